@@ -1,0 +1,1 @@
+"""Does the conclusion survive its judge?"""

@@ -1,0 +1,1 @@
+"""Build private benchmarks."""

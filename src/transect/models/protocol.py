@@ -1,0 +1,65 @@
+"""What callers know of a model. Importing this loads no provider's library."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol
+
+from transect.records import Usage
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    parameters: Mapping[str, Any]  # a JSON schema
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    id: str
+    name: str
+    arguments: Mapping[str, Any] | None  # None when the model's JSON could not be read
+
+
+@dataclass(frozen=True)
+class Message:
+    role: Literal["system", "user", "assistant", "tool"]
+    text: str = ""
+    tool_calls: tuple[ToolCall, ...] = ()  # an assistant's
+    answers: ToolCall | None = None  # the call that a tool message answers
+    ends_prefix: bool = False  # what comes up to here is worth keeping in the provider's prefix cache
+    native: str = field(default="", repr=False)  # the provider's own form of a reply, with its reasoning items
+
+
+@dataclass(frozen=True)
+class Request:
+    messages: tuple[Message, ...]
+    tools: tuple[Tool, ...] = ()
+    schema: Mapping[str, Any] | None = None  # binds the reply to this JSON schema
+    temperature: float | None = None  # only when the user or a published protocol asks for one
+    scope: str = ""  # the pass, repeat or gate: part of the cache key, so that repeats stay independent
+    private: bool = False  # the request's text must reach no error message, and its reply no cache
+
+
+@dataclass(frozen=True)
+class Reply:
+    message: Message  # append it to the conversation as it is
+    model: str  # the one that really answered
+    usage: Usage
+
+    @property
+    def text(self) -> str:
+        return self.message.text
+
+
+class Model(Protocol):
+    @property
+    def name(self) -> str:
+        """`provider:name`, without a key or an address."""
+
+    async def ask(self, request: Request, *, accept: Callable[[Reply], bool] | None = None) -> Reply:
+        """Get one whole reply, from the cache if it is there.
+
+        A reply that is cut off, refused or not accepted is never cached, and raises `ServiceError`. So does a
+        call that still fails after its retries. `StopError` means that no later call can succeed either.
+        """

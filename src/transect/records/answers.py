@@ -1,0 +1,52 @@
+"""What a system did and said."""
+
+from pydantic import JsonValue
+
+from transect.records.base import Record, digest
+
+
+class Usage(Record):
+    """What some work took. `cost` is in US dollars, and None when any price is unknown."""
+
+    calls: int = 0  # model calls that were sent
+    cached_calls: int = 0  # model calls that the call cache answered
+    tool_calls: int = 0
+    input_tokens: int = 0  # cached ones included
+    cached_tokens: int = 0
+    output_tokens: int = 0
+    cost: float | None = 0.0
+    seconds: float = 0.0
+
+    def __add__(self, other: "Usage") -> "Usage":
+        pairs = ((name, getattr(self, name), getattr(other, name)) for name in Usage.model_fields)
+        return Usage.model_validate({name: None if a is None or b is None else a + b for name, a, b in pairs})
+
+
+class Step(Record):
+    """One event of a trace: a model's turn (`tool` is "model") or a tool call, with the text that was shown."""
+
+    turn: int
+    tool: str
+    arguments: dict[str, JsonValue] = {}
+    output: str = ""
+    urls: tuple[str, ...] = ()  # the pages that `output` shows text from
+    error: str = ""
+    usage: Usage | None = None
+
+
+class Answer(Record):
+    """A system's whole reply to one task. Its own crash or timeout is an answer too, and scores 0."""
+
+    task_id: str
+    response: str
+    repeat: int = 0
+    stop: str = ""  # why it ended: "answered", "iterations", "timeout", "crash", ...
+    error: str = ""
+    model: str = ""  # the model that really answered
+    usage: Usage | None = None
+    trace: tuple[Step, ...] = ()
+    flags: tuple[str, ...] = ()  # such as "leak:canary"
+
+    @property
+    def content_hash(self) -> str:
+        return digest(self.response)

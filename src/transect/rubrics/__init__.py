@@ -1,0 +1,1 @@
+"""Rubric arithmetic. Pure: no I/O, no models, no clock."""

@@ -1,0 +1,1 @@
+"""Turn answers into grades and leaderboards."""

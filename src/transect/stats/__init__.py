@@ -1,0 +1,1 @@
+"""Statistics over tasks. Pure, with fixed seeds."""

@@ -1,0 +1,1 @@
+"""What Transect keeps on disk between commands."""

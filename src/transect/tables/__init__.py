@@ -1,0 +1,1 @@
+"""The table scorer. Pure: no I/O, no models, no clock."""

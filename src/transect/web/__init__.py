@@ -1,0 +1,1 @@
+"""Search and open, live or frozen."""
