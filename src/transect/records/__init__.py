@@ -18,6 +18,7 @@ from transect.records.grades import (
     Stage,
     Verdict,
 )
+from transect.records.selection import select_ids
 from transect.records.tasks import (
     Benchmark,
     CellKind,
@@ -65,4 +66,5 @@ __all__ = [
     "Usage",
     "Verdict",
     "digest",
+    "select_ids",
 ]

@@ -141,18 +141,25 @@ class Estimate(Record):
 
 
 class Signature(Record):
-    """All that a score depends on besides the answer. Scores compare only under equal signatures."""
+    """All that a score depends on besides the answer. Scores compare only under like signatures."""
 
     benchmark: str  # its content hash
     scorer: str
     settings: dict[str, str] = {}
-    judges: tuple[str, ...] = ()
-    prompt: str = ""  # a hash of the judge's prompts
+    judges: tuple[str, ...] = ()  # of reports
+    prompt: str = ""  # a hash of their prompt
     protocol: str = ""
+    table_judges: tuple[str, ...] = ()
+    table_prompt: str = ""
+
+    def panel(self, kind: TaskKind) -> tuple[str, ...]:
+        return self.judges if kind == "deep" else self.table_judges
 
     def parts(self) -> dict[str, str]:
-        parts = {"bench": self.benchmark, "scorer": self.scorer, **dict(sorted(self.settings.items()))}
-        parts |= {"judge": "+".join(self.judges) or "none", "prompt": self.prompt, "protocol": self.protocol}
+        parts = {"bench": self.benchmark, "scorer": self.scorer}
+        parts |= {"table-judge": "+".join(self.table_judges), "table-prompt": self.table_prompt}
+        parts["judge"] = "+".join(self.judges) or ("" if self.table_judges else "none")
+        parts |= {"prompt": self.prompt, "protocol": self.protocol, **dict(sorted(self.settings.items()))}
         return {name: value for name, value in parts.items() if value}
 
     def __str__(self) -> str:

@@ -1,0 +1,44 @@
+"""95% intervals for a mean over tasks."""
+
+import math
+from collections.abc import Sequence
+
+from transect.records import Estimate
+
+Z = 1.959963984540054
+
+
+def t_quantile(probability: float, degrees: int) -> float:
+    from scipy.special import stdtrit
+
+    return float(stdtrit(degrees, probability))
+
+
+def wilson(successes: float, n: int) -> Estimate:
+    """Wilson's interval for a share of `n` tasks."""
+    share = successes / n
+    return Estimate(value=share) if n < 2 else _score_interval(share, n, Z)
+
+
+def mean_interval(values: Sequence[float]) -> Estimate:
+    """The mean of one score in 0..1 for each task.
+
+    This is Wilson's interval at the sample size whose yes-or-no variance equals the variance observed. Mid-scale
+    it is Student's interval; near 0 or 1, where scores are skewed, it leans the right way and stays in range.
+    """
+    n = len(values)
+    mean = min(max(math.fsum(values) / n, 0.0), 1.0)
+    if n < 2:
+        return Estimate(value=mean)
+    variance = math.fsum((value - mean) ** 2 for value in values) / (n - 1)
+    if variance < 1e-18:
+        # Equal scores show no spread, yet this share of unseen tasks could still score anything.
+        unseen = Z * Z / (n + Z * Z)
+        return Estimate(value=mean, low=mean * (1 - unseen), high=mean + (1 - mean) * unseen)
+    return _score_interval(mean, n * mean * (1 - mean) / variance, t_quantile(0.975, n - 1))
+
+
+def _score_interval(share: float, n: float, z: float) -> Estimate:
+    centre = (share + z * z / (2 * n)) / (1 + z * z / n)
+    half = z * math.sqrt(share * (1 - share) / n + z * z / (4 * n * n)) / (1 + z * z / n)
+    return Estimate(value=share, low=min(max(centre - half, 0.0), share), high=max(min(centre + half, 1.0), share))

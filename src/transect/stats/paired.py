@@ -1,0 +1,109 @@
+"""Two systems on the same tasks: a sign-flip test, and the interval that agrees with it."""
+
+import math
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from transect.records import Estimate, Record
+from transect.stats.intervals import t_quantile
+
+ALPHA = 0.05
+_EXACT_UP_TO = 14  # tasks; every assignment of signs is tried
+_DRAWS = 19_999
+_NORMAL_FROM = 1_000  # tasks; here the sign-flip distribution is normal for every purpose
+_TIE = 1e-12
+
+
+class Difference(Record):
+    tasks: int
+    estimate: Estimate
+    p_value: float
+    detectable: float | None  # the smallest true difference found four times in five; None with no spread to go by
+
+    @property
+    def verdict(self) -> Literal["better", "worse", "unclear"]:
+        if self.p_value >= ALPHA:
+            return "unclear"
+        return "better" if self.estimate.value > 0 else "worse"
+
+
+def paired_difference(a: Sequence[float], b: Sequence[float]) -> Difference:
+    """B minus A, from one score in 0..1 for each task and system."""
+    gaps = _gaps(a, b)
+    n = len(gaps)
+    mean = math.fsum(gaps) / n
+    if n < 2:
+        return Difference(tasks=n, estimate=Estimate(value=mean), p_value=1.0, detectable=None)
+    error = float(gaps.std(ddof=1)) / math.sqrt(n)
+    low, high = _interval(gaps, mean, error)
+    return Difference(
+        tasks=n,
+        estimate=Estimate(value=mean, low=max(min(low, mean), -1.0), high=min(max(high, mean), 1.0)),
+        p_value=sign_flip_p(a, b),
+        detectable=min((t_quantile(0.975, n - 1) + t_quantile(0.8, n - 1)) * error, 1.0) if error > _TIE else None,
+    )
+
+
+def sign_flip_p(a: Sequence[float], b: Sequence[float]) -> float:
+    """The two-sided p-value. A flip that ties with the observed sum counts, so equal systems give 1."""
+    gaps = _gaps(a, b)
+    sizes = np.abs(gaps[gaps != 0])
+    if not len(sizes):
+        return 1.0
+    observed = abs(math.fsum(gaps))
+    z = observed / math.sqrt(float(sizes @ sizes))
+    if len(sizes) >= _NORMAL_FROM:
+        return math.erfc(z / math.sqrt(2))
+    as_far = int(np.sum(np.abs(2 * _subset_sums(sizes) - sizes.sum()) >= observed - 1e-9))
+    if len(sizes) <= _EXACT_UP_TO:
+        return float(as_far / 2 ** len(sizes))
+    # Hoeffding's bound resolves what the draws cannot, which Holm's correction needs with many systems.
+    return min((as_far + 1) / (_DRAWS + 1), 2 * math.exp(-z * z / 2))
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Holm's adjusted p-values, in the order given."""
+    adjusted = [1.0] * len(p_values)
+    highest = 0.0
+    for rank, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
+        highest = max(highest, (len(p_values) - rank) * p_values[index])
+        adjusted[index] = min(highest, 1.0)
+    return adjusted
+
+
+def _gaps(a: Sequence[float], b: Sequence[float]) -> NDArray[np.float64]:
+    gaps = np.array([after - before for before, after in zip(a, b, strict=True)], dtype=float)
+    gaps[np.abs(gaps) < _TIE] = 0
+    return gaps[np.lexsort((gaps, np.abs(gaps)))]  # sorted, so that the order of tasks changes no draw
+
+
+def _interval(gaps: NDArray[np.float64], mean: float, error: float) -> tuple[float, float]:
+    """The shifts that the test does not reject: quantiles of the means of subsets of tasks (Hartigan, 1969)."""
+    if not gaps.any():
+        return 0.0, 0.0
+    if len(gaps) >= _NORMAL_FROM:
+        half = t_quantile(0.975, len(gaps) - 1) * error
+        return mean - half, mean + half
+    sizes = _subsets(len(gaps)).sum(axis=1)
+    means = np.sort(_subset_sums(gaps)[sizes > 0] / sizes[sizes > 0])
+    outside = int((len(means) + 1) * ALPHA / 2)
+    if not outside:  # under six tasks, no shift can be rejected
+        return -1.0, 1.0
+    return float(means[outside - 1]), float(means[-outside])
+
+
+def _subset_sums(values: NDArray[np.float64]) -> NDArray[np.float64]:
+    subsets = _subsets(len(values))
+    return np.concatenate([subsets[start : start + 2048] @ values for start in range(0, len(subsets), 2048)])
+
+
+@lru_cache(maxsize=4)
+def _subsets(n: int) -> NDArray[np.uint8]:
+    if n <= _EXACT_UP_TO:
+        return ((np.arange(2**n)[:, None] >> np.arange(n)) & 1).astype(np.uint8)
+    bits = np.frombuffer(np.random.default_rng(0).bytes(_DRAWS * ((n + 7) // 8)), np.uint8)
+    return np.unpackbits(bits.reshape(_DRAWS, -1), axis=1, count=n)

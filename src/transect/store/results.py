@@ -1,0 +1,130 @@
+"""The results folder: one self-contained folder for each system.
+
+DIR/SYSTEM/scoring.json     what was scored, and under which signature
+DIR/SYSTEM/grades.jsonl     one line for each graded answer
+DIR/SYSTEM/failures.jsonl   answers that could not be graded, with their bounds
+DIR/SYSTEM/inputs/          the answers and the benchmark as they were scored
+"""
+
+import re
+import shutil
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import JsonValue
+
+from transect.errors import InputError
+from transect.records import Answer, Benchmark, Grade, Record, Signature, digest
+from transect.store.journal import from_line, read_journal, to_line
+
+R = TypeVar("R", bound=Record)
+
+SCORING = "scoring.json"
+GRADES = "grades.jsonl"
+FAILURES = "failures.jsonl"
+INPUTS = "inputs"
+ANSWERS = f"{INPUTS}/answers.jsonl"
+CORRECTIONS = "corrections.jsonl"  # in DIR, for all systems
+
+
+class Scoring(Record):
+    system: str
+    benchmark: str
+    benchmark_version: str = "1"
+    benchmark_size: int
+    benchmark_meta: dict[str, JsonValue] = {}
+    signature: Signature
+    facets: dict[str, dict[str, str]]  # for every task that was asked for
+    sealed: bool = False
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class SavedSystem:
+    """One system's results on disk."""
+
+    folder: Path
+
+    @cached_property
+    def scoring(self) -> Scoring:
+        return from_line(Scoring, (self.folder / SCORING).read_bytes(), self.folder / SCORING)
+
+    @property
+    def name(self) -> str:
+        return self.scoring.system
+
+    def grades(self) -> Iterator[Grade]:
+        """Every grade, those with a failure last."""
+        return self.grades_as(Grade)
+
+    def grades_as(self, kind: type[R]) -> Iterator[R]:
+        """Every grade, read into a type that may hold only some of its fields."""
+        if not (self.folder / GRADES).is_file():
+            raise InputError(f"{GRADES} is gone", path=self.folder, remedy="Score this system again.")
+        for name in (GRADES, FAILURES):
+            yield from read_journal(self.folder / name, kind)
+
+    def answers(self) -> Iterator[Answer]:
+        return read_journal(self.folder / ANSWERS, Answer)
+
+    def benchmark(self) -> Benchmark | None:
+        """The whole benchmark as it was scored, unless it was sealed."""
+        from transect.formats.benchmarks import load_benchmark
+
+        return None if self.scoring.sealed else load_benchmark(self.folder / INPUTS)
+
+
+def find_systems(folder: Path) -> list[SavedSystem]:
+    """The systems of a results folder, by name, or the one whose own folder this is."""
+    if not folder.is_dir():
+        raise InputError("no such folder", path=folder, remedy="Name a folder written by `transect score --out`.")
+    if (folder / SCORING).is_file():
+        return [SavedSystem(folder)]
+    found = [SavedSystem(path.parent) for path in folder.glob(f"*/{SCORING}") if not path.parent.name.startswith(".")]
+    if not found:
+        raise InputError("there are no results here", path=folder, remedy="Write them with `transect score --out`.")
+    return sorted(found, key=lambda system: system.name)
+
+
+def find_system(folder: Path) -> SavedSystem:
+    """The one system that `folder` holds."""
+    found = find_systems(folder)
+    if len(found) > 1:
+        remedy = f"Name one of them, such as {found[0].folder}."
+        raise InputError(f"this folder holds {len(found)} systems", path=folder, remedy=remedy)
+    return found[0]
+
+
+def folder_name(system: str) -> str:
+    """The system's name where every file system allows it, else a safe form that no other name shares."""
+    safe = re.sub(r'[\x00-\x1f<>:"/\\|?*\ud800-\udfff]|^[. ]|[. ]$|\.(?=(?:jsonl?|html|md|csv)$)', "_", system)[:60]
+    return safe if safe == system and safe else f"{safe}-{digest(system)[:6]}"
+
+
+def write_scoring(folder: Path, scoring: Scoring) -> None:
+    (folder / SCORING).write_bytes(to_line(scoring))
+
+
+def publish(draft: Path, folder: Path) -> SavedSystem:
+    """Move a finished system's results into place. Other files in `folder`, such as a run's, stay."""
+    folder.mkdir(exist_ok=True)
+    # Without this file the folder is no result, so a kill cannot leave old and new files passing as one.
+    (folder / SCORING).unlink(missing_ok=True)
+    if (folder / INPUTS).exists():
+        shutil.rmtree(folder / INPUTS)
+    for name in (INPUTS, GRADES, FAILURES, SCORING):
+        (draft / name).replace(folder / name)
+    return SavedSystem(folder)
+
+
+def check_publishable(folder: Path) -> None:
+    """Refuse, before any work is paid for, a place where `publish` would replace files that are not ours."""
+    if folder.is_file():
+        raise InputError("a file is in the way of this system's results", path=folder, remedy="Use another --out.")
+    if not (folder / GRADES).exists() and (folder / INPUTS).exists():
+        snapshot = {"answers.jsonl", "tasks.jsonl", "benchmark.json"}
+        if not (folder / INPUTS).is_dir() or {path.name for path in (folder / INPUTS).iterdir()} - snapshot:
+            raise InputError("this is not Transect's", path=folder / INPUTS, remedy="Use another --out.")
