@@ -1,0 +1,213 @@
+"""Systems' answers, from a file or from a folder of replies."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from transect.errors import InputError
+from transect.formats.fields import find_field, listed, to_id, to_text
+from transect.formats.lines import (
+    REPEAT_FIELDS,
+    TASK_FIELDS,
+    count_of,
+    default_system,
+    id_of,
+    is_ours,
+    our_record,
+    system_of,
+)
+from transect.formats.rows import Broken, Row, open_rows, read_rows, stem
+from transect.formats.text import Warn, decode, log_warning, open_bytes, whole_characters
+from transect.records import Answer
+
+MAX_REPLY = 10_000_000  # characters
+RESPONSE_FIELDS = ("response", "answer", "prediction", "report")
+_REPLY_SUFFIXES = {"", ".md", ".markdown", ".txt", ".text", ".csv", ".tsv", ".json", ".html", ".htm", ".xlsx"}
+_WIDESEARCH_FILE = "_response.jsonl"  # its runner writes MODEL_TASK_TRIAL_response.jsonl
+_SCALAR = re.compile(
+    r'(?<!\\)"(task_id|instance_id|id|repeat|trial_idx|system)"\s*:\s*("(?:[^"\\]|\\["\\/]|\\u[0-9a-fA-F]{4})*"|\d{1,18})'
+)
+_OVERSIZED = object()
+
+Found = tuple[str, int, Answer]
+
+
+def read_answers(path: Path | str, warn: Warn = log_warning) -> Iterator[Found]:
+    """Stream (system, line, answer). The line is 0 for a reply that is a file of its own.
+
+    A reply that is oversized or absent becomes an empty answer whose `stop` and `error` say why, and `warn` is told.
+    """
+    path = Path(path)
+    empty = True
+    for found in _folder(path, warn) if path.is_dir() else _file(path, default_system(path), warn):
+        empty = False
+        yield found
+    if empty:
+        remedy = 'Give lines such as {"task_id": "...", "response": "..."}, or a folder with one reply a file.'
+        raise InputError("there are no answers here", path=path, remedy=remedy)
+
+
+def _file(path: Path, system: str, warn: Warn) -> Iterator[Found]:
+    ours = False
+
+    def salvage(broken: Broken) -> Row | None:
+        line = broken.line
+        if broken.unfinished and (ours or line.text.startswith('{"format":')):  # a run that was killed, or goes on
+            warn(f"{path}, line {line.number}: the last line is half-written, and is left out.")
+            return None
+        if line.oversized:
+            fields = {name: json.loads(value, strict=False) for name, value in _SCALAR.findall(line.text)[::-1]}
+            if find_field(fields, TASK_FIELDS):
+                return Row(line.number, fields | {"response": _OVERSIZED})
+        elif line.flaw == broken.problem:
+            warn(f"{path}, line {line.number}: {line.flaw}. They are read as \ufffd.")
+            return Row(line.number, json.loads(line.text, strict=False))
+        raise broken.error(path)
+
+    # A line with no reply is a system's failure only if other lines have one: otherwise the field is misnamed.
+    waiting: list[Row] = []
+    replied = False
+    for row in _spread(read_rows(path, expect=TASK_FIELDS + RESPONSE_FIELDS, on_broken=salvage), path):
+        ours = is_ours(row, path)
+        id_of(row, TASK_FIELDS, path)
+        waiting.append(row)
+        replied = replied or find_field(row.fields, RESPONSE_FIELDS) is not None
+        if replied:
+            yield from ((_system(each, path, system), each.line, _answer(each, path, warn)) for each in waiting)
+            waiting.clear()
+        elif len(waiting) > 1000:
+            break
+    if waiting:
+        problem = "there is no `response` (or `answer`, `prediction`, `report`)"
+        remedy = f"Give the reply one of those names. The fields here are: {listed(waiting[0].fields)}."
+        raise InputError(problem, path=path, line=waiting[0].line, remedy=remedy)
+
+
+def _spread(rows: Iterator[Row], path: Path) -> Iterator[Row]:
+    """Let a JSON document map task ids to replies."""
+    for row in rows:
+        if ".json" not in path.suffixes or find_field(row.fields, TASK_FIELDS + RESPONSE_FIELDS):
+            yield row
+            continue
+        for task_id, value in row.fields.items():
+            is_line = isinstance(value, dict) and find_field(value, RESPONSE_FIELDS)
+            yield Row(row.line, {"task_id": task_id} | (value if is_line else {"response": value}))
+
+
+def _system(row: Row, path: Path, default: str) -> str:
+    ending = f"_{row.fields.get('instance_id')}_{row.fields.get('trial_idx')}{_WIDESEARCH_FILE}"
+    name = to_id(path.name)
+    return system_of(row, name.removesuffix(ending) if name.endswith(ending) else default)
+
+
+def _answer(row: Row, path: Path, warn: Warn) -> Answer:
+    task_id, repeat = id_of(row, TASK_FIELDS, path), count_of(row, REPEAT_FIELDS, path)
+    field = find_field(row.fields, RESPONSE_FIELDS)
+    where = f"{path}, line {row.line}"
+    if field is None:
+        return _unusable(task_id, repeat, "missing", "the line has no `response`", where, warn)
+    if row.fields[field] is _OVERSIZED or len(response := _reply_text(row.fields[field])) > MAX_REPLY:
+        return _oversized(task_id, repeat, where, warn)
+    if is_ours(row, path):
+        return our_record(Answer, row, path, task_id=task_id, repeat=repeat, response=response)
+    return Answer(task_id=task_id, repeat=repeat, response=response)
+
+
+def _reply_text(value: object) -> str:
+    """A reply that was saved as a chat message, as its parts or as a table of JSON is text all the same."""
+    items = value if isinstance(value, list) else [value]
+    if not items or not isinstance(value, list | dict):
+        return to_text(value)
+    if all(isinstance(item, str) for item in items):
+        return whole_characters("\n".join(items))
+    if all(isinstance(item, dict) and "role" in item and "content" in item for item in items):
+        said = [item["content"] for item in items if item["role"] == "assistant"]
+        if said:
+            return _reply_text(said[-1])
+    parts = [
+        item.get("text") for item in items if isinstance(item, dict) and item.get("type") in ("text", "output_text")
+    ]
+    return to_text("".join(map(to_text, parts)) if parts else json.dumps(value, ensure_ascii=False))
+
+
+def _oversized(task_id: str, repeat: int, where: str, warn: Warn) -> Answer:
+    return _unusable(
+        task_id, repeat, "oversized", f"the reply is over the limit of {MAX_REPLY:,} characters", where, warn
+    )
+
+
+def _unusable(task_id: str, repeat: int, stop: str, why: str, where: str, warn: Warn) -> Answer:
+    warn(f"{where}: {why}, so that task {task_id!r} has an empty answer.")
+    return Answer(task_id=task_id, repeat=repeat, response="", stop=stop, error=why, flags=(f"reply-{stop}",))
+
+
+def _folder(folder: Path, warn: Warn) -> Iterator[Found]:
+    system = default_system(folder)
+    entries = _visible(folder)
+    if (folder / "answers.jsonl").is_file():
+        yield from _file(folder / "answers.jsonl", system, warn)
+    elif files := [entry for entry in entries if entry.name.endswith(_WIDESEARCH_FILE)]:
+        for file in files:
+            yield from _file(file, system, warn)
+    elif files := [entry for entry in entries if entry.name.endswith((".jsonl", ".jsonl.gz"))]:
+        for file in files:
+            yield from _file(file, default_system(file), warn)
+        for entry in entries:
+            if entry not in files and not _is_about(entry):
+                warn(f"{entry} is left out, since the folder holds JSON Lines files of answers.")
+    else:
+        for entry in entries:
+            for task_id, repeat, file in _replies(entry, warn):
+                yield system, 0, _reply_file(file, task_id, repeat, warn)
+
+
+def _replies(entry: Path, warn: Warn) -> Iterator[tuple[str, int, Path]]:
+    """TASK.md is a task's one reply; TASK/0.md, TASK/1.md and so on are its repeats."""
+    for file in _visible(entry) if entry.is_dir() else [entry]:
+        suffix = Path(file.name.lower().removesuffix(".gz")).suffix
+        if _is_about(file):
+            continue
+        if not file.is_file() or suffix not in _REPLY_SUFFIXES or not (file is entry or stem(file).isdecimal()):
+            warn(f"{file} is left out: a reply is named TASK.md, or TASK/REPEAT.md (or .txt, .csv, .json, .html).")
+        elif file is entry:
+            yield to_id(stem(file)), 0, file
+        else:
+            yield to_id(entry.name), int(stem(file)), file
+
+
+def _reply_file(file: Path, task_id: str, repeat: int, warn: Warn) -> Answer:
+    if file.stat().st_size > 4 * MAX_REPLY:
+        return _oversized(task_id, repeat, str(file), warn)
+    try:
+        text = _saved_reply(file)
+    except InputError as error:
+        return _unusable(task_id, repeat, "unreadable", f"the reply cannot be read ({error})", str(file), warn)
+    if len(text) > MAX_REPLY:
+        return _oversized(task_id, repeat, str(file), warn)
+    return Answer(task_id=task_id, repeat=repeat, response=text)
+
+
+def _saved_reply(file: Path) -> str:
+    if file.suffix.lower() == ".xlsx":
+        with open_rows(file, lenient=True) as sheet:
+            return json.dumps([row.fields for row in sheet.rows], ensure_ascii=False)
+    with open_bytes(file) as opened:
+        text = decode(opened.read(4 * MAX_REPLY + 4)).replace("\r\n", "\n")
+    if file.suffix.lower() == ".json" and text.lstrip().startswith("{"):
+        try:
+            saved = json.loads(text, strict=False)
+        except (ValueError, RecursionError):
+            return text
+        if field := find_field(saved, RESPONSE_FIELDS):
+            return _reply_text(saved[field])
+    return text
+
+
+def _visible(folder: Path) -> list[Path]:
+    clutter = ("thumbs.db", "desktop.ini", "__macosx")
+    return sorted(p for p in folder.iterdir() if not p.name.startswith((".", "~$")) and p.name.lower() not in clutter)
+
+
+def _is_about(file: Path) -> bool:
+    return stem(file).upper() in ("README", "LICENSE")

@@ -1,0 +1,77 @@
+"""What answers and verdicts share: whose a line is, and which task it is about."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import ValidationError
+
+from transect.errors import InputError
+from transect.formats.fields import find_field, listed, to_count, to_id
+from transect.formats.rows import Row, stem
+from transect.records import Record
+
+FORMAT = 1
+TASK_FIELDS = ("task_id", "instance_id", "id")
+REPEAT_FIELDS = ("repeat", "trial_idx")
+R = TypeVar("R", bound=Record)
+
+
+def default_system(path: Path) -> str:
+    """The name of a system whose lines give none: the file's stem, or the folder's name."""
+    path = Path(os.path.abspath(path))  # noqa: PTH100 - resolve() would rename a system after a link's target
+    if path.is_dir():
+        return to_id(path.name)
+    return to_id(path.parent.name if stem(path) == "answers" and path.parent.name else stem(path))
+
+
+def value_of(row: Row, names: Sequence[str]) -> Any:
+    """The first of these fields that holds something."""
+    for name in names:
+        if row.fields.get(name) not in (None, ""):
+            return row.fields[name]
+    found = find_field(row.fields, names)
+    return None if found is None else row.fields[found]
+
+
+def system_of(row: Row, default: str) -> str:
+    return to_id(value_of(row, ("system",))) or default
+
+
+def id_of(row: Row, names: Sequence[str], path: Path) -> str:
+    # An empty `task_id` must not let a line's own `id`, such as a row number, pass for the task's.
+    name = find_field(row.fields, names)
+    if name and (found := to_id(row.fields[name])):
+        return found
+    if name:
+        raise InputError(f"`{name}` is empty, or not an id", path=path, line=row.line, remedy="Give a text or number.")
+    others = f" (or {', '.join(f'`{name}`' for name in names[1:])})" if names[1:] else ""
+    remedy = f"Add it. The fields here are: {listed(row.fields)}."
+    raise InputError(f"there is no `{names[0]}`{others}", path=path, line=row.line, remedy=remedy)
+
+
+def count_of(row: Row, names: Sequence[str], path: Path) -> int:
+    try:
+        return to_count(value_of(row, names), find_field(row.fields, names) or names[0])
+    except ValueError as error:
+        raise InputError(str(error), path=path, line=row.line, remedy="Write 0, 1, 2 and so on.") from None
+
+
+def is_ours(row: Row, path: Path) -> bool:
+    """Whether Transect wrote the line. Another program's fields may have our names and other meanings."""
+    version = row.fields.get("format")
+    if type(version) is int and version > FORMAT:
+        problem = f"this is format {version}, and this Transect reads format {FORMAT}"
+        raise InputError(problem, path=path, line=row.line, remedy="Upgrade Transect.")
+    return type(version) is int and version == FORMAT
+
+
+def our_record(kind: type[R], row: Row, path: Path, **read: object) -> R:
+    """A line that Transect wrote, with all its fields. Those in `read` have been read already."""
+    try:
+        return kind.model_validate(row.fields | read)
+    except ValidationError as error:
+        first = error.errors()[0]
+        problem = f"`{'.'.join(map(str, first['loc']))}`: {first['msg']}"
+        raise InputError(problem, path=path, line=row.line, remedy="Mend the field, or delete it.") from None

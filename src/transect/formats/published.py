@@ -1,0 +1,207 @@
+"""The task files of WideSearch, DeepWideSearch, DRACO, HealthBench and ResearchRubrics."""
+
+import json
+import math
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from transect.errors import InputError
+from transect.formats.faults import Entry, Place
+from transect.formats.fields import find_name, quoted, to_id, to_text
+from transect.formats.gold import column_of, read_grid
+from transect.formats.rows import stem
+from transect.records import Column, Criterion, Rubric, Table, Task
+
+Fields = Mapping[str, Any]
+DATE_NEAR_DAYS = 31
+_GOLD_SUFFIXES = (".csv", ".tsv", ".xlsx", ".json", ".jsonl")
+
+
+class GoldFiles:
+    """The gold tables that lie beside a task file, by task id."""
+
+    def __init__(self, tasks: Path) -> None:
+        self._tasks = tasks
+
+    @cached_property
+    def _by_id(self) -> dict[str, Path]:
+        home, own = self._tasks.parent, stem(self._tasks)
+        folders = [each for each in sorted(home.iterdir()) if each.name.lower().endswith(("gold", "tables"))]
+        # Another release's tables may lie here too, under the same ids.
+        folders = [each for each in folders if each.name.rpartition("_")[0] == own] or folders
+        found: dict[str, Path] = {}
+        for folder in (*filter(Path.is_dir, folders), home):
+            for file in sorted(folder.iterdir()):
+                if file.suffix.lower() in _GOLD_SUFFIXES and file != self._tasks:
+                    found.setdefault(to_id(file.stem), file)
+        return found
+
+    def find(self, task_id: str) -> Path:
+        if task_id not in self._by_id:
+            remedy = f"Put it in {self._tasks.with_name(stem(self._tasks) + '_gold')}."
+            raise InputError(f"the gold table {quoted(task_id + '.csv')} is missing", remedy=remedy)
+        return self._by_id[task_id]
+
+
+def family_of(fields: Fields) -> str:
+    """The published benchmark whose lines have these fields; empty for any other line."""
+    if "evaluation" in fields or ("instance_id" in fields and "query" in fields and "response" not in fields):
+        return "DeepWideSearch" if "question" in fields or "entity" in fields else "WideSearch"
+    if "problem" in fields and "prompt" not in fields and "response" not in fields:
+        return "DRACO"
+    if "rubrics" in fields and "prompt_id" in fields:
+        return "HealthBench"
+    return "ResearchRubrics" if "rubrics" in fields and "sample_id" in fields else ""
+
+
+def read_published(family: str, fields: Fields, place: Place, golds: GoldFiles) -> Entry | None:
+    try:
+        if family in _DEEP:
+            return Entry(_DEEP[family](fields, place), place)
+        return _widesearch(fields, place, golds)
+    except InputError as error:
+        place.report_error(error)
+        return None
+
+
+def _widesearch(fields: Fields, place: Place, golds: GoldFiles) -> Entry | None:
+    evaluation = _part(fields, "evaluation", dict)
+    required = [to_text(name) for name in _part(evaluation, "required", list)]
+    unique = [to_text(name) for name in _part(evaluation, "unique_columns", list)]
+    rules = _part(evaluation, "eval_pipeline", dict) if evaluation.get("eval_pipeline") else {}
+    if not unique:
+        raise InputError("`unique_columns` is empty", remedy="Name the columns that tell one row from another.")
+    grid = read_grid(golds.find(place.task_id), expect=required, published=True)
+    wanted = dict.fromkeys(required + unique)
+    named: dict[str, str] = {}
+    for name in wanted:
+        try:
+            named[name] = column_of(grid, name, "key column" if name in unique else "column")
+        except InputError as error:
+            place.report(f"{error.problem} in {grid.path and grid.path.name}", error.remedy)
+    columns = {own: _column(own, rules.get(find_name(name, rules)), place) for name, own in named.items()}
+    key = tuple(dict.fromkeys(named[name] for name in unique if name in named))
+    if not key:
+        return None
+    grid = grid.select(list(columns))
+    kept = [at for at, row in enumerate(grid.rows) if any(row)]
+    grid = grid._replace(rows=tuple(grid.rows[at] for at in kept), lines=tuple(grid.lines[at] for at in kept))
+    table = Table(columns=tuple(columns.values()), key=key, rows=grid.rows, entity=to_text(fields.get("entity")))
+    task = Task(
+        id=place.task_id,
+        prompt=to_text(fields.get("query") or fields.get("question")),
+        gold=table,
+        language=to_text(fields.get("language")),
+        category=to_text(fields.get("topic")),
+    )
+    return Entry(task, place, grid)
+
+
+def _column(name: str, rule: object, place: Place) -> Column:
+    rule = rule if isinstance(rule, dict) else {}
+    metrics, criterion = rule.get("metric") or [""], rule.get("criterion")
+    metric = to_text(metrics[0] if isinstance(metrics, list) else metrics)
+    match metric:
+        case "llm_judge":
+            return Column(name=name, kind="text", instruction=to_text(criterion))
+        case "exact_match":
+            return Column(name=name, kind="exact")
+        case "number_near":
+            tolerance = _number(criterion or 0)
+            if tolerance is None or tolerance < 0:
+                place.report(f"the tolerance of {quoted(name)} is {quoted(str(criterion))}", "Give one such as 0.05.")
+            return Column(name=name, kind="number", tolerance=tolerance)
+        case "date_near":
+            return Column(name=name, kind="date", days=DATE_NEAR_DAYS)
+        case "url_match":
+            return Column(name=name, kind="url", host_only=True)
+        case "in_match":
+            return Column(name=name, kind="text", contains=True)
+    problem = f"the unknown metric {quoted(metric)}" if metric else "no metric"
+    place.report(f"the column {quoted(name)} has {problem}", "It is compared by its inferred kind.", "warning")
+    return Column(name=name)
+
+
+def _draco(fields: Fields, place: Place) -> Task:
+    criteria = [
+        _criterion(item.get("id"), item.get("requirement"), item.get("weight"), section.get("id"), place)
+        for section in _objects(_part(fields, "answer", dict), "sections")
+        for item in _objects(section, "criteria")
+    ]
+    return _deep(place, to_text(fields.get("problem")), criteria, to_text(fields.get("domain")))
+
+
+def _healthbench(fields: Fields, place: Place) -> Task:
+    prompt = fields.get("prompt")
+    if not isinstance(prompt, str):
+        turns = [(to_text(turn.get("role")), to_text(turn.get("content"))) for turn in _objects(fields, "prompt")]
+        prompt = turns[0][1] if len(turns) == 1 else "\n\n".join(f"{role}: {said}" for role, said in turns)
+    criteria = [
+        _criterion(item.get("id", at), item.get("criterion"), item.get("points"), _tag(item.get("tags"), "axis"), place)
+        for at, item in enumerate(_objects(fields, "rubrics"))
+    ]
+    return _deep(place, to_text(prompt), criteria, _tag(fields.get("example_tags"), "theme"))
+
+
+def _researchrubrics(fields: Fields, place: Place) -> Task:
+    criteria = [
+        _criterion(item.get("id", at), item.get("criterion"), item.get("weight"), item.get("axis"), place)
+        for at, item in enumerate(_objects(fields, "rubrics"))
+    ]
+    task = _deep(place, to_text(fields.get("prompt")), criteria, to_text(fields.get("domain")))
+    facets = ("conceptual_breadth", "logical_nesting", "exploration")
+    return task.replace(meta={name: to_text(fields[name]) for name in facets if fields.get(name)})
+
+
+_DEEP: dict[str, Callable[[Fields, Place], Task]] = {
+    "DRACO": _draco, "HealthBench": _healthbench, "ResearchRubrics": _researchrubrics,
+}  # fmt: skip
+
+
+def _deep(place: Place, prompt: str, criteria: list[Criterion], category: str) -> Task:
+    return Task(id=place.task_id, prompt=prompt, gold=Rubric(criteria=tuple(criteria)), category=category)
+
+
+def _criterion(name: object, text: object, weight: object, axis: object, place: Place) -> Criterion:
+    number = _number(weight)
+    if number is None:
+        shown = "NaN" if isinstance(weight, float) and math.isnan(weight) else quoted(json.dumps(weight))
+        place.report(f"the weight of criterion {quoted(to_id(name))} is {shown}", "Give a finite number.")
+    # The fault above stops the load; the stand-in weight only lets the check go on to the other criteria.
+    return Criterion(id=to_id(name), text=to_text(text), weight=1 if number is None else number, axis=to_text(axis))
+
+
+def _number(value: object) -> float | None:
+    try:
+        number = float(to_text(value))
+    except ValueError:
+        return None
+    return number if math.isfinite(number) else None
+
+
+def _tag(tags: object, family: str) -> str:
+    texts = map(to_text, tags if isinstance(tags, list) else ())
+    return next((tag.removeprefix(f"{family}:") for tag in texts if tag.startswith(f"{family}:")), "")
+
+
+def _part(fields: Fields, name: str, kind: type) -> Any:
+    """A nested value, which these files hold as JSON or as a string of JSON."""
+    value = fields.get(name)
+    if isinstance(value, str):
+        try:
+            value = json.loads(value, strict=False)
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"`{name}` is not valid JSON ({error})", remedy="Mend it.") from None
+    if not isinstance(value, kind):
+        problem = "is missing" if value is None else f"is not {'an object' if kind is dict else 'a list'}"
+        raise InputError(f"`{name}` {problem}", remedy="Compare the line with a published one.")
+    return value
+
+
+def _objects(fields: Fields, name: str) -> list[Fields]:
+    items: list[Fields] = _part(fields, name, list)
+    if not all(isinstance(item, dict) for item in items):
+        raise InputError(f"`{name}` is not a list of objects", remedy="Compare the line with a published one.")
+    return items

@@ -1,0 +1,144 @@
+"""Sealed benchmarks: readable questions beside an encrypted whole, which authenticates them too."""
+
+import getpass
+import hashlib
+import json
+import os
+import sys
+import unicodedata
+import zlib
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from transect.errors import InputError
+from transect.formats.atomic import replacing
+from transect.formats.lines import FORMAT
+from transect.formats.native import ABOUT, TASKS
+from transect.formats.saving import json_lines, with_canary
+from transect.records import Benchmark, Question, Record
+
+SEALED = "gold.sealed"
+PASSPHRASE = "TRANSECT_PASSPHRASE"
+# The first line fixes the ciphers and their costs, so that a file cannot ask for more work than these.
+_MAGIC = b"transect-sealed-1\n"
+_SALT, _NONCE, _CHECKSUM = 16, 12, 32
+_SCRYPT_COST = 2**17
+# Not `size`, which hints at the number of members, and nothing from `meta`, which may hold anything.
+_OPEN_FACETS = ("kind", "language", "as_of", "category", "tier", "source")
+_RESTORE = "Get an unchanged copy of the whole folder. Even changed line ends break the seal."
+
+
+class Questions(Record):
+    """All of a benchmark that a system under test may see, and the fields that its tasks are chosen by."""
+
+    name: str
+    version: str
+    content_hash: str
+    canary: str
+    sealed: bool
+    questions: tuple[Question, ...]
+    facets: dict[str, dict[str, str]]  # by task id
+
+
+def sealed_folder(path: Path) -> Path | None:
+    """The sealed benchmark that `path` names, or names a file of."""
+    folder = path.parent if path.name in (TASKS, ABOUT, SEALED) and not path.is_dir() else path
+    if (folder / SEALED).exists():
+        return folder
+    if (folder / ABOUT).is_file() and b'\n  "sealed": true,' in (folder / ABOUT).read_bytes():
+        raise InputError(f"the benchmark is sealed, and {SEALED} is missing", path=folder, remedy=_RESTORE)
+    return None
+
+
+def ask_passphrase(folder: Path, *, new: bool = False) -> str:
+    """The passphrase from the environment, or else from the person at the terminal."""
+    if passphrase := os.environ.get(PASSPHRASE):
+        return passphrase
+    if sys.stdin and sys.stdin.isatty() and (passphrase := getpass.getpass(f"Passphrase for {folder}: ")):
+        if new and getpass.getpass("The same again: ") != passphrase:
+            raise InputError("the two passphrases differ", remedy="Nothing was written. Try again.")
+        return passphrase
+    problem = "sealing needs a passphrase" if new else "the benchmark is sealed"
+    raise InputError(problem, path=folder, remedy=f"Set {PASSPHRASE}, or run in a terminal to be asked for it.")
+
+
+def seal(benchmark: Benchmark, folder: Path, passphrase: str) -> Benchmark:
+    """Write the sealed folder, and return the benchmark that it opens as."""
+    from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+
+    benchmark = with_canary(benchmark).replace(sealed=True)
+    about = benchmark.model_dump(include={"name", "version", "canary", "sealed"})
+    about = {"format": FORMAT} | about | {"content_hash": benchmark.content_hash}
+    lines = (
+        {"format": FORMAT}
+        | task.question.model_dump(mode="json", exclude_defaults=True)
+        | {"facets": {name: text for name, text in task.replace(meta={}).facets.items() if name in _OPEN_FACETS}}
+        | {"canary": benchmark.canary}
+        for task in benchmark.tasks
+    )
+    files = {
+        ABOUT: (json.dumps(about, ensure_ascii=False, indent=2) + "\n").encode(),
+        TASKS: json_lines(lines).encode(),
+    }
+    salt, nonce = os.urandom(_SALT), os.urandom(_NONCE)
+    secret = zlib.compress(benchmark.model_dump_json(exclude_defaults=True).encode())
+    body = _MAGIC + salt + nonce + AESGCM(_key(passphrase, salt)).encrypt(nonce, secret, _fingerprint(files))
+    files[SEALED] = body + hashlib.sha256(_fingerprint(files) + body).digest()
+    for name, data in files.items():
+        with replacing(folder / name) as draft:
+            draft.write_bytes(data)
+    return benchmark
+
+
+def open_sealed(folder: Path, passphrase: str | None = None) -> Benchmark:
+    """Decrypt in memory."""
+    from cryptography.exceptions import InvalidTag
+    from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+
+    files, body = _intact(folder)
+    salt, nonce, secret = body[:_SALT], body[_SALT : _SALT + _NONCE], body[_SALT + _NONCE :]
+    key = _key(ask_passphrase(folder) if passphrase is None else passphrase, salt)
+    try:
+        return Benchmark.model_validate_json(zlib.decompress(AESGCM(key).decrypt(nonce, secret, _fingerprint(files))))
+    except (InvalidTag, ValueError, zlib.error):
+        problem = "the passphrase is wrong, or the benchmark was changed after it was sealed"
+        raise InputError(problem, path=folder, remedy=f"Check {PASSPHRASE}.") from None
+
+
+def sealed_questions(folder: Path) -> Questions:
+    """The readable part. Without the passphrase, damage is noticed but a forgery is not."""
+    files, _ = _intact(folder)
+    try:
+        lines = [json.loads(line) for line in files[TASKS].splitlines()]
+        facets = {line["task_id"]: line["facets"] for line in lines}
+        return Questions.model_validate(json.loads(files[ABOUT]) | {"questions": lines, "facets": facets})
+    except (ValidationError, ValueError, LookupError, TypeError):
+        raise InputError("the questions were changed after they were sealed", path=folder, remedy=_RESTORE) from None
+
+
+def _intact(folder: Path) -> tuple[dict[str, bytes], bytes]:
+    """The readable files and the encrypted part. The checksum only tells damage from a wrong passphrase."""
+    for name in (ABOUT, TASKS):
+        if not (folder / name).is_file():
+            raise InputError(f"the benchmark is sealed, and {name} is missing", path=folder, remedy=_RESTORE)
+    files = {name: (folder / name).read_bytes() for name in (ABOUT, TASKS)}
+    data = (folder / SEALED).read_bytes()
+    body, checksum = data[:-_CHECKSUM], data[-_CHECKSUM:]
+    if hashlib.sha256(_fingerprint(files) + body).digest() != checksum:
+        raise InputError("a file was changed or damaged after the benchmark was sealed", path=folder, remedy=_RESTORE)
+    if not body.startswith(_MAGIC):
+        raise InputError("this was sealed in a later format", path=folder / SEALED, remedy="Upgrade Transect.")
+    return files, body.removeprefix(_MAGIC)
+
+
+def _fingerprint(files: dict[str, bytes]) -> bytes:
+    return _MAGIC + b"".join(hashlib.sha256(files[name]).digest() for name in (ABOUT, TASKS))
+
+
+def _key(passphrase: str, salt: bytes) -> bytes:
+    from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
+
+    # Hangul and accents reach a program composed on one system and decomposed on another.
+    typed = unicodedata.normalize("NFC", passphrase).encode("utf-8", "surrogateescape")
+    return Scrypt(salt=salt, length=32, n=_SCRYPT_COST, r=8, p=1).derive(typed)
