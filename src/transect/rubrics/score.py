@@ -13,13 +13,13 @@ def rubric_metrics(rubric: Rubric, met: Mapping[str, bool]) -> Metrics:
     """Score one full set of verdicts. An axis with faults only has no score."""
     score = _share(rubric.criteria, met) or 0.0
     if rubric.link:
-        score = _clamp(rubric.link.intercept + rubric.link.slope * score)
+        score = rubric.link.intercept + rubric.link.slope * score
     passed = sum(met[criterion.id] == (criterion.weight >= 0) for criterion in rubric.criteria)
-    metrics = {"score": score, "pass_rate": passed / len(rubric.criteria)}
+    metrics = {"score": _clamp(score), "pass_rate": passed / len(rubric.criteria)}
     for axis in dict.fromkeys(criterion.axis for criterion in rubric.criteria if criterion.axis):
         share = _share([criterion for criterion in rubric.criteria if criterion.axis == axis], met)
         if share is not None:
-            metrics[f"axis:{axis}"] = share
+            metrics[f"axis:{axis}"] = _clamp(share)
     return metrics
 
 
@@ -77,7 +77,7 @@ def _by_judge(rubric: Rubric, sheets: Mapping[Sheet, Mapping[str, bool]], *, luc
 def _share(criteria: Sequence[Criterion], met: Mapping[str, bool]) -> float | None:
     possible = math.fsum(criterion.weight for criterion in criteria if criterion.weight > 0)
     earned = math.fsum(criterion.weight for criterion in criteria if met[criterion.id])
-    return _clamp(earned / possible) if possible else None
+    return earned / possible if possible else None
 
 
 def _clamp(value: float) -> float:
