@@ -1,0 +1,161 @@
+"""Choose, among the tables of a reply, the rows to grade."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from transect.records import Doubt, Ruling
+from transect.tables.cells import with_unit
+from transect.tables.deciding import MAX_CELL_CHARACTERS, Cells
+from transect.tables.gold import Key, Prepared
+from transect.tables.headers import HeaderMap, count_named, map_headers
+from transect.tables.reading import LooseTable, RawTable
+from transect.tables.reading.raw import MAX_COLUMNS
+
+_MOST_HEADERS = 30  # different ones in a reply that are worth mapping
+_DITTO = frozenset(["〃", "″", "同上", "상동", "위와 같음", "ditto", "same as above"])
+_HEADING = re.compile(r"\*\*[^*]+\*\*|#+ .+")
+
+
+class Row(NamedTuple):
+    cells: Cells
+    key: Key
+
+
+class Chosen(NamedTuple):
+    rows: list[Row]  # in the reply's order, with no two equal after normalisation
+    headers: dict[str, str]
+    unsure_columns: frozenset[int]
+    doubts: list[Doubt]
+
+
+class _Fit(NamedTuple):
+    """How well a table fits the gold's columns. A larger one is better."""
+
+    usable: bool  # it has rows, and every column of the key
+    founded: int  # columns mapped by more than their position
+    mapped: int
+
+
+def choose(gold: Prepared, tables: Sequence[RawTable], rulings: Mapping[Doubt, Ruling]) -> Chosen | None:
+    """The last table that fits the columns best, joined with earlier ones that share no key with it."""
+    tables = [_upright(gold, table) for table in tables]
+    maps = _map_all(gold, tables, rulings)
+    fits = [(table, _fit(gold, table, maps[table.header])) for table in tables if table.header in maps]
+    fits = [(table, fit) for table, fit in fits if not isinstance(table, LooseTable) or _is_real(gold, fit)]
+    if not fits:
+        return None
+    last = max(range(len(fits)), key=lambda at: (fits[at][1], at))
+    table, best = fits[last]
+    parts = [(table, _project(gold, table, maps[table.header]))]
+    keys = {row.key for row in parts[0][1]}
+    for table, fit in reversed(fits[:last]):
+        if best.usable and fit.usable and fit.founded and fit.mapped >= best.mapped:
+            rows = _project(gold, table, maps[table.header])
+            if keys.isdisjoint(row.key for row in rows):
+                parts.append((table, rows))
+                keys.update(row.key for row in rows)
+    parts.reverse()
+    used = [(table.header, maps[table.header]) for table, _ in parts]
+    return Chosen(
+        _distinct(gold, [row for _, rows in parts for row in rows], keyed=best.usable),
+        {gold.names[at]: header[found.sources[at].at] for header, found in used for at in sorted(found.sources)},
+        frozenset(column for _, found in used for column, source in found.sources.items() if not source.sure),
+        [doubt for _, found in used for doubt in found.doubts],
+    )
+
+
+def _upright(gold: Prepared, table: RawTable) -> RawTable:
+    """Put right a table whose names are not in its first row: under a title, down its side, or nowhere."""
+    header, rows = table
+    named = count_named(gold, header)
+    if named > 1 or named == len(gold.names):
+        return table
+    for at, row in enumerate(rows[:2]):
+        if count_named(gold, row) > max(named, len(gold.names) > 1):
+            return type(table)(row, rows[at + 1 :])
+    if 0 < len(rows) < min(MAX_COLUMNS, 3 * len(gold.names)) and len(header) > 1:
+        side, *columns = zip(header, *rows, strict=True)
+        if count_named(gold, side) > max(named, len(gold.names) / 2):
+            return type(table)(side, tuple(columns))
+    if not named and not gold.strict and len(header) >= len(gold.key) and all(len(text) < 1_000 for text in header):
+        normals = [({gold.comparators[at].normal(text) for text in header if text}, at) for at in gold.key]
+        if all(not texts.isdisjoint(gold.index(at)) for texts, at in normals):
+            return type(table)(("",) * len(header), (header, *rows))
+    return table
+
+
+def _map_all(
+    gold: Prepared, tables: Sequence[RawTable], rulings: Mapping[Doubt, Ruling]
+) -> dict[tuple[str, ...], HeaderMap]:
+    """Tables under one header share one mapping, made from all their rows."""
+    pooled: dict[tuple[str, ...], list[tuple[str, ...]]] = {}
+    for table in sorted(tables[::-1], key=lambda table: isinstance(table, LooseTable)):
+        pooled.setdefault(table.header, []).extend(table.rows)
+    headers = sorted(pooled, key=lambda header: -count_named(gold, header))[:_MOST_HEADERS]
+    return {header: map_headers(gold, RawTable(header, tuple(pooled[header])), rulings) for header in headers}
+
+
+def _fit(gold: Prepared, table: RawTable, found: HeaderMap) -> _Fit:
+    usable = bool(table.rows) and all(column in found.sources for column in gold.key)
+    return _Fit(usable, sum(source.basis != "position" for source in found.sources.values()), len(found.sources))
+
+
+def _is_real(gold: Prepared, fit: _Fit) -> bool:
+    """Whether text that only looks like a table is one."""
+    return fit.founded >= 2 or (fit.usable and fit.founded >= 1 and fit.mapped == len(gold.names))
+
+
+def _project(gold: Prepared, table: RawTable, found: HeaderMap) -> list[Row]:
+    """A table's rows under the gold's columns."""
+    rows = [row for row in table.rows if not _is_heading(gold, row)]
+    first_key = min((found.sources[at].at for at in gold.key if at in found.sources), default=None)
+    columns: list[Sequence[str | None]] = []
+    for column, name in enumerate(gold.names):
+        if column not in found.sources:
+            columns.append([None] * len(rows))
+            continue
+        at = found.sources[column].at
+        texts = _fill_down(gold, column, [row[at] for row in rows], merged=len(gold.key) > 1 and at == first_key)
+        if table.header[at] != name:
+            texts = [with_unit(text, table.header[at], name) if len(text) < 100 else text for text in texts]
+        columns.append(texts)
+    return [Row(cells, gold.key_of(_clipped(cells))) for cells in zip(*columns, strict=True)]
+
+
+def _is_heading(gold: Prepared, row: tuple[str, ...]) -> bool:
+    """A row such as `| **Europe** | | |`, which heads a group and names no member."""
+    if len(row) < 2 or row[-1] or any(row[1:]) or not _HEADING.fullmatch(row[0][:200]):
+        return False
+    return len(gold.key) > 1 or gold.comparators[gold.key[0]].normal(row[0]) not in gold.index(gold.key[0])
+
+
+def _fill_down(gold: Prepared, column: int, texts: list[str], *, merged: bool) -> list[str]:
+    """Spell out ditto marks, and the empty cells by which a grid's leading column imitates merged ones."""
+    marks = {text for text in set(texts) if len(text) < 20 and (text.lower() in _DITTO or (merged and not text))}
+    if marks:
+        marks -= {row[column].strip() for row in gold.rows}
+        for at in range(1, len(texts)):
+            if texts[at] in marks:
+                texts[at] = texts[at - 1]
+    return texts
+
+
+def _clipped(cells: Cells) -> Cells:
+    return tuple([cell and cell[:MAX_CELL_CHARACTERS] for cell in cells])
+
+
+def _distinct(gold: Prepared, rows: list[Row], *, keyed: bool) -> list[Row]:
+    """Rows equal after normalisation count once. Only rows that share a key need normalising."""
+    first: dict[Key, Row] = {}
+    seen: dict[Key, set[tuple[str, ...]]] = {}
+    kept = []
+    for row in rows:
+        if keyed and first.setdefault(row.key, row) is not row:
+            forms = seen.get(row.key) or seen.setdefault(row.key, {gold.normal_row(_clipped(first[row.key].cells))})
+            form = gold.normal_row(_clipped(row.cells))
+            if form in forms:
+                continue
+            forms.add(form)
+        kept.append(row)
+    return kept

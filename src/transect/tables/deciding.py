@@ -1,0 +1,115 @@
+"""Decide cells, by the comparator's rules and then by the rulings of judges and people."""
+
+from collections.abc import Mapping
+from typing import Literal, NamedTuple
+
+from transect.records import Doubt, Ruling
+from transect.tables.cells import is_blank
+from transect.tables.gold import Prepared
+
+MAX_CELL_CHARACTERS = 50_000
+
+Cells = tuple[str | None, ...]  # an answer's row under the gold's columns; None where it lacks the column
+Status = Literal["right", "wrong", "blank", "unscored"]
+
+# The rules that belong to the table and not to the comparator.
+REASONS = {
+    "unscored": "the gold does not know this value",
+    "missing-column": "the answer has no such column",
+    "too-long": f"the cell has more than {MAX_CELL_CHARACTERS:,} characters",
+    "alias": "the gold lists this as another right answer",
+    "same-row": "the key is alike, and the row's other cells agree",
+}
+
+
+class Decision(NamedTuple):
+    status: Status
+    sure: bool
+    rule: str
+    doubt: Doubt | None = None  # what would settle it
+    ruling: Ruling | None = None
+
+    @property
+    def possible(self) -> bool:
+        return self.status in ("right", "unscored") or not self.sure
+
+
+class Counts(NamedTuple):
+    """The attribute cells of a pair of rows."""
+
+    scored: int
+    filled: int  # or right
+    right: int
+    surely_right: int
+    possibly_right: int
+
+
+_UNSCORED = Decision("unscored", True, "unscored")
+_MISSING = Decision("blank", True, "missing-column")
+_TOO_LONG = Decision("wrong", True, "too-long")
+
+
+class Decider:
+    """Remembers its decisions, for the grading of one answer."""
+
+    def __init__(self, gold: Prepared, rulings: Mapping[Doubt, Ruling]) -> None:
+        self.gold = gold
+        self.rulings = rulings
+        self._decided: dict[tuple[int, str, str], Decision] = {}
+
+    def cell(self, row: int, column: int, answer: str | None) -> Decision:
+        text = self.gold.rows[row][column]
+        if not text.strip():
+            return _UNSCORED
+        if answer is None:
+            return _MISSING
+        decision = self._decided.get((column, text, answer)) or self._decide(column, text, answer)
+        aliases = self.gold.aliases.get((row, column))
+        if (
+            not aliases
+            or (decision.ruling and decision.ruling.person)
+            or (decision.status == "right" and decision.sure)
+        ):
+            return decision
+        best = max((self._decide(column, alias, answer) for alias in sorted(aliases)), key=_strength)
+        if _strength(best) <= _strength(decision):
+            return decision
+        return best._replace(rule="alias") if best.status == "right" else best
+
+    def counts(self, row: int, cells: Cells, unsure_columns: frozenset[int] = frozenset()) -> Counts:
+        scored = filled = right = surely = possibly = 0
+        for column in self.gold.attributes:
+            status, sure, *_ = self.cell(row, column, cells[column])
+            scored += status != "unscored"
+            filled += status in ("right", "wrong")
+            right += status == "right"
+            surely += status == "right" and sure and column not in unsure_columns
+            possibly += status == "right" or not sure
+        return Counts(scored, filled, right, surely, possibly)
+
+    def _decide(self, column: int, text: str, answer: str) -> Decision:
+        if len(answer) > MAX_CELL_CHARACTERS and answer != text:
+            return _TOO_LONG
+        gold, is_key = self.gold, column in self.gold.key
+        match, sure, rule = gold.comparators[column].compare(text, answer)
+        doubt = ruling = None
+        if self.rulings or not sure:
+            doubt = Doubt("key" if is_key else "cell", gold.names[column], text, answer)
+            ruling = self.rulings.get(doubt)
+            if is_key and (as_cell := self.rulings.get(doubt._replace(about="cell"))) and as_cell.person:
+                ruling = as_cell
+        if ruling and (ruling.person or not sure):
+            match, sure = ruling.match, True
+        else:
+            ruling = None
+            if gold.strict:
+                match, sure = match and sure, True
+        status: Status = "right" if match else "blank" if is_blank(answer) else "wrong"
+        decision = self._decided[column, text, answer] = Decision(status, sure, rule, None if sure else doubt, ruling)
+        return decision
+
+
+def _strength(decision: Decision) -> int:
+    if decision.status == "right":
+        return 3 if decision.sure else 2
+    return 0 if decision.sure else 1

@@ -1,0 +1,149 @@
+"""Grade a reply against a gold table."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from transect.records import Bounds, CellVerdict, Doubt, ExtraRow, Metrics, Ruling, Stage, Table
+from transect.tables import metrics
+from transect.tables.choosing import Chosen, choose
+from transect.tables.deciding import REASONS, Decider, Decision
+from transect.tables.gold import Prepared
+from transect.tables.matching import Matching, Pairing, match_rows
+from transect.tables.reading import RawTable, read_reply
+
+__all__ = ["Prepared", "TableResult", "grade_table", "prepare"]
+
+
+@dataclass(frozen=True)
+class TableResult:
+    """The fields of a wide `Grade`, and what a judge should still be asked."""
+
+    metrics: Metrics
+    bounds: Bounds  # for every metric; the ends are equal when nothing is unsure
+    stage: Stage
+    headers: dict[str, str] = field(default_factory=dict)
+    verdicts: tuple[CellVerdict, ...] = ()
+    missing_rows: tuple[int, ...] = ()
+    extra_rows: tuple[ExtraRow, ...] = ()
+    doubts: tuple[Doubt, ...] = ()  # headers, then keys, then cells
+    flags: tuple[str, ...] = ()  # "reasoning-removed", "too-large:rows", ...
+
+
+def prepare(table: Table, *, strict: bool = False) -> Prepared:
+    """Do the work that all answers to one task share. With `strict`, for rewards, only sure matches count."""
+    return Prepared(table, strict=strict)
+
+
+def grade_table(prepared: Prepared, reply: str, rulings: Mapping[Doubt, Ruling] | None = None) -> TableResult:
+    """Grade a system's whole reply. To use a judge, grade, have it rule on `.doubts`, and repeat until none is left."""
+    rulings = rulings or {}
+    tables, flags = read_reply(reply, prepared.piped)
+    result = _grade(prepared, tables, rulings)
+    if hopes := _likeliest_headers(result):
+        hoped = _grade(prepared, tables, {**rulings, **hopes}).bounds
+        result = replace(result, bounds=_widen(result.bounds, hoped))
+    return replace(result, flags=flags)
+
+
+def _likeliest_headers(result: TableResult) -> dict[Doubt, Ruling]:
+    """A yes to one candidate for each column that has no header yet: what the upper bounds must allow for."""
+    hopes: dict[str, Doubt] = {}
+    for doubt in result.doubts:
+        used = {*result.headers.values(), *(hope.answer for hope in hopes.values())} if doubt.about == "header" else ()
+        if doubt.about == "header" and doubt.column not in result.headers and doubt.answer not in used:
+            hopes.setdefault(doubt.column, doubt)
+    return dict.fromkeys(hopes.values(), Ruling(True, ""))
+
+
+def _widen(ours: Bounds, theirs: Bounds) -> Bounds:
+    return {name: (min(low, theirs[name][0]), max(high, theirs[name][1])) for name, (low, high) in ours.items()}
+
+
+def _exactly(values: Metrics) -> Bounds:
+    return {name: (value, value) for name, value in values.items()}
+
+
+def _grade(gold: Prepared, tables: Sequence[RawTable], rulings: Mapping[Doubt, Ruling]) -> TableResult:
+    chosen = choose(gold, tables, rulings)
+    if chosen is None:
+        zeros = metrics.no_table(gold)
+        return TableResult(zeros, _exactly(zeros), "no table", missing_rows=tuple(gold.members))
+    decider = Decider(gold, rulings)
+    keyed = all(gold.names[column] in chosen.headers for column in gold.key)
+    matching = match_rows(decider, chosen.rows) if keyed else Matching([], [], {})
+    pairs = sorted(matching.pairs, key=lambda pair: pair.member)
+    scored = _count(decider, chosen, pairs)
+    values = metrics.measure(gold, len(chosen.rows), scored)
+    bounds = metrics.bounds(gold, len(chosen.rows), scored, _count(decider, chosen, matching.open))
+    decided = [(pair, column, decision) for pair in pairs for column, decision in _decisions(decider, chosen, pair)]
+    keys = {part.doubt for pair in (*pairs, *matching.open) for part in pair.key if part.doubt}
+    cells = {decision.doubt for _, _, decision in decided if decision.doubt} - keys
+    return TableResult(
+        values,
+        _widen(_exactly(values), bounds),
+        "membership" if values["item_f1"] < 1 else "none" if values["success"] else "cell",
+        chosen.headers,
+        tuple(_verdict(gold, chosen, *cell) for cell in decided),
+        tuple(sorted(set(gold.members) - {pair.member for pair in pairs})),
+        tuple(_extra_rows(gold, chosen, matching)),
+        (*dict.fromkeys(chosen.doubts), *sorted(keys), *sorted(cells)),
+    )
+
+
+def _count(decider: Decider, chosen: Chosen, pairs: Sequence[Pairing]) -> list[metrics.Scored]:
+    sure_columns = chosen.unsure_columns.isdisjoint(decider.gold.key)
+    return [
+        metrics.Scored(
+            pair.member,
+            pair.row,
+            sum(part.status != "unscored" for part in pair.key),
+            decider.counts(pair.member, chosen.rows[pair.row].cells, chosen.unsure_columns),
+            pair.sure and sure_columns,
+        )
+        for pair in pairs
+    ]
+
+
+def _decisions(decider: Decider, chosen: Chosen, pair: Pairing) -> Iterator[tuple[int, Decision]]:
+    key = dict(zip(decider.gold.key, pair.key, strict=True))
+    for column, text in enumerate(chosen.rows[pair.row].cells):
+        yield column, key.get(column) or decider.cell(pair.member, column, text)
+
+
+def _verdict(gold: Prepared, chosen: Chosen, pair: Pairing, column: int, decision: Decision) -> CellVerdict:
+    ruling = decision.ruling
+    return CellVerdict(
+        row=pair.member,
+        column=gold.names[column],
+        gold=gold.rows[pair.member][column],
+        answer=chosen.rows[pair.row].cells[column] or "",
+        status=decision.status,
+        rule=decision.rule,
+        kind=gold.comparators[column].kind,
+        sure=decision.sure,
+        by=ruling.by if ruling else "",
+        person=ruling.person if ruling else False,
+        reason=ruling.reason if ruling else REASONS.get(decision.rule, ""),
+    )
+
+
+def _extra_rows(gold: Prepared, chosen: Chosen, matching: Matching) -> Iterator[ExtraRow]:
+    matched = {pair.row for pair in matching.pairs}
+    doubted = {pair.row: pair.member for pair in reversed(matching.open)}
+    lacking = [name for name in gold.table.key if name not in chosen.headers]
+
+    def name(member: int) -> str:
+        return " / ".join(gold.rows[member][column] for column in sorted(gold.key))
+
+    for at, row in enumerate(chosen.rows):
+        if at in matched:
+            continue
+        if lacking:
+            reason = f"the answer has no column for the key {', '.join(lacking)}"
+        elif at in matching.seconds:
+            reason = f"a second row for {name(matching.seconds[at])}"
+        elif at in doubted:
+            reason = f"no member has this key, unless it means {name(doubted[at])}"
+        else:
+            reason = "no member has this key" if any(row.key) else "the row has no key"
+        yield ExtraRow(values=tuple(cell or "" for cell in row.cells), reason=reason)
