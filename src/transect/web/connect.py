@@ -1,0 +1,131 @@
+"""From settings to a working web."""
+
+import os
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from transect.errors import InputError
+from transect.records import digest
+from transect.web.blocklist import DEFAULT_PATTERNS, BlockedWeb, Blocklist
+from transect.web.corpus import Corpus
+from transect.web.fetch import Fetcher
+from transect.web.frozen import FrozenWeb, HitRate, RecordingWeb
+from transect.web.guard import Guard
+from transect.web.http import Http
+from transect.web.protocol import Hit, Page, Web
+from transect.web.providers import PROVIDERS, Query
+from transect.web.search import DdgsSearch, ServiceSearch, parse_query
+from transect.web.settings import WebSettings
+
+_NAMES = (*PROVIDERS, "ddgs")
+_CHOICES = f"Give --web a corpus file, or one of: {', '.join(_NAMES)}."
+
+
+class OpenWeb(BlockedWeb):
+    """A `Web`, with what a run should say about it."""
+
+    identity: str = ""  # differs when the same system could see other things; holds no key or address
+    warnings: tuple[str, ...] = ()  # to show before the run
+    hit_rate: HitRate | None = None  # when a recording is replayed
+
+    def notes(self) -> list[str]:
+        """To show after the run."""
+        notes = [str(self.hit_rate)] if self.hit_rate else []
+        return notes + ([f"Search hits hidden by the blocklist: {self.hidden_hits}."] if self.hidden_hits else [])
+
+
+class _LiveWeb:
+    def __init__(
+        self, search: Callable[[Query], Awaitable[list[Hit]]], fetcher: Fetcher, pay: Callable[[], None]
+    ) -> None:
+        self._search, self._fetcher, self._pay = search, fetcher, pay
+
+    async def search(self, query: str, *, language: str = "", limit: int = 10) -> list[Hit]:
+        if not query.strip():
+            return []
+        hits = await self._search(parse_query(query, language, limit))
+        self._pay()
+        return hits
+
+    async def open(self, url: str) -> Page:
+        return await self._fetcher.open(url)
+
+
+@asynccontextmanager
+async def open_web(settings: WebSettings, *, charge: Callable[[float], object] | None = None) -> AsyncIterator[OpenWeb]:
+    """`charge` gets the price of each search that a service answered, and may raise `StopError`."""
+    patterns = (*(DEFAULT_PATTERNS if settings.default_blocklist else ()), *settings.block)
+    blocklist = Blocklist(patterns)
+    name, _, base = settings.spec.partition("@")
+    async with AsyncExitStack() as stack:
+        if name in _NAMES:
+            web = await _live(name, base, settings, blocklist, charge, stack)
+        else:
+            web = _frozen(settings, blocklist, stack)
+        if settings.block or not settings.default_blocklist:
+            web.identity += f" block:{digest(repr((settings.default_blocklist, sorted(settings.block))))}"
+        yield web
+
+
+def _frozen(settings: WebSettings, blocklist: Blocklist, stack: AsyncExitStack) -> OpenWeb:
+    if not settings.spec:
+        raise InputError("this needs a web to search", remedy=_CHOICES)
+    if not Path(settings.spec).exists():
+        raise InputError(f"{settings.spec.partition('@')[0]!r} is no search provider and no file", remedy=_CHOICES)
+    if settings.record:
+        raise InputError("only a live web can be recorded", remedy="Drop --record, or name a search provider.")
+    corpus = stack.enter_context(Corpus(Path(settings.spec)))
+    frozen = FrozenWeb(corpus)
+    web = OpenWeb(frozen, blocklist)
+    web.identity = f"{'replay' if corpus.provider else 'corpus'}:{corpus.content_hash}"
+    web.hit_rate = frozen.hit_rate if corpus.provider else None
+    return web
+
+
+async def _live(
+    name: str,
+    base: str,
+    settings: WebSettings,
+    blocklist: Blocklist,
+    charge: Callable[[float], object] | None,
+    stack: AsyncExitStack,
+) -> OpenWeb:
+    def pay() -> None:
+        if charge and settings.search_price:
+            charge(settings.search_price)
+
+    if base and (name == "ddgs" or not _is_address(base)):
+        remedy = "Use --web ddgs." if name == "ddgs" else f"Use --web {name}@https://HOST."
+        raise InputError(f"{name} cannot be reached at that address", remedy=remedy)
+    http = await stack.enter_async_context(Http(contact=os.environ.get("TRANSECT_CONTACT", "").strip()))
+    search = DdgsSearch() if name == "ddgs" else ServiceSearch(name, base, http)
+    fetcher = Fetcher(http, None if settings.allow_private else Guard(), blocklist.screen)
+    live: Web = _LiveWeb(search, fetcher, pay)
+    identity = f"{name}:{digest(base.rstrip('/'))}" if base else name
+    if settings.record:
+        live = RecordingWeb(live, stack.enter_context(Corpus(settings.record, write=True)), identity)
+    web = OpenWeb(live, blocklist)
+    web.identity, web.warnings = identity, _warnings(name, base, settings)
+    return web
+
+
+def _is_address(base: str) -> bool:
+    try:
+        parts = urlsplit(base)
+        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        return False
+
+
+def _warnings(name: str, base: str, settings: WebSettings) -> tuple[str, ...]:
+    provider = PROVIDERS.get(name)
+    warnings = []
+    if provider and provider.terms:
+        warnings.append(f"{provider.terms} Traces{' and the recording' if settings.record else ''} will hold them.")
+    if provider and provider.paid and settings.search_price is None:
+        warnings.append(f"Searches with {name} are not counted in costs or the budget. Give --search-price.")
+    if name == "mediawiki" and not base and not os.environ.get("TRANSECT_CONTACT"):
+        warnings.append("Wikimedia asks clients for contact details. Set TRANSECT_CONTACT to an email address or URL.")
+    return tuple(warnings)
