@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
+from transect.errors import ServiceError
 from transect.records import Usage
 
 
@@ -39,23 +40,53 @@ class Request:
     temperature: float | None = None  # only when the user or a published protocol asks for one
     scope: str = ""  # the pass, repeat or gate: part of the cache key, so that repeats stay independent
     private: bool = False  # the request's text must reach no error message, and its reply no cache
+    must_answer: bool = False  # the tools stay declared, as their history requires, but none may be called
+    expected_output: int = 300  # tokens, for estimates only: it is not sent, and is no part of the cache key
 
 
 @dataclass(frozen=True)
 class Reply:
     message: Message  # append it to the conversation as it is
     model: str  # the one that really answered
-    usage: Usage
+    usage: Usage  # what this ask was billed; `seconds` leaves out queues and failed attempts
+    original: Usage | None = None  # for a reply from the cache: what it took when it was made
 
     @property
     def text(self) -> str:
         return self.message.text
+
+    @property
+    def worth(self) -> Usage:
+        """What the reply took, whether now or before it was cached: a system's cost must not depend on the cache."""
+        return self.original or self.usage
+
+
+class ReplyError(ServiceError):
+    """A reply came and was billed, but is `cut-off`, a `refusal`, or `unreadable` (empty or not accepted)."""
+
+    def __init__(self, message: str, kind: str, reply: Reply) -> None:
+        super().__init__(message, kind)
+        self.reply = reply
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return ReplyError, (str(self), self.kind, self.reply)
 
 
 class Model(Protocol):
     @property
     def name(self) -> str:
         """`provider:name`, without a key or an address."""
+
+    @property
+    def parameters(self) -> Mapping[str, Any]:
+        """The parameters that the user set, such as `temperature`. They belong in a signature."""
+
+    @property
+    def context(self) -> int | None:
+        """The size of its context in tokens, if the user gave one."""
+
+    def cached(self, request: Request) -> Reply | None:
+        """The reply in the call cache, if any. It makes no call and leaves the bill as it is."""
 
     async def ask(self, request: Request, *, accept: Callable[[Reply], bool] | None = None) -> Reply:
         """Get one whole reply, from the cache if it is there.

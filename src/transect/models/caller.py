@@ -1,0 +1,133 @@
+"""Gets one request through to one model: its turn, its share of the budget, and its retries."""
+
+import asyncio
+import gc
+import json
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from transect.errors import ServiceError, StopError
+from transect.models import throttle
+from transect.models.meter import Meter
+from transect.models.protocol import Message, Request
+from transect.models.spec import Spec
+from transect.models.stored import messages_key
+from transect.records import Usage
+
+if TYPE_CHECKING:
+    from transect.models.faults import Fault
+    from transect.models.wire import Arrival, Wire
+
+# This many unrelated requests that used up their retries, with no success meanwhile, make an outage.
+_OUTAGE = 12
+_ATTEMPTS_UNREACHED = 3  # an address that has never answered is more likely wrong than busy
+_ATTEMPTS_TIMED_OUT = 2  # each may take minutes, and may be billed
+
+
+class Caller:
+    def __init__(
+        self,
+        spec: Spec,
+        parameters: Mapping[str, Any],
+        *,
+        timeout: float,
+        gate: throttle.Gate,
+        meter: Meter,
+        note: Callable[[str], None],
+    ) -> None:
+        self._spec = spec
+        self._parameters = parameters
+        self._timeout = timeout
+        self._gate = gate
+        self._meter = meter
+        self._note = note
+        self._throttle = throttle.Throttle(int(gate.limit))
+        self._wire: Wire | None = None
+        self._stopped: tuple[str, str] | None = None
+        self._lost: set[str] = set()
+        self._schema_refused = False
+
+    @property
+    def wire(self) -> "Wire":
+        if self._wire is None:
+            collecting = gc.isenabled()
+            gc.disable()  # the libraries make a million lasting objects, and sweeping them doubles the wait
+            try:
+                from transect.models.wire import Wire
+
+                self._wire = Wire(self._spec, self._parameters, self._timeout)
+            finally:
+                if collecting:
+                    gc.enable()
+        return self._wire
+
+    async def close(self) -> None:
+        if wire := self._wire:
+            self._wire = None
+            await wire.close()
+
+    async def call(self, request: Request, *, again: bool = False) -> tuple["Arrival", Usage]:
+        """A reply of any kind, already billed."""
+        wire = self.wire
+        from transect.models.faults import Fault
+
+        attempt = timeouts = 0
+        successes = None
+        while True:
+            retry = again or attempt > 0
+            async with self._throttle.place(retry=retry), self._gate.place(retry=retry):
+                if self._stopped:
+                    raise StopError(*self._stopped)
+                if successes is None:
+                    successes = self._throttle.successes
+                sent = _schema_in_words(request) if self._schema_refused and request.schema else request
+                async with self._meter.reserving(sent):
+                    started = time.monotonic()
+                    try:
+                        arrival = await wire.send(sent)
+                    except Fault as caught:
+                        fault = caught
+                    else:
+                        self._throttle.succeeded()
+                        self._lost.clear()
+                        return arrival, self._meter.record(sent, arrival, time.monotonic() - started)
+                if fault.about_schema and sent.schema:
+                    self._schema_refused = again = True
+                    self._note(f"{self._spec.name} rejects JSON schemas, so its prompts state the schema in words.")
+                    continue
+                if fault.action != "retry":
+                    self._give_up(fault, request, stop=fault.action == "stop" and self._believed(fault))
+                attempt += 1
+                timeouts += fault.kind == "timeout"
+                self._throttle.failed(crowded=fault.crowded, wait=fault.wait)
+                unreached = fault.unreachable and not self._throttle.successes and attempt >= _ATTEMPTS_UNREACHED
+                if unreached or attempt >= throttle.ATTEMPTS or timeouts >= _ATTEMPTS_TIMED_OUT:
+                    fault.summary += f", after {attempt} attempts"
+                    silent = self._throttle.successes == successes
+                    self._give_up(fault, request, stop=silent and self._is_outage(fault, request))
+            await asyncio.sleep(throttle.retry_wait(attempt, fault.wait))
+
+    def _believed(self, fault: "Fault") -> bool:
+        """A parameter that one request has had rejected does not doom the others once some have succeeded."""
+        return fault.kind != "request" or not self._throttle.successes
+
+    def _is_outage(self, fault: "Fault", request: Request) -> bool:
+        # Requests that share a prefix count once: one report that breaks the server is not an outage.
+        ends = [n for n, message in enumerate(request.messages, 1) if message.ends_prefix and message.role != "system"]
+        self._lost.add(messages_key("", request.messages[: ends[-1] if ends else None]))
+        return fault.unreachable or len(self._lost) >= _OUTAGE
+
+    def _give_up(self, fault: "Fault", request: Request, *, stop: bool) -> NoReturn:
+        message = fault.describe(self._spec, private=request.private)
+        if not stop:
+            raise ServiceError(message, fault.kind)
+        self._stopped = (f"{message} Finished work is kept, and the same command resumes it.", fault.kind)
+        self._throttle.open()
+        raise StopError(*self._stopped)
+
+
+def _schema_in_words(request: Request) -> Request:
+    words = f"Reply with JSON alone, in the shape of this JSON schema:\n{json.dumps(request.schema, default=dict)}"
+    return replace(request, schema=None, messages=(*request.messages, Message("user", words)))

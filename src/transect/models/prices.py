@@ -1,0 +1,65 @@
+"""Tokens and what they cost. An unknown price is None, never 0."""
+
+import json
+from collections.abc import Callable
+from typing import NamedTuple
+
+from transect.models.protocol import Message, Request
+from transect.models.settings import Price
+from transect.models.spec import PROVIDERS, Spec
+
+
+class Tokens(NamedTuple):
+    input: int  # the cached and the written ones included
+    output: int  # reasoning included
+    cached: int = 0  # read from the provider's prefix cache
+    written: int = 0  # written to it, which some providers bill apart
+
+
+Tariff = Callable[[Tokens], float]
+
+
+def estimate_tokens(text: str) -> int:
+    """A tokeniser-free guess: four ASCII characters a token, and nearly one token for a Korean or Chinese one."""
+    if text.isascii():
+        return (len(text) + 3) // 4
+    extra_bytes = len(text.encode("utf-8", "replace")) - len(text)
+    return round(len(text) / 4 + extra_bytes * 0.3)
+
+
+def message_tokens(message: Message) -> int:
+    calls = sum(estimate_tokens(f"{call.name}{call.arguments}") for call in message.tool_calls)
+    return 4 + estimate_tokens(message.text) + calls
+
+
+def request_tokens(request: Request) -> int:
+    tools = (f"{tool.name}{tool.description}{json.dumps(dict(tool.parameters))}" for tool in request.tools)
+    return sum(map(message_tokens, request.messages)) + sum(map(estimate_tokens, tools))
+
+
+def find_tariff(spec: Spec, price: Price | None) -> Tariff | None:
+    """The user's price, or else the one that genai-prices lists for this address or for this vendor's model."""
+    if price is not None:
+        cached = price.input if price.cached is None else price.cached
+        return lambda n: ((n.input - n.cached) * price.input + n.cached * cached + n.output * price.output) / 1e6
+
+    from genai_prices import Usage, calc_price
+
+    sample = Usage(input_tokens=1000, output_tokens=1000)
+    try:
+        found = calc_price(sample, spec.model, provider_api_url=spec.url)
+    except LookupError:
+        try:
+            found = calc_price(sample, spec.model, provider_id=PROVIDERS[spec.provider].price_list)
+        except LookupError:
+            return None
+    if not found.total_price and not spec.model.endswith(":free"):  # listed, but with no price for tokens
+        return None
+
+    def listed(n: Tokens) -> float:
+        usage = Usage(
+            input_tokens=n.input, output_tokens=n.output, cache_read_tokens=n.cached, cache_write_tokens=n.written
+        )
+        return float(found.model_price.calc_price(usage)["total_price"])
+
+    return listed

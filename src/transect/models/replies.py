@@ -1,0 +1,107 @@
+"""Reads the JSON in a model's reply: tolerant of wrapping and of small slips, but it never guesses."""
+
+import ast
+import json
+import re
+import warnings
+from typing import Any
+
+_STRING = r'"(?:[^"\\]|\\.)*+"'
+_LANDMARK = re.compile(
+    r"""(?P<mark></?think(?:ing)?>)|(?P<data>(?:\[\s*)*\{\s*(?:["'“}]|\w+\s*:|\Z))|\[(?=\s*["\d\]-])""", re.IGNORECASE
+)
+_TOKEN = re.compile(rf"""{_STRING}|(?<=[\s{{\[,:])'(?:[^'\\\n]|\\.)*+'|[{{}}\[\]"]""", re.DOTALL)
+_SLIP = re.compile(rf"({_STRING})|,(?=\s*[}}\]])|[\u200b-\u200d\ufeff]|\b(True|False|None)\b", re.DOTALL)
+_ESCAPE = re.compile(r'\\(["\\/bfnrt]|u[0-9a-fA-F]{4})?')
+_END_OF_THOUGHT = re.compile(r"</think(?:ing)?>", re.IGNORECASE)
+
+
+def json_reply(text: str) -> Any:
+    """The last JSON object (or list) in `text`, or None.
+
+    Fences, prose and reasoning around it are skipped. When the last object is broken or cut off there is no answer:
+    an earlier one may be a draft, or a quote from the text that is being judged.
+    """
+    found: Any = None
+    seen_object = False
+    position = 0
+    while landmark := _LANDMARK.search(text, position):
+        position = landmark.end()
+        if mark := landmark["mark"]:
+            if mark[1] == "/":  # some templates open the thought in the prompt
+                found, seen_object = None, False
+            elif closing := _END_OF_THOUGHT.search(text, position):
+                position = closing.end()
+            else:
+                break
+        elif landmark["data"]:
+            end = _end_of_value(text, landmark.start())
+            if end is None:
+                return None
+            found, seen_object, position = _parse(text[landmark.start() : end]), True, end
+        elif not seen_object:  # after an object, "[1]" is a citation
+            end = _end_of_value(text, landmark.start())
+            if end is None:
+                return None
+            if (items := _parse(text[landmark.start() : end])) is not None:
+                found, position = items, end
+    return found
+
+
+def _end_of_value(text: str, start: int) -> int | None:
+    depth = 0
+    for token in _TOKEN.finditer(text, start):
+        if token[0] == '"':  # a string that never closes
+            return None
+        depth += (token[0] in ("{", "[")) - (token[0] in ("}", "]"))
+        if depth == 0:
+            return token.end()
+    return None
+
+
+def _parse(source: str) -> Any:
+    try:
+        return json.loads(_SLIP.sub(_mend, source), strict=False, object_pairs_hook=_object, parse_constant=_refuse)
+    except json.JSONDecodeError:
+        return _python_literal(source)
+    except (ValueError, RecursionError):
+        return None
+
+
+def _mend(slip: re.Match[str]) -> str:
+    if slip[1]:  # a backslash that starts no escape, as in LaTeX, stands for itself
+        return _ESCAPE.sub(lambda escape: escape[0] if escape[1] else "\\\\", slip[1])
+    return {"True": "true", "False": "false", "None": "null"}.get(slip[0], "")
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    fields = dict(pairs)
+    if len(fields) < len(pairs) and any(fields[name] != value for name, value in pairs):
+        raise ValueError("one field with two values")
+    return fields
+
+
+def _refuse(constant: str) -> None:
+    raise ValueError(constant)
+
+
+def _python_literal(source: str) -> Any:
+    """Small models write single quotes."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return _literal(ast.parse(source, mode="eval").body)
+    except (SyntaxError, ValueError, KeyError, TypeError, RecursionError, MemoryError):
+        return None
+
+
+def _literal(node: ast.expr | None) -> Any:
+    if isinstance(node, ast.Dict):
+        return _object([(_literal(name), _literal(value)) for name, value in zip(node.keys, node.values, strict=True)])
+    if isinstance(node, ast.List):
+        return [_literal(item) for item in node.elts]
+    if isinstance(node, ast.Name):
+        return {"true": True, "false": False, "null": None}[node.id]
+    value = ast.literal_eval(node or "")
+    if not isinstance(value, str | int | float | None):
+        raise ValueError("not a JSON value")
+    return value

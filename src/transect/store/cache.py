@@ -1,0 +1,99 @@
+"""The call cache: replies by a hash of their request. It never holds a prompt."""
+
+import json
+import os
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from transect.errors import InputError
+
+FORMAT = 1
+_PATIENCE = 30.0  # seconds to wait for another process's write
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("TRANSECT_CACHE_DIR") or ".transect").expanduser().absolute()
+
+
+class CallCache:
+    """A SQLite file that several processes may share. Each `put` is committed at once, so a kill loses none."""
+
+    def __init__(self, folder: Path) -> None:
+        self.path = folder / "calls.sqlite"
+        self._connection: sqlite3.Connection | None = None
+
+    def get(self, key: str) -> Any:
+        """The value under `key`, or None. Looking creates no file."""
+        if self._connection is None and not self.path.exists():
+            return None
+        with self._explained():
+            row = self._open().execute("SELECT reply FROM calls WHERE key = ?", (key,)).fetchone()
+        try:
+            return None if row is None else json.loads(row[0])
+        except ValueError:  # a damaged entry is asked for again, and replaced
+            return None
+
+    def put(self, key: str, value: object) -> None:
+        with self._explained():
+            self._open().execute("INSERT OR REPLACE INTO calls VALUES (?, ?)", (key, json.dumps(value)))
+
+    def prepare(self) -> None:
+        """Create the file now, so that a folder that cannot be written is found before a call is paid for."""
+        with self._explained():
+            self._open()
+
+    def close(self) -> None:
+        if self._connection is not None:
+            self._connection.close()
+            self._connection = None
+
+    def _open(self) -> sqlite3.Connection:
+        if self._connection is None:
+            folder = self.path.parent
+            if not folder.is_dir():
+                folder.mkdir(parents=True, exist_ok=True)
+                (folder / ".gitignore").write_text("*\n")  # replies quote private reports and gold
+            connection = sqlite3.connect(self.path, timeout=_PATIENCE, isolation_level=None, check_same_thread=False)
+            try:
+                self._set_up(connection)
+            except BaseException:
+                connection.close()
+                raise
+            self._connection = connection
+        return self._connection
+
+    def _set_up(self, connection: sqlite3.Connection) -> None:
+        version = connection.execute("PRAGMA user_version").fetchone()[0]
+        if version > FORMAT:
+            problem = f"this call cache has format {version}, and this Transect reads format {FORMAT}"
+            raise InputError(problem, path=self.path, remedy="Upgrade Transect, or set TRANSECT_CACHE_DIR.")
+        deadline = time.monotonic() + _PATIENCE
+        while True:  # SQLite does not wait for the lock that this switch needs
+            try:
+                connection.execute("PRAGMA journal_mode = WAL")
+                break
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.02)
+        connection.execute("PRAGMA synchronous = NORMAL")
+        if version == 0:
+            connection.execute("CREATE TABLE IF NOT EXISTS calls (key TEXT PRIMARY KEY, reply TEXT NOT NULL)")
+            connection.execute(f"PRAGMA user_version = {FORMAT}")
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.Error as error:
+            damaged = not isinstance(error, sqlite3.OperationalError)
+            remedy = "Delete it" if damaged else "Check the disk's free space and permissions"
+            raise InputError(
+                f"the call cache cannot be used ({error})",
+                path=self.path,
+                remedy=f"{remedy}, set TRANSECT_CACHE_DIR to another folder, or pass --no-cache.",
+            ) from None
