@@ -96,16 +96,12 @@ def test_deep_nesting_and_huge_spans_cost_no_text():
     assert len(blown) < 10_000
 
 
-@given(
-    st.lists(
-        st.sampled_from(
-            "<table> </table> <tr> <td> <th> <td/rowspan=3> <th/colspan=2> <td/colspan=0> <thead> <tfoot> <caption> "
-            "<dl> <dt> <dd> <a/href=x> <a/href=http://[> </a> <pre> <li> <h1> <nav> <sup> <br> <svg> <script> "
-            "<table/class=infobox> <span/hidden> <base/href> <img/alt> | 가 1".split()
-        ),
-        max_size=40,
-    )
-)
+SOUP = """<table> </table> <tr> <td> <th> <td/rowspan=3> <th/colspan=2> <td/colspan=0> <thead> <tfoot> <caption> <dl>
+    <dt> <dd> <a/href=x> <a/href=http://[> </a> <pre> <li> <h1> <nav> <sup> <br> <svg> <script> <table/class=infobox>
+    <span/hidden> <base/href> <img/alt> | 가 1"""
+
+
+@given(st.lists(st.sampled_from(SOUP.split()), max_size=40))
 def test_any_tag_soup_can_be_read(pieces):
     assert not {"\x1e", "\x1f"} & set(text("".join(pieces)))
 
