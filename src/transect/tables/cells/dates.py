@@ -1,0 +1,177 @@
+"""Compare the dates in two cells, at the coarser precision of the two."""
+
+import re
+
+from transect.tables.cells.calendar import PRESENT, Dates, Point, read_dates, scan_dates
+from transect.tables.cells.markers import ALTERNATIVE
+from transect.tables.cells.rules import Match
+from transect.tables.cells.text import either, plain
+from transect.tables.cells.words import contradiction
+
+_SHIFTED = re.compile(either("before after by 之前 之后 以前 以后 以降 이전 이후") + "|^[前后전후]$")
+_ABOUT = re.compile(
+    either("c ca circa about around approx approximately early mid late 约 左右 前后 初 末 底 경 약 무렵 초 말 顷")
+)
+_AS_OF = re.compile(r"\b(?:as of|in|at)\b|截至|截止|기준|현재|时点|现在|:", re.I)
+
+
+def _compare_points(gold: Point, answer: Point, days: int, strict: bool) -> Match:
+    year = next((point.year for point in (gold, answer) if point.year is not None), 2000)
+    if (gold.year is None and not answer.month) or (answer.year is None and not gold.month):
+        return Match(False, False, "different-date")
+    (first, last), (start, end) = gold.span(year), answer.span(year)
+    yearless = (gold.year is None) != (answer.year is None)
+    if strict and (answer.year is None) and yearless:
+        return Match(False, True, "vague-date")
+    if (first, last) == (start, end):
+        return Match(True, not yearless, "coarser-date" if yearless else "same-date")
+    if first <= start and end <= last:
+        return Match(True, not yearless, "coarser-date")
+    if start <= first and last <= end:
+        if strict:
+            return Match(False, True, "vague-date")
+        # A decade or a century would be a cheap way to be right.
+        return Match(False, False, "vague-date") if answer.months > 12 else Match(True, not yearless, "coarser-date")
+    longest = max(last - first, end - start)
+    if abs(first - start) <= days and longest < 31 and not (strict and end - start > last - first):
+        return Match(True, not yearless, "within-days")
+    return Match(False, PRESENT not in (gold.year, answer.year), "different-date")
+
+
+def _ordered(point: Point, day_first: bool | None) -> Point:
+    if day_first is None or not point.swappable:
+        return point
+    return (point.swapped() if day_first != (point.swappable == "day") else point)._replace(swappable="")
+
+
+def _compare_readings(gold: Point, answer: Point, days: int, strict: bool, day_first: bool | None) -> Match:
+    if gold.swappable and gold.swappable == answer.swappable and gold == answer:
+        return Match(True, True, "same-date")
+    found = _compare_points(_ordered(gold, day_first), _ordered(answer, day_first), days, strict)
+    gold = _ordered(gold, day_first)
+    if gold.swappable and answer.swappable:
+        # Two cells in one notation are read in one order.
+        other = _compare_points(gold, answer.swapped(), days, strict)
+        return found.doubted(other.match != found.match)
+    if not (gold.swappable or answer.swappable):
+        return found
+    readings = (
+        _compare_points(gold, answer, days, strict),
+        _compare_points(gold.swapped(), answer.swapped(), days, strict),
+    )
+    if readings[0].match == readings[1].match:
+        return found
+    if found.match and day_first is not None:
+        return found
+    return max(readings, key=lambda reading: reading.match).doubted()
+
+
+def _as_years(dates: Dates) -> Dates:
+    points = [point if point.months > 12 else Point(point.year) for point in dates.points if point.year is not None]
+    return dates._replace(points=tuple(points), time=None) if points else dates
+
+
+def _as_season(dates: Dates, other: Dates) -> Dates:
+    """Beside a range of years, 2011-12 is a season and not a December."""
+    first = dates.points[0]
+    if (
+        other.is_range
+        and len(dates.points) == 1
+        and first.year
+        and not first.day
+        and first.month == (first.year + 1) % 100
+    ):
+        return dates._replace(points=(Point(first.year), Point(first.year + 1)), is_range=True)
+    return dates
+
+
+def compare_dates(
+    gold: str, answer: str, *, days: int = 0, strict: bool = False, years: bool = False, day_first: bool | None = None
+) -> Match | None:
+    """None if either cell holds no date. With `years`, months and days are ignored."""
+    wanted, given = read_dates(gold), read_dates(answer)
+    if not wanted or not given:
+        return None
+    wanted, given = _as_season(wanted, given), _as_season(given, wanted)
+    if years:
+        wanted, given = _as_years(wanted), _as_years(given)
+    options = [part for part in ALTERNATIVE.split(plain(answer)) if re.search(r"\d", part) or read_dates(part)]
+    if len(options) > 1 and not ALTERNATIVE.search(plain(gold)):
+        return Match(False, True, "guess-list")
+    if len(wanted.points) == len(given.points):
+        pairs = list(zip(wanted.points, given.points, strict=True))
+    elif len(wanted.points) == 1 or len(given.points) == 1:
+        pairs = [(first, second) for first in wanted.points for second in given.points]
+        days = 0
+    else:
+        return Match(False, False, "different-shape")
+    found = [_compare_readings(first, second, days, strict, day_first) for first, second in pairs]
+    uneven = len(wanted.points) != len(given.points) or wanted.is_range != given.is_range
+    wordy = wanted.words != given.words
+    if wrong := [each for each in found if not each.match]:
+        if uneven:
+            several = len(wanted.points) == 1 and not given.is_range and len(wrong) < len(found)
+            return Match(False, False, "guess-list" if several else "different-shape")
+        noted = any(read_dates(aside) for aside in (*wanted.asides, *given.asides))
+        return wrong[0].doubted(wanted.words or given.words or noted)
+    if wordy and (clash := contradiction(wanted.words, given.words)):
+        return Match(False, False, clash)
+    if bool(_SHIFTED.search(_ABOUT.sub("", wanted.words).strip())) != bool(
+        _SHIFTED.search(_ABOUT.sub("", given.words).strip())
+    ):
+        return Match(False, False, "different-date")
+    if None not in (wanted.time, given.time) and wanted.time != given.time and not days:
+        return Match(False, False, "different-time")
+    best = max(found, key=lambda each: each.rule != "same-date")
+    second_date = any(read_dates(aside) for aside in set(given.asides) - set(wanted.asides))
+    return best.doubted(uneven or wordy or (strict and second_date) or not all(each.sure for each in found))
+
+
+def is_date(cell: str) -> bool:
+    """Whether a cell is plainly dates and nothing else. A bare number is not, though it may be a year."""
+    dates = read_dates(cell)
+    if not dates or _ABOUT.sub("", dates.words).strip():
+        return False
+    text = plain(cell)
+    if re.search(r"[月월]|世纪|세기|前|기원전|(?i:b\.?c|\bad\b|\bce\b|century)", text):
+        return True
+    if all(point.year is None for point in dates.points):
+        return dates.points[0].day is not None and bool(re.search("[A-Za-z]{3}", text))
+    if re.fullmatch(r"[\d, ]+|\d+\.\d|\d+\.\d\d?[^\d.].*", text):
+        return False
+    return all(
+        point.year is not None and (1000 <= point.year <= 2200 or point.year == PRESENT or point.day)
+        for point in dates.points
+    )
+
+
+def without_dates(cell: str) -> str:
+    """A cell without the date that says when its figure held: "300 (as of May 2023)", "2023년 기준 300명"."""
+    text = plain(cell)
+    lowered = text.lower()
+    if len(lowered) != len(text):
+        return text
+    for point, start, end in scan_dates(lowered):
+        marked = point.month or text[end - 1] in "年년" or _AS_OF.search(text[max(start - 7, 0) : end + 1])
+        if point.year and 1800 <= point.year <= 2100 and marked:
+            return _AS_OF.sub(" ", f"{text[:start]} {text[end:]}").strip(" ,")
+    return text
+
+
+def normal_date(cell: str, day_first: bool | None) -> str | None:
+    """One spelling for a cell that is dates and nothing else: ISO's, as far as it goes."""
+    dates = read_dates(cell)
+    if not dates or dates.words or dates.asides:
+        return None
+    spelt = []
+    for point in (_ordered(point, day_first) for point in dates.points):
+        parts = [str(point.year or ""), *(f"{part:02}" for part in (point.month, point.day) if part)]
+        spelt.append("-".join(parts) + (f"+{point.months}" if point.months else "") + "?" * bool(point.swappable))
+    return (".." if dates.is_range else ",").join(spelt) + ("" if dates.time is None else f"t{dates.time}")
+
+
+def is_day_first(values: list[str]) -> bool | None:
+    """The order of day and month in a column, where a date such as 25/04/2020 gives it away."""
+    found = [re.match(r"(\d\d?)[-/.](\d\d?)[-/.]\d{4}", value) for value in values]
+    orders = {int(parts[1]) > 12 for parts in found if parts and max(int(parts[1]), int(parts[2])) > 12}
+    return orders.pop() if len(orders) == 1 else None

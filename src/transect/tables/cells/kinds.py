@@ -1,0 +1,94 @@
+"""Work out a column's kind from its header and its gold values."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from transect.records.tasks import CellKind
+from transect.tables.cells.calendar import read_dates
+from transect.tables.cells.dates import is_date
+from transect.tables.cells.header import Header, read_header
+from transect.tables.cells.lists import items
+from transect.tables.cells.markers import is_blank
+from transect.tables.cells.quantities import read_quantity
+from transect.tables.cells.text import plain, remembered
+from transect.tables.cells.urls import is_url
+from transect.tables.cells.words import terms
+
+_SAMPLE = 40
+_CODE = re.compile(r"0\d+|\+?\d{2,4}(?:-\d{1,6}){2,4}|\d+(?:\.\d{1,2}){2,}|0\d+-\d{3,}|\+\d[\d -]{8,}")
+
+
+@remembered
+def is_quantity(cell: str) -> bool:
+    """Whether a cell is amounts and nothing else. A lone word such as "One" or "千" is more likely a name."""
+    quantity = read_quantity(cell)
+    return bool(quantity and not quantity.words and (len(plain(cell)) > 1 or plain(cell).isdigit()))
+
+
+def is_year(cell: str, header: Header) -> bool:
+    """Whether a cell is a calendar year, given what the header says."""
+    text = plain(cell)
+    if re.fullmatch(r"\d{3,4}(?:\.0)?", text):
+        if header.role in ("year", "date"):
+            return float(text) <= 2200
+        return 1800 <= float(text) <= 2100 and not (header.unit or header.scale > 1 or header.role)
+    dates = read_dates(cell) if is_date(cell) or header.role == "year" else None
+    return bool(
+        dates
+        and not dates.words
+        and all(point.year and not point.month and not point.months for point in dates.points)
+        and (is_date(cell) or abs(dates.points[0].year or 0) > 200)
+    )
+
+
+def kind_of(cell: str, header: Header) -> CellKind:
+    """The kind of one value."""
+    text = plain(cell)
+    if is_url(cell):
+        return "url"
+    if is_year(cell, header) and not (header.unit and header.role != "year"):
+        return "year"
+    if (
+        is_date(cell)
+        and not (header.unit and header.role != "year")
+        and not (re.fullmatch(r"\d+\.\d+", text) and header.role != "date")
+    ):
+        return "date"
+    if header.role == "date" and (dates := read_dates(cell)) and not dates.words:
+        return "date"
+    if _CODE.fullmatch(text):
+        return "exact"
+    if is_quantity(cell):
+        return "number"
+    listed = items(cell)
+    if len(listed) > 1 and all(len(terms(item)) <= 10 for item in listed) and (len(listed) > 2 or "," not in text):
+        return "list"
+    return "name" if len(terms(cell)) <= 12 else "text"
+
+
+def sample(values: Sequence[str]) -> list[str]:
+    """Some filled values of a column, the same whatever the order of its rows."""
+    distinct = sorted(set(values))
+    return [value for value in distinct[:: max(len(distinct) // _SAMPLE, 1)] if not is_blank(value)]
+
+
+def infer_kind(header: str, values: Sequence[str]) -> CellKind:
+    """The kind that most of a column's values have."""
+    about = read_header(header)
+    chosen = sample(values)
+    counts = Counter(kind_of(value, about) for value in chosen)
+    if not chosen:
+        return "year" if about.role == "year" else "date" if about.role == "date" else "text"
+    # Some of any numbers look like years, and some dates are known only to the year.
+    wider: CellKind = "date" if counts["date"] >= max(counts["number"], 1) else "number"
+    if counts[wider] and not (wider == "number" and about.role == "year"):
+        counts[wider] += counts.pop("year", 0)
+    if counts["exact"]:
+        counts["exact"] += counts.pop("number", 0) if counts["exact"] * 10 >= counts["number"] else 0
+    if counts["list"] * 3 >= len(chosen):
+        counts["list"] += counts.pop("name", 0)
+    kind = max(sorted(counts), key=lambda kind: counts[kind])
+    if kind == "name" and len(chosen) <= 8 and sum(not is_blank(value) for value in values) >= 3 * len(chosen):
+        return "enum"
+    return kind

@@ -1,0 +1,199 @@
+"""Compare the amounts in two cells."""
+
+import re
+from collections.abc import Iterator
+from fractions import Fraction
+
+from transect.tables.cells.dates import without_dates
+from transect.tables.cells.header import Header
+from transect.tables.cells.markers import ALTERNATIVE
+from transect.tables.cells.quantities import CLOCK, Amount, Quantity, read_quantity
+from transect.tables.cells.rules import Match
+from transect.tables.cells.text import either, has_cjk, plain
+from transect.tables.cells.units import convert
+from transect.tables.cells.words import contradiction
+
+NO_TOLERANCE = Fraction(0)
+_FALL = re.compile(
+    either("down decrease decline loss deficit fell drop 下降 减少 下跌 亏损 赤字 감소 하락 적자 손실 s w south west")
+)
+_QUOTIENT = re.compile(r"(\d{1,3})/([1-9]\d{0,2})")
+
+
+def _readings(amount: Amount, header: Header) -> Iterator[tuple[Amount, bool]]:
+    """What an amount may mean under a header, and whether that is its plain meaning."""
+    for reading in (amount, *amount.others):
+        own_unit = reading.unit and reading.unit.dimension != "money" and reading.unit != header.unit
+        if header.unit and not reading.unit and not reading.exact:
+            reading = reading._replace(unit=header.unit)
+        usual = reading.others == amount.others
+        if header.scale > 1 and reading.scale == 1 and not own_unit and not reading.exact:
+            yield reading._replace(value=reading.value * header.scale), usual
+            if abs(reading.value) >= header.scale:  # written out in full, in spite of the header
+                yield reading, False
+        else:
+            yield reading, usual
+
+
+def _in_gold_units(gold: Amount, answer: Amount) -> tuple[Fraction, ...]:
+    return convert(answer.value, answer.unit, gold.unit) if gold.unit and answer.unit else (answer.value,)
+
+
+def compare_amounts(gold: Amount, answer: Amount, header: Header, tolerance: Fraction) -> Match:
+    """The best of the two amounts' readings. Only their plain readings give a sure match."""
+    if gold.exact or answer.exact:
+        tolerance = NO_TOLERANCE
+    best = None
+    for wanted, usual_gold in _readings(gold, header):
+        for given, usual_answer in _readings(answer, header):
+            # The 5 of "5M" counts as five metres only beside another length.
+            unit_guessed = (wanted.unit and not usual_gold, given.unit and not usual_answer)
+            if any(unit_guessed) and not (wanted.unit and given.unit):
+                continue
+            usual = (usual_gold and usual_answer) or CLOCK == wanted.unit == given.unit
+            values = _in_gold_units(wanted, given)
+            if wanted.value in values:
+                return Match(True, usual, "same-number")
+            allowed = 0 if wanted.exact or given.exact else tolerance * abs(wanted.value)
+            if any(abs(value - wanted.value) <= allowed for value in values) and not (best and best.match):
+                best = Match(True, usual, "within-tolerance")
+            elif best is None and values:
+                # A unit or a multiplier on one side only may have been left out on the other.
+                lopsided = bool(wanted.unit) != bool(given.unit) or wanted.scale != given.scale
+                best = Match(False, not _slipped(wanted.value, values[0], lopsided), "different-number")
+    if best and not best.match and bool(gold.unit) != bool(answer.unit):
+        share, bare = (gold, answer) if gold.unit else (answer, gold)
+        is_share = share.unit and share.unit.dimension == "ratio" and abs(bare.value) <= 1
+        if is_share and share.unit and share.value * share.unit.size == bare.value:
+            return Match(True, False, "same-number")
+    # Equal figures in units that do not convert are surely wrong; other figures may be an exchange rate away.
+    return best or Match(False, gold.value == answer.value, "different-unit")
+
+
+def _slipped(gold: Fraction, answer: Fraction, lopsided: bool) -> bool:
+    """Whether two values differ as they would if a separator, a multiplier or a unit had been misread."""
+    if not gold or not answer:
+        return False
+    ratio = abs(max(gold, answer, key=abs) / min(gold, answer, key=abs))
+    return ratio == 1000 or (lopsided and ratio > 50)
+
+
+def _signed(quantity: Quantity, other: Quantity) -> Quantity:
+    """Read "down 5%" as -5% beside a negative number."""
+    if (
+        quantity.shape == "single"
+        and other.amounts[0].value < 0 < quantity.amounts[0].value
+        and _FALL.search(quantity.words)
+    ):
+        return quantity._replace(amounts=(quantity.amounts[0]._replace(value=-quantity.amounts[0].value),))
+    return quantity
+
+
+def _trimmed(cell: str, quantity: Quantity, other: Quantity) -> Quantity:
+    """Leave out what makes a quantity longer than the other without adding a value: a date, or a fraction's bar."""
+    if len(quantity.amounts) <= len(other.amounts):
+        return quantity
+    if (parts := _QUOTIENT.fullmatch(plain(cell))) and other.amounts[0].value.denominator > 1:
+        return quantity._replace(amounts=(Amount(Fraction(int(parts[1]), int(parts[2]))),), shape="single")
+    undated = read_quantity(without_dates(cell))
+    return undated if undated and len(undated.amounts) == len(other.amounts) else quantity
+
+
+def compare_numbers(gold: str, answer: str, header: Header, tolerance: Fraction, strict: bool = False) -> Match | None:
+    """None if either cell holds no number."""
+    wanted, given = read_quantity(gold), read_quantity(answer)
+    if not wanted or not given:
+        return None
+    wanted, given = _trimmed(gold, wanted, given), _trimmed(answer, given, wanted)
+    wanted, given = _signed(wanted, given), _signed(given, wanted)
+    if _offers_choice(answer) and not _offers_choice(gold):
+        return Match(False, True, "guess-list")
+    if len(wanted.amounts) != len(given.amounts):
+        return _uneven(wanted, given, header, tolerance)
+    if header.role != "duration" and all(
+        re.fullmatch(r"[0-2]\d:\d\d(?::\d\d)?", plain(cell)) for cell in (gold, answer)
+    ):
+        tolerance = NO_TOLERANCE  # 14:30 is more likely a time of day than a duration
+    found = _pairwise(wanted.amounts, given.amounts, header, tolerance)
+    if not found.match:
+        return _second_look(wanted, given, header, tolerance) or found.doubted(
+            wanted.words or given.words or wanted.asides or given.asides or {wanted.bound, given.bound} - {"", "about"}
+        )
+    if {wanted.bound, given.bound} == {"over", "under"}:
+        return Match(False, True, "opposite")
+    if clash := contradiction(wanted.words, given.words):
+        return Match(False, False, clash)
+    if wanted.words and given.words and _other_things(wanted.words, given.words):
+        return Match(False, False, "different-unit")
+    if {wanted.shape, given.shape} == {"range", "size"}:
+        return Match(False, False, "different-shape")
+    vague = wanted.bound != given.bound and (strict or {wanted.bound, given.bound} - {"", "about"})
+    return found.doubted(vague or wanted.words != given.words or (strict and set(given.asides) - set(wanted.asides)))
+
+
+def _offers_choice(cell: str) -> bool:
+    parts = ALTERNATIVE.split(plain(cell))
+    found = [quantity.amounts[0] for part in parts if (quantity := read_quantity(part))] if len(parts) > 1 else []
+    # "5 km or 3.1 miles" says one thing twice.
+    return any(not compare_amounts(found[0], other, Header(), Fraction(1, 100)).match for other in found[1:])
+
+
+def _other_things(gold: str, answer: str) -> bool:
+    """Whether two cells count different things, as far as words in one script can show."""
+    if has_cjk(gold) or has_cjk(answer):
+        return False
+    return not {word[:3] for word in gold.split()} & {word[:3] for word in answer.split()}
+
+
+def _pairwise(gold: tuple[Amount, ...], answer: tuple[Amount, ...], header: Header, tolerance: Fraction) -> Match:
+    found = [compare_amounts(wanted, given, header, tolerance) for wanted, given in zip(gold, answer, strict=True)]
+    if wrong := [each for each in found if not each.match]:
+        return max(wrong, key=lambda each: each.sure)
+    return max(found, key=lambda each: each.rule == "within-tolerance").doubted(not all(each.sure for each in found))
+
+
+def _second_look(gold: Quantity, answer: Quantity, header: Header, tolerance: Fraction) -> Match | None:
+    """The same amounts in another order, or the gold's own currency or unit given in brackets."""
+    if gold.shape == answer.shape and gold.shape in ("size", "list") and len(gold.amounts) > 2:
+        wanted, given = (tuple(sorted(side.amounts, key=lambda amount: amount.value)) for side in (gold, answer))
+        found = _pairwise(wanted, given, header, NO_TOLERANCE)
+        return (
+            Match(gold.shape == "size", False, found.rule if gold.shape == "size" else "different-number")
+            if found.match
+            else None
+        )
+    if (
+        gold.shape == "single"
+        and compare_amounts(gold.amounts[0], answer.amounts[0], header, tolerance).rule == "different-unit"
+    ):
+        pairs = [(gold, read_quantity(aside)) for aside in answer.asides]
+        for first, second in [*pairs, *((answer, read_quantity(aside)) for aside in gold.asides)]:
+            if second and second.shape == "single" and second.amounts[0].unit:
+                found = compare_amounts(first.amounts[0], second.amounts[0], header, tolerance)
+                if found.match:
+                    return found.doubted()
+    return None
+
+
+def _uneven(gold: Quantity, answer: Quantity, header: Header, tolerance: Fraction) -> Match:
+    if gold.shape != "single":
+        return Match(False, False, "different-shape")
+    found = [compare_amounts(gold.amounts[0], amount, header, tolerance) for amount in answer.amounts]
+    # "5 km / 3.1 miles", a narrow range, or a figure in prose whose other numbers measure something else.
+    comparable = [each for each in found if each.rule != "different-unit"]
+    if comparable and all(each.match for each in comparable):
+        return comparable[0].doubted()
+    if any(each.match for each in found):
+        return Match(False, False, "guess-list")
+    return Match(False, False, "different-shape")
+
+
+def normal_number(cell: str, header: Header) -> str | None:
+    """One spelling for a cell that is a single amount and nothing else."""
+    quantity = read_quantity(cell)
+    if not quantity or quantity.shape != "single" or quantity.words or quantity.bound or quantity.asides:
+        return None
+    amount = next(_readings(quantity.amounts[0], header))[0]
+    if not amount.unit:
+        return str(amount.value) if amount.value.denominator == 1 else f"{amount.value} units"
+    return f"{amount.value * amount.unit.size} {' '.join(sorted(amount.unit.currencies)) or amount.unit.dimension}"

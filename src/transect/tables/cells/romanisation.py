@@ -1,0 +1,68 @@
+"""Whether two names are one name in two scripts, going by how they sound."""
+
+import re
+
+from transect.tables.cells.text import HAN, HANGUL, KANA, has_cjk, romanised
+
+_HAN, _HANGUL, _KANA = (re.compile(f"[{script} ]+").fullmatch for script in (HAN, HANGUL, KANA))
+# Korean family names whose customary spelling is far from their sound.
+_FAMILY = {
+    "이": "lee rhee yi",
+    "박": "park",
+    "최": "choi",
+    "임": "lim",
+    "노": "roh",
+    "유": "ryu",
+    "오": "oh",
+    "안": "ahn",
+}
+# The systems for Korean, and personal habit, disagree on these sounds.
+_KOREAN = [
+    (re.compile(pattern), sound)
+    for pattern, sound in [
+        ("oo|wu|eu|eo|ou|o", "u"),
+        ("uu|wu", "u"),
+        ("ee|ui|yi", "i"),
+        ("ae", "e"),
+        ("ch|j", "c"),
+        ("sh", "s"),
+        ("g", "k"),
+        ("b", "p"),
+        ("d", "t"),
+        ("r", "l"),
+        (r"(.)\1", r"\1"),
+    ]
+]
+
+
+def _korean(text: str) -> str:
+    for pattern, sound in _KOREAN:
+        text = pattern.sub(sound, text)
+    return text
+
+
+def _japanese(text: str) -> str:
+    text = re.sub(r"(?<=sh|ch)iy|(?<=j)iy|-", "", text)
+    return re.sub(r"(.)\1", r"\1", re.sub(r"(?<=[kgnhbpmr])iy", "y", text).replace("ou", "o"))
+
+
+def sounds_alike(first: str, second: str) -> bool:
+    """Both are folded. Han is read as Mandarin, so Japanese and Korean readings of it are left to a judge."""
+    if _HAN(first) and _HAN(second):
+        # A foreign name is written by sound, with a choice of characters. Short native names differ by one.
+        first, second = first.replace(" ", ""), second.replace(" ", "")
+        return len(first) == len(second) >= 5 and romanised(first) == romanised(second)
+    native, latin = (first, second) if has_cjk(first) else (second, first)
+    if not has_cjk(native) or not latin.isascii() or not 2 <= len(native) <= 30:
+        return False
+    parts = latin.split()
+    orders = {"".join(parts), "".join(parts[-1:] + parts[:-1])}
+    native = native.replace(" ", "")
+    sound = romanised(native).lower()
+    if _HANGUL(native):
+        given = romanised(native[1:]).lower()
+        sounds = [sound, *(family + given for family in _FAMILY.get(native[0], "").split())]
+        return bool({*map(_korean, sounds)} & {*map(_korean, orders)})
+    if _KANA(native):
+        return _japanese(sound) in map(_japanese, orders)
+    return sound in orders

@@ -1,0 +1,123 @@
+"""The words of a name or a phrase, and the few that turn its meaning."""
+
+import re
+
+from transect.tables.cells.numerals import CARDINALS, HAN_DIGITS, ORDINALS, read_numeral, roman
+from transect.tables.cells.text import CJK, HAN, KANA, fold, remembered
+
+_TOKEN = re.compile(rf"[{CJK}]+|(?:(?<!\S)-)?\d+(?:\.\d+)*|[^\W\d{CJK}]+[+#]*|[+%$€£¥₩<>★]")
+_ORDINAL_END = re.compile(r"(?<=\d)(?:st|nd|rd|th)\b")
+_HAN_NUMERAL = re.compile(
+    rf"(?<=第)[{''.join(HAN_DIGITS)}十百]{{1,6}}|[一二三四五六七八九十]{{1,3}}(?=[世届期号代级等季部路中厂段区])"
+)
+_SHORT_FORMS = dict(
+    pair.split(":")
+    for pair in """st:saint mt:mount ft:fort univ:university intl:international natl:national dept:department ave:avenue
+    rd:road blvd:boulevard hwy:highway junior:jr senior:sr centre:center theatre:theater colour:color grey:gray
+    aluminium:aluminum womens:women mens:men womans:women vs:v versus:v utd:united assn:association bros:brothers""".split()
+) | {"street": "saint"}  # both are written St
+_GRAMMAR = frozenset(["the", "of", "and", "in", "at", "for", "to", "on", "with", "by", "an", "de"])
+
+
+@remembered
+def words(text: str) -> tuple[str, ...]:
+    """Folded words, with numerals as digits and no articles or prepositions. A run of CJK is one word."""
+    folded = _ORDINAL_END.sub("", fold(text))
+    if not folded.isascii():
+        folded = _HAN_NUMERAL.sub(lambda found: str(getattr(read_numeral(found[0], 0), "value", "")), folded)
+    tokens = _TOKEN.findall(folded)
+    found = []
+    for place, token in enumerate(tokens):
+        # A lone I, V, X or L is a numeral only at the end of a name: elsewhere it is an initial. Li and Xi are names.
+        numeral = roman(token) if place and (len(token) > 1 or (place == len(tokens) - 1 and token != "l")) else 0
+        value = numeral if numeral and token != "li" else CARDINALS.get(token, ORDINALS.get(token))
+        if token not in _GRAMMAR:
+            found.append(_SHORT_FORMS.get(token, token) if value is None else str(value))
+    return tuple(found or tokens)
+
+
+def numerals(tokens: tuple[str, ...]) -> list[str]:
+    return [re.sub(r"(?:\.0+)+$", "", token.lstrip("0") or "0") for token in tokens if token[-1].isdigit()]
+
+
+_PAIRS = re.compile(f"[{CJK}]{{2,}}").fullmatch
+
+
+@remembered
+def terms(text: str) -> frozenset[str]:
+    """What two wordings of one thing would share: stems, and pairs of neighbouring CJK characters."""
+    found: set[str] = set()
+    for word in words(text):
+        if _PAIRS(word):
+            found.update(word[place : place + 2] for place in range(len(word) - 1))
+        else:
+            found.add(word.removesuffix("s")[:6] if word.isalpha() and len(word) > 3 else word)
+    return frozenset(found)
+
+
+# In each group, a text that has one member contradicts a text that has only another.
+_OPPOSITES = [
+    [frozenset(member.split("/")) for member in group.split()]
+    for group in """north/northern south/southern east/eastern west/western central; northeast northwest southeast southwest;
+    men/man/male/boys/boy women/woman/female/girls/girl/ladies mixed; upper lower; left right; old new; jr sr; king queen;
+    win/wins/won/winner/victory loss/losses/lost/loser/defeat draw/draws; gold silver bronze; singles doubles; home away;
+    summer winter spring autumn; increase/increased/up/rise/rose/growth decrease/decreased/down/fell/decline; before after;
+    true/yes false; open/opened closed; approved/accepted/passed rejected/denied/failed; import/imports export/exports;
+    indoor outdoor; public private; major minor; max/maximum min/minimum; positive negative; alive/living dead/deceased;
+    actor actress; front rear; high low; profit deficit; early late; inner outer; supported/support opposed/oppose;
+    男 女; 东 西 南 北; 上 下; 左 右; 胜 负/败; 金 银 铜; 夏 冬 春 秋; 单 双; 增/升/涨 减/降/跌; 内 外; 公立 私立; 前 后; 进口 出口;
+    남 여/녀; 동 서 남 북; 승 패; 금 은; 하계 동계; 단식 복식; 증가/상승 감소/하락; 찬성 반대; 가결 부결; 당선 낙선; 수입 수출""".split(
+        ";"
+    )
+]
+_OPPOSED = {word for group in _OPPOSITES for member in group for word in member}
+_NEGATION = re.compile(
+    r"\b(?:not|no(?! \d)|non|never|without|neither|cannot|(?:is|was|are|were|does|did|do|has|ca|wo)nt)\b"
+    rf"|[不未非无没否]|(?<![가-힣])(?:안|못) |않|아님|아니|없|(?<=[{HAN}{KANA}])(?:ない|なし|ません|なかった)"
+)
+_NEGATIVE_PREFIXES = ("un", "non", "in", "im", "il", "ir", "dis", "미", "불", "비", "무", "부")
+
+
+def _marked(text: str) -> set[str]:
+    found = set()
+    for word in words(text):
+        found.add(word)
+        if not word.isascii():
+            found.update(word, (word[place : place + 2] for place in range(len(word) - 1)))
+    return found & _OPPOSED
+
+
+def contradiction(gold: str, answer: str) -> str:
+    """The rule by which two similar texts contradict each other (negation or opposite), or nothing."""
+    if gold == answer:
+        return ""
+    if bool(_NEGATION.search(fold(gold))) != bool(_NEGATION.search(fold(answer))):
+        return "negation"
+    first, second = set(words(gold)), set(words(answer))
+    for some, others in ((first - second, second), (second - first, first)):
+        for word in some:
+            stems = [word.removeprefix(prefix) for prefix in _NEGATIVE_PREFIXES if word.startswith(prefix)]
+            if any(stem in others and len(stem) >= (4 if stem.isascii() else 2) for stem in stems):
+                return "negation"
+    first, second = _marked(gold), _marked(answer)
+    if first - second and second - first:
+        for group in _OPPOSITES:
+            ours, theirs = ({member for member in group if member & side} for side in (first, second))
+            if ours - theirs and theirs - ours:
+                return "opposite"
+    return ""
+
+
+_CHOICES = {
+    word: choice
+    for choice, listed in {
+        "yes": "yes y true ✓ ✔ ✅ 是 有 对 예 네 있음 はい あり",
+        "no": "no n false ✗ ✘ ❌ 否 不是 아니오 아니요 아님 いいえ",
+    }.items()
+    for word in listed.split()
+}
+
+
+def choice(text: str) -> str | None:
+    """Yes or no, if that is all a cell says."""
+    return _CHOICES.get(fold(text))
