@@ -21,5 +21,8 @@ def only_loopback(monkeypatch):
     monkeypatch.setattr(socket, "getaddrinfo", lambda host, *a, **k: check(host) or getaddrinfo(host, *a, **k))
     for name in ("NAVER_CLIENT_ID", "NAVER_CLIENT_SECRET", "NAVER_HUB_API_KEY_ID", "TRANSECT_CONTACT"):
         monkeypatch.delenv(name, raising=False)
+    for name in ("http_proxy", "https_proxy", "all_proxy"):
+        monkeypatch.delenv(name, raising=False)
+        monkeypatch.delenv(name.upper(), raising=False)
     yield
     assert not strays

@@ -149,6 +149,11 @@ def test_redirects_are_followed_up_to_a_limit(site):
     assert site.paths.count("/loop") == 4
 
 
+def test_both_spellings_of_an_address_open(site):
+    site.pages["/서울"] = "<p>City"
+    assert set(fetch(f"{site.url}/서울", f"{site.url}/%EC%84%9C%EC%9A%B8")) == {Page(f"{site.url}/서울", "", "City")}
+
+
 def test_a_redirect_to_a_blocked_page_is_not_fetched(site):
     site.pages |= {"/short": moved("/answers/1"), "/answers/1": "<p>Gold"}
     assert "blocked" in fetch(f"{site.url}/short", block=["127.0.0.1/answers"])

@@ -83,6 +83,21 @@ def test_links_are_absolute_and_menus_go_last():
     )
 
 
+def test_frames_and_refreshes_lead_on():
+    assert text("<frameset><frame src=/main></frameset>") == "[Embedded page](https://example.org/main)"
+    assert text("<iframe src=/post></iframe><iframe></iframe>") == "[Embedded page](https://example.org/post)"
+    assert text("<meta http-equiv=Refresh content='0; URL=/new'>") == "[This page has moved](https://example.org/new)"
+
+
+def test_escaped_letters_are_spelt_out_only_when_nothing_changes():
+    assert text("<a href=/%EC%84%9C%20%EC%9A%B8>a</a>") == "[a](https://example.org/서%20울)"
+    assert text("<a href=/%BC%AD%BF%EF>a</a>") == "[a](https://example.org/%BC%AD%BF%EF)"
+
+
+def test_a_table_in_a_list_is_still_a_table():
+    assert tables("<ul><li><table><tr><th>A<th>B<tr><td>1<td>2</table><li>Next</ul>") == [[["A", "B"], ["1", "2"]]]
+
+
 def test_only_a_saved_page_chooses_its_address():
     html = b'<link rel="canonical" href="https://example.net/x"><p>Text'
     assert read_document(html, URL, "text/html").url == URL

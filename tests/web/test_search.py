@@ -7,7 +7,8 @@ from tests.standins.site import Served, Site
 from transect.errors import InputError, ServiceError, StopError
 from transect.web.connect import open_web
 from transect.web.http import Http
-from transect.web.protocol import Hit
+from transect.web.live import LiveWeb
+from transect.web.protocol import Hit, Page, UnreachableError
 from transect.web.providers import PROVIDERS
 from transect.web.search import DdgsSearch, ServiceSearch, parse_query
 from transect.web.settings import WebSettings
@@ -104,7 +105,7 @@ def sent(seen):
 @pytest.mark.parametrize("name", PROVIDERS)
 def test_wire_format(site, name):
     target, fields, headers, one, none = WIRE[name]
-    url = f"{site.url}/wiki/%EC%84%9C%EC%9A%B8_%EC%8B%9C" if name == "mediawiki" else URL
+    url = f"{site.url}/wiki/서울_시" if name == "mediawiki" else URL
     assert search(site, name, one) == [Hit(url, "서울 시", "A & B")]
     (seen,) = site.requests
     assert f"{seen.method} {seen.path}" == target
@@ -234,6 +235,28 @@ def test_only_answered_searches_are_charged_and_no_key_is_recorded(site, tmp_pat
     assert charges == [0.005]
     assert KEY.encode() not in settings.record.read_bytes()
     assert "--search-price" in opened(WebSettings(f"tavily@{site.url}")).warnings[0]
+
+
+def test_losing_every_site_is_our_failure_and_losing_some_is_not():
+    async def named(query):
+        return [Hit(f"https://{n}.test/", "", "") for n in range(9)]
+
+    async def fetch(url):
+        if url != "https://8.test/":
+            raise UnreachableError("no route")
+        return Page(url, "", "")
+
+    async def outcomes(*hosts):
+        web, found = LiveWeb(named, fetch), []
+        await web.search("anything")
+        for host in hosts:
+            found += map(type, await asyncio.gather(web.open(f"https://{host}.test/"), return_exceptions=True))
+        return found, web.notes()
+
+    assert asyncio.run(outcomes(*"01234"))[0] == [UnreachableError] * 4 + [ServiceError]
+    found, notes = asyncio.run(outcomes(*"0123", *"abcdef", *"0000", *"84567"))
+    assert ServiceError not in found
+    assert notes == ["18 of 19 pages could not be opened. Most often (18): no route."]
 
 
 def test_ddgs_tells_an_outage_from_no_hits():

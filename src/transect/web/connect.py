@@ -1,7 +1,7 @@
 """From settings to a working web."""
 
 import os
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -14,9 +14,10 @@ from transect.web.fetch import Fetcher
 from transect.web.frozen import FrozenWeb, HitRate, RecordingWeb
 from transect.web.guard import Guard
 from transect.web.http import Http
-from transect.web.protocol import Hit, Page, Web
-from transect.web.providers import PROVIDERS, Query
-from transect.web.search import DdgsSearch, ServiceSearch, parse_query
+from transect.web.live import LiveWeb
+from transect.web.protocol import Web
+from transect.web.providers import PROVIDERS
+from transect.web.search import DdgsSearch, ServiceSearch
 from transect.web.settings import WebSettings
 
 _NAMES = (*PROVIDERS, "ddgs")
@@ -29,28 +30,12 @@ class OpenWeb(BlockedWeb):
     identity: str = ""  # differs when the same system could see other things; holds no key or address
     warnings: tuple[str, ...] = ()  # to show before the run
     hit_rate: HitRate | None = None  # when a recording is replayed
+    live: LiveWeb | None = None
 
     def notes(self) -> list[str]:
         """To show after the run."""
-        notes = [str(self.hit_rate)] if self.hit_rate else []
+        notes = [str(self.hit_rate)] if self.hit_rate else self.live.notes() if self.live else []
         return notes + ([f"Search hits hidden by the blocklist: {self.hidden_hits}."] if self.hidden_hits else [])
-
-
-class _LiveWeb:
-    def __init__(
-        self, search: Callable[[Query], Awaitable[list[Hit]]], fetcher: Fetcher, pay: Callable[[], None]
-    ) -> None:
-        self._search, self._fetcher, self._pay = search, fetcher, pay
-
-    async def search(self, query: str, *, language: str = "", limit: int = 10) -> list[Hit]:
-        if not query.strip():
-            return []
-        hits = await self._search(parse_query(query, language, limit))
-        self._pay()
-        return hits
-
-    async def open(self, url: str) -> Page:
-        return await self._fetcher.open(url)
 
 
 @asynccontextmanager
@@ -92,22 +77,19 @@ async def _live(
     charge: Callable[[float], object] | None,
     stack: AsyncExitStack,
 ) -> OpenWeb:
-    def pay() -> None:
-        if charge and settings.search_price:
-            charge(settings.search_price)
-
     if base and (name == "ddgs" or not _is_address(base)):
         remedy = "Use --web ddgs." if name == "ddgs" else f"Use --web {name}@https://HOST."
         raise InputError(f"{name} cannot be reached at that address", remedy=remedy)
     http = await stack.enter_async_context(Http(contact=os.environ.get("TRANSECT_CONTACT", "").strip()))
     search = DdgsSearch() if name == "ddgs" else ServiceSearch(name, base, http)
     fetcher = Fetcher(http, None if settings.allow_private else Guard(), blocklist.screen)
-    live: Web = _LiveWeb(search, fetcher, pay)
+    live = LiveWeb(search, fetcher.open, charge, settings.search_price)
+    inner: Web = live
     identity = f"{name}:{digest(base.rstrip('/'))}" if base else name
     if settings.record:
-        live = RecordingWeb(live, stack.enter_context(Corpus(settings.record, write=True)), identity)
-    web = OpenWeb(live, blocklist)
-    web.identity, web.warnings = identity, _warnings(name, base, settings)
+        inner = RecordingWeb(live, stack.enter_context(Corpus(settings.record, write=True)), identity)
+    web = OpenWeb(inner, blocklist)
+    web.live, web.identity, web.warnings = live, identity, _warnings(name, base, settings)
     return web
 
 
@@ -128,4 +110,6 @@ def _warnings(name: str, base: str, settings: WebSettings) -> tuple[str, ...]:
         warnings.append(f"Searches with {name} are not counted in costs or the budget. Give --search-price.")
     if name == "mediawiki" and not base and not os.environ.get("TRANSECT_CONTACT"):
         warnings.append("Wikimedia asks clients for contact details. Set TRANSECT_CONTACT to an email address or URL.")
+    if not settings.allow_private and any(os.environ.get(name) for name in ("HTTPS_PROXY", "https_proxy")):
+        warnings.append("Pages are opened without your proxy, to check their addresses. --allow-private uses it.")
     return tuple(warnings)

@@ -19,6 +19,12 @@ from transect.web.urls import url_key
 FORMAT = 1
 _APPLICATION = 0x54524357  # marks the file as a corpus in its SQLite header
 _MAX_TERMS = 64
+_CANDIDATES = 50
+_RANKED = """
+SELECT id, score, title FROM (
+    SELECT rowid AS id, bm25(terms, 8, 1) AS score FROM terms WHERE terms MATCH ? ORDER BY score, rowid LIMIT ?
+) JOIN pages USING (id)
+"""
 _SCHEMA = f"""
 BEGIN;
 PRAGMA application_id = {_APPLICATION};
@@ -82,15 +88,16 @@ class Corpus:
         return digest(json.dumps([pages, self._run("SELECT * FROM searches ORDER BY query, language")]))
 
     def search(self, query: str, limit: int = 10) -> list[Hit]:
-        """Pages titled as the query, then the best by BM25 over any of its terms."""
+        """Pages titled as the query, then the best by BM25 over any of its terms, with a bonus for a title in it."""
         query = whole_characters(query)
         terms = query_terms(query)[:_MAX_TERMS]
         titled = "SELECT id FROM pages WHERE title_key = ? AND title_key != '' ORDER BY id LIMIT ?"
-        found = self._run(titled, normal(query), limit)
+        found = [row[0] for row in self._run(titled, normal(query), limit)]
         if terms:
-            ranked = "SELECT rowid FROM terms WHERE terms MATCH ? ORDER BY bm25(terms, 8, 1), rowid LIMIT ?"
-            found += self._run(ranked, match_expression(terms), limit)
-        pages = (self._page(number) for (number,) in list(dict.fromkeys(found))[:limit])
+            ranked = self._run(_RANKED, match_expression(terms), max(limit, _CANDIDATES))
+            ranked.sort(key=lambda row: (row[1] * (1 + _title_share(row[2], terms) / 2), row[0]))  # BM25 is negative
+            found += [row[0] for row in ranked]
+        pages = (self._page(number) for number in list(dict.fromkeys(found))[:limit])
         return [Hit(page.url, page.title, snippet(page.text, terms)) for page in pages]
 
     def page(self, url: str, *, exactly: bool = False) -> Page | None:
@@ -105,8 +112,9 @@ class Corpus:
         return str(rows[0][0]) if rows else ""
 
     def recorded_hits(self, query: str, language: str) -> tuple[list[Hit], int] | None:
-        """The hits of this very search, and how many were asked for."""
-        rows = self._run("SELECT hits, size FROM searches WHERE query = ? AND language = ?", normal(query), language)
+        """The hits of this very search, and how many were asked for. With no language, one in any will do."""
+        statement = "SELECT hits, size FROM searches WHERE query = ? AND ? IN (language, '') ORDER BY language"
+        rows = self._run(statement, normal(query), language)
         return ([Hit(**hit) for hit in json.loads(rows[0][0])], rows[0][1]) if rows else None
 
     def add_page(self, page: Page, *aliases: str) -> None:
@@ -164,4 +172,10 @@ class Corpus:
         except sqlite3.DatabaseError as error:
             foreign = getattr(error, "sqlite_errorname", "") == "SQLITE_NOTADB"
             problem = "this is not a Transect corpus" if foreign else f"the corpus cannot be used ({error})"
-            raise InputError(problem, path=self.path) from None
+            raise InputError(problem, path=self.path, remedy="Name another file." if foreign else "") from None
+
+
+def _title_share(title: str, terms: list[str]) -> float:
+    """Near 1 only when the query names the whole title."""
+    own = query_terms(title)
+    return (sum(term in terms for term in own) / len(own)) ** 2 if own else 0.0

@@ -31,7 +31,7 @@ def read_document(data: bytes, url: str, content_type: str = "", *, saved: bool 
         page = read_plain(_decode(data, content_type), url)
     else:
         raise PageError(f"content of type {kind} cannot be read")
-    if not page.text and not page.title:
+    if not page.text and not (saved and page.title):
         raise PageError("it has no text (it may be empty, scanned, or drawn by JavaScript)")
     return page
 

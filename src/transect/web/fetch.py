@@ -13,7 +13,8 @@ from transect.errors import ServiceError
 from transect.web.documents import read_document
 from transect.web.guard import Guard
 from transect.web.http import AGENT, MAX_BYTES, Http, Response
-from transect.web.protocol import Page, PageError
+from transect.web.protocol import Page, PageError, UnreachableError
+from transect.web.urls import linkable
 
 _REDIRECTS = (301, 302, 303, 307, 308)
 _ACCEPT = {"Accept": "text/html,application/xhtml+xml,application/pdf,text/*;q=0.9,*/*;q=0.5"}
@@ -52,7 +53,7 @@ class Fetcher:
                 if not 200 <= response.status < 300:
                     raise PageError(f"the site answered HTTP {response.status}")
                 kind = response.headers.get("content-type", "")
-                self._keep(key, await asyncio.to_thread(read_document, response.body, str(final), kind))
+                self._keep(key, await asyncio.to_thread(read_document, response.body, linkable(str(final)), kind))
             self._pages.move_to_end(key)
             return self._pages[key]
 
@@ -108,8 +109,8 @@ class Fetcher:
             except ServiceError as error:
                 problem = str(error)
                 if error.kind != "connect":
-                    break
-        raise PageError(problem)
+                    raise PageError(problem) from None
+        raise UnreachableError(problem)
 
     async def _wait_turn(self, host: str, delay: float) -> None:
         if host not in ("localhost", "127.0.0.1", "::1"):  # one's own machine needs no courtesy unless it asks

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from ipaddress import IPv4Address, IPv6Address, IPv6Network, ip_address
 
-from transect.web.protocol import PageError
+from transect.web.protocol import PageError, UnreachableError
 
 _NAT64 = IPv6Network("64:ff9b::/96")
 
@@ -42,7 +42,7 @@ class Guard:
             except (OSError, UnicodeError):
                 found = []
         if not found:
-            raise PageError(f"the host {host} was not found")
+            raise UnreachableError(f"the host {host} was not found")
         if not all(map(self.permits, found)):
             raise PageError(f"{host} is a private or local address, which this run does not allow")
         return found

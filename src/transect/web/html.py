@@ -10,14 +10,14 @@ from transect.web import grids
 from transect.web.protocol import Page
 from transect.web.urls import linkable
 
-_UNSEEN = ["script", "style", "template", "svg", "iframe", "select", "textarea", "rt", "rp"]
+_UNSEEN = ["script", "style", "template", "svg", "select", "textarea", "rt", "rp"]
 # Footnote marks and hidden sort keys would run into the values beside them. Hidden blocks stay: they are often tabs.
 _NOISE = (
     'sup.reference, .mw-editsection, .sortkey, span[hidden], span[style*="display:none"], span[style*="display: none"]'
 )
 _FURNITURE = {"nav", "footer"}
 _HEADINGS = {f"h{level}": "#" * level for level in range(1, 7)}
-_LINES = {"div", "dt", "dd", "tr", "td", "th", "caption", "summary", "figcaption", "legend", "button", "center"}
+_LINES = {"li", "div", "dt", "dd", "tr", "td", "th", "caption", "summary", "figcaption", "legend", "button", "center"}
 _PARAGRAPHS = {"p", "ul", "ol", "dl", "table", "section", "article", "main", "header", "aside", "blockquote", "hr"}
 _PARAGRAPHS |= {"figure", "form", "address", "details", "fieldset", *_FURNITURE}
 _SUPERSCRIPTS = str.maketrans("0123456789-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻")
@@ -26,6 +26,7 @@ _SPACE = re.compile(r"\s+")
 # Soft breaks: one line, or a blank one, however many elements ask for it.
 _LINE, _GAP = "\x1e", "\x1f"
 _BREAKS = re.compile(f"[{_LINE}{_GAP}][ {_LINE}{_GAP}]*")
+_REFRESH = re.compile(r"""url\s*=\s*['"]?([^'"]+)""", re.IGNORECASE)
 _MAX_DEPTH = 150
 
 
@@ -36,12 +37,16 @@ def read_html(html: str, url: str, *, saved: bool = False) -> Page:
         url = _join(url, canonical.attrs.sget("href")) or url
     base = tree.css_first("base[href]")
     tree.strip_tags(_UNSEEN, recursive=True)
-    for node in reversed(tree.css(_NOISE)):
-        node.decompose(recursive=False)
+    for noise in reversed(tree.css(_NOISE)):
+        noise.decompose(recursive=False)
     names = (" ".join(node.text().split()) for name in ("title", "h1") if (node := tree.css_first(name)))
     title = next(filter(None, names), "")
     writer = _Writer(url, (_join(url, base.attrs.sget("href")) if base else "") or url)
-    text = writer.children(tree.body, 0) if tree.body else ""
+    body = tree.body or tree.css_first("frameset")
+    text = writer.children(body, 0) if body else ""
+    refresh = tree.css_first('head > meta[http-equiv="refresh" i]')
+    if refresh and (moved := _REFRESH.search(refresh.attrs.sget("content"))):
+        text += _GAP + writer.link(moved[1], "This page has moved")
     text = _lay_out(_GAP.join([text, *writer.furniture]))
     return Page(url, unicodedata.normalize("NFC", title), unicodedata.normalize("NFC", text))
 
@@ -68,30 +73,33 @@ class _Writer:
             return _SPACE.sub(" ", node.text_content or "")
         if tag == "br":
             return _LINE
+        if tag in ("iframe", "frame"):  # on older sites, and some blog hosts, all the content is in one
+            link = self.link(node.attrs.sget("src"), "Embedded page")
+            return _LINE + link + _LINE if link.startswith("[") else ""
         if tag == "pre" and not self._in_cell:
             return f"{_GAP}```\n{node.text().strip(chr(10))}\n```{_GAP}"
         if tag in ("table", "dl") and not self._in_cell and (table := self._table(node, depth)):
             return _GAP + table + _GAP
         text = self.children(node, depth)
         if tag == "a":
-            return self._link(node, text)
+            return self.link(node.attrs.sget("href"), text)
         if tag == "sup":
             if node.css_first('a[href^="#"]'):
                 return ""
             return text.translate(_SUPERSCRIPTS) if text.strip().lstrip("-−").isdecimal() else text
         if self._in_cell:
-            return _LINE + text + _LINE if tag in _LINES or tag in _PARAGRAPHS or tag in (*_HEADINGS, "li") else text
+            return _LINE + text + _LINE if tag in _LINES or tag in _PARAGRAPHS or tag in _HEADINGS else text
         if tag in _HEADINGS and text.strip():
             return f"{_GAP}{_HEADINGS[tag]} {' '.join(text.split())}{_GAP}"
-        if tag == "li" and text.strip():
-            return f"{_LINE}- {text.strip()}{_LINE}"
+        if tag == "li" and text.strip() and not text.strip().startswith(("|", "```")):
+            return f"{_LINE}- {text.strip()}{_GAP if text.rstrip().endswith('|') else _LINE}"
         if tag in _FURNITURE:
             self.furniture.append(text)
             return _GAP
         return _GAP + text + _GAP if tag in _PARAGRAPHS else _LINE + text + _LINE if tag in _LINES else text
 
-    def _link(self, node: LexborNode, text: str) -> str:
-        href = node.attrs.sget("href").strip()
+    def link(self, href: str, text: str) -> str:
+        href = href.strip()
         target = _join(self._base, href) if href and not href.startswith("#") else ""
         label = " ".join(text.split())
         if not label or target == self._url or not target.startswith(("http://", "https://")):

@@ -1,6 +1,7 @@
 """Turning a folder of documents into a corpus."""
 
 import os
+import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -25,6 +26,7 @@ _TYPES = {
     **dict.fromkeys((".jsonl", ".ndjson", ".jsonl.gz"), _LINES),
     ".pdf": "application/pdf",
 }
+_INDEX_FILE = re.compile(r"/index\.html?$")
 _TEXT_FIELDS = ("text", "content", "contents", "body", "markdown")
 _MAX_BYTES = 200_000_000
 
@@ -56,7 +58,7 @@ def index_folder(folder: Path, out: Path, progress: Callable[[int, int], None] |
                     continue
                 if taken:  # the pages of one list often name the same canonical address
                     page = Page(own, page.title, page.text)
-                corpus.add_page(page, own)
+                corpus.add_page(page, own, _INDEX_FILE.sub("/", own))
             if progress:
                 progress(done, len(files))
         result.pages = len(corpus)

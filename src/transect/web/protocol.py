@@ -24,6 +24,10 @@ class PageError(TransectError):
     """One page cannot be had (gone, refused, blocked, too large). The agent is told, and carries on."""
 
 
+class UnreachableError(PageError):
+    """The page's host could not be found or connected to, which may be our own network's fault."""
+
+
 class Web(Protocol):
     async def search(self, query: str, *, language: str = "", limit: int = 10) -> list[Hit]:
         """An empty list means no hits. An outage raises `ServiceError`, and a bad key `StopError`."""

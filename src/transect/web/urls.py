@@ -1,8 +1,10 @@
 """Telling whether two addresses name one page."""
 
+import re
 import unicodedata
 from urllib.parse import unquote, urlsplit
 
+_ESCAPED = re.compile("(?:%[89A-Fa-f][0-9A-Fa-f])+")
 _UNSAFE = {ord(character): f"%{ord(character):02X}" for character in ' ()<>|"\\[]\t\n\r'}
 
 
@@ -21,5 +23,10 @@ def url_key(url: str) -> str:
 
 
 def linkable(url: str) -> str:
-    """Escape what would end a Markdown link or a table cell."""
-    return url.translate(_UNSAFE)
+    """Escape what would end a Markdown link or a table cell, and spell out letters: escaped, they cost 9 times more."""
+    return _ESCAPED.sub(_letters, url).translate(_UNSAFE)
+
+
+def _letters(escapes: re.Match[str]) -> str:
+    text = unquote(escapes[0])
+    return text if text.isalnum() and unicodedata.is_normalized("NFC", text) else escapes[0]

@@ -1,0 +1,206 @@
+"""A baseline with no model: find a table that lists the members, and join other tables and infoboxes to it.
+
+It cannot read a question's conditions or a page's prose. An agent that does no better has added nothing to search.
+"""
+
+import asyncio
+import re
+import time
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from pydantic import JsonValue
+
+from transect.records import Answer, Question, Step, Usage
+from transect.tables.cells import clean, fold, is_blank, with_unit
+from transect.tables.header_names import conflict, likeness, read_name
+from transect.tables.reading import LooseTable, RawTable, find_tables
+from transect.tables.render import to_markdown
+from transect.web.grids import INFOBOX_HEADER
+from transect.web.protocol import Page, PageError, Web
+from transect.web.reading import LINK, without_links
+from transect.web.terms import query_terms
+from transect.web.tools import ToolResult, WebTools
+
+_HITS = 5
+_MAX_MEMBER_PAGES = 60
+_ALIKE = 0.8
+_PASSAGES = 6
+_FIRST_SENTENCE = re.compile(r".{12,}?(?:[.?!](?=\s)|[。？！\n])", re.DOTALL)
+
+Key = tuple[str, ...]
+
+
+class Lookup:
+    def __init__(self, web: Web) -> None:
+        self._web = web
+
+    async def answer(self, question: Question, repeat: int) -> Answer:
+        started = time.monotonic()
+        visit = _Visit(self._web, question.language)
+        opening = _FIRST_SENTENCE.match(question.prompt.strip())
+        topic = (opening[0] if opening else question.prompt).strip()[:300]
+        if question.kind == "wide":
+            pages = await visit.read_hits(topic, " ".join([topic[:150], *question.columns]))
+            response = await _Join(question, visit).table(pages) if question.columns else ""
+        else:
+            response = _extracts(question.prompt, await visit.read_hits(topic))
+        return Answer(
+            task_id=question.task_id,
+            response=response,
+            repeat=repeat,
+            stop="answered" if response else "nothing found",
+            usage=Usage(tool_calls=len(visit.steps), seconds=round(time.monotonic() - started, 3)),
+            trace=tuple(visit.steps),
+        )
+
+
+class _Visit:
+    """One task's use of the web, with its trace."""
+
+    def __init__(self, web: Web, language: str) -> None:
+        self._web, self._tools = web, WebTools(web, language, hits=_HITS)
+        self._pages: dict[str, Page | None] = {}
+        self.steps: list[Step] = []
+
+    async def search(self, query: str) -> list[tuple[str, str]]:
+        """The address and title of each hit."""
+        started = time.monotonic()
+        result = await self._tools.call("search", {"query": query})
+        self._note("search", {"query": query}, result, time.monotonic() - started)
+        return [(url, text.partition("\n")[0]) for url, text in result.passages]
+
+    async def read_hits(self, *queries: str) -> list[Page]:
+        return await self.open([url for query in queries for url, _ in await self.search(query)])
+
+    async def open(self, urls: Sequence[str]) -> list[Page]:
+        """Those that can be had, in order. The trace holds them whole, since all of each is read."""
+        urls = list(dict.fromkeys(urls))
+        new = [url for url in urls if url not in self._pages]
+        for url, (result, seconds) in zip(new, await asyncio.gather(*map(self._fetch, new)), strict=True):
+            self._note("open", {"url": url}, result, seconds)
+        return list(dict.fromkeys(page for url in urls if (page := self._pages[url])))
+
+    async def _fetch(self, url: str) -> tuple[ToolResult, float]:
+        started = time.monotonic()
+        try:
+            page = self._pages[url] = await self._web.open(url)
+            text = f"{page.title}\n{page.url}\n\n{page.text}"
+            result = ToolResult(text, ((page.url, text),))
+        except PageError as error:
+            self._pages[url] = None
+            result = ToolResult(f"Error: {error}", error=str(error))
+        return result, time.monotonic() - started
+
+    def _note(self, tool: str, arguments: dict[str, JsonValue], result: ToolResult, seconds: float) -> None:
+        self.steps.append(result.step(len(self.steps) + 1, tool, arguments, seconds))
+
+
+class _Fit(NamedTuple):
+    page: Page
+    table: RawTable
+    places: dict[str, int]  # where each of the question's columns is in the table
+
+
+class _Join:
+    def __init__(self, question: Question, visit: _Visit) -> None:
+        self._columns, self._key, self._visit = question.columns, question.key or question.columns[:1], visit
+        self._rows: dict[Key, dict[str, str]] = {}
+        self._links: dict[Key, str] = {}
+
+    async def table(self, pages: list[Page]) -> str:
+        fits = [fit for page in pages for table in _tables(page) if (fit := self._fit(page, table))]
+        if not fits:
+            return ""
+        # The members come from the best hit that has more than their names; there, from the table that has most.
+        rank = {page.url: at for at, page in enumerate(pages)}
+        fits.sort(key=lambda fit: (len(fit.places) == len(self._key), rank[fit.page.url], -len(fit.places)))
+        best = fits[0]
+        for fit in sorted(fits, key=lambda fit: fit.page is not best.page or fit.table.header != best.table.header):
+            self._take(fit, members=fit.page is best.page and fit.table.header == best.table.header)
+        await self._read_member_pages()
+        rows = [[row.get(column, "") for column in self._columns] for row in self._rows.values()]
+        return to_markdown(self._columns, rows) if rows else ""
+
+    def _fit(self, page: Page, table: RawTable) -> _Fit | None:
+        if table.header == INFOBOX_HEADER or not table.rows:
+            return None
+        places = _match(self._columns, table.header)
+        unnamed = [column for column in self._key if column not in places]
+        if len(unnamed) == 1 and len(places) >= max(len(self._key), min(2, len(self._columns) - 1)):
+            # The other columns fit, so the first free column of words is taken to name the members.
+            for at in sorted(set(range(len(table.header))) - set(places.values())):
+                if 2 * sum(any(map(str.isalpha, without_links(row[at]))) for row in table.rows) > len(table.rows):
+                    return _Fit(page, table, places | {unnamed[0]: at})
+        return None if unnamed else _Fit(page, table, places)
+
+    def _take(self, fit: _Fit, *, members: bool) -> None:
+        for cells in fit.table.rows:
+            values = {column: _plain(cells[at]) for column, at in fit.places.items()}
+            key = tuple(fold(values[column]) for column in self._key)
+            banner = len(cells) > 1 and len(set(cells)) == 1
+            if banner or not all(key) or not (members or key in self._rows):
+                continue
+            row = self._rows.setdefault(key, {column: values[column] for column in self._key})
+            for column, at in fit.places.items():
+                _fill(row, column, cells[at], fit.table.header[at])
+            if len(key) == 1 and (link := LINK.search(cells[fit.places[self._key[0]]])):
+                self._links.setdefault(key, link[2])
+
+    async def _read_member_pages(self) -> None:
+        """A member's own page is the one that its name links to, or else the first hit titled with its whole key."""
+        wanting = [key for key, row in self._rows.items() if len(row) < len(self._columns)]
+        for key in wanting[:_MAX_MEMBER_PAGES]:
+            row = self._rows[key]
+            urls = [self._links[key]] if key in self._links else []
+            if not urls:
+                names = [row[column] for column in self._key]
+                hits = await self._visit.search(" ".join(names))
+                terms = set(query_terms(" ".join(names)))
+                urls = [url for url, title in hits if terms <= set(query_terms(title))][:1]
+            for page in await self._visit.open(urls):
+                pairs = [pair for table in _tables(page) if table.header == INFOBOX_HEADER for pair in table.rows]
+                pairs = [pair for pair in pairs if pair[1]]
+                for column, at in _match(self._columns, [label for label, _ in pairs]).items():
+                    _fill(row, column, pairs[at][1], pairs[at][0])
+
+
+def _tables(page: Page) -> Iterator[RawTable]:
+    return (table for table in find_tables(page.text) if not isinstance(table, LooseTable))
+
+
+def _plain(cell: str) -> str:
+    return clean(without_links(cell))
+
+
+def _fill(row: dict[str, str], column: str, cell: str, header: str) -> None:
+    if column not in row and not is_blank(value := _plain(cell)):
+        row[column] = with_unit(value, _plain(header), column)
+
+
+def _match(columns: Sequence[str], headers: Sequence[str]) -> dict[str, int]:
+    """Pair columns with headers one to one, the most alike first."""
+    ours, theirs = [read_name(name) for name in columns], [read_name(without_links(name)) for name in headers]
+    pairs = sorted(
+        (-score, a.whole != b.whole, at, column)
+        for column, a in zip(columns, ours, strict=True)
+        for at, b in enumerate(theirs)
+        if (score := likeness(a, b)) >= _ALIKE and not conflict(a, b)
+    )
+    places: dict[str, int] = {}
+    for *_, at, column in pairs:
+        if column not in places and at not in places.values():
+            places[column] = at
+    return places
+
+
+def _extracts(prompt: str, pages: list[Page]) -> str:
+    """The paragraphs that share most terms with the question, each with its source."""
+    wanted = {term for term in query_terms(prompt) if len(term) > (3 if term.isascii() else 1)}
+    shared: dict[str, tuple[int, str]] = {}
+    for page in pages:
+        for line in without_links(page.text).split("\n"):
+            if 40 <= len(line) <= 1500 and not line.startswith(("|", "#")):
+                shared.setdefault(line, (len(wanted.intersection(query_terms(line))), page.url))
+    best = sorted((line for line in shared if shared[line][0] >= 2), key=lambda line: -shared[line][0])[:_PASSAGES]
+    return "\n\n".join(f"{line} ({url})" for line, (_, url) in shared.items() if line in best)
