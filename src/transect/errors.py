@@ -1,5 +1,6 @@
 """The errors that Transect raises on purpose. Anything else is a bug."""
 
+from functools import partial
 from os import PathLike
 
 
@@ -17,6 +18,10 @@ class InputError(TransectError, ValueError):
     ) -> None:
         where = "" if path is None else f"{path}: " if line is None else f"{path}, line {line}: "
         super().__init__(f"{where}{problem.rstrip('.')}." + (f" {remedy}" if remedy else ""))
+        self.problem, self.path, self.line, self.remedy = problem, path, line, remedy
+
+    def __reduce__(self) -> tuple[object, ...]:  # it crosses from a worker process with its message unchanged
+        return partial(InputError, path=self.path, line=self.line, remedy=self.remedy), (self.problem,)
 
 
 class MissingExtraError(TransectError):

@@ -147,13 +147,15 @@ class Task(Record):
 
     @property
     def content_hash(self) -> str:
-        """Covers what can change an answer or a score, so that mending a label or a source breaks no comparison."""
-        gold = self.gold.model_dump(mode="json", exclude_defaults=True)
-        for part in (*gold.get("notes", ()), *gold.get("criteria", ())):
-            part.pop("sources", None)
-        aliases = [note for note in gold.pop("notes", ()) if "aliases" in note]
-        aliases.sort(key=lambda note: (note["row"], note["column"]))
-        return digest(json.dumps([self.id, self.prompt, self.as_of, gold, aliases], sort_keys=True))
+        """Covers what can change an answer or a score: sorting rows or mending a source breaks no comparison."""
+        gold = self.gold.model_dump(mode="json", exclude_defaults=True, exclude={"notes", "rows"})
+        if isinstance(self.gold, Table):
+            rows = self.gold.rows
+            gold["rows"] = sorted(rows)
+            gold["aliases"] = sorted((rows[n.row], n.column, sorted(n.aliases)) for n in self.gold.notes if n.aliases)
+        else:
+            gold["criteria"] = sorted((c.id, c.text, c.weight, c.axis) for c in self.gold.criteria)
+        return digest(json.dumps([self.id, self.prompt, self.as_of, gold], sort_keys=True))
 
 
 class Benchmark(Record):
