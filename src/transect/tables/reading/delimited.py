@@ -63,15 +63,18 @@ def _rows(
             continue
         record, end = _record(lines, at, mark)
         cells = _fields(record.removesuffix("</answer>"), mark)
+        if mark == ",":
+            cells = _rejoin_thousands(cells, len(header))
         if gap and (len(cells) != len(header) or same_header(cells, header)):
             break
         if not declared:
             # Further down, a row may be ragged. Right under the header, or after a gap, that is a sign of prose.
             uneven = len(cells) != len(header) and (not rows or len(cells) == 1)
             prose = _SENTENCE.search(record.rstrip()) or record.endswith(".")
-            if uneven or (prose and gap and not (rows and rows[-1][-1].endswith(record[-1]))):
+            apart = gap or (f"{mark} " in record and '"' not in record and not header[-1].startswith(" "))
+            if uneven or (prose and apart and not (rows and rows[-1][-1].endswith(record[-1]))):
                 break
-        rows.append(_rejoin_thousands(cells, len(header)) if mark == "," else cells)
+        rows.append(cells)
         shelf.check(len(rows), 0)
         gap, at = False, end
     return rows, at

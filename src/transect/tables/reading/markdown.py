@@ -19,6 +19,7 @@ _WRAPPER = r"```+(?:markdown|md|text|table)?|</?(?:answer|markdown|final_answer|
 _LEAD = re.compile(rf"(?:[>\s\ufeff\u200b]|{_WRAPPER}|(?:[-*]|\d{{1,3}}\.) (?=\|))*+", re.IGNORECASE)
 _TAIL = re.compile(rf"(?:\s|{_WRAPPER})++", re.IGNORECASE)
 _FIRST_RULE = re.compile(r"\|[ \t]*(?=\|[ \t]*:?-{3,}:?[ \t]*\|)")
+_LABEL = re.compile(r"[^:：]{1,30}(?::[\s*]|：)")  # "Source: ..."
 _LONGEST_CELL = 500  # lines
 
 
@@ -132,8 +133,14 @@ def _header(line: str, width: int, whole: Collection[str]) -> tuple[list[str], b
     framed = bool(_ANY_PIPE.match(line))
     if not framed and len(cells) == width + 1 and _ANY_PIPE.match(line[-1]):
         return cells[1:], True  # a sentence runs into the header
-    mended = _mend(line, width, whole)
+    mended = _split(_escape(line, whole)) if width < len(cells) <= MAX_COLUMNS else cells
     return mended if len(mended) == width else cells, framed
+
+
+def _escape(line: str, whole: Collection[str]) -> str:
+    for value in whole:
+        line = line.replace(value, _PIPE.sub(r"\\|", value)) if value in line else line
+    return line
 
 
 def _continues(table: _Table, cells: list[str], gap: str, *, ruled: bool, framed: bool) -> bool:
@@ -142,7 +149,7 @@ def _continues(table: _Table, cells: list[str], gap: str, *, ruled: bool, framed
     if not gap:
         if ruled and not (as_wide and table.ruled):
             return False
-        return framed or as_wide or not table.framed
+        return framed or not table.framed or (as_wide and not _LABEL.match(cells[0]))
     if ruled or same_header(cells, table.header):
         return False
     if gap == "space":
@@ -171,8 +178,7 @@ def _mend(line: str, width: int, whole: Collection[str]) -> list[str]:
         return wider if len(wider) == width else cells
     if len(cells) == width or len(cells) > 2 * MAX_COLUMNS:
         return cells
-    for value in whole:
-        line = line.replace(value, value.replace("|", "\\|"))
+    line = _escape(line, whole)
     enclosed = _ENCLOSED.sub(lambda found: _PIPE.sub(r"\\|", found[0]), line)
     for other in (_split(line), _split(enclosed), _split(enclosed, _SPACED_PIPE)):
         if len(other) == width:

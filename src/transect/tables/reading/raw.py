@@ -65,11 +65,13 @@ class Shelf:
 
 _DOTS = r"(?:\.{2,}|\. \. \.|[…⋯⋮︙]+|。{2,}|[·・]{3,})"
 _OMISSION = (
-    r"etc\.?|and so on|continued|omitted|truncated|(?:and )?(?:\d+ )?more(?: rows| entries| items)?"
+    r"etc\.?|and so on|continued|omitted|truncated|(?:and )?\d+ more\b|more (?:rows|entries|items)|and more"
     r"|(?:이하 ?)?생략|중략|계속|(?:以下|其余|中间)?省略|以下略|中略|待续|等等"
 )
 _NOTHING = re.compile(rf"[-–—=:*_\s]*+(?:[(\[（]?{_DOTS}[)\]）]?[*_\s]*)?")
-_REMARK = re.compile(rf"[*_(\[（\s]*+(?:{_DOTS}.*|(?:{_OMISSION}){_DOTS}?[*_)\]）\s]*)", re.IGNORECASE | re.DOTALL)
+_REMARK = re.compile(  # dots that run straight into a capital begin a title
+    rf"[*_(\[（\s]*+(?:(?>{_DOTS})(?![A-Z]).*|(?i:{_OMISSION})(?: rows)? ?{_DOTS}?[*_)\]）\s]*)", re.DOTALL
+)
 _BRACKETED_REMARK = re.compile(rf"[*_]*[(\[（].{{0,200}}(?:{_OMISSION}|{_DOTS}).{{0,200}}[)\]）][*_]*", re.IGNORECASE)
 _PLACEHOLDER = re.compile(r"\{[^{}]*\}|<[^<>/]*>")
 
