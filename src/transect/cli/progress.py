@@ -62,7 +62,8 @@ def progress(label: str, models: "Models | None" = None) -> Iterator[Callable[[i
             warn(str(status))
 
     with warnings.catch_warnings():
-        # Such as a parameter that a model does not take: the user needs the sentence, and not a library's source line.
+        # Such as a model's retirement date: the user needs the sentence, and not a library's source line.
+        warnings.filterwarnings("ignore", "Sampling parameters")  # the bill's notes say so
         warnings.showwarning = lambda message, *_, **__: warn(str(message))
         if not sys.stderr.isatty():
             yield log

@@ -1,7 +1,7 @@
 """OpenAI's batch files: requests out, results back by id. vLLM's `run-batch` reads and writes them too."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -48,7 +48,7 @@ class BatchWriter:
             self._next_file()
             self.files.clear()
         self._open.clear()
-        self._stack.__exit__(error and type(error), error, None)  # type: ignore[arg-type]
+        self._stack.__exit__(None if error is None else type(error), error, None)
 
     def _next_file(self) -> BinaryIO:
         number = len(self.files) + 1
@@ -72,32 +72,31 @@ class BatchResults:
     """The lines of results files by id. Only their places are held in memory."""
 
     def __init__(self, paths: Iterable[Path]) -> None:
-        self._places: dict[str, tuple[Path, int]] = {}
+        self._places: dict[str, list[tuple[Path, int]]] = {}
         self._asked: set[str] = set()
-        self._failed: set[str] = set()
-        for path in paths:
+        self._answered: set[str] = set()
+        for path in dict.fromkeys(paths):
             self._index(path)
 
-    def take(self, key: str) -> tuple[int, object] | None:
-        """The HTTP status and body of the result."""
-        if key not in self._places:
-            return None
-        self._asked.add(key)
-        path, offset = self._places[key]
-        with path.open("rb") as file:
-            file.seek(offset)
-            return _outcome(json.loads(file.readline()))
+    def take(self, key: str) -> Iterator[tuple[int, object]]:
+        """The HTTP status and body of each result, the last one first: it may be a second try."""
+        self.known(key)
+        for path, offset in reversed(self._places.get(key, ())):
+            with path.open("rb") as file:
+                file.seek(offset)
+                line = file.readline()
+            yield _outcome(json.loads(line))
 
     def known(self, key: str) -> None:
-        """The request was asked for, and the cache had its reply already."""
+        """This run has the request, whether or not it needs the result."""
         if key in self._places:
             self._asked.add(key)
 
     def notes(self) -> list[str]:
         unknown = [key for key in self._places if key not in self._asked]
         notes = []
-        if self._failed:
-            notes.append(f"{len(self._failed):,} of the batch's {len(self._places):,} lines failed at the provider.")
+        if failed := len(self._places) - len(self._answered):
+            notes.append(f"{failed:,} of the batch's {len(self._places):,} lines failed at the provider.")
         if unknown:
             notes.append(
                 f"{len(unknown):,} of the batch's {len(self._places):,} ids, such as {unknown[0][:64]!r}, match no "
@@ -113,9 +112,9 @@ class BatchResults:
             for number, line in enumerate(file, 1):
                 if line.strip():
                     key, status = _read_line(line, path, number)
-                    if key not in self._places or (status == 200 and key in self._failed):  # a second try made it good
-                        self._places[key] = (path, offset)
-                        (self._failed.discard if status == 200 else self._failed.add)(key)
+                    self._places.setdefault(key, []).append((path, offset))
+                    if status == 200:
+                        self._answered.add(key)
                 offset += len(line)
 
 
@@ -133,6 +132,6 @@ def _read_line(line: bytes, path: Path, number: int) -> tuple[str, int]:
 def _outcome(entry: dict[str, Any]) -> tuple[int, object]:
     response = entry["response"] if isinstance(entry.get("response"), dict) else {}
     status = response.get("status_code", 200)
-    if entry.get("error") or not response.get("body") or not isinstance(status, int):
-        return 500 if status == 200 or not isinstance(status, int) else status, {"error": entry.get("error")}
-    return status, response["body"]
+    if status == 200 and response.get("body") and not entry.get("error"):
+        return 200, response["body"]
+    return status if status in range(400, 600) else 500, response.get("body") or {"error": entry.get("error")}

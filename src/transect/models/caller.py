@@ -48,6 +48,7 @@ class Caller:
         self._stopped: tuple[str, str] | None = None
         self._lost: set[str] = set()
         self._schema_refused = False
+        self._temperatures: set[float | None] = set()
 
     @property
     def wire(self) -> "Wire":
@@ -68,11 +69,18 @@ class Caller:
             self._wire = None
             await wire.close()
 
+    async def check_parameters(self, request: Request) -> None:
+        if request.temperature not in self._temperatures:
+            self._temperatures.add(request.temperature)
+            if ignored := await self.wire.ignored(request):
+                self._note(f"{self._spec.name} does not take {' or '.join(ignored)}, so its own default was used.")
+
     async def call(self, request: Request, *, again: bool = False) -> tuple["Arrival", Usage]:
         """A reply of any kind, already billed."""
         wire = self.wire
         from transect.models.faults import Fault
 
+        await self.check_parameters(request)
         attempt = timeouts = 0
         successes = None
         while True:
@@ -117,7 +125,8 @@ class Caller:
         # Requests that share a prefix count once: one report that breaks the server is not an outage.
         ends = [n for n, message in enumerate(request.messages, 1) if message.ends_prefix and message.role != "system"]
         self._lost.add(messages_key("", request.messages[: ends[-1] if ends else None]))
-        return fault.unreachable or len(self._lost) >= _OUTAGE
+        hung = fault.kind == "timeout" and not self._throttle.successes  # these go one by one, for minutes each
+        return fault.unreachable or len(self._lost) >= (2 if hung else _OUTAGE)
 
     def _give_up(self, fault: "Fault", request: Request, *, stop: bool) -> NoReturn:
         message = fault.describe(self._spec, private=request.private)

@@ -114,16 +114,19 @@ class Door:
         results, writer, pending = self.sources.results, self.sources.writer, self.sources.pending
         if request.private and (results or writer):
             raise InputError("a batch file would hold sealed text in the clear", remedy="Leave out the batch options.")
-        if results and key not in pending and (result := results.take(key)):
+        failure = None
+        for result in results.take(key) if results and key not in pending else ():
             try:
                 return await self._from_batch(request, result, accept)
             except ServiceError as error:
-                if not writer or error.kind == "too-long":
-                    raise
+                failure = failure or error
+        if failure and (not writer or failure.kind == "too-long"):
+            raise failure
         if key not in pending:
             pending.add(key)
             self.meter.plan_request(request, DISCOUNT if writer else 1.0)
             if writer:
+                await self.caller.check_parameters(request)
                 writer.add(key, *await self.caller.wire.render(request))
         reason = "waits in the batch file" if writer else "is not in the batch" if results else "was not sent (dry run)"
         raise ServiceError(f"{self.name}: the call {reason}.", "pending")

@@ -30,7 +30,7 @@ class Meter:
         self._max_tokens = max_tokens
         self._prefixes: set[str] = set()
         self._longest_output = 0
-        self._input_ratio = 1.0  # the most by which a real count has exceeded our estimate
+        self._ratio, self._excess = 1.0, 0  # the most by which a real count of input has exceeded our estimate
 
     @cached_property
     def tariff(self) -> Tariff | None:
@@ -41,8 +41,9 @@ class Meter:
         estimate = 0.0
         if self._budget.limit is not None and self.tariff:
             output = max(request.expected_output, self._longest_output)
-            tokens = Tokens(round(request_tokens(request) * self._input_ratio), self._max_tokens or output)
-            estimate = self.tariff(tokens)
+            expected = request_tokens(request)
+            sent = min(round(expected * self._ratio), expected + self._excess)
+            estimate = self.tariff(Tokens(sent, self._max_tokens or output, written=sent))
         return self._budget.reserving(estimate)
 
     def record(self, request: Request, arrival: "Arrival", seconds: float, share: float = 1.0) -> Usage:
@@ -52,7 +53,8 @@ class Meter:
             self.guessed = True
             tokens = Tokens(expected, tokens.output or message_tokens(arrival.message))
         self._longest_output = max(self._longest_output, tokens.output)
-        self._input_ratio = max(self._input_ratio, tokens.input / max(expected, 1))
+        self._ratio = max(self._ratio, tokens.input / max(expected, 1))
+        self._excess = max(self._excess, tokens.input - expected)
         usage = self._usage(tokens, 1, share, seconds)
         if arrival.cost is not None and self._price is None:
             usage = usage.replace(cost=arrival.cost)

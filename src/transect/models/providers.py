@@ -41,10 +41,12 @@ def connect(spec: Spec, http: httpx2.AsyncClient) -> Model:
 
         return OpenRouterModel(spec.model, provider=OpenRouterProvider(openai_client=client))
 
-    from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
+    from pydantic_ai.models.openai import OpenAIResponsesModel
     from pydantic_ai.providers.openai import OpenAIProvider
 
-    kind = OpenAIResponsesModel if spec.provider == "openai" else OpenAIChatModel
+    from transect.models.chat import ChatModel
+
+    kind = OpenAIResponsesModel if spec.provider == "openai" else ChatModel
     profile = None if spec.at_vendor else _compatible
     return kind(spec.model, provider=OpenAIProvider(openai_client=client), profile=profile)
 

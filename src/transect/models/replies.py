@@ -8,7 +8,10 @@ from typing import Any
 
 _STRING = r'"(?:[^"\\]|\\.)*+"'
 _LANDMARK = re.compile(
-    r"""(?P<mark></?think(?:ing)?>)|(?P<data>(?:\[\s*)*\{\s*(?:["'“}]|\w+\s*:|\Z))|\[(?=\s*["\d\]-])""", re.IGNORECASE
+    r"(?P<mark></?think(?:ing)?>)"
+    r"""|(?P<data>(?:\[\s*){0,3}\{[\s\u200b]*(?:["'“}]|\w+\s*:|\Z))"""
+    r"""|\[(?=\s*(?:["\d\]-]|true\b|false\b|null\b|\[["\d]))""",  # the start of a list of plain values
+    re.IGNORECASE,
 )
 _TOKEN = re.compile(rf"""{_STRING}|(?<=[\s{{\[,:])'(?:[^'\\\n]|\\.)*+'|[{{}}\[\]"]""", re.DOTALL)
 _SLIP = re.compile(rf"({_STRING})|,(?=\s*[}}\]])|[\u200b-\u200d\ufeff]|\b(True|False|None)\b", re.DOTALL)
@@ -41,9 +44,9 @@ def json_reply(text: str) -> Any:
             found, seen_object, position = _parse(text[landmark.start() : end]), True, end
         elif not seen_object:  # after an object, "[1]" is a citation
             end = _end_of_value(text, landmark.start())
-            if end is None:
+            if end is None and text.startswith(('["', "[["), landmark.start()):  # a list that was cut off
                 return None
-            if (items := _parse(text[landmark.start() : end])) is not None:
+            if end and (items := _parse(text[landmark.start() : end])) is not None:
                 found, position = items, end
     return found
 

@@ -20,6 +20,7 @@ from transect.models.spec import Spec
 from transect.models.transport import Connections, diverted
 
 _CONNECT_SECONDS = 10.0
+_SAMPLING = {"temperature": "temperature", "top_p": "topP", "seed": "seed"}  # with Gemini's spellings
 
 
 class Arrival(NamedTuple):
@@ -77,6 +78,15 @@ class Wire:
             seen[0].content
         )
 
+    async def ignored(self, request: Request) -> list[str]:
+        """The sampling parameters that are set, and that pydantic-ai leaves out since the model would reject them."""
+        wanted = [name for name in _SAMPLING if name in self._settings_for(request)]
+        if not wanted:
+            return []
+        _, body = await self.render(Request((Message("user", "?"),), temperature=request.temperature))
+        sent = {*body, *body.get("generationConfig", ())}
+        return [name for name in wanted if not sent & {name, _SAMPLING[name]}]
+
     async def read(self, request: Request, status: int, body: object) -> Arrival:
         """What `send` would make of this response."""
         content = json.dumps(body).encode()
@@ -94,6 +104,8 @@ class Wire:
         settings = self._settings.copy()
         if request.temperature is not None:
             settings["temperature"] = request.temperature
+        if self._spec.provider == "anthropic" and settings.keys() & {"temperature", "top_p"}:
+            settings["extra_headers"] = {"anthropic-version": "2023-06-01"}  # later versions reject both
         if request.must_answer and request.tools:
             settings["tool_choice"] = "none"
         if request.private and self._spec.provider == "openai":
@@ -103,11 +115,14 @@ class Wire:
         return cast(ModelSettings, settings)
 
     def _arrival(self, response: ModelResponse) -> Arrival:
-        if response.finish_reason == "error":
+        details = response.provider_details or {}
+        if response.finish_reason == "error" or details.get("finish_reason") in ("abort", "error"):
             raise Fault("server", "retry", "the provider failed in the middle of its reply")
         ending = {"length": "cut-off", "content_filter": "refusal"}.get(response.finish_reason or "", "")
+        if details.get("finish_reason") in ("max_tokens", "model_length", "incomplete"):  # other servers' words
+            ending = "cut-off"
         used = response.usage
         sent = max(used.input_tokens, used.cache_read_tokens + used.cache_write_tokens)
         tokens = Tokens(sent, used.output_tokens, used.cache_read_tokens, used.cache_write_tokens)
-        cost = (response.provider_details or {}).get("cost")
+        cost = details.get("cost")
         return Arrival(from_response(response), response.model_name or self._spec.model, tokens, ending, cost)
