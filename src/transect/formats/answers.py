@@ -3,10 +3,13 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain, islice
 from pathlib import Path
 
 from transect.errors import InputError
 from transect.formats.fields import find_field, listed, to_id, to_text
+from transect.formats.gold import read_grid
 from transect.formats.lines import (
     REPEAT_FIELDS,
     TASK_FIELDS,
@@ -20,11 +23,12 @@ from transect.formats.lines import (
 from transect.formats.rows import Broken, Row, open_rows, read_rows, stem
 from transect.formats.text import Warn, decode, log_warning, open_bytes, whole_characters
 from transect.records import Answer
+from transect.tables.render import to_markdown
 
 MAX_REPLY = 10_000_000  # characters
 RESPONSE_FIELDS = ("response", "answer", "prediction", "report")
 _REPLY_SUFFIXES = {"", ".md", ".markdown", ".txt", ".text", ".csv", ".tsv", ".json", ".html", ".htm", ".xlsx"}
-_WIDESEARCH_FILE = "_response.jsonl"  # its runner writes MODEL_TASK_TRIAL_response.jsonl
+WIDESEARCH_ENDING = "_response.jsonl"  # its runner writes MODEL_TASK_TRIAL_response.jsonl
 _SCALAR = re.compile(
     r'(?<!\\)"(task_id|instance_id|id|repeat|trial_idx|system)"\s*:\s*("(?:[^"\\]|\\["\\/]|\\u[0-9a-fA-F]{4})*"|\d{1,18})'
 )
@@ -86,17 +90,17 @@ def _file(path: Path, system: str, warn: Warn) -> Iterator[Found]:
 
 def _spread(rows: Iterator[Row], path: Path) -> Iterator[Row]:
     """Let a JSON document map task ids to replies."""
-    for row in rows:
-        if ".json" not in path.suffixes or find_field(row.fields, TASK_FIELDS + RESPONSE_FIELDS):
-            yield row
-            continue
-        for task_id, value in row.fields.items():
-            is_line = isinstance(value, dict) and find_field(value, RESPONSE_FIELDS)
-            yield Row(row.line, {"task_id": task_id} | (value if is_line else {"response": value}))
+    head = list(islice(rows, 2 if ".json" in path.suffixes else 0))
+    if len(head) != 1 or find_field(head[0].fields, TASK_FIELDS + RESPONSE_FIELDS):
+        yield from chain(head, rows)
+        return
+    for task_id, value in head[0].fields.items():
+        is_line = isinstance(value, dict) and find_field(value, RESPONSE_FIELDS)
+        yield Row(head[0].line, {"task_id": task_id} | (value if is_line else {"response": value}))
 
 
 def _system(row: Row, path: Path, default: str) -> str:
-    ending = f"_{row.fields.get('instance_id')}_{row.fields.get('trial_idx')}{_WIDESEARCH_FILE}"
+    ending = f"_{row.fields.get('instance_id')}_{row.fields.get('trial_idx')}{WIDESEARCH_ENDING}"
     name = to_id(path.name)
     return system_of(row, name.removesuffix(ending) if name.endswith(ending) else default)
 
@@ -108,7 +112,7 @@ def _answer(row: Row, path: Path, warn: Warn) -> Answer:
     if field is None:
         return _unusable(task_id, repeat, "missing", "the line has no `response`", where, warn)
     if row.fields[field] is _OVERSIZED or len(response := _reply_text(row.fields[field])) > MAX_REPLY:
-        return _oversized(task_id, repeat, where, warn)
+        return _unusable(task_id, repeat, "oversized", _too_long(), where, warn)
     if is_ours(row, path):
         return our_record(Answer, row, path, task_id=task_id, repeat=repeat, response=response)
     return Answer(task_id=task_id, repeat=repeat, response=response)
@@ -131,10 +135,8 @@ def _reply_text(value: object) -> str:
     return to_text("".join(map(to_text, parts)) if parts else json.dumps(value, ensure_ascii=False))
 
 
-def _oversized(task_id: str, repeat: int, where: str, warn: Warn) -> Answer:
-    return _unusable(
-        task_id, repeat, "oversized", f"the reply is over the limit of {MAX_REPLY:,} characters", where, warn
-    )
+def _too_long() -> str:
+    return f"the reply is over the limit of {MAX_REPLY:,} characters"
 
 
 def _unusable(task_id: str, repeat: int, stop: str, why: str, where: str, warn: Warn) -> Answer:
@@ -147,7 +149,7 @@ def _folder(folder: Path, warn: Warn) -> Iterator[Found]:
     entries = _visible(folder)
     if (folder / "answers.jsonl").is_file():
         yield from _file(folder / "answers.jsonl", system, warn)
-    elif files := [entry for entry in entries if entry.name.endswith(_WIDESEARCH_FILE)]:
+    elif files := [entry for entry in entries if entry.name.endswith(WIDESEARCH_ENDING)]:
         for file in files:
             yield from _file(file, system, warn)
     elif files := [entry for entry in entries if entry.name.endswith((".jsonl", ".jsonl.gz"))]:
@@ -177,30 +179,35 @@ def _replies(entry: Path, warn: Warn) -> Iterator[tuple[str, int, Path]]:
 
 
 def _reply_file(file: Path, task_id: str, repeat: int, warn: Warn) -> Answer:
-    if file.stat().st_size > 4 * MAX_REPLY:
-        return _oversized(task_id, repeat, str(file), warn)
     try:
-        text = _saved_reply(file)
+        return Answer(task_id=task_id, repeat=repeat, response=read_reply_file(file))
     except InputError as error:
-        return _unusable(task_id, repeat, "unreadable", f"the reply cannot be read ({error})", str(file), warn)
-    if len(text) > MAX_REPLY:
-        return _oversized(task_id, repeat, str(file), warn)
-    return Answer(task_id=task_id, repeat=repeat, response=text)
+        stop = "oversized" if error.problem == _too_long() else "unreadable"
+        return _unusable(task_id, repeat, stop, error.problem, str(file), warn)
 
 
-def _saved_reply(file: Path) -> str:
-    if file.suffix.lower() == ".xlsx":
+def read_reply_file(file: Path) -> str:
+    """The reply that a file holds by itself: its text, or its table if it is a workbook."""
+    suffix = file.suffix.lower()
+    if suffix == ".xlsx":
         with open_rows(file, lenient=True) as sheet:
-            return json.dumps([row.fields for row in sheet.rows], ensure_ascii=False)
+            return to_markdown(sheet.header, [list(row.fields.values()) for row in sheet.rows])
+    most = 4 * MAX_REPLY  # no character takes more than four bytes
     with open_bytes(file) as opened:
-        text = decode(opened.read(4 * MAX_REPLY + 4)).replace("\r\n", "\n")
-    if file.suffix.lower() == ".json" and text.lstrip().startswith("{"):
-        try:
+        data = opened.read(most + 1)
+    if len(data) > most or len(text := decode(data).replace("\r\n", "\n")) > MAX_REPLY:
+        raise InputError(_too_long(), path=file, remedy="Check that it is the right file.")
+    if suffix == ".json" and text.lstrip().startswith("{"):
+        with suppress(ValueError, RecursionError):
             saved = json.loads(text, strict=False)
-        except (ValueError, RecursionError):
-            return text
-        if field := find_field(saved, RESPONSE_FIELDS):
-            return _reply_text(saved[field])
+            if field := find_field(saved, RESPONSE_FIELDS):
+                return _reply_text(saved[field])
+    if suffix in (".csv", ".tsv"):
+        # A cell at a time, 1,250 reads as a thousand and more: only the whole sheet shows a decimal comma.
+        with suppress(InputError):
+            grid = read_grid(file)
+            if grid.rows != read_grid(file, verbatim=grid.header).rows:
+                return to_markdown(grid.header, grid.rows)
     return text
 
 

@@ -1,12 +1,14 @@
 """Loading and saving benchmarks."""
 
-import os
 from pathlib import Path
 
-from transect.formats.reading import read_benchmark
+from transect.errors import InputError
+from transect.formats.reading import NATIVE, read_benchmark
 from transect.formats.saving import save_benchmark
-from transect.formats.sealed import PASSPHRASE, Questions, open_sealed, sealed_folder, sealed_questions
-from transect.records import Benchmark
+from transect.formats.sealed import Questions, can_open, open_sealed, sealed_folder, sealed_questions
+from transect.formats.suspects import suspects
+from transect.formats.text import log_warning
+from transect.records import Benchmark, Table
 
 __all__ = ["Questions", "load_benchmark", "load_questions", "save_benchmark"]
 
@@ -21,13 +23,17 @@ def load_benchmark(path: Path | str, *, passphrase: str | None = None) -> Benchm
     if fatal:
         more = f" `transect check` names {len(fatal) - 1} more." if fatal[1:] else ""
         raise fatal[0].error(more)
+    # A sheet that somebody edits is where totals and units creep in; a published one is what it is.
+    for task, _, grid in reading.entries if reading.family == NATIVE else ():
+        if grid and grid.path and isinstance(task.gold, Table) and (odd := next(suspects(task.gold), None)):
+            log_warning(str(InputError(odd.problem, path=grid.path, line=grid.lines[odd.row], remedy=odd.remedy)))
     return reading.benchmark
 
 
 def load_questions(path: Path | str) -> Questions:
     """A benchmark without its gold. A sealed one needs no passphrase; if one is set, it authenticates the questions."""
     folder = sealed_folder(Path(path))
-    if folder and not os.environ.get(PASSPHRASE):
+    if folder and not can_open():
         return sealed_questions(folder)
     benchmark = load_benchmark(path)
     return Questions(

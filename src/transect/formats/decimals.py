@@ -6,11 +6,16 @@ from pathlib import Path
 
 from transect.errors import InputError
 from transect.formats.fields import quoted
+from transect.formats.text import log_warning
 
 _GAP = "[ \u00a0\u202f'’]"
 _QUANTITY = re.compile(
-    rf"([^\d.,]{{0,5}})(\d(?:[\d.,]|{_GAP}(?=\d{{3}}))*(?<![.,]))((?:[eE][+-]?\d+)?[^\d,]{{0,16}}[23]?)"
+    r"((?:[A-Z]{1,3}\$|[A-Z]{3} |[约約약])?[^\w.,#]{0,4})"  # a currency, a sign
+    rf"(\d(?:[\d.,]|{_GAP}(?=\d{{3}}))*(?<![.,]))"
+    r"((?:[eE][+-]?\d+)?(?!-)[^\d,]{0,16}(?:(?<=m)[23])?)"  # an exponent, a unit
 )
+_YEARS = re.compile(r"(?:19|20)\d\d,(?:19|20)\d\d")
+_SHORT = re.compile(r"\d+(?:,\d\d?)?")  # the comparator reads these itself, and they may be lists
 _COMMA = re.compile(rf"(?:\d+|[1-9]\d{{0,2}}(?:(?:\.|{_GAP})\d{{3}})+)(?:,\d+)?")
 _POINT = re.compile(rf"(?:\d+|[1-9]\d{{0,2}}(?:(?:,|{_GAP})\d{{3}})+)(?:\.\d+)?")
 
@@ -40,7 +45,12 @@ def with_decimal_points(
                 problem = f"the comma in {quoted(rows[doubtful][place])} may be a decimal comma or group thousands"
                 remedy = "Write the column without thousands separators and with decimal points, or save it as XLSX."
                 raise InputError(problem, path=path, line=lines[doubtful], remedy=remedy)
-        if found == {","}:
+            dotted = next((at for at, number in numbers.items() if "." in number[2]), None)
+            if len(found) == 2 and dotted is not None:
+                problem = f"the point in {quoted(rows[dotted][place])} is read as a decimal point"
+                remedy = "If it groups thousands, leave it out."
+                log_warning(str(InputError(problem, path=path, line=lines[dotted], remedy=remedy)))
+        if found == {","} and not (delimiter == "," and all(_SHORT.fullmatch(each[2]) for each in numbers.values())):
             for at, number in numbers.items():
                 result[at][place] = number[1] + re.sub(r"[^\d,]", "", number[2]).replace(",", ".") + number[3]
     return result
@@ -50,7 +60,7 @@ def _numbers(cells: list[str]) -> dict[int, re.Match[str]]:
     """A column's quantities by row, when most of its cells with a digit are quantities."""
     numbers = {at: found for at, cell in enumerate(cells) if (found := _QUANTITY.fullmatch(cell))}
     with_digits = sum(1 for cell in cells if any(map(str.isdigit, cell)))
-    return numbers if 2 * len(numbers) > with_digits else {}
+    return numbers if 2 * len(numbers) > with_digits and not any(map(_YEARS.fullmatch, cells)) else {}
 
 
 def _decimal_marks(numbers: Collection[re.Match[str]]) -> set[str]:

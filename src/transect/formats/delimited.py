@@ -13,6 +13,7 @@ from transect.formats.layout import Cells
 from transect.formats.text import MAX_LINE, Line
 
 _DECLARATION = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
+_FENCE = re.compile(r"```\w*\s*")
 _FORMULA = re.compile(r"'*[=+\-@]")
 _HARMLESS = re.compile(r"[+-][\d.,%]*|-+")
 _TEXT_FORMULA = re.compile(r'="([^"]*)"')  # how exports keep Excel from dropping leading zeros
@@ -40,12 +41,14 @@ def read_delimited(
 
 
 def _texts(lines: Iterable[Line], path: Path) -> Iterator[str]:
+    fenced = False
     for line in lines:
         if line.flaw:
             remedy = "Shorten it." if line.oversized else "Mend the line, and save the file as UTF-8."
             raise InputError(line.flaw, path=path, line=line.number, remedy=remedy)
-        if line.text != "\x1a":  # the end-of-file mark of DOS
-            yield line.text
+        # A fence counts only around the whole file: a quoted cell may hold a reply with fences of its own.
+        fenced = fenced or (line.number == 1 and line.text.startswith("```"))
+        yield "\n" if line.text == "\x1a" or (fenced and _FENCE.fullmatch(line.text)) else line.text
 
 
 def _delimiter(head: list[str], expect: set[str], tabs_first: bool) -> str:

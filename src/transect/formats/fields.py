@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from difflib import get_close_matches
+from functools import lru_cache
 
 from transect.formats.text import whole_characters
 
@@ -28,7 +29,11 @@ def to_text(value: object) -> str:
         return ", ".join(map(to_text, value))
     if isinstance(value, dict):
         return whole_characters(json.dumps(value, ensure_ascii=False, default=str))
-    return str(value)
+    if isinstance(value, int):
+        return str(value)
+    from transect.tables.cells import as_text  # for the values of data frames, such as NA
+
+    return as_text(value)
 
 
 def to_id(value: object) -> str:
@@ -56,6 +61,7 @@ def to_truth(value: object, field: str) -> bool | None:
     raise ValueError(f"`{field}` is {quoted(text)}, which is neither true nor false")
 
 
+@lru_cache(maxsize=4096)
 def name_key(name: str) -> str:
     """What is left of a header or field name without its case, width, spaces and underscores."""
     return "".join(unicodedata.normalize("NFKC", name).casefold().replace("_", "").split())

@@ -1,6 +1,8 @@
 """Gold tables, from a file or from dicts."""
 
+import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import islice
 from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
@@ -9,12 +11,18 @@ from transect.errors import InputError
 from transect.formats.decimals import with_decimal_points
 from transect.formats.fields import find_name, name_key, quoted, suggestion, to_text
 from transect.formats.rows import Row, open_rows
-from transect.formats.text import MB
+from transect.formats.suspects import suspects
+from transect.formats.text import MB, log_warning
 from transect.records import Column, Table
 
 MAX_GOLD = 64 * MB
 MAX_ROWS = 200_000
 MAX_COLUMNS = 500
+_FOOTNOTE = re.compile(
+    r"※|[*#] |(sources?|notes?|exported|generated|출처|자료|주|비고"
+    r"|[资数資數][料据據][来來]源|[来來]源|[备備]?[注註]|出典) ?[:：]",
+    re.IGNORECASE,
+)
 
 
 class Grid(NamedTuple):
@@ -41,7 +49,13 @@ def load_table(source: str | PathLike[str] | Iterable[Mapping[str, object]], key
         remedy = "Name the column or columns that tell one row from another."
         raise InputError("no key column is named", path=grid.path, remedy=remedy)
     names = tuple(dict.fromkeys(column_of(grid, name, "key column") for name in key))
-    return Table(columns=tuple(Column(name=name) for name in grid.header), key=names, rows=grid.rows)
+    table = Table(columns=tuple(Column(name=name) for name in grid.header), key=names, rows=grid.rows)
+    for odd in islice(suspects(table), 5) if grid.path else ():
+        error = InputError(odd.problem, path=grid.path, line=grid.lines[odd.row], remedy=odd.remedy)
+        if odd.certain:
+            raise error
+        log_warning(str(error))
+    return table
 
 
 def column_of(grid: Grid, name: str, what: str = "column") -> str:
@@ -59,7 +73,13 @@ def read_grid(
     """A file's table. Numbers get decimal points, except in the columns named in `verbatim` and in a published gold."""
     with open_rows(path, expect=expect, limit=MAX_GOLD, lenient=published) as file:
         grid = grid_of(file.rows, file.header, path)
-    if published or not file.delimiter:
+    if published or not file.header:
+        return grid
+    end = len(grid.rows)
+    while end and len(grid.header) > 1 and _FOOTNOTE.match(grid.rows[end - 1][0]) and not any(grid.rows[end - 1][1:]):
+        end -= 1
+    grid = grid._replace(rows=grid.rows[:end], lines=grid.lines[:end])
+    if not file.delimiter:
         return grid
     kept = {name_key(name) for name in verbatim}
     keep = [place for place, name in enumerate(grid.header) if name_key(name) in kept]

@@ -1,5 +1,6 @@
 """A line of `tasks.jsonl`, and `benchmark.json`: Transect's own benchmark format."""
 
+import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -137,15 +138,16 @@ def read_form(form: type[F], fields: Mapping[str, Any], place: Place) -> F | Non
             elif each["type"] == "missing":
                 place.report(f"`{where}` is missing", "Add it.")
             else:
-                given = quoted(each["input"] if isinstance(each["input"], str) else str(each["input"]))
+                given = json.dumps(each["input"]) if isinstance(each["input"], float) else quoted(str(each["input"]))
                 wanted = each["msg"].replace("Input", "It").replace("valid tuple", "list").split(" or instance of")[0]
-                place.report(
-                    f"`{where}` is {given.replace('nan', 'NaN') if given == repr('nan') else given}", f"{wanted}."
-                )
+                place.report(f"`{where}` is {given}", f"{wanted}.")
+        if all(each["type"] == "extra_forbidden" and len(each["loc"]) == 1 for each in error.errors()):
+            return read_form(form, {name: fields[name] for name in form.model_fields if name in fields}, place)
         return None
 
 
 def read_task(fields: Mapping[str, Any], place: Place) -> Entry | None:
+    """A task's line. Its `gold` may also be a `Grid` that has been read already."""
     form = read_form(_Task, fields, place)
     if form is None:
         return None
@@ -192,16 +194,16 @@ def _table(form: _Task, place: Place) -> tuple[Table | None, Grid | None]:
         place.report_error(error)
         return None, None
     named: dict[str, str] = {}
-    wanted = dict.fromkeys([*(column.name for column in form.columns), *form.key])
-    for name in wanted:
+    for name in dict.fromkeys([*(column.name for column in form.columns), *form.key]):
         try:
             named[name] = column_of(grid, name, "key column" if name in form.key else "column")
         except InputError as error:
             place.report(error.problem + (f" in {grid.path.name}" if grid.path else ""), error.remedy)
-    if len(named) < len(wanted):
+    if any(name not in named for name in form.key):
         return None, None
-    settings = {named[each.name]: each.model_dump() for each in form.columns}
-    if len(settings) < len(form.columns):
+    found = [each for each in form.columns if each.name in named]  # the rest is worth checking without the others
+    settings = {named[each.name]: each.model_dump() for each in found}
+    if len(settings) < len(found):
         place.report("`columns` names one column twice", "Keep one entry for each.")
     if len(settings) == len(grid.header):
         grid = grid.select(list(settings))
@@ -213,6 +215,8 @@ def _table(form: _Task, place: Place) -> tuple[Table | None, Grid | None]:
 
 def _grid(form: _Task, place: Place) -> Grid:
     names = [column.name for column in form.columns]
+    if isinstance(form.gold, Grid):
+        return form.gold
     if isinstance(form.gold, str):
         verbatim = [column.name for column in form.columns if column.kind not in ("auto", "number")]
         return read_grid(gold_path(place.path.parent, form.gold), expect=[*form.key, *names], verbatim=verbatim)

@@ -11,11 +11,13 @@ from transect.errors import InputError
 from transect.formats.faults import Entry, Place
 from transect.formats.fields import find_name, quoted, to_id, to_text
 from transect.formats.gold import column_of, read_grid
+from transect.formats.native import read_task
 from transect.formats.rows import stem
-from transect.records import Column, Criterion, Rubric, Table, Task
+from transect.records import Column, Criterion, Rubric, Table, Task, digest
 
 Fields = Mapping[str, Any]
 DATE_NEAR_DAYS = 31
+OURS = "transect"  # the field of `evaluation` in which an export keeps what WideSearch has no words for
 _GOLD_SUFFIXES = (".csv", ".tsv", ".xlsx", ".json", ".jsonl")
 
 
@@ -88,39 +90,65 @@ def _widesearch(fields: Fields, place: Place, golds: GoldFiles) -> Entry | None:
     grid = grid.select(list(columns))
     kept = [at for at, row in enumerate(grid.rows) if any(row)]
     grid = grid._replace(rows=tuple(grid.rows[at] for at in kept), lines=tuple(grid.lines[at] for at in kept))
+    prompt, language = to_text(fields.get("query") or fields.get("question")), to_text(fields.get("language"))
+    if (ours := _ours(fields)).get("task") and len(named) == len(wanted):
+        if ours.get("rules") == rules_hash(evaluation):
+            shared = {"id": place.task_id, "prompt": prompt, "language": language, "gold": grid}
+            return read_task(_part(ours, "task", dict) | shared, place)
+        problem = f"the rules were edited after export, so that the settings under `{OURS}` are not used"
+        place.report(problem, "Delete that field, or export again.", "warning")
     table = Table(columns=tuple(columns.values()), key=key, rows=grid.rows, entity=to_text(fields.get("entity")))
-    task = Task(
-        id=place.task_id,
-        prompt=to_text(fields.get("query") or fields.get("question")),
-        gold=table,
-        language=to_text(fields.get("language")),
-        category=to_text(fields.get("topic")),
-    )
+    task = Task(id=place.task_id, prompt=prompt, gold=table, language=language, category=to_text(fields.get("topic")))
     return Entry(task, place, grid)
+
+
+def rules_hash(evaluation: Fields) -> str:
+    return digest(json.dumps({name: value for name, value in evaluation.items() if name != OURS}, sort_keys=True))
+
+
+def canary_of(fields: Fields) -> str:
+    """The canary on a task's line, in any format."""
+    return to_text(fields.get("canary") or _ours(fields).get("canary"))
+
+
+def _ours(fields: Fields) -> Fields:
+    """What `transect export` left in a WideSearch task."""
+    try:
+        ours = _part(fields, "evaluation", dict).get(OURS)
+    except InputError:
+        return {}
+    return ours if isinstance(ours, dict) else {}
 
 
 def _column(name: str, rule: object, place: Place) -> Column:
     rule = rule if isinstance(rule, dict) else {}
+    column = column_from_rule(name, rule)
+    if column.kind == "auto":
+        problem = f"the unknown metric {quoted(to_text(rule['metric']))}" if rule.get("metric") else "no metric"
+        place.report(f"the column {quoted(name)} has {problem}", "It is compared by its inferred kind.", "warning")
+    elif column.kind == "number" and (column.tolerance is None or column.tolerance < 0):
+        place.report(f"the tolerance of {quoted(name)} is {quoted(str(rule['criterion']))}", "Give one such as 0.05.")
+    return column
+
+
+def column_from_rule(name: str, rule: Fields) -> Column:
+    """The settings that an entry of WideSearch's `eval_pipeline` stands for."""
     metrics, criterion = rule.get("metric") or [""], rule.get("criterion")
-    metric = to_text(metrics[0] if isinstance(metrics, list) else metrics)
-    match metric:
+    match metrics[0] if isinstance(metrics, list) else metrics:
         case "llm_judge":
             return Column(name=name, kind="text", instruction=to_text(criterion))
+        case "exact_match" if rule.get("preprocess") == ["norm_date"]:
+            return Column(name=name, kind="date")
         case "exact_match":
             return Column(name=name, kind="exact")
         case "number_near":
-            tolerance = _number(criterion or 0)
-            if tolerance is None or tolerance < 0:
-                place.report(f"the tolerance of {quoted(name)} is {quoted(str(criterion))}", "Give one such as 0.05.")
-            return Column(name=name, kind="number", tolerance=tolerance)
+            return Column(name=name, kind="number", tolerance=_number(criterion or 0))
         case "date_near":
             return Column(name=name, kind="date", days=DATE_NEAR_DAYS)
         case "url_match":
             return Column(name=name, kind="url", host_only=True)
         case "in_match":
             return Column(name=name, kind="text", contains=True)
-    problem = f"the unknown metric {quoted(metric)}" if metric else "no metric"
-    place.report(f"the column {quoted(name)} has {problem}", "It is compared by its inferred kind.", "warning")
     return Column(name=name)
 
 

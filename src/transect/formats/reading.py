@@ -10,7 +10,7 @@ from transect.formats.faults import Entry, Fault, Place
 from transect.formats.fields import listed, quoted, to_id
 from transect.formats.lines import default_system
 from transect.formats.native import ABOUT, TASKS, About, read_form, read_task
-from transect.formats.published import GoldFiles, family_of, read_published
+from transect.formats.published import GoldFiles, canary_of, family_of, read_published
 from transect.formats.rows import Broken, Row, open_rows, read_rows, stem
 from transect.formats.text import MB
 from transect.records import Benchmark, Rubric
@@ -62,12 +62,13 @@ def read_benchmark(path: Path) -> Reading:
             continue
         entry = read_task(row.fields, place) if own == NATIVE else read_published(own, row.fields, place, golds)
         if entry:
-            _require_scorable(entry)
+            require_scorable(entry)
             entries.append(entry)
     if not rows and not faults:
         Place(file, None, "", faults).report("there are no tasks", "Write one on each line.")
+    faults.sort(key=lambda fault: (fault.path != file, fault.line or 0 if fault.path == file else 0))
     about = _about(file, faults)
-    canaries = (text for row in rows if isinstance(text := row.fields.get("canary"), str))
+    canaries = filter(None, (canary_of(row.fields) for row in rows))
     name = family if family != NATIVE else default_system(file.parent) if file.name == TASKS else stem(file)
     benchmark = Benchmark(
         name=about.name or name,
@@ -124,7 +125,7 @@ def _about(tasks: Path, faults: list[Fault]) -> About:
     return read_form(About, fields, place) or About()
 
 
-def _require_scorable(entry: Entry) -> None:
+def require_scorable(entry: Entry) -> None:
     task, place, grid = entry
     if not task.prompt.strip():
         place.report("the prompt is empty", "Write the question that a system is asked.")

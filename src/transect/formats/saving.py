@@ -36,7 +36,7 @@ def save_benchmark(benchmark: Benchmark, folder: Path | str, *, inline: bool = F
     cased = Counter(task.id.casefold() for task in benchmark.tasks)
     lines = []
     for task in benchmark.tasks:
-        fields = _task_fields(task)
+        fields = task_fields(task)
         if isinstance(task.gold, Table) and not inline:
             plain = _SAFE_NAME.fullmatch(task.id) and cased[task.id.casefold()] == 1
             name = f"gold/{task.id if plain else digest(task.id)}.csv"
@@ -67,7 +67,8 @@ def _write_gold(table: Table, path: Path) -> bool:
     return False
 
 
-def _task_fields(task: Task) -> dict[str, Any]:
+def task_fields(task: Task) -> dict[str, Any]:
+    """A task's line, with its gold inline."""
     fields = {"format": FORMAT} | task.model_dump(mode="json", exclude_defaults=True, exclude={"gold"})
     gold = task.gold.model_dump(mode="json", exclude_defaults=True)
     if isinstance(task.gold, Rubric):

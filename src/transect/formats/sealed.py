@@ -7,23 +7,25 @@ import os
 import sys
 import unicodedata
 import zlib
+from collections.abc import Iterator
 from pathlib import Path
-
-from pydantic import ValidationError
 
 from transect.errors import InputError
 from transect.formats.atomic import replacing
+from transect.formats.fields import name_key
 from transect.formats.lines import FORMAT
 from transect.formats.native import ABOUT, TASKS
 from transect.formats.saving import json_lines, with_canary
-from transect.records import Benchmark, Question, Record
+from transect.records import Benchmark, Question, Record, Table
 
 SEALED = "gold.sealed"
+FILES = (ABOUT, TASKS, SEALED)
 PASSPHRASE = "TRANSECT_PASSPHRASE"
 # The first line fixes the ciphers and their costs, so that a file cannot ask for more work than these.
 _MAGIC = b"transect-sealed-1\n"
 _SALT, _NONCE, _CHECKSUM = 16, 12, 32
 _SCRYPT_COST = 2**17
+_SHORT_PASSPHRASE = 12
 # Not `size`, which hints at the number of members, and nothing from `meta`, which may hold anything.
 _OPEN_FACETS = ("kind", "language", "as_of", "category", "tier", "source")
 _RESTORE = "Get an unchanged copy of the whole folder. Even changed line ends break the seal."
@@ -43,12 +45,30 @@ class Questions(Record):
 
 def sealed_folder(path: Path) -> Path | None:
     """The sealed benchmark that `path` names, or names a file of."""
-    folder = path.parent if path.name in (TASKS, ABOUT, SEALED) and not path.is_dir() else path
+    folder = path.parent if path.name in FILES and not path.is_dir() else path
     if (folder / SEALED).exists():
         return folder
     if (folder / ABOUT).is_file() and b'\n  "sealed": true,' in (folder / ABOUT).read_bytes():
         raise InputError(f"the benchmark is sealed, and {SEALED} is missing", path=folder, remedy=_RESTORE)
     return None
+
+
+def can_open() -> bool:
+    """Whether a passphrase is at hand without asking for one."""
+    return bool(os.environ.get(PASSPHRASE))
+
+
+def cautions(benchmark: Benchmark, passphrase: str) -> Iterator[str]:
+    """What sealing cannot protect."""
+    if len(passphrase) < _SHORT_PASSPHRASE:
+        yield "The passphrase is short: whoever has the folder can try guesses without limit."
+    named = [
+        task.id
+        for task in benchmark.tasks
+        if isinstance(task.gold, Table) and task.gold.entity and name_key(task.gold.entity) in name_key(task.id)
+    ]
+    if named:
+        yield f"Task ids stay readable, and {len(named)} name their task's hidden entity, such as {named[0]!r}."
 
 
 def ask_passphrase(folder: Path, *, new: bool = False) -> str:
@@ -113,7 +133,7 @@ def sealed_questions(folder: Path) -> Questions:
         lines = [json.loads(line) for line in files[TASKS].splitlines()]
         facets = {line["task_id"]: line["facets"] for line in lines}
         return Questions.model_validate(json.loads(files[ABOUT]) | {"questions": lines, "facets": facets})
-    except (ValidationError, ValueError, LookupError, TypeError):
+    except (ValueError, LookupError, TypeError):
         raise InputError("the questions were changed after they were sealed", path=folder, remedy=_RESTORE) from None
 
 

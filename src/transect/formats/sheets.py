@@ -14,8 +14,13 @@ _EXCEL_CELL = 32_767
 _EXCEL_ROWS = 1_048_576
 
 
-def write_sheet(path: Path | str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Write XLSX, CSV or TSV, by the suffix. Every cell is text, and none can run as a formula."""
+def write_sheet(
+    path: Path | str, header: Sequence[str], rows: Iterable[Sequence[object]], *, for_program: bool = False
+) -> None:
+    """Write XLSX, CSV or TSV, by the suffix. Every cell is text, and none can run as a formula.
+
+    A CSV file `for_program` leaves cells such as `=x` as they are: another program would not take the shield off.
+    """
     path = Path(path)
     suffix = path.suffix.lower()
     if suffix not in (".xlsx", ".csv", ".tsv"):
@@ -31,7 +36,7 @@ def write_sheet(path: Path | str, header: Sequence[str], rows: Iterable[Sequence
         # Excel takes a CSV file for UTF-8 only when it starts with the byte-order mark.
         with draft.open("w", encoding="utf-8-sig", newline="") as file:
             writer = csv.writer(file, delimiter="\t" if suffix == ".tsv" else ",")
-            writer.writerows([shield(cell) for cell in row] for row in texts)
+            writer.writerows(texts if for_program else ([shield(cell) for cell in row] for row in texts))
 
 
 def _workbook(texts: list[list[str]]) -> bytes:
