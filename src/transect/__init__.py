@@ -1,15 +1,47 @@
 """Transect measures web research agents. The names below load on first use, so that the command starts quickly."""
 
 import importlib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from transect.api import *  # noqa: F403
+    from transect.api.results import Results, compare_systems, load_results
+    from transect.api.scoring import score_answers
+    from transect.api.table import TableScore, score_table
+    from transect.errors import InputError, ServiceError, StopError, TransectError
+    from transect.formats.benchmarks import load_benchmark
+    from transect.records import Answer, Benchmark, Question
+    from transect.tables.cells import Match, compare_cell
 
+__all__ = [
+    "Answer",
+    "Benchmark",
+    "InputError",
+    "Match",
+    "Question",
+    "Results",
+    "ServiceError",
+    "StopError",
+    "TableScore",
+    "TransectError",
+    "compare_cell",
+    "compare_systems",
+    "load_benchmark",
+    "load_results",
+    "score_answers",
+    "score_table",
+]
+# Lightest first, since a name is looked for in this order.
+_HOMES = ("errors", "records", "tables.cells", "api.table", "formats.benchmarks", "api.results", "api.scoring")
 
-def __getattr__(name: str) -> Any:
-    if name == "compare_cell":
-        return importlib.import_module("transect.tables.cells").compare_cell
-    if name == "score_table":
-        return importlib.import_module("transect.api").score_table
-    raise AttributeError(f"module 'transect' has no attribute {name!r}")
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        for home in _HOMES if name in __all__ else ():
+            module = importlib.import_module(f"transect.{home}")
+            if hasattr(module, name):
+                globals()[name] = getattr(module, name)
+                return globals()[name]
+        raise AttributeError(f"module 'transect' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return __all__

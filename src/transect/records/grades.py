@@ -158,7 +158,7 @@ class Signature(Record):
     def parts(self) -> dict[str, str]:
         parts = {"bench": self.benchmark, "scorer": self.scorer}
         parts |= {"table-judge": "+".join(self.table_judges), "table-prompt": self.table_prompt}
-        parts["judge"] = "+".join(self.judges) or ("" if self.table_judges else "none")
+        parts["judge"] = "+".join(judge or "unnamed" for judge in self.judges) or ("" if self.table_judges else "none")
         parts |= {"prompt": self.prompt, "protocol": self.protocol, **dict(sorted(self.settings.items()))}
         return {name: value for name, value in parts.items() if value}
 

@@ -104,6 +104,11 @@ def folder_name(system: str) -> str:
     return safe if safe == system and safe else f"{safe}-{digest(system)[:6]}"
 
 
+def is_whole(folder: Path) -> bool:
+    """Whether `folder` holds a system's results, with no failure among them."""
+    return (folder / SCORING).is_file() and not any(read_journal(folder / FAILURES, Record))
+
+
 def write_scoring(folder: Path, scoring: Scoring) -> None:
     (folder / SCORING).write_bytes(to_line(scoring))
 

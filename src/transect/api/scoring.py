@@ -1,0 +1,86 @@
+"""Scoring from Python."""
+
+import atexit
+import shutil
+import tempfile
+from collections.abc import Iterable, Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+
+from transect.api.results import Results, StrPath
+from transect.errors import StopError
+from transect.formats.answers import answer_of
+from transect.formats.benchmarks import load_benchmark
+from transect.models.session import Models
+from transect.models.settings import ModelSettings, Price
+from transect.records import Answer, Benchmark
+from transect.score.job import ScoreJob, scoring
+
+Paths = StrPath | Sequence[StrPath]
+Replies = Mapping[str, str] | Iterable[Answer | Mapping[str, object]]
+
+
+def score_answers(
+    benchmark: Benchmark | StrPath,
+    answers: Paths | Mapping[str, Replies] = (),
+    *,
+    verdicts: Paths = (),
+    judge: str | Sequence[str] = (),
+    protocol: str = "report-first",
+    passes: int | None = None,
+    criteria_per_call: int = 1,
+    tasks: str | Sequence[str] = (),
+    limit: int | None = None,
+    out: StrPath | None = None,
+    budget: float | None = None,
+    price: tuple[float, float] | None = None,
+    concurrency: int | None = None,
+    workers: int = 1,
+    cluster: str | None = None,
+) -> Results:
+    """Do what `transect score` does, but write no report.
+
+    `answers` is one or more paths, or a dict from each system's name to its answers: a dict from task id to reply,
+    or the lines of an answers file as dicts. Without `out`, the grades last until the program ends.
+    A bad key or a spent budget raises `StopError`; the same call then goes on where it stopped.
+    """
+    if out is None:
+        out = tempfile.mkdtemp(prefix="transect-")
+        atexit.register(shutil.rmtree, out, ignore_errors=True)
+    job = ScoreJob(
+        benchmark if isinstance(benchmark, Benchmark) else load_benchmark(Path(benchmark)),
+        answers=() if isinstance(answers, Mapping) else _paths(answers),
+        given={name: _answers(some) for name, some in answers.items()} if isinstance(answers, Mapping) else {},
+        verdicts=_paths(verdicts),
+        judges=listed(judge),
+        protocol=protocol,
+        passes=passes,
+        criteria_per_call=criteria_per_call,
+        tasks=listed(tasks),
+        limit=limit,
+        out=Path(out),
+        workers=workers,
+        cluster=cluster,
+    )
+    with scoring(job, open_models(budget, price, concurrency) if job.judges else None) as scored:
+        if scored.stopped:
+            raise StopError(str(scored.stopped), scored.stopped.kind)
+        return Results(tuple(scored.systems))
+
+
+def open_models(budget: float | None, price: tuple[float, float] | None, concurrency: int | None) -> Models:
+    return Models(ModelSettings(budget=budget, prices={"": Price(*price)} if price else {}, concurrency=concurrency))
+
+
+def listed(names: str | Sequence[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
+
+
+def _paths(paths: Paths) -> list[Path]:
+    return [Path(paths)] if isinstance(paths, str | PathLike) else [Path(path) for path in paths]
+
+
+def _answers(replies: Replies) -> Iterable[Answer]:
+    if isinstance(replies, Mapping):
+        replies = [{"task_id": task_id, "response": reply} for task_id, reply in replies.items()]
+    return (reply if isinstance(reply, Answer) else answer_of(reply) for reply in replies)

@@ -1,0 +1,26 @@
+"""What every judge shares: its prompts, and asking for one verdict or for a numbered list of them."""
+
+from functools import cache
+from importlib.resources import files
+
+from transect.judges.replies import Opinion, read_opinion, read_opinions
+from transect.models.protocol import Model, Reply, Request
+
+
+@cache
+def prompt(name: str) -> str:
+    return files("transect.judges").joinpath("prompts", f"{name}.txt").read_text("utf-8").strip()
+
+
+async def ask_one(model: Model, request: Request) -> tuple[Opinion, Reply]:
+    reply = await model.ask(request, accept=lambda reply: read_opinion(reply.text) is not None)
+    opinion = read_opinion(reply.text)
+    assert opinion is not None
+    return opinion, reply
+
+
+async def ask_many(model: Model, request: Request, count: int) -> tuple[list[Opinion], Reply]:
+    """A reply that skips an item is unreadable as a whole, since it may have lost count."""
+    reply = await model.ask(request, accept=lambda reply: len(read_opinions(reply.text, count)) == count)
+    opinions = read_opinions(reply.text, count)
+    return [opinions[number] for number in range(1, count + 1)], reply

@@ -1,0 +1,114 @@
+"""Spreading work over coroutines, cores or a Dask cluster, with a bounded amount in flight."""
+
+import asyncio
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections import deque
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Iterator
+from concurrent.futures import Executor, Future, ProcessPoolExecutor
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from transect.errors import InputError, MissingExtraError
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@contextmanager
+def cluster_client(address: str) -> Iterator[Any]:
+    """A Dask client. The scheduler gives a dead worker's tasks to another, and each result arrives once."""
+    try:
+        from distributed import Client
+    except ImportError:
+        raise MissingExtraError("--cluster", "cluster") from None
+    try:
+        client = Client(address, timeout=10, set_as_default=False)
+    except (OSError, ValueError) as error:
+        remedy = "Start one with `dask scheduler`, and workers with `dask worker ADDRESS`."
+        raise InputError(f"no Dask scheduler answers at {address} ({error})", remedy=remedy) from None
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=30)
+        except TimeoutError:
+            remedy = f"Start some with `dask worker {address}`."
+            raise InputError(f"the cluster at {address} has no workers", remedy=remedy) from None
+        yield client
+
+
+def ordered_map(
+    work: Callable[[T], R], items: Iterable[T], *, workers: int = 1, cluster: str | None = None
+) -> Iterator[R]:
+    """Like `map`, on several processes or a cluster. Items are drawn only a little ahead of the results."""
+    if cluster:
+        with cluster_client(cluster) as client:
+            ahead = 8 * sum(client.nthreads().values())
+            yield from _windowed(client.get_executor(pure=False), work, items, ahead)
+    elif workers > 1:
+        # Forking is quicker and needs no main guard in the user's script, but is safe only with one thread.
+        method = "fork" if sys.platform == "linux" and threading.active_count() == 1 else "spawn"
+        with ProcessPoolExecutor(workers, multiprocessing.get_context(method), _start_worker) as pool:
+            yield from _windowed(pool, work, items, 8 * workers)
+    else:
+        yield from map(work, items)
+
+
+async def ordered_gather(
+    work: Callable[[T], Awaitable[R]], items: Iterable[T], *, weight: Callable[[T], int], capacity: int
+) -> AsyncGenerator[R, None]:
+    """Run `work` concurrently while the unfinished items weigh less than `capacity`, and yield results in order."""
+    started: deque[asyncio.Future[R]] = deque()
+    unfinished: dict[asyncio.Future[R], int] = {}
+    try:
+        for item in items:
+            future = asyncio.ensure_future(work(item))
+            started.append(future)
+            unfinished[future] = weight(item)
+            while len(unfinished) > 1 and sum(unfinished.values()) >= capacity:
+                done, _ = await asyncio.wait(unfinished, return_when=asyncio.FIRST_COMPLETED)
+                for finished in done:
+                    del unfinished[finished]
+            # One slow item must not let the results behind it pile up without end.
+            while started and (started[0].done() or len(started) > capacity):
+                yield await started[0]
+                started.popleft()
+        while started:
+            yield await started[0]
+            started.popleft()
+    finally:
+        for future in started:
+            future.cancel()
+        await asyncio.gather(*started, return_exceptions=True)
+
+
+def _windowed(executor: Executor, work: Callable[[T], R], items: Iterable[T], ahead: int) -> Iterator[R]:
+    started: deque[Future[R]] = deque()
+    try:
+        for item in items:
+            started.append(executor.submit(work, item))
+            if len(started) >= ahead:
+                yield started.popleft().result()
+        while started:
+            yield started.popleft().result()
+    finally:
+        for future in started:
+            future.cancel()
+
+
+def _start_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to report
+
+    def follow_parent() -> None:
+        parent = multiprocessing.parent_process()
+        if parent:
+            parent.join()
+            os._exit(1)  # an orphan would hold the output folder's lock
+
+    threading.Thread(target=follow_parent, daemon=True).start()

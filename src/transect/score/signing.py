@@ -1,0 +1,69 @@
+"""What a system's scores depend on, and what a reader should know of them."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from transect.errors import InputError
+from transect.records import Benchmark, Label, Signature, Table, Task, digest
+from transect.score.grading import SCORER_VERSION
+from transect.score.intake import Entrant
+from transect.store.results import Scoring
+
+if TYPE_CHECKING:
+    from transect.score.judged import Panel
+
+
+def describe(
+    benchmark: Benchmark, tasks: Sequence[Task], entrant: Entrant, panel: "Panel | None", labels: Sequence[Label]
+) -> Scoring:
+    signature = Signature(benchmark=benchmark.content_hash, scorer=SCORER_VERSION)
+    settings, notes = {}, []
+    if len(tasks) < len(benchmark.tasks):
+        settings["tasks"] = f"{len(tasks)}of{len(benchmark.tasks)}"
+    if labels:
+        settings["corrections"] = digest("".join(label.model_dump_json() for label in labels))[:8]
+        notes.append(f"People's corrections apply ({len(labels)} in all).")
+    if entrant.skipped:
+        notes.append(f"{entrant.skipped} lines for tasks outside the benchmark were skipped.")
+    if entrant.judges:
+        signature = signature.replace(judges=tuple(sorted(entrant.judges)), protocol="saved")
+
+    answered = {task.kind for task in tasks if entrant.offsets.get(task.id)}
+    if panel and "deep" in answered:
+        if twice := entrant.judges & panel.judges.keys():
+            problem = f"{entrant.name!r} has saved verdicts by {twice.pop()}, who is also a --judge"
+            raise InputError(problem, remedy="Leave out one of the two.")
+        protocol = panel.protocol
+        signature = signature.replace(
+            judges=tuple(sorted((*entrant.judges, *panel.judges))),
+            prompt=protocol.prompt_hash,
+            protocol=protocol.name + ("+saved" if entrant.judges else ""),
+        )
+        settings |= {"passes": str(protocol.passes), "criteria-per-call": str(protocol.criteria_per_call)}
+        if not protocol.published:
+            notes.append(
+                "Reports were not judged by the draco protocol: scores are not comparable with published ones."
+            )
+    if panel and "wide" in answered:
+        from transect.judges.table import table_prompt_hash
+
+        signature = signature.replace(table_judges=tuple(panel.judges), table_prompt=table_prompt_hash())
+    elif any(isinstance(task.gold, Table) and task.gold.entity for task in tasks):
+        notes.append("Whether an answer is about the right entity was not checked: that takes --judge.")
+
+    return Scoring(
+        system=entrant.name,
+        benchmark=benchmark.name,
+        benchmark_version=benchmark.version,
+        benchmark_size=len(benchmark.tasks),
+        benchmark_meta={} if benchmark.sealed else benchmark.meta,
+        signature=signature.replace(settings=settings),
+        facets={task.id: _facets(task, benchmark) for task in tasks},
+        sealed=benchmark.sealed,
+        notes=tuple(notes),
+    )
+
+
+def _facets(task: Task, benchmark: Benchmark) -> dict[str, str]:
+    # A sealed task's free fields are sealed with its gold.
+    return (task.replace(meta={}) if benchmark.sealed else task).facets
