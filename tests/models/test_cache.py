@@ -37,6 +37,15 @@ def test_a_repeat_is_free_but_remembers_what_it_took():
     assert b"secret prompt" not in on_disk()
 
 
+def test_the_parts_of_a_combined_call_can_be_kept():
+    with ModelServer(script("yes")) as server:
+        reply, sealed = ask(server.spec(), "a and b"), request("b", private=True)
+        Models().get(server.spec()).keep([(request("a"), reply), (sealed, reply)])
+        assert ask(server.spec(), "a").text == "yes"
+    assert server.count == 1
+    assert Models().get(server.spec()).cached(sealed) is None
+
+
 def test_any_change_is_another_call():
     base = request("ab")
     changed = [
@@ -141,7 +150,7 @@ def test_after_a_kill_only_the_calls_in_flight_are_repeated():
 def test_processes_share_a_new_cache():
     code = (
         "import sys; from transect.store.cache import *; cache = CallCache(cache_folder()); sys.stdin.read()\n"
-        "for n in range(300): cache.put(f'{sys.argv[1]}{n}', n); cache.put('both', n)"
+        "for n in range(300): cache.put({f'{sys.argv[1]}{n}': n, 'both': n})"
     )
     writers = [subprocess.Popen([sys.executable, "-c", code, name], stdin=subprocess.PIPE) for name in "abc"]
     for writer in writers:

@@ -1,7 +1,7 @@
 """The `Model` that callers get. It decides where a reply comes from, and whether it is one worth keeping."""
 
 import asyncio
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -49,6 +49,15 @@ class Door:
     def name(self) -> str:
         return self.spec.name
 
+    @property
+    def endpoint(self) -> str:
+        return "" if self.spec.at_vendor else self.spec.url
+
+    def keep(self, replies: Sequence[tuple[Request, Reply]]) -> None:
+        entries = {self._key(request): to_entry(reply) for request, reply in replies if not request.private}
+        if self.sources.cache and entries:
+            self.sources.cache.put(entries)
+
     def cached(self, request: Request) -> Reply | None:
         return self._look_up(self._key(request), request)
 
@@ -72,7 +81,7 @@ class Door:
         try:
             reply = await self._fetch(key, request, accept)
             if self.sources.cache and not request.private:
-                self.sources.cache.put(key, to_entry(reply))
+                self.sources.cache.put({key: to_entry(reply)})
             outcome = reused(reply)
         except ServiceError as error:
             outcome = error

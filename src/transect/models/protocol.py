@@ -1,6 +1,6 @@
 """What callers know of a model. Importing this loads no provider's library."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
@@ -78,6 +78,10 @@ class Model(Protocol):
         """`provider:name`, without a key or an address."""
 
     @property
+    def endpoint(self) -> str:
+        """Its base URL without credentials, or "" at the vendor's own address."""
+
+    @property
     def parameters(self) -> Mapping[str, Any]:
         """The parameters that the user set, such as `temperature`. They belong in a signature."""
 
@@ -87,6 +91,9 @@ class Model(Protocol):
 
     def cached(self, request: Request) -> Reply | None:
         """The reply in the call cache, if any. It makes no call and leaves the bill as it is."""
+
+    def keep(self, replies: Sequence[tuple[Request, Reply]]) -> None:
+        """Cache these replies, all or none, as if each request had been asked: for the parts of a combined call."""
 
     async def ask(self, request: Request, *, accept: Callable[[Reply], bool] | None = None) -> Reply:
         """Get one whole reply, from the cache if it is there.

@@ -1,5 +1,6 @@
 """All the model calls of one command: one budget, one cache and one limit on calls at once."""
 
+from contextlib import AbstractAsyncContextManager
 from importlib.util import find_spec
 from types import TracebackType
 from typing import Self
@@ -12,7 +13,7 @@ from transect.models.caller import Caller
 from transect.models.config import NamedModel, check_parameters, load_config
 from transect.models.door import Door, Sources
 from transect.models.meter import Meter
-from transect.models.prices import Tokens
+from transect.models.prices import Tariff, Tokens, find_tariff
 from transect.models.protocol import Model
 from transect.models.settings import ModelSettings, Price
 from transect.models.spec import Spec, parse_spec
@@ -83,6 +84,14 @@ class Models:
         """Add another service's fee to the bill. Raises `StopError` if the budget is then used up."""
         self._fees += dollars
         self._budget.charge(dollars)
+
+    def reserving(self, dollars: float) -> AbstractAsyncContextManager[None]:
+        """Hold this much of the budget for work that is billed with `charge`. Raises `StopError` if it cannot fit."""
+        return self._budget.reserving(dollars)
+
+    def tariff(self, spec: Spec) -> Tariff | None:
+        """The price of a model that is not called through `get`, such as a hosted agent's."""
+        return find_tariff(spec, self._price(spec.name, spec, NamedModel(model=spec.name)))
 
     def plan(
         self,

@@ -36,7 +36,7 @@ def to_entry(reply: Reply) -> dict[str, Any]:
         "text": message.text,
         "tool_calls": [_call(call) for call in message.tool_calls],
         "native": message.native,
-        "usage": reply.usage.model_dump(exclude_defaults=True),
+        "usage": reply.worth.model_dump(exclude_defaults=True),
     }
 
 

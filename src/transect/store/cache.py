@@ -4,7 +4,7 @@ import json
 import os
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -37,9 +37,12 @@ class CallCache:
         except ValueError:  # a damaged entry is asked for again, and replaced
             return None
 
-    def put(self, key: str, value: object) -> None:
-        with self._explained():
-            self._open().execute("INSERT OR REPLACE INTO calls VALUES (?, ?)", (key, json.dumps(value)))
+    def put(self, entries: Mapping[str, object]) -> None:
+        """Store them all, or none."""
+        rows = [(key, json.dumps(value)) for key, value in entries.items()]
+        with self._explained(), self._open() as connection:
+            connection.execute("BEGIN IMMEDIATE")
+            connection.executemany("INSERT OR REPLACE INTO calls VALUES (?, ?)", rows)
 
     def prepare(self) -> None:
         """Create the file now, so that a folder that cannot be written is found before a call is paid for."""
