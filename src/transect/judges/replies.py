@@ -25,7 +25,10 @@ _NO = (
     "未滿足",
 )
 _WORD = "|".join(sorted((*_YES, *_NO), key=len, reverse=True))
-_LABEL = r"(?:(?:my\s|the\s)?(?:final\s)?(?:verdict|answer|decision|result|status|judge?ment|criterion[ _]status|met)|판정|判定|结论)"
+_LABEL = (
+    r"(?:(?:my\s|the\s)?(?:final\s)?(?:verdict|answer|decision|result|status|judge?ment|criterion[ _]status|met)"
+    r"|판정|判定|结论)"
+)
 # A verdict in words must stand apart: "met the deadline" and "no figure is given" are prose.
 _STATED = re.compile(
     rf"(?:(?:^|[.!。]\s+){_LABEL}\s*(?:[:=]|\sis:?)\s*|^the\scriterion\sis\s)({_WORD})\s*(?:$|[.!。(]|[,:—–-]\s)"

@@ -1,0 +1,152 @@
+"""What judging costs, through loopback stand-ins: they prove mechanics and volume, never the quality of a verdict.
+
+PARTS are any of replay, prefix, rate, memory and tables (default: all). --peer is the Python of an environment that has
+rubric 2.2.0 and autorubric 1.6.1.
+"""
+
+import json
+import os
+import random
+import re
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+from benchmarks.measure import parser, read_lines, transect
+from tests.standins.benchmarks import write_lines
+from tests.standins.judge import pairs, table_judge, verdict
+from tests.standins.model_server import Fail, ModelServer, Say
+from transect import load_benchmark
+
+REPORTS = "draco-answers/opus.jsonl"
+BLOCK = 64  # characters; providers match prefixes in blocks too
+
+
+def agree(call):
+    return verdict(True)
+
+
+def judge_reports(data, server, *options, answers=None, cache=None):
+    answers = answers or data / REPORTS
+    return transect("score", data / "draco", answers, "--judge", server.spec(), "--json", *options, cache=cache)
+
+
+def replay(data, peer):
+    tasks = load_benchmark(data / "draco").by_id
+    texts = {(task.id, criterion.id): criterion.text for task in tasks.values() for criterion in task.gold.criteria}
+    saved = read_lines(data / "draco-verdicts/opus.jsonl")
+    met = {(tasks[v["task_id"]].prompt, texts[v["task_id"], v["criterion_id"]]): v["met"] for v in saved}
+    faults = [Fail(429), Fail(500), Fail(0), "lorem ipsum", Say('{"met": tr', finish="length")]
+    rng = random.Random(0)
+
+    def judge(call):
+        if rng.random() < 0.1:
+            return rng.choice(faults)
+        question = re.search(r"<question-(\w+)>\n(.*?)\n</question-\1>", call.text, re.S)[2]
+        return verdict(met[question, call.text.rpartition("Criterion (")[2].partition("\n")[2]])
+
+    with ModelServer(judge, keep=False) as server, tempfile.TemporaryDirectory() as cache:
+        for attempt in range(1, 9):
+            before = server.count
+            result = judge_reports(data, server, "--concurrency", 64, cache=cache)
+            system = result.json["systems"][0]
+            low, high = (100 * system["bounds"]["score"][end] for end in ("low", "high"))
+            calls = server.count - before
+            print(
+                f"replay {attempt}: {calls} calls, {system['graded']} graded, {low:.2f}-{high:.2f}, exit {result.code}"
+            )
+            if not calls:
+                break
+
+
+class Prefixes:
+    """Counts the prompt characters that no earlier call began with."""
+
+    def __init__(self):
+        self.seen, self.total, self.fresh = set(), 0, 0
+
+    def __call__(self, call):
+        text, chain = call.text, 0
+        self.total += len(text)
+        for start in range(0, len(text), BLOCK):
+            block = text[start : start + BLOCK]
+            chain = hash((chain, block))
+            self.fresh += 0 if chain in self.seen else len(block)
+            self.seen.add(chain)
+        return json.dumps({"criterion_status": "MET", "explanation": "A stand-in says so."})
+
+
+def prefix(data, peer):
+    tasks = load_benchmark(data / "draco").by_id
+    items = [
+        {
+            "question": tasks[line["task_id"]].prompt,
+            "report": line["response"],
+            "criteria": [{"requirement": c.text, "weight": c.weight} for c in tasks[line["task_id"]].gold.criteria],
+        }
+        for line in read_lines(data / REPORTS)
+    ]
+    offline = {"LITELLM_LOCAL_MODEL_COST_MAP": "True", "LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS": "True"}
+    ours = 0
+    for name in ("transect", *(("rubric", "autorubric") if peer else ())):
+        with ModelServer(counted := Prefixes(), keep=False) as server:
+            if name == "transect":
+                judge_reports(data, server)
+            else:
+                command = [peer, Path(__file__).with_name("judge_peers.py"), name, f"{server.url}/v1"]
+                subprocess.run(command, input=json.dumps(items), text=True, check=True, env=os.environ | offline)
+        ours = ours or counted.fresh
+        calls, total, fresh = (x / len(items) for x in (server.count, counted.total, counted.fresh))
+        print(
+            f"{name}, a report: {calls:.1f} calls, {total:,.0f} prompt characters,"
+            f" {fresh:,.0f} outside a reusable prefix ({counted.fresh / ours:.1f} times ours)"
+        )
+
+
+def rate(data, peer, delay=0.2, concurrency=64):
+    times = []
+    with ModelServer(lambda call: times.append(time.perf_counter()) or agree(call), delay=delay, keep=False) as server:
+        result = judge_reports(data, server, "--concurrency", concurrency)
+    ideal, busy = server.count * delay / concurrency, times[-1] - times[0] + delay
+    print(
+        f"rate: {server.count} calls, at most {server.peak} at once, ideally {ideal:.1f} s; first call to last"
+        f" {busy:.1f} s ({ideal / busy:.0%}); whole command {result.seconds:.1f} s ({ideal / result.seconds:.0%})"
+    )
+
+
+def memory(data, peer):
+    reports = read_lines(data / REPORTS)
+    for times in (1, 10):
+        lines = [r | {"repeat": n, "response": f"{n}\n{r['response']}"} for n in range(times) for r in reports]
+        with ModelServer(agree, keep=False) as server, tempfile.TemporaryDirectory() as folder:
+            answers = write_lines(Path(folder, "reports.jsonl"), lines)
+            result = judge_reports(data, server, "--concurrency", 64, answers=answers)
+        print(f"memory: {len(lines)} reports, {server.count} calls, {result.megabytes:.0f} MB, exit {result.code}")
+
+
+def tables(data, peer):
+    answers = data / "widesearch-answers/searchr1-7b.jsonl"
+    count = len(read_lines(answers))
+    for name, same in (("always no", lambda *_: False), ("always yes", lambda *_: True)):
+        with ModelServer(table_judge(same)) as server:
+            result = transect("score", data / "widesearch", answers, "--judge", server.spec(), "--json")
+        system = result.json["systems"][0]
+        parsed = count - system["stages"]["no table"]
+        characters = sum(len(call.text) for call in server.calls)
+        asked = sum(len(pairs(call)) for call in server.calls)
+        print(
+            f"tables, a judge that says {name}: {server.count} calls with {asked} pairs"
+            f" for {count} answers, {parsed} with a table; a table: {server.count / parsed:.2f} calls,"
+            f" {characters / parsed:,.0f} prompt characters; exit {result.code}"
+        )
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (replay, prefix, rate, memory, tables)}
+    options = parser(__doc__)
+    options.add_argument("parts", nargs="*")
+    options.add_argument("--peer")
+    arguments = options.parse_args()
+    for name in arguments.parts or parts:
+        parts[name](arguments.data, arguments.peer)

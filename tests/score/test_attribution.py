@@ -1,0 +1,54 @@
+from tests.standins.benchmarks import wide_task
+from transect.records import Answer, Step
+from transect.score.citations import check_citations
+from transect.score.grading import table_grade
+from transect.tables.grading import grade_table, prepare
+
+SITE = "https://trees.example"
+
+
+def opened(path, text, error=""):
+    url = f"{SITE}/{path}"
+    return Step(turn=1, tool="open", arguments={"url": url}, output=text, urls=() if error else (url,), error=error)
+
+
+def cells(reply, *trace):
+    task = wide_task("t")
+    answer = Answer(task_id="t", response=reply, trace=trace)
+    grade = table_grade(task, answer, grade_table(prepare(task.gold), reply))
+    return [(cell.origin, cell.supported) for cell in grade.verdicts if cell.column == "Age"]
+
+
+def test_each_lost_cell_has_its_origin():
+    listing = opened(
+        "all", "Trees\n\n| Tree | Age |\n|---|---|\n| Ash | 120 |\n| Birch | 340 |\n| Yew | 780 |\n| Oak | |"
+    )
+    cedar = opened("cedar", f"Cedar\n{SITE}/cedar\n\nIt is tall.\n\nIts age is 560 years.")
+    reply = "|Tree|Age|\n|-|-|\n|Ash|120|\n|Birch|120|\n|Cedar||\n|Oak|5|"
+    assert cells(reply, listing, cedar) == [
+        ("", True),
+        ("retrieved but misread", False),  # 120 is on the page, but in another tree's row
+        ("retrieved but left out", None),
+        ("never retrieved", False),
+    ]
+
+
+def test_a_models_own_words_and_longer_names_are_no_evidence():
+    thought = Step(turn=1, tool="model", output="Ash is 120.")
+    assert cells("|Tree|Age|\n|-|-|\n|Ash|120|", thought, opened("x", "Towns\nWashington: 120")) == [("", False)]
+
+
+def test_citations_are_seen_never_opened_or_unreachable():
+    search = Step(turn=1, tool="search", output="1. Elm", urls=(f"{SITE}/elm",))
+    report = (
+        f"Ash is old [1]. See [the elm]({SITE}/elm#top). Oaks fell ({SITE}/oak_(tree)).\n\n"
+        f"[1] Ash, {SITE}/ash/\n[2] {SITE}/unused"
+    )
+    found = check_citations(report, [search, opened("ash", "Ash"), opened("oak_(tree)", "", "404")])
+    assert [(citation.url.removeprefix(SITE), citation.status) for citation in found] == [
+        ("/ash/", "seen"),
+        ("/elm#top", "never opened"),
+        ("/oak_(tree)", "unreachable"),
+        ("/unused", "never opened"),
+    ]
+    assert found[0].claim.startswith("Ash is old")
