@@ -85,6 +85,8 @@ _ERAS |= {
 }
 _ERAS |= {"光绪": 1874, "宣统": 1908, "광무": 1896, "융희": 1906}
 _ERA = re.compile(rf"({'|'.join(_ERAS)}) ?(\d{{1,4}}|元|원)(?!\d)( ?[年년])?")
+_MONTH_RANGE = re.compile(r"([年년] ?\d\d?)(?= ?[-~至到] ?\d\d?([月월]))")
+_SHORT_YEAR = re.compile(r"(?<![\d.-])\d\d([-.]) ?\d\d?\1 ?\d\d?(?!\d)")
 _ERA_LETTER = re.compile(r"(?<![a-z])([rhs])(\d\d?)(?=\.\d\d?\.\d|年)")
 _SPELT = re.compile(
     rf"[{''.join(HAN_DIGITS)}十廿卅千百]{{1,8}}(?= ?(?:[年月日号]|季度|世纪|四半期))|(?<![가-힣])[일이삼사오육칠팔구십백천]{{1,8}}(?=[년월]|일(?![가-힣]))"
@@ -106,9 +108,11 @@ _BEFORE = rf"(?:公元前|西元前|纪元前|기원전|前|(?<![a-z]){_BC}) ?"
 _TH = r"(?:st|nd|rd|th)?"
 _YEAR = r"\d{4}(?!\d)"
 _PATTERNS = [
-    rf"(?P<y>{_YEAR}) ?(?P<by>[-/.]) ?(?P<m>\d\d?) ?(?P=by) ?(?P<d>\d\d?)(?!\d)\.?",
+    r"(?P<y>\d{3,4}) ?(?P<by>[-/.]) ?(?P<m>\d\d?) ?(?P=by) ?(?P<d>\d\d?)(?!\d)\.?",
     rf"(?P<a>\d\d?) ?(?P<by>[-/.]) ?(?P<b>\d\d?) ?(?P=by) ?(?P<y>{_YEAR})",
     r"(?P<a>\d\d?)(?P<by>/)(?P<b>\d\d?)/(?P<yy>\d\d)(?![\d/])",
+    r"(?P<yy>\d\d)(?P<by>[-.]) ?(?P<m>\d\d?)(?P=by) ?(?P<d>\d\d?)(?!\d|[-.]\d)\.?",
+    r"(?P<yy>\d\d)년 ?(?P<m>\d\d?)월(?: ?(?P<d>\d\d?)일)?",
     r"(?P<y>1[5-9]\d\d|20\d\d)(?P<m>0[1-9]|1[0-2])(?P<d>[0-3]\d)(?!\d)",
     rf"(?P<bc>{_BEFORE})?(?P<century>\d\d?){_TH}[ -]?(?:century|世纪|세기)(?: ?(?P<tens>\d0)(?:年代|년대))?(?P<bce> {_BC})?",
     r"(?P<decade>\d{3}0)(?:'?s\b| ?年代| ?년대)",
@@ -116,7 +120,7 @@ _PATTERNS = [
     rf"|h(?P<h>[12])(?!\d)|(?P<half>[12上下상하]){_TH} ?(?:h\b|half|半年|半期|반기))(?:(?:,? | of |[-/])?(?P<year>{_YEAR}))?",
     rf"(?P<y>{_YEAR})[年년]? ?(?P<season>{'|'.join(_SEASON)})[季天]?",
     rf"(?P<season>{'|'.join(_SEASON)})(?: of)?,? (?P<y>{_YEAR})",
-    rf"(?P<bc>{_BEFORE})?(?P<y>\d{{1,4}}) ?[年년]度?(?: ?(?P<m>\d\d?) ?[月월]份?(?: ?(?P<d>\d\d?)(?: ?[日号일]|(?![\d月월:])))?)?",
+    rf"(?P<bc>{_BEFORE})?(?P<y>\d{{1,4}}) ?[年년][度도]?(?: ?(?P<m>\d\d?) ?[月월]份?(?: ?(?P<d>\d\d?)(?: ?[日号일]|(?![\d月월:])))?)?",
     r"(?P<m>\d\d?) ?[月월]份?(?: ?(?P<d>\d\d?)(?: ?[日号일]|(?![\d月월:])))?",
     rf"(?P<y>{_YEAR})[-/ ,]{{1,2}}(?P<name>{_MONTH})(?:[-/ ](?P<d>\d\d?){_TH}(?!\d))?(?![, ]{{1,2}}\d{{4}})",
     rf"(?P<d>\d\d?)-(?P<name>{_MONTH})-(?P<yy>\d\d)(?!\d)",
@@ -146,10 +150,7 @@ _IDLE = re.compile(
 
 
 def _spelt(found: re.Match[str]) -> str:
-    digits = "".join(
-        str("영일이삼사오육칠팔구".find(char)) if char in "일이삼사오육칠팔구" else char for char in found[0]
-    )
-    numeral = read_numeral(digits.replace("廿", "二十").replace("卅", "三十"), 0)
+    numeral = read_numeral(found[0].replace("廿", "二十").replace("卅", "三十"), 0)
     return str(numeral.value) if numeral else found[0]
 
 
@@ -165,7 +166,7 @@ def in_digits(text: str) -> str:
     text = _ERA_LETTER.sub(lambda era: str({"r": 2018, "h": 1988, "s": 1925}[era[1]] + int(era[2])), text)
     if not text.isascii():
         text = _SPELT.sub(_spelt, text.replace("元月", "1月").replace("유월", "6월").replace("시월", "10월"))
-    return _ERA.sub(_era, text)
+    return _MONTH_RANGE.sub(r"\1\2", _ERA.sub(_era, text.replace("may be", "maybe")))
 
 
 def _point(parts: dict[str, str]) -> Point | None:
@@ -263,7 +264,9 @@ def read_dates(cell: str) -> Dates | None:
     text = plain(cell)
     if len(text) > MAX_VALUE:
         return None
-    text = in_digits(text)
+    if re.fullmatch(r"[12],\d{3}", text):
+        text = text.replace(",", "")
+    text = in_digits(re.sub(r"^-(\d{3,4})$", r"\1 BC", text))
     main, asides = split_asides(text)
     return _read(main, tuple(asides)) or (_read(re.sub(r"[()\[\]]", " ", text), ()) if asides else None)
 
@@ -277,7 +280,8 @@ def _read(text: str, asides: tuple[str, ...]) -> Dates | None:
         gaps.append(text[end:start].strip())
         end = stop
     tail = text[end:].strip()
-    if len(points) == 1 and tail in ("-", "~") and points[0].year and not gaps[0]:
+    open_ended = tail in ("-", "~", "起", "以来", "부터", "から") or gaps[:1] == ["since"]
+    if len(points) == 1 and points[0].year and open_ended:
         points, gaps, tail = [*points, Point(PRESENT)], ["", "-"], ""
     is_range = len(points) == 2 and bool(
         _RANGE.fullmatch(gaps[1])
@@ -290,8 +294,8 @@ def _read(text: str, asides: tuple[str, ...]) -> Dates | None:
             points[place - 1 : place + 1] = complete_range(points[place - 1], points[place])
             gaps[place] = ""
     whole = [point for point in points if point.month or point.year is not None]
-    if len(whole) < len(points):
-        gaps.append("number")
+    if len(whole) < len(points) or _SHORT_YEAR.search(text):
+        gaps.append("number")  # something here may be no date, so no verdict on it is sure
     if not whole or whole[0].year == PRESENT:
         return None
     words = fold(_IDLE.sub(" ", " ".join([*gaps, tail])))

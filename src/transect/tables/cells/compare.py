@@ -10,14 +10,14 @@ from typing import cast, get_args
 from transect.errors import InputError
 from transect.records.tasks import CellKind, Column
 from transect.tables.cells.calendar import read_dates
-from transect.tables.cells.dates import compare_dates, is_date, is_day_first, normal_date
+from transect.tables.cells.dates import are_months, compare_dates, from_serial, is_date, is_day_first, normal_date
 from transect.tables.cells.evidence import occurs
 from transect.tables.cells.header import read_header
-from transect.tables.cells.kinds import infer_kind, is_quantity, is_year, kind_of, sample
-from transect.tables.cells.lists import compare_lists, items, normal_list, overlap
+from transect.tables.cells.kinds import infer_kind, is_quantity, is_year, kind_of, sample, typed_kind
+from transect.tables.cells.lists import compare_lists, items, normal_list, pair_items
 from transect.tables.cells.markers import HEDGE, is_blank, is_marker
 from transect.tables.cells.names import compare_names, core, offers_choice
-from transect.tables.cells.numbers import NO_TOLERANCE, compare_numbers, normal_number
+from transect.tables.cells.numbers import NO_TOLERANCE, compare_numbers, is_rating, normal_number
 from transect.tables.cells.places import find_place
 from transect.tables.cells.prose import compare_prose
 from transect.tables.cells.rules import Match
@@ -42,6 +42,8 @@ class Comparator:
         if not (math.isfinite(tolerance) and tolerance >= 0):
             raise InputError(f"the tolerance {tolerance} is not a share of 0 or more", remedy="Write 5% as 0.05.")
         self.tolerance = NO_TOLERANCE if key or header.role in ("rank", "code") else Fraction(str(tolerance))
+        if are_months(list(dict.fromkeys(gold_values))):
+            self.header = header._replace(role="date")
         self._day_first = header.day_first
         if self._day_first is None and self.kind == "date":
             self._day_first = is_day_first(sample(gold_values))
@@ -54,7 +56,9 @@ class Comparator:
             return absent
         kind = kind_of(gold, self.header) if self._by_value else self.kind
         if kind == "url" and (found := compare_urls(gold, answer, self.column.host_only and not self.key)):
-            return found
+            return found.doubted(
+                self._by_value and not found.match and compare_urls(gold, answer, True) == (True, True, "same-host")
+            )
         if plain(gold).casefold() == plain(answer).casefold():
             return _SAME_TEXT
         found = self._typed(gold, answer, kind)
@@ -71,7 +75,8 @@ class Comparator:
             return "".join(read_addresses(text)[0])
         if kind == "list" and not is_quantity(text):
             return normal_list(text)
-        if self._is_dated(text, kind) and (date := normal_date(text, self._day_first)):
+        written = from_serial(text) if self.column.kind == "date" else text
+        if self._is_dated(text, kind) and (date := normal_date(written, self._day_first)):
             return date
         padded = kind != "number" and _PADDED.fullmatch(plain(text))
         if not padded and is_quantity(text) and (number := normal_number(text, self.header)):
@@ -94,7 +99,9 @@ class Comparator:
     def _absent(self, gold: str, answer: str) -> Match | None:
         no_gold, no_answer = self._is_absent(gold), self._is_absent(answer)
         if not no_gold:
-            return Match(False, True, "blank") if no_answer else None
+            # "Alive" in a column of dates is the gold's own way to say that there is none.
+            valueless = no_answer and self.kind in ("date", "year", "number") and not re.search(r"\d", gold)
+            return Match(False, not (valueless and is_marker(answer)), "blank") if no_answer else None
         if not plain(gold):
             return Match(no_answer, True, "no-gold")
         if not no_answer:
@@ -109,25 +116,31 @@ class Comparator:
 
     def _is_dated(self, text: str, kind: CellKind) -> bool:
         if kind == "number":
-            return (self.header.role in ("year", "date") and is_year(text, self.header)) or (
-                is_date(text) and not is_quantity(text)
-            )
-        return kind in ("date", "year") or kind_of(text, self.header) in ("date", "year")
+            if self.header.unit and self.header.role != "year":
+                return False
+            if self.header.role in ("year", "date") or self.header.yearly:
+                return is_year(text, self.header) or is_date(text)
+            return is_date(text) and not re.fullmatch(r"\d+\.\d+", plain(text))
+        return kind in ("date", "year") or typed_kind(text, self.header) in ("date", "year")
 
     def _dates(self, gold: str, answer: str, *, years: bool = False, strict: bool = False) -> Match | None:
         days = 0 if self.key else self.column.days
         found = compare_dates(
             gold, answer, days=days, strict=self.strict or strict, years=years, day_first=self._day_first
         )
-        return found and found.doubted(self.key and found.rule == "coarser-date")
+        return found and found.doubted((self.key or self._by_value) and found.rule == "coarser-date")
 
     def _typed(self, gold: str, answer: str, kind: CellKind) -> Match:
+        if self.column.kind == "date":
+            gold = from_serial(gold)
         if kind == "exact":
             return self._exact(gold, answer)
         if kind in ("date", "year", "number"):
             dated = self._is_dated(gold, kind) and read_dates(gold)
             if dated and (found := self._dates(gold, answer, years=kind == "year")):
-                return found if found.match or squash(gold) != squash(answer) else _SAME_TEXT
+                # A lone 1948 is taken for a year, but may be a count.
+                guessed = self._by_value and not self.header.role and plain(gold).isdigit()
+                return found.doubted(guessed and not found.match)
             if dated and not dated.words and not (kind == "year" and is_quantity(answer)):
                 return Match(False, not re.search(r"\d", answer) and self.column.kind == kind, "no-date")
             tolerance = self.tolerance if kind == "number" and not dated else NO_TOLERANCE
@@ -141,11 +154,17 @@ class Comparator:
         found = compare_numbers(gold, answer, self.header, tolerance, self.strict)
         if found is None:
             return Match(False, False, "no-number") if is_quantity(gold) else None
-        if not found.sure and squash(gold) == squash(answer) and found.match:
+        if not found.sure and found.match and squash(gold) == squash(answer):
             return _SAME_TEXT
-        # One value is too little to show that a column holds measurements, for which near is good enough.
-        guessed = self._by_value and self.column.tolerance is None
-        return found.doubted(guessed and found.rule == "within-tolerance")
+        if self.column.kind != "auto" or self.column.tolerance is not None:
+            return found
+        if found.rule == "within-tolerance" and is_rating(gold):
+            return Match(False, False, "different-rating")
+        # One value is too little to show that a column holds measurements, or how near is near enough.
+        near = (
+            self._by_value and found.rule != "same-number" and compare_numbers(gold, answer, self.header, tolerance * 2)
+        )
+        return found.doubted(near and near.match)
 
     def _exact(self, gold: str, answer: str) -> Match:
         if squash(gold) == squash(answer) and not (is_quantity(gold) and "(" in gold + answer):
@@ -169,7 +188,7 @@ class Comparator:
         """Names, lists and prose, whose cells may turn out to be addresses, dates or amounts."""
         if is_url(gold) and (found := compare_urls(gold, answer, False)):
             return found.doubted(not found.match)
-        own = kind_of(gold, self.header)
+        own = typed_kind(gold, self.header)
         if (
             own in ("date", "year")
             and (is_date(answer) or not is_quantity(answer))
@@ -185,17 +204,20 @@ class Comparator:
         if squash(gold) == squash(answer):
             return _SAME_TEXT
         found = self._item(gold, answer) if kind != "list" or len(items(gold)) == 1 else None
-        if found and (found.match or found.sure or found.rule == "guess-list" and kind != "text"):
+        if found and (found.match or found.sure):
             return found
         if offers_choice(gold, answer) and len(words(answer)) <= 12:
             return Match(False, False, "guess-list")
         listed = compare_lists(gold, answer, self._item) if kind == "list" or len(items(gold)) > 1 else None
-        if listed and (listed.match or self.column.kind == "list"):
-            return listed
-        if self.key or self.column.kind in ("name", "enum"):
-            return found or listed or Match(False, False, "different-text")
-        prose = compare_prose(gold, answer)
-        return prose if prose.match else found or listed or prose
+        free = not self.key and (kind == "text" or self._by_value)
+        if (listed and listed.match) or not free:
+            return (
+                listed
+                if listed and (listed.match or kind == "list" or not found)
+                else found or Match(False, False, "different-text")
+            )
+        prose = compare_prose(gold, answer, describes=self.header.role == "description")
+        return found if found and not prose.match and prose.rule == "different-text" else prose
 
     def _item(self, gold: str, answer: str) -> Match:
         if (
@@ -210,8 +232,10 @@ class Comparator:
         return found.doubted(self.header.language and found.rule == "same-place")
 
     def _is_part(self, gold: str, answer: str) -> bool:
-        shared, _, given, _ = overlap(gold, answer, self._item)
-        return shared == given > 0 or (len(fold(answer)) > 1 and occurs(fold(answer), fold(gold)))
+        pairing = pair_items(gold, answer, self._item)
+        return (pairing.paired > 0 and not pairing.extra) or (
+            len(fold(answer)) > 1 and occurs(fold(answer), fold(gold))
+        )
 
 
 def comparator(

@@ -1,16 +1,23 @@
 """Compare the dates in two cells, at the coarser precision of the two."""
 
 import re
+from datetime import date, timedelta
 
 from transect.tables.cells.calendar import PRESENT, Dates, Point, read_dates, scan_dates
 from transect.tables.cells.markers import ALTERNATIVE
 from transect.tables.cells.rules import Match
-from transect.tables.cells.text import either, plain
+from transect.tables.cells.text import either, plain, remembered
 from transect.tables.cells.words import contradiction
 
 _SHIFTED = re.compile(either("before after by 之前 之后 以前 以后 以降 이전 이후") + "|^[前后전후]$")
 _ABOUT = re.compile(
     either("c ca circa about around approx approximately early mid late 约 左右 前后 初 末 底 경 약 무렵 초 말 顷")
+)
+# A quick test that spares most names and amounts the full reading.
+_DATELIKE = re.compile(
+    r"\d{4}|[年月년월]|世纪|세기|기원전|century|b\.?c|\b(?:ad|ce|jan|feb|mar|apr|may|ju[nl]|aug|sep|oct|nov|dec)"
+    r"|\d[-/.]\d\d?[-/.]\d",
+    re.I,
 )
 _AS_OF = re.compile(r"\b(?:as of|in|at)\b|截至|截止|기준|현재|时点|现在|:", re.I)
 
@@ -21,7 +28,7 @@ def _compare_points(gold: Point, answer: Point, days: int, strict: bool) -> Matc
         return Match(False, False, "different-date")
     (first, last), (start, end) = gold.span(year), answer.span(year)
     yearless = (gold.year is None) != (answer.year is None)
-    if strict and (answer.year is None) and yearless:
+    if (strict or not answer.day) and answer.year is None and yearless:
         return Match(False, True, "vague-date")
     if (first, last) == (start, end):
         return Match(True, not yearless, "coarser-date" if yearless else "same-date")
@@ -45,25 +52,17 @@ def _ordered(point: Point, day_first: bool | None) -> Point:
 
 
 def _compare_readings(gold: Point, answer: Point, days: int, strict: bool, day_first: bool | None) -> Match:
-    if gold.swappable and gold.swappable == answer.swappable and gold == answer:
-        return Match(True, True, "same-date")
-    found = _compare_points(_ordered(gold, day_first), _ordered(answer, day_first), days, strict)
+    """05/03/2020 is read both ways unless the column shows its order. Two such cells are read in one order."""
     gold = _ordered(gold, day_first)
     if gold.swappable and answer.swappable:
-        # Two cells in one notation are read in one order.
-        other = _compare_points(gold, answer.swapped(), days, strict)
-        return found.doubted(other.match != found.match)
-    if not (gold.swappable or answer.swappable):
+        day_first = gold.swappable == "day"
+    found = _compare_points(gold, _ordered(answer, day_first), days, strict)
+    if not (gold.swappable or answer.swappable) or (found.match and day_first is not None):
         return found
-    readings = (
-        _compare_points(gold, answer, days, strict),
-        _compare_points(gold.swapped(), answer.swapped(), days, strict),
-    )
-    if readings[0].match == readings[1].match:
-        return found
-    if found.match and day_first is not None:
-        return found
-    return max(readings, key=lambda reading: reading.match).doubted()
+    if day_first is not None:
+        return found.doubted(_compare_points(gold, _ordered(answer, not day_first), days, strict).match)
+    other = _compare_points(gold.swapped(), answer.swapped(), days, strict)
+    return found if found.match == other.match else max(found, other).doubted()
 
 
 def _as_years(dates: Dates) -> Dates:
@@ -71,17 +70,11 @@ def _as_years(dates: Dates) -> Dates:
     return dates._replace(points=tuple(points), time=None) if points else dates
 
 
-def _as_season(dates: Dates, other: Dates) -> Dates:
-    """Beside a range of years, 2011-12 is a season and not a December."""
-    first = dates.points[0]
-    if (
-        other.is_range
-        and len(dates.points) == 1
-        and first.year
-        and not first.day
-        and first.month == (first.year + 1) % 100
-    ):
-        return dates._replace(points=(Point(first.year), Point(first.year + 1)), is_range=True)
+def _as_season(dates: Dates, likely: bool) -> Dates:
+    """Beside a range of years, or where years are asked for, 2011-12 is a season and not a December."""
+    year, month, day, months, _ = dates.points[0]
+    if likely and len(dates.points) == 1 and year and not day and not months and month == (year + 1) % 100:
+        return dates._replace(points=(Point(year), Point(year + 1)), is_range=True)
     return dates
 
 
@@ -92,7 +85,8 @@ def compare_dates(
     wanted, given = read_dates(gold), read_dates(answer)
     if not wanted or not given:
         return None
-    wanted, given = _as_season(wanted, given), _as_season(given, wanted)
+    wanted = _as_season(wanted, given.is_range or (years and "-" in plain(gold)))
+    given = _as_season(given, wanted.is_range)
     if years:
         wanted, given = _as_years(wanted), _as_years(given)
     options = [part for part in ALTERNATIVE.split(plain(answer)) if re.search(r"\d", part) or read_dates(part)]
@@ -113,7 +107,8 @@ def compare_dates(
             several = len(wanted.points) == 1 and not given.is_range and len(wrong) < len(found)
             return Match(False, False, "guess-list" if several else "different-shape")
         noted = any(read_dates(aside) for aside in (*wanted.asides, *given.asides))
-        return wrong[0].doubted(wanted.words or given.words or noted)
+        ancient = given.is_range and (given.points[0].year or 0) <= 0  # its BC may be meant for both ends
+        return wrong[0].doubted(wanted.words or given.words or noted or ancient)
     if wordy and (clash := contradiction(wanted.words, given.words)):
         return Match(False, False, clash)
     if bool(_SHIFTED.search(_ABOUT.sub("", wanted.words).strip())) != bool(
@@ -127,17 +122,20 @@ def compare_dates(
     return best.doubted(uneven or wordy or (strict and second_date) or not all(each.sure for each in found))
 
 
+@remembered
 def is_date(cell: str) -> bool:
     """Whether a cell is plainly dates and nothing else. A bare number is not, though it may be a year."""
+    text = plain(cell)
+    if not _DATELIKE.search(text) or re.fullmatch(r"-?[\d, ]+|\d+\.\d", text):
+        return False
     dates = read_dates(cell)
     if not dates or _ABOUT.sub("", dates.words).strip():
         return False
-    text = plain(cell)
     if re.search(r"[月월]|世纪|세기|前|기원전|(?i:b\.?c|\bad\b|\bce\b|century)", text):
         return True
     if all(point.year is None for point in dates.points):
         return dates.points[0].day is not None and bool(re.search("[A-Za-z]{3}", text))
-    if re.fullmatch(r"[\d, ]+|\d+\.\d|\d+\.\d\d?[^\d.].*", text):
+    if re.fullmatch(r"\d+\.\d\d?[^\d.].*", text):
         return False
     return all(
         point.year is not None and (1000 <= point.year <= 2200 or point.year == PRESENT or point.day)
@@ -168,6 +166,17 @@ def normal_date(cell: str, day_first: bool | None) -> str | None:
         parts = [str(point.year or ""), *(f"{part:02}" for part in (point.month, point.day) if part)]
         spelt.append("-".join(parts) + (f"+{point.months}" if point.months else "") + "?" * bool(point.swappable))
     return (".." if dates.is_range else ",").join(spelt) + ("" if dates.time is None else f"t{dates.time}")
+
+
+def from_serial(cell: str) -> str:
+    """A spreadsheet's count of days, such as 43702, as a date. Any other cell comes back as it is."""
+    serial = re.fullmatch(r"([1-5]\d{4})(?:\.0)?", cell.strip())
+    return str(date(1899, 12, 30) + timedelta(int(serial[1]))) if serial else cell
+
+
+def are_months(values: list[str]) -> bool:
+    """Whether a column of 2025.1, 2025.2 and 2025.10 holds months, as no column of decimals would."""
+    return len(values) > 2 and all(re.fullmatch(r"(?:19|20)\d\d\.(?:0?[1-9]|1[0-2])", value) for value in values)
 
 
 def is_day_first(values: list[str]) -> bool | None:

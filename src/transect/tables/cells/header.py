@@ -10,27 +10,36 @@ from transect.tables.cells.units import UNITS, Unit, read_unit
 
 
 class Header(NamedTuple):
-    """`role` is year, date, rank, code, duration or empty. `language` is set when the header asks for one."""
+    """`role` is year, date, rank, code, amount, description, duration or empty.
+
+    `language` is set when the header asks for one, and `yearly` when it speaks of a year anywhere.
+    """
 
     role: str = ""
     unit: Unit | None = None
     scale: int = 1
     language: bool = False
     day_first: bool | None = None
-    text: str = ""
+    yearly: bool = False
 
 
 # Published benchmarks store headers without spaces ("foundingyear"), so most patterns look at an end of the header.
 _ROLES = {
     "year": r"(?<!per)(?<!per )(?<!/)(?<!a )year$|^year(?!s|ly|.?(?:on|over|to).?(?:year|date)|.?end)|\byr$|^fy$|年份|年度$|年代$|(?<![每/])年$"
-    r"|연도|년도|(?<![매/])년$|^(?:founded|established|built|opened|born|died|released|since)(?: ?in)?$",
-    "date": r"date(?!s)|日期|年月|日付|날짜|일자$|일시$|(?:生|立|开|売|表|任|卖)日$|(?:생|립|시|봉|매|임|망|작|료)일$|(?:成立|发布|上映|出生|建成|创立|发行)时间",
+    r"|연도$|년도$|(?<![매/])년$|^(?:founded|established|built|opened|born|died|released|since)(?: ?in)?$",
+    "date": r"date(?!s)|month$|月份|日期|年月|연월|日付|날짜|일자$|일시$|(?:生|立|开|売|表|任|卖)日$|(?:생|립|시|봉|매|임|망|작|료)일$|(?:成立|发布|上映|出生|建成|创立|发行)时间",
     "rank": r"rank(?:ing)?$|^rank|\b(?:rank|ranking|position|place|placing|seed|standing)\b|排名|名次|排行|位次|顺位|순위|등수|랭킹|ランキング",
     "code": r"\b(?:id|code|zip|isbn|issn|phone|tel|fax|version|edition|season|episode|round|volume no)$|code$|number$|\bno\.?$|^#$"
     r"|编号|代码|号码|邮编|序号|电话|区号|型号|版本|届次|届数|番号|번호|코드|회차|기수|버전|コード",
+    "amount": r"population|count$|numberof|number of|amount|price|cost|revenue|sales|total|area|height|weight|capacity|score"
+    r"|points|elevation|distance|人口|人数|数量|价格|售价|金额|面积|高度|海拔|重量|容量|得分|인구|가격|금액|매출|면적|높이|무게|점수| 수$",
+    "description": r"genre|type|categor|feature|tags?$|topic|theme|summary|descri|detail|reason|cause|purpose|contribution|occupation"
+    r"|background|achievement|highlight|notes?$|remark|题材|类型|类别|种类|功能|特点|特色|特征|简介|详情|描述|概要|内容|原因|用途|贡献|职业|备注|主题"
+    r"|장르|유형|종류|분류|특징|설명|내용|개요|이유|원인|업적|직업|비고|ジャンル|理由",
     "duration": r"duration|length|runtime|running|lap|时长|片长|用时|耗时|所要|길이|소요|상영|재생",
 }
 _ROLE = {role: re.compile(pattern) for role, pattern in _ROLES.items()}
+_YEARLY = re.compile(r"(?<!per )(?<!per)year(?!s|ly)|(?:年度|연도|년도)(?![别별])")
 _LANGUAGE = re.compile(
     r"english|chinese|korean|japanese|native|original|英文|中文|英语|原文|原名|外文|영문|영어|한글|한자|국문|日本语"
 )
@@ -44,6 +53,9 @@ _TAIL = re.compile(
     r"(?:\bin |[,/_:] ?|단위|单位)([^,/_:]{1,30})$| ((?:km|kg|cm|mm|usd|eur|krw|[$€%]|(?:m|b)illions?|thousands)\b.{0,12})$"
     r"|((?:[十百千]?[万亿]|美)(?:美?元|円|人|吨)|%)$"
 )
+_RATE = re.compile(
+    r"per ?[\d,]*0\b|per (?:thousand|million)|每[十百千万]|[천만] ?명 ?당"
+)  # "per 1,000 people" multiplies nothing
 _FILLER = re.compile(r"\b(?:in|of|units?)\b|单位|단위|[:]")
 
 
@@ -62,7 +74,7 @@ def _measure(note: str) -> tuple[Unit | None, int]:
         part = part.strip() if part.strip() == "in" and scale == 1 else _FILLER.sub("", part).strip()
         unit = read_unit(part, 0)
         if unit and (unit[1] == len(part) or unit[0].dimension == "money"):
-            return unit[0], scale
+            return None if part.startswith("pound") else unit[0], scale  # weight or money
     return None, scale
 
 
@@ -70,11 +82,11 @@ def _measure(note: str) -> tuple[Unit | None, int]:
 def read_header(name: str) -> Header:
     text = plain(name[:MAX_VALUE]).casefold()
     main, notes = split_asides(text)
-    if tail := _TAIL.search(main):
+    if (tail := _TAIL.search(main)) and not _RATE.search(main):
         notes.append(tail[1] or tail[2] or tail[3])
     unit, scale = None, 1
     for note in notes:
-        if "per " not in note and "每" not in note and "당" not in note:  # "per 1,000 people" is a rate
+        if not _RATE.search(note):
             found, size = _measure(note)
             unit, scale = unit or found, max(scale, size)
     main = main.replace("_", " ")
@@ -84,7 +96,7 @@ def read_header(name: str) -> Header:
     elif unit or scale > 1:
         role = "duration" if unit and unit.dimension == "time" else ""
     day_first = True if re.search(r"dd\Wmm", text) else False if re.search(r"^[^y]*mm\Wdd", text) else None
-    return Header(role, unit, scale, bool(_LANGUAGE.search(text)), day_first, main)
+    return Header(role, unit, scale, bool(_LANGUAGE.search(text)), day_first, bool(_YEARLY.search(main)))
 
 
 _MULTIPLIERS = {10**4: "万", 10**5: "十万", 10**7: "千万", 10**8: "亿", 10**10: "百亿", 10**11: "千亿"}

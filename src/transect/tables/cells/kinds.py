@@ -6,24 +6,30 @@ from collections.abc import Sequence
 
 from transect.records.tasks import CellKind
 from transect.tables.cells.calendar import read_dates
-from transect.tables.cells.dates import is_date
+from transect.tables.cells.dates import are_months, is_date
 from transect.tables.cells.header import Header, read_header
 from transect.tables.cells.lists import items
 from transect.tables.cells.markers import is_blank
+from transect.tables.cells.numerals import CARDINALS, ORDINALS, SCALES
 from transect.tables.cells.quantities import read_quantity
-from transect.tables.cells.text import plain, remembered
+from transect.tables.cells.text import MAX_VALUE, plain, remembered
 from transect.tables.cells.urls import is_url
 from transect.tables.cells.words import terms
 
 _SAMPLE = 40
+# A quick test that spares most names the full reading: Latin text with no numeral in it.
+_WORDY = re.compile(rf"(?!.*\d)(?!.*\b(?:{'|'.join([*CARDINALS, *ORDINALS, *SCALES])})\b)[a-z]", re.I | re.S)
 _CODE = re.compile(r"0\d+|\+?\d{2,4}(?:-\d{1,6}){2,4}|\d+(?:\.\d{1,2}){2,}|0\d+-\d{3,}|\+\d[\d -]{8,}")
 
 
 @remembered
 def is_quantity(cell: str) -> bool:
     """Whether a cell is amounts and nothing else. A lone word such as "One" or "千" is more likely a name."""
+    text = plain(cell)
+    if len(text) == 1 or len(text) > MAX_VALUE or _WORDY.match(text):
+        return len(text) == 1 and text.isdecimal()
     quantity = read_quantity(cell)
-    return bool(quantity and not quantity.words and (len(plain(cell)) > 1 or plain(cell).isdigit()))
+    return bool(quantity and not quantity.words)
 
 
 def is_year(cell: str, header: Header) -> bool:
@@ -34,35 +40,38 @@ def is_year(cell: str, header: Header) -> bool:
             return float(text) <= 2200
         return 1800 <= float(text) <= 2100 and not (header.unit or header.scale > 1 or header.role)
     dates = read_dates(cell) if is_date(cell) or header.role == "year" else None
-    return bool(
-        dates
-        and not dates.words
-        and all(point.year and not point.month and not point.months for point in dates.points)
-        and (is_date(cell) or abs(dates.points[0].year or 0) > 200)
-    )
+    if not dates or dates.words or any(point.month or point.months for point in dates.points):
+        return False
+    return is_date(cell) or abs(dates.points[0].year or 0) > 200
 
 
-def kind_of(cell: str, header: Header) -> CellKind:
-    """The kind of one value."""
+def typed_kind(cell: str, header: Header) -> CellKind | None:
+    """The kind of a value that is an address, a date, a code or an amount. None for words."""
     text = plain(cell)
-    if is_url(cell):
+    if "." in text and is_url(cell):
         return "url"
-    if is_year(cell, header) and not (header.unit and header.role != "year"):
-        return "year"
-    if (
-        is_date(cell)
-        and not (header.unit and header.role != "year")
-        and not (re.fullmatch(r"\d+\.\d+", text) and header.role != "date")
-    ):
-        return "date"
+    if not header.unit or header.role == "year":
+        if is_year(cell, header):
+            return "year"
+        if is_date(cell) and not re.fullmatch(r"\d+\.\d+", text):
+            return "date"
     if header.role == "date" and (dates := read_dates(cell)) and not dates.words:
         return "date"
     if _CODE.fullmatch(text):
         return "exact"
-    if is_quantity(cell):
-        return "number"
+    return "number" if is_quantity(cell) else None
+
+
+def kind_of(cell: str, header: Header) -> CellKind:
+    """The kind of one value."""
+    if typed := typed_kind(cell, header):
+        return typed
     listed = items(cell)
-    if len(listed) > 1 and all(len(terms(item)) <= 10 for item in listed) and (len(listed) > 2 or "," not in text):
+    if (
+        len(listed) > 1
+        and all(len(terms(item)) <= 10 for item in listed)
+        and (len(listed) > 2 or "," not in plain(cell))
+    ):
         return "list"
     return "name" if len(terms(cell)) <= 12 else "text"
 
@@ -77,6 +86,8 @@ def infer_kind(header: str, values: Sequence[str]) -> CellKind:
     """The kind that most of a column's values have."""
     about = read_header(header)
     chosen = sample(values)
+    if are_months(chosen):
+        return "date"
     counts = Counter(kind_of(value, about) for value in chosen)
     if not chosen:
         return "year" if about.role == "year" else "date" if about.role == "date" else "text"

@@ -2,15 +2,18 @@
 
 import re
 from collections.abc import Callable
+from typing import NamedTuple
 
 from transect.tables.cells.rules import Match
 from transect.tables.cells.text import plain, remembered, squash
 
-_LONGEST = 60  # items left over after equal ones are paired: past this, comparing each with each is too slow
+_MOST_PAIRS = 900  # of items left after equal ones are paired: past this, comparing each with each is too slow
 _SEPARATOR = re.compile(
     r"\([^()]{0,200}\)|(?P<cut>[;、|\n]|(?<!\d),(?! ?(?:Jr|Sr|Inc|Ltd|II|III)\b)|(?<=\d),(?!\d{3}(?!\d))|(?<!\bN)/| [·+] )"
 )
-_CONJUNCTION = re.compile(r" (?:and|&|및|그리고) |(?<=\w\w)(?:以及|及び|および|[和与及·]|[와과] )(?=\w\w)")
+_CONJUNCTION = re.compile(
+    r" (?:and|&|및|그리고) |(?<=\w\w)(?:以及|及び|および|[和与及·]|(?<![ぁ-ん])と(?![ぁ-ん])|[와과] )(?=\w\w)"
+)
 _BULLET = re.compile(r"^(?:[-*·] |·|\d{1,2}[.)] |and |& )|(?:等| 등| etc\.?|など)$")
 
 
@@ -32,36 +35,45 @@ def normal_list(cell: str) -> str:
     return ",".join(sorted({squash(item) for item in items(cell)})) or squash(cell)
 
 
-def overlap(gold: str, answer: str, same: Callable[[str, str], Match]) -> tuple[int, int, int, bool]:
-    """How many items pair off one to one, of how many in each list, and whether every pairing is sure."""
+class Pairing(NamedTuple):
+    """How many items pair off one to one, those left on each side, and the rules that paired unequal ones."""
+
+    paired: int
+    missing: list[str]
+    extra: list[str]
+    matches: list[Match]
+
+
+def pair_items(gold: str, answer: str, same: Callable[[str, str], Match]) -> Pairing:
+    """The better of two pairings: "and" may part two items, or lie inside one."""
     splits = dict.fromkeys([(items(gold), items(answer)), (_finer(items(gold)), _finer(items(answer)))])
     found = [_paired(wanted, given, same) for wanted, given in splits]
-    return max(found, key=lambda counts: counts[0] / max(counts[1] + counts[2], 1))
+    return max(found, key=lambda each: each.paired / max(each.paired + len(each.missing) + len(each.extra), 1))
 
 
-def _paired(
-    gold: tuple[str, ...], answer: tuple[str, ...], same: Callable[[str, str], Match]
-) -> tuple[int, int, int, bool]:
+def _paired(gold: tuple[str, ...], answer: tuple[str, ...], same: Callable[[str, str], Match]) -> Pairing:
     wanted, given = ({squash(item): item for item in side} for side in (gold, answer))
-    shared, sure = len(wanted.keys() & given.keys()), True
-    missing, spare = (
-        [side[name] for name in sorted(side.keys() - other.keys())]
-        for side, other in ((wanted, given), (given, wanted))
-    )
-    if max(len(missing), len(spare)) <= _LONGEST:
-        for item in missing:
-            for other in spare:
-                if (found := same(item, other)).match:
-                    spare.remove(other)
-                    shared, sure = shared + 1, sure and found.sure
-                    break
-    return shared, len(wanted), len(given), sure
+    missing = [wanted[name] for name in sorted(wanted.keys() - given.keys())]
+    extra = [given[name] for name in sorted(given.keys() - wanted.keys())]
+    matches = []
+    for item in tuple(missing) if len(missing) * len(extra) <= _MOST_PAIRS else ():
+        for other in extra:
+            if (found := same(item, other)).match:
+                missing.remove(item)
+                extra.remove(other)
+                matches.append(found)
+                break
+    return Pairing(len(wanted) - len(missing), missing, extra, matches)
 
 
 def compare_lists(gold: str, answer: str, same: Callable[[str, str], Match]) -> Match:
-    shared, wanted, given, sure = overlap(gold, answer, same)
-    if shared == wanted == given > 0:
-        return Match(True, sure, "same-items")
-    return Match(
-        False, False, "missing-items" if shared == given else "extra-items" if shared == wanted else "different-items"
-    )
+    paired, missing, extra, matches = pair_items(gold, answer, same)
+    if missing or extra or not paired:
+        return Match(
+            False,
+            False,
+            "different-items" if bool(missing) == bool(extra) else "missing-items" if missing else "extra-items",
+        )
+    # Several people who each fit by name or initials are no coincidence.
+    firm = ("same-name", "abbreviation") if paired > 1 else ()
+    return Match(True, all(found.sure or found.rule in firm for found in matches), "same-items")

@@ -14,7 +14,7 @@ _UNKNOWN = re.compile(
     r"|(?:data|info|information)?(?:not(?:yet|publicly)?(?:found|known|specified|provided|disclosed|stated|given|sure"
     r"|mentioned|reported|available|verified)|unavailable|missing)|no(?:data|info|information|record)(?:available|found)?"
     r"|(?:could|can)not(?:be)?(?:find|found|determined?|verify|verified|confirm(?:ed)?)"
-    r"|未知|不详|未详|不明|不清楚|不知道|不确定|待定|待查|待确认|待核实?|待补充|未定|缺失|未(?:找到|查到|检索到|提供|公开|公布|披露|提及|注明|明确|确认|核实)(?:相关)?(?:信息|数据|资料)?"
+    r"|未知|不详|未详|不明|不清楚|不知道|不确定|待定|待查|待确认|待核实?|待补充|未定|缺失|(?:资料|来源|官方)?未(?:载明?|查明|记载|列出|找到|查到|检索到|提供|公开|公布|披露|提及|注明|明确|确认|核实)(?:相关)?(?:信息|数据|资料)?"
     r"|(?:暂无|无|没有|查无)(?:相关|公开)?(?:数据|资料|信息|记录)|(?:数据|资料|信息)(?:不足|缺失|不详|暂缺)|暂缺|无法(?:确定|确认|获取|核实|查证)"
     r"|미상|불명|모름|모르겠음|알수없음|미확인|미정|미공개|비공개|불명확|확인(?:불가|안됨|필요|되지않음)|찾을수없음|(?:정보|자료|데이터|기록)없음"
     r"|わからない|分からない|分かりません|非公开|非公表|未公表|(?:情报|データ|记载)(?:なし|无し)"

@@ -6,13 +6,13 @@ from rapidfuzz.distance import OSA
 
 from transect.tables.cells.markers import ALTERNATIVE, HEDGE
 from transect.tables.cells.places import find_place, is_code_of, surrounds
-from transect.tables.cells.romanisation import sounds_alike
+from transect.tables.cells.romanisation import is_slip, respelt, sounds_alike
 from transect.tables.cells.rules import Match
 from transect.tables.cells.text import CJK, fold, has_cjk, plain, remembered, split_asides, squash
 from transect.tables.cells.words import choice, contradiction, numerals, words
 
 _TITLE = re.compile(
-    r"^(?:(?:the|mr|mrs|ms|miss|dr|prof|professor|sir|dame|president|rev|hon|city of|state of|province of|주식회사|株式会社) )+|^株式会社"
+    r"^(?:(?:the|mr|mrs|ms|miss|dr|prof|professor|sir|dame|president|justice|judge|senator|governor|rev|hon|city of|state of|province of|주식회사|株式会社) )+|^株式会社"
 )
 _COMPANY = re.compile(
     r"(?: (?:inc|incorporated|corp|corporation|co|company|ltd|limited|llc|plc|gmbh|ag|s a|sa|n v|group|phd|ph d|fc|f c)){1,4}$"
@@ -23,14 +23,26 @@ _DIVISION = re.compile(
     r"|(?<=..) ?(?:특별자치[시도]|특별시|광역시|[시군구도읍]|特别行政区|自治[区州县]|地区|[省市县区府都州镇]|系列|시리즈|しりーず)$"
 )
 # Words that make a longer name another thing, and not a fuller name of the same thing.
-_DISTINGUISHING = re.compile(
+DISTINGUISHING = re.compile(
     r"\b(?:north|south|east|west|northern|southern|eastern|western|central|new|old|upper|lower|great|little|state|men|women"
     r"|pro|max|plus|mini|ultra|lite|air|edge|super|ti|xt|xl|se|fe|sport|vice|deputy|assistant|associate|former|acting|semi"
     r"|quarter|anti|ex|supporting|university|college|airport|station|museum|hotel|stadium|bank|school|times|returns|live|remix)\b"
     r"|\+|[东西南北新副前男女]|大学|学院|机场|空港|分[校院馆公]|附属|대학|공항|분교|[남여]자"
 )
 _BILINGUAL = re.compile(rf"([{CJK}][{CJK}· ]*+)[/ ,-]{{0,3}}([^{CJK}\d]{{3,}})|([^{CJK}\d]{{3,}})([{CJK}][{CJK}· ]*+)")
+_ALIAS = re.compile(
+    r"^(?:a\.?k\.?a\.?|also known as|formerly|now|又[译名称]|原名|现名?|简称|别名|旧称|일명|구|현)[: ]*", re.I
+)
 _PARTS = re.compile(r"[,;/、|\n]| and | & | - ")
+_NICKNAMES = {
+    short: group.split("/")[0]
+    for group in """james/jim/jimmy john/jack/johnny william/bill/will/billy robert/bob/rob/bobby richard/dick/rick joseph/joe
+    thomas/tom michael/mike charles/charlie/chuck edward/ed/ted lawrence/larry daniel/dan david/dave steven/steve/stephen
+    anthony/tony andrew/andy benjamin/ben samuel/sam timothy/tim ronald/ron donald/don kenneth/ken christopher/chris
+    matthew/matt nicholas/nick alexander/alex jeffrey/jeff gregory/greg peter/pete walter/walt/wally eugene/gene
+    frederick/fred elizabeth/liz/beth katherine/kate margaret/maggie jennifer/jen susan/sue""".split()
+    for short in group.split("/")
+}
 _LONGEST = 300
 
 
@@ -38,6 +50,7 @@ _LONGEST = 300
 def core(name: str) -> tuple[str, str]:
     """A folded name without titles and company forms, and apart from it any suffix such as City or 시."""
     text = _COMPANY.sub("", _TITLE.sub("", fold(name.replace("(주)", " ").replace("(株)", " "))))
+    text = re.sub("(?<=..)(대|고|중)(?:등)?학교$", r"\1", text)  # 서울대학교 is 서울대
     division = _DIVISION.search(text)
     return (text[: division.start()], division[0].strip()) if division else (text, "")
 
@@ -54,15 +67,14 @@ def _same_core(gold: str, answer: str) -> bool:
     if {first_suffix, second_suffix} in ({"city", "county"}, {"city", "province"}, {"city", "prefecture"}):
         return False
     ours, theirs = words(first), words(second)
-    reordered = sorted(ours) == sorted(theirs) and numerals(ours) == numerals(theirs)
-    return bool(ours) and (reordered or (squash(" ".join(ours)) == squash(" ".join(theirs))) or _rotated(ours, theirs))
+    if squash(" ".join(ours)) == squash(" ".join(theirs)):
+        return bool(ours)
+    return numerals(ours) == numerals(theirs) and (_rotated(ours, theirs) or _rotated(theirs, ours))
 
 
 def _rotated(first: tuple[str, ...], second: tuple[str, ...]) -> bool:
     """The family name at the other end, however the given name is split: Bong Joon-ho, Joonho Bong."""
-    whole = "".join(second)
-    turns = ("".join(first[1:] + first[:1]), "".join(first[-1:] + first[:-1]))
-    return len(first) <= 3 and whole.isalpha() and whole in turns
+    return len(first) <= 5 and "".join(second) in ("".join(first[1:] + first[:1]), "".join(first[-1:] + first[:-1]))
 
 
 def _inverted(first: str, second: str) -> bool:
@@ -84,20 +96,35 @@ def _abbreviates(short: str, long: str) -> bool:
         return False
     # 北大 takes characters from along 北京大学. A plain beginning, such as 北京, names something else.
     remaining = iter(full)
-    return brief[0] == full[0] and brief not in full and all(char in remaining for char in brief) and len(brief) <= 3
+    return (
+        brief[0] == full[0]
+        and brief[:2] != full[:2]
+        and brief not in full
+        and all(char in remaining for char in brief)
+        and len(brief) <= 3
+    )
 
 
-def _initials_fit(short: tuple[str, ...], long: tuple[str, ...]) -> bool:
-    """J. Smith for John Smith, or John Glenn for John H. Glenn Jr."""
-    short, long = ([word for word in name if word != "jr"] for name in (short, long))  # type: ignore[assignment]
-    if not 2 <= len(short) <= len(long) <= 5 or short[-1] != long[-1] or not "".join(long).isascii() or numerals(long):
+def _fits(first: str, second: str) -> bool:
+    initial = min(len(first), len(second)) == 1 and first[0] == second[0]
+    return initial or _NICKNAMES.get(first, first) == _NICKNAMES.get(second, second)
+
+
+def _initials_fit(first: tuple[str, ...], second: tuple[str, ...]) -> bool:
+    """J. Smith for John Smith, or John Glenn for John H. Glenn Jr. Middle names, where both have some, must agree."""
+    short, long = sorted(([word for word in name if word != "jr"] for name in (first, second)), key=len)
+    if not 2 <= len(short) <= len(long) <= 4 or short[-1] != long[-1] or not re.fullmatch("[a-z]+", "".join(long)):
         return False
+    return len(short) in (2, len(long)) and all(map(_fits, short[:-1], long))
 
-    def fits(first: str, second: str) -> bool:
-        return first == second or (min(len(first), len(second)) == 1 and first[0] == second[0])
 
-    middle = iter(long[1:-1])
-    return fits(short[0], long[0]) and all(any(fits(word, other) for other in middle) for word in short[1:-1])
+def _titled(short: str, long: str) -> bool:
+    """A title and a family name, for the whole name: Dr. Smith and John Smith."""
+    return (
+        bool(_TITLE.match(fold(short).removeprefix("the ")))
+        and len(words(long)) <= 3
+        and words(core(short)[0]) == words(long)[-1:]
+    )
 
 
 def _misspelt(gold: str, answer: str) -> bool:
@@ -106,7 +133,12 @@ def _misspelt(gold: str, answer: str) -> bool:
     shortest = min(len(ours), len(theirs))
     if has_cjk(ours):
         # One character is a whole syllable: only a long name survives losing one.
+        changed = [(a, b) for a, b in zip(ours, theirs, strict=False) if a != b]
+        if len(ours) == len(theirs) and len(changed) == 1:
+            return shortest >= 5 and is_slip(*changed[0])
         return shortest >= 7 and OSA.distance(ours, theirs, score_cutoff=1) <= 1
+    if (ours[1:] == theirs or theirs[1:] == ours) and gold[0].isupper() and answer[0].isupper():
+        return False  # Methane and Ethane
     allowed = 0 if shortest < 5 else 1 if shortest < 12 else 2
     if OSA.distance(ours, theirs, score_cutoff=allowed) > allowed:
         return False
@@ -122,18 +154,22 @@ def _extends(short: str, long: str) -> bool:
     """Whether one name is the other with words added that do not make it another thing."""
     (brief, _), (full, _) = core(short), core(long)
     few, many = words(brief), words(full)
+    if "," in long and few[:1] != many[:1]:
+        return False  # "Seoul, South Korea" is not South Korea
     if has_cjk(brief):
         brief, full = squash(brief), squash(full)
         ending = full.endswith(brief) and len(brief) >= 3  # the wider place or the owner comes first
         if not (ending or (brief in full and len(brief) >= 4 and 3 * len(brief) >= len(full))):
             return False
         added = full.replace(brief, " ", 1)
-        return (ending and len(added) > 3) or not (_DISTINGUISHING.search(added) or re.search(r"\d", added))
+        return (ending and len(added) > 3) or not (DISTINGUISHING.search(added) or re.search(r"\d", added))
     extra = tuple(word for word in many if word not in few)
+    if any(len(word) == 1 for word in few) and any(len(word) == 1 for word in extra):
+        return False  # other initials
     if len(few) < 2 or not set(few) < set(many) or 3 * len(few) < len(many):
         return False
     return not (
-        _DISTINGUISHING.search(" ".join(extra)) or numerals(extra) or len(many[-1]) == 1 == extra.count(many[-1])
+        DISTINGUISHING.search(" ".join(extra)) or numerals(extra) or len(many[-1]) == 1 == extra.count(many[-1])
     )
 
 
@@ -141,8 +177,10 @@ def _variants(name: str) -> list[str]:
     """The other ways in which a cell gives its one name: without its note, and in each of two scripts."""
     main, asides = split_asides(name)
     found = [main] if asides and main else []
+    if len(asides) > 1:
+        found.append(re.sub(r"\([^()]*\)$", "", name).strip())
     if both := _BILINGUAL.fullmatch(main):
-        found += [part for part in both.groups() if part and not _DISTINGUISHING.fullmatch(fold(part))]
+        found += [part for part in both.groups() if part and not DISTINGUISHING.fullmatch(fold(part))]
     return found
 
 
@@ -152,7 +190,7 @@ def _located(short: str, long: str) -> bool:
     inner = find_place(short)
     for own, rest in ((parts[0], parts[1:]), (parts[-1], parts[:-1])) if len(parts) > 1 else ():
         if ("," in long or has_cjk(long)) and surrounds(rest[-1], inner) and len(rest) <= 3:
-            between = all(surrounds(part, inner) or core(part)[1] or len(rest) == 2 for part in rest[:-1])
+            between = all(surrounds(part, inner) or core(part)[1] for part in rest[:-1])
             if between and (_same_core(short, own) or (inner and inner == find_place(own))):
                 return True
     if has_cjk(long) and len(parts) == 1:
@@ -175,7 +213,12 @@ def _one_name(gold: str, answer: str) -> Match:
     if _inverted(gold, answer) or _inverted(answer, gold):
         return Match(True, True, "same-name")
     if _same_core(gold, answer):
-        return Match(True, False, "same-name")
+        suffixes = core(gold)[1] + core(answer)[1]
+        if suffixes == "city" and (place := here or there) and place.is_country:
+            return Match(False, False, "different-place")  # Mexico City
+        # Another order, or a suffix that a town may share with its province, can make another name.
+        settled = words(core(gold)[0]) == words(core(answer)[0]) and suffixes not in ("city", "county")
+        return Match(True, settled, "same-name")
     short, long = sorted((gold, answer), key=lambda name: len(squash(name)))
     if _located(short, long) or _located(long, short):
         return Match(True, False, "qualified")
@@ -187,8 +230,11 @@ def _one_name(gold: str, answer: str) -> Match:
         return Match(True, False, "same-place")
     first, second = words(gold), words(answer)
     if numerals(first) and numerals(second) and numerals(first) != numerals(second):
-        return Match(False, False, "different-numeral")
-    if sounds_alike(core(gold)[0], core(answer)[0]) or sounds_alike(fold(gold), fold(answer)):
+        # Apollo 11 is surely not Apollo 12, though "Android 5" may stand for "Android 5.0.2".
+        swaps = [pair for pair in zip(first, second, strict=False) if pair[0] != pair[1]]
+        renumbered = len(first) == len(second) and all(a.isdigit() and b.isdigit() for a, b in swaps)
+        return Match(False, renumbered and sorted(first) != sorted(second), "different-numeral")
+    if sounds_alike(core(gold)[0], core(answer)[0]) or sounds_alike(fold(gold), fold(answer)) or respelt(gold, answer):
         return Match(True, False, "romanised")
     if bool(has_cjk(gold)) != bool(has_cjk(answer)) and not set(first) & set(second):
         return Match(False, False, "other-script")
@@ -196,7 +242,13 @@ def _one_name(gold: str, answer: str) -> Match:
         found = "abbreviation"
     elif len(_PARTS.findall(answer)) > len(_PARTS.findall(gold)) and squash(gold) in map(squash, _PARTS.split(answer)):
         return Match(False, False, "guess-list")
-    elif _initials_fit(words(short), words(long)) and not _DISTINGUISHING.search(" ".join(set(first) ^ set(second))):
+    elif (
+        " and " not in fold(long)
+        and _initials_fit(words(short), words(long))
+        and not DISTINGUISHING.search(" ".join(set(first) ^ set(second)))
+    ):
+        found = "abbreviation"
+    elif _titled(gold, answer) or _titled(answer, gold):
         found = "abbreviation"
     elif numerals(first) == numerals(second) and _misspelt(gold, answer):
         found = "spelling"
@@ -221,6 +273,8 @@ def compare_names(gold: str, answer: str) -> Match:
     if offers_choice(gold, answer):
         return Match(False, squash(gold) in map(squash, ALTERNATIVE.split(answer)), "guess-list")
     if HEDGE.search(answer) and not HEDGE.search(gold):
+        if any(HEDGE.match(aside) and fold(HEDGE.sub("", aside)) for aside in split_asides(answer)[1]):
+            return Match(False, False, "guess-list")
         answer = HEDGE.sub("", answer).strip(" (") or answer
         return _with_variants(gold, answer).doubted()
     return _with_variants(gold, answer)
@@ -246,6 +300,7 @@ def _with_variants(gold: str, answer: str) -> Match:
         return Match(True, False, "qualified")
     # What stands in brackets may be the name itself, as in "Myanmar (Burma)", if nothing looser is needed.
     aliases = [*((note, given) for note in notes), *((main, aside) for aside in asides)]
+    aliases = [(_ALIAS.sub("", first), _ALIAS.sub("", second)) for first, second in aliases]
     if any(squash(first) and squash(first) == squash(second) for first, second in aliases):
         return Match(True, False, "qualified")
     return found

@@ -20,16 +20,19 @@ _FALL = re.compile(
 _QUOTIENT = re.compile(r"(\d{1,3})/([1-9]\d{0,2})")
 
 
-def _readings(amount: Amount, header: Header) -> Iterator[tuple[Amount, bool]]:
-    """What an amount may mean under a header, and whether that is its plain meaning."""
+def _readings(amount: Amount, header: Header, in_full: bool = False) -> Iterator[tuple[Amount, bool]]:
+    """What an amount may mean under a header, and whether that is its plain meaning.
+
+    With `in_full`, a large number may have been written out in spite of the header's multiplier.
+    """
     for reading in (amount, *amount.others):
+        usual = reading is amount
         own_unit = reading.unit and reading.unit.dimension != "money" and reading.unit != header.unit
         if header.unit and not reading.unit and not reading.exact:
             reading = reading._replace(unit=header.unit)
-        usual = reading.others == amount.others
         if header.scale > 1 and reading.scale == 1 and not own_unit and not reading.exact:
             yield reading._replace(value=reading.value * header.scale), usual
-            if abs(reading.value) >= header.scale:  # written out in full, in spite of the header
+            if in_full and abs(reading.value) >= max(header.scale // 100, 1000):
                 yield reading, False
         else:
             yield reading, usual
@@ -44,8 +47,8 @@ def compare_amounts(gold: Amount, answer: Amount, header: Header, tolerance: Fra
     if gold.exact or answer.exact:
         tolerance = NO_TOLERANCE
     best = None
-    for wanted, usual_gold in _readings(gold, header):
-        for given, usual_answer in _readings(answer, header):
+    for wanted, usual_gold in _readings(gold, header, in_full=answer.scale > 1):
+        for given, usual_answer in _readings(answer, header, in_full=True):
             # The 5 of "5M" counts as five metres only beside another length.
             unit_guessed = (wanted.unit and not usual_gold, given.unit and not usual_answer)
             if any(unit_guessed) and not (wanted.unit and given.unit):
@@ -58,24 +61,24 @@ def compare_amounts(gold: Amount, answer: Amount, header: Header, tolerance: Fra
             if any(abs(value - wanted.value) <= allowed for value in values) and not (best and best.match):
                 best = Match(True, usual, "within-tolerance")
             elif best is None and values:
-                # A unit or a multiplier on one side only may have been left out on the other.
-                lopsided = bool(wanted.unit) != bool(given.unit) or wanted.scale != given.scale
-                best = Match(False, not _slipped(wanted.value, values[0], lopsided), "different-number")
-    if best and not best.match and bool(gold.unit) != bool(answer.unit):
-        share, bare = (gold, answer) if gold.unit else (answer, gold)
-        is_share = share.unit and share.unit.dimension == "ratio" and abs(bare.value) <= 1
-        if is_share and share.unit and share.value * share.unit.size == bare.value:
-            return Match(True, False, "same-number")
+                best = Match(False, not _slipped(wanted, given), "different-number")
+    if best and not best.match and (_is_share_of(gold, answer, header) or _is_share_of(answer, gold, header)):
+        return Match(True, False, "same-number")
     # Equal figures in units that do not convert are surely wrong; other figures may be an exchange rate away.
     return best or Match(False, gold.value == answer.value, "different-unit")
 
 
-def _slipped(gold: Fraction, answer: Fraction, lopsided: bool) -> bool:
-    """Whether two values differ as they would if a separator, a multiplier or a unit had been misread."""
-    if not gold or not answer:
-        return False
-    ratio = abs(max(gold, answer, key=abs) / min(gold, answer, key=abs))
-    return ratio == 1000 or (lopsided and ratio > 50)
+def _is_share_of(percent: Amount, bare: Amount, header: Header) -> bool:
+    """45% and 0.45."""
+    unit = percent.unit or header.unit
+    return bool(unit and unit.dimension == "ratio" and not bare.unit and percent.value * unit.size == bare.value <= 1)
+
+
+def _slipped(gold: Amount, answer: Amount) -> bool:
+    """Whether two figures differ as they would if a separator were misread, or a unit or multiplier left out."""
+    small, large = sorted((abs(gold.value), abs(answer.value)))
+    lopsided = bool(gold.unit) != bool(answer.unit) or (gold.scale == 1) != (answer.scale == 1)
+    return small > 0 and (large == small * 1000 or (lopsided and large > small * 50))
 
 
 def _signed(quantity: Quantity, other: Quantity) -> Quantity:
@@ -114,6 +117,9 @@ def compare_numbers(gold: str, answer: str, header: Header, tolerance: Fraction,
         re.fullmatch(r"[0-2]\d:\d\d(?::\d\d)?", plain(cell)) for cell in (gold, answer)
     ):
         tolerance = NO_TOLERANCE  # 14:30 is more likely a time of day than a duration
+    first = wanted.amounts[0]
+    if wanted.words and not first.unit and first.scale == 1 and re.match(r"[A-Za-z][A-Za-z -]*\d", plain(gold)):
+        tolerance = NO_TOLERANCE  # the number in A320 names something
     found = _pairwise(wanted.amounts, given.amounts, header, tolerance)
     if not found.match:
         return _second_look(wanted, given, header, tolerance) or found.doubted(
@@ -186,6 +192,13 @@ def _uneven(gold: Quantity, answer: Quantity, header: Header, tolerance: Fractio
     if any(each.match for each in found):
         return Match(False, False, "guess-list")
     return Match(False, False, "different-shape")
+
+
+def is_rating(cell: str) -> bool:
+    """Whether a cell gives a product's stated rating, such as 4,500 mAh or 256 GB, and not a measurement."""
+    quantity = read_quantity(cell)
+    unit = quantity.amounts[0].unit if quantity and not quantity.bound else None
+    return unit is not None and unit.dimension in ("data", "bits", "data rate", "frequency", "charge")
 
 
 def normal_number(cell: str, header: Header) -> str | None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from transect.tables.cells.numerals import START, Numeral, read_numeral, roman
 from transect.tables.cells.text import MAX_VALUE, either, fold, plain, remembered, split_asides
-from transect.tables.cells.units import COUNTERS, CURRENCY, UNITS, Unit, read_unit
+from transect.tables.cells.units import COUNTERS, CURRENCY, UNITS, Unit, convert, read_unit
 
 SECONDS, MINUTES, CLOCK = UNITS["s"], UNITS["min"], Unit("clock")
 
@@ -44,6 +44,7 @@ _ORDINAL = re.compile(
 _RANKED = re.compile(r" ?[名位届回次期代任章号회대기차호장]")
 _LETTER = re.compile(r" ?(mm|[kmbt])(?![a-wyz0-9/^])", re.I | re.A)
 _LETTER_SCALES = {"k": 10**3, "m": 10**6, "mm": 10**6, "b": 10**9, "t": 10**12}
+_STORAGE = re.compile(r" ?[GT](?![A-Za-z])")  # 256G and 1T
 _MORE = re.compile(r"[多余여](?=\S)")
 _FRACTION = re.compile(r" (\d{1,2})/(\d{1,2})(?![\d/])")
 _PARTS_OF = re.compile(r"分之|分の|분의 ?")
@@ -91,6 +92,8 @@ def _with_fraction(text: str, numeral: Numeral) -> Numeral:
     parts = _PARTS_OF.match(text, numeral.end)
     if parts and numeral.value and START.match(text, parts.end()) and (top := read_numeral(text, parts.end())):
         return Numeral(top.value / numeral.value, top.end)
+    if text.startswith("个半", numeral.end):
+        return Numeral(numeral.value + Fraction(1, 2), numeral.end + 2)
     more = _MORE.match(text, numeral.end)  # 300多万
     if more and text[more.end()] in "万亿만억":
         scale = 10**4 if text[more.end()] in "万만" else 10**8
@@ -102,7 +105,7 @@ def _amount(text: str, start: int, floor: int) -> tuple[Amount, int, int] | None
     """The amount whose numeral starts at `start`, and its span. What lies before `floor` is already read."""
     if timed := _time(text, start):
         return timed
-    numeral = None if text.startswith("百分之", start) else read_numeral(text, start)
+    numeral = None if text.startswith(("百分之", "零下"), start) else read_numeral(text, start)
     if not numeral:
         return None
     value, end, scale, exact = _with_fraction(text, numeral)
@@ -121,13 +124,19 @@ def _amount(text: str, start: int, floor: int) -> tuple[Amount, int, int] | None
         if unit or letter[1] in "kKMbB" or (after and after[0].dimension == "money"):
             others = (Amount(value, literal),) if literal and not unit else ()
             value, scale, end = value * size, size, letter.end()
-        elif letter[1] in "mT" and stop == letter.end():
-            others = (Amount(value * size, scale=size), Amount(value, MINUTES if letter[1] == "m" else UNITS["tb"]))
+        elif letter[1] == "m" and stop == letter.end():
+            others = (Amount(value * size, scale=size), Amount(value, MINUTES))
+    if not unit and (size := _STORAGE.match(text, end)):
+        literal = UNITS["g" if size[0].strip() == "G" else "t"]
+        stored = Amount(value, UNITS[size[0].strip().lower() + "b"], scale, others=(Amount(value, literal), *others))
+        return stored, before.start(), size.end()
     end += bool(_MORE.match(text, end))
     after = read_unit(text, end)
     is_word = after and text[end : after[1]] == " in" and re.match(r" (?![x×])\w", text[after[1] : after[1] + 2])
-    if after and not is_word and (not unit or after[0].currencies & unit.currencies):
+    if after and not is_word and (not unit or convert(value, after[0], unit)):
         unit = after[0]._replace(currencies=unit.currencies & after[0].currencies) if unit else after[0]
+        if "pound" in text[end : after[1]].lower() and not unit.currencies:
+            others = (Amount(value, UNITS["gbp"], scale),)
         end = after[1]
         if unit is UNITS["年"] and value >= 1000 and scale == 1 and text[end - 1] in "年년":
             unit, exact = None, True
@@ -197,6 +206,7 @@ _IDLE = re.compile(
     either(f"{COUNTERS} between from and total in_total of 共 共计 总计 合计 为 총 まで 까지 和 及 tied 공동 并列 ="),
     re.I,
 )
+_SIMPLE = re.compile(r"(?:\d{1,30}|[1-9]\d{0,2}(?:,\d{3}){1,9})(?:\.\d{1,30})?", re.A)
 _ERROR = re.compile(r" ?(?:±|\+/-) ?[\d.]{1,20}")
 _ACCOUNTING = re.compile(r"([$€£¥₩]?) ?\(([$€£¥₩]?\d[\d,. ]{0,30}(?:%|[a-zA-Z]{1,8})?)\)( ?[^\d()]{0,12})")
 _VERSION = re.compile(r"\d\.\d{1,2}\.\d|\d\.\d{3}\.\d{1,2}(?!\d)")
@@ -204,8 +214,12 @@ _VERSION = re.compile(r"\d\.\d{1,2}\.\d|\d\.\d{3}\.\d{1,2}(?!\d)")
 
 def _shared(amounts: list[Amount], shape: str) -> list[Amount]:
     """In 3-5万 km, the multiplier and the unit belong to both numbers."""
+    if len(amounts) == 1:
+        return amounts
     last = amounts[-1]
     units = {amount.unit for amount in amounts} - {None}
+    if shape == "list" and not last.unit and not (amounts[0].unit and amounts[0].unit.currencies):
+        return amounts  # 128 GB: 449
     for place, amount in enumerate(amounts):
         if shape == "range" and amount.scale == 1 and last.scale > 1 and amount.value * last.scale <= last.value:
             amount = amount._replace(value=amount.value * last.scale, scale=last.scale)
@@ -217,8 +231,10 @@ def _shared(amounts: list[Amount], shape: str) -> list[Amount]:
 def read_quantity(cell: str) -> Quantity | None:
     """The amounts of a cell, leaving aside what is in brackets, or None if it has none."""
     text = plain(cell)
-    if len(text) > MAX_VALUE or _VERSION.search(text):
+    if len(text) > MAX_VALUE:
         return None
+    if _SIMPLE.fullmatch(text):
+        return Quantity((Amount(Fraction(text.replace(",", ""))),), "single", "", "", ())
     if text.isupper() and (value := roman(text.lower())):
         return Quantity((Amount(Fraction(value), exact=True),), "single", "", "roman", ())
     if loss := _ACCOUNTING.fullmatch(text):
@@ -226,6 +242,8 @@ def read_quantity(cell: str) -> Quantity | None:
     main, asides = split_asides(_ERROR.sub("", text))
     if not START.search(main):
         main, asides = re.sub(r"[()\[\]]", " ", text).strip(), []
+    if _VERSION.search(main):
+        return None
     amounts, gaps, end = summed(main, scan(main))
     if not amounts:
         return None

@@ -1,8 +1,11 @@
 """Whether two names are one name in two scripts, going by how they sound."""
 
 import re
+from unicodedata import normalize
 
-from transect.tables.cells.text import HAN, HANGUL, KANA, has_cjk, romanised
+from rapidfuzz.distance import OSA
+
+from transect.tables.cells.text import HAN, HANGUL, KANA, has_cjk, romanised, squash
 
 _HAN, _HANGUL, _KANA = (re.compile(f"[{script} ]+").fullmatch for script in (HAN, HANGUL, KANA))
 # Korean family names whose customary spelling is far from their sound.
@@ -16,6 +19,7 @@ _FAMILY = {
     "오": "oh",
     "안": "ahn",
 }
+_KOREAN_NAME = re.compile(r"[A-Z][a-z]{1,5} [A-Z][a-z]{0,6}-[a-z]{1,6}")
 # The systems for Korean, and personal habit, disagree on these sounds.
 _KOREAN = [
     (re.compile(pattern), sound)
@@ -44,6 +48,20 @@ def _korean(text: str) -> str:
 def _japanese(text: str) -> str:
     text = re.sub(r"(?<=sh|ch)iy|(?<=j)iy|-", "", text)
     return re.sub(r"(.)\1", r"\1", re.sub(r"(?<=[kgnhbpmr])iy", "y", text).replace("ou", "o"))
+
+
+def respelt(first: str, second: str) -> bool:
+    """Whether two plain Latin names are one Korean name under two systems: Yun Bo-seon and Yun Posun."""
+    if not (_KOREAN_NAME.fullmatch(first) or _KOREAN_NAME.fullmatch(second)):
+        return False
+    return _korean(squash(first)) == _korean(squash(second))
+
+
+def is_slip(first: str, second: str) -> bool:
+    """Whether one CJK character could be typed for the other: it sounds the same, or differs by one jamo."""
+    if _HANGUL(first + second):
+        return OSA.distance(normalize("NFD", first), normalize("NFD", second)) == 1
+    return romanised(first) == romanised(second)
 
 
 def sounds_alike(first: str, second: str) -> bool:

@@ -44,7 +44,7 @@ class _Characters(dict[int, str]):
         return value
 
 
-_MARKUP = re.compile(r"[\[<&*_`\\~【†‡^\ue200]")
+_MARKUP = re.compile(r"[\[<&*_`\\~【†‡:：\ue200]")
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\xad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff]")
 _ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z]{2,10});")
 _ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")
@@ -132,7 +132,7 @@ def plain(text: str) -> str:
     if not text.isascii():
         # Compatibility forms would turn "300¹" into 3001 and "1½" into 11/2.
         text = _FRACTION.sub(" ", _FOOTNOTE.sub("", _EXPONENT.sub(r"^\1", text))).replace("´", "'").replace("º", "°")
-        text = unicodedata.normalize("NFKC", text).translate(_PLAIN)
+        text = unicodedata.normalize("NFKC", text).translate(_PLAIN).replace("芸术", "艺术")
     return _SPACES.sub(" ", text).strip()
 
 
@@ -159,9 +159,7 @@ _LETTERS = _Characters(
 )
 _THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:,\d{3}){1,12}+(?![\d]|,\d)")
 # Punctuation that changes a value is kept: 1.5 is not 15, -5 is not 5, and the grade A- is not A.
-_KEPT = re.compile(
-    r"(?<=\d)(?:\.| ?[-~:/] ?)(?=\d)|(?<!\S)[-.](?=\d)|(?<!\S)-(?=[$€£¥₩]\d)|(?:(?<=\b[a-d])|(?<=\bo)|(?<=[ab][ab])|(?<=\d))-$"
-)
+_KEPT = re.compile(r"(?<=\d)(?:\.| ?[-~:/] ?)(?=\d)|(?<!\S)[-.](?=\d)|(?<!\S)-(?=[$€£¥₩]\d)|(?<=[a-z\d])-$")
 _HELD = {".": "\x01", "-": "\x02", "~": "\x02", ":": "\x03", "/": "\x04"}
 _GAP = re.compile(r"(?<!\d) | (?!\d)")
 

@@ -109,7 +109,8 @@ def read_unit(text: str, start: int) -> tuple[Unit, int] | None:
         unit = UNITS.get(ahead[:size].replace(" ", ""))
         if unit and ahead[size - 1] != " ":
             inside_word = "a" <= ahead[size - 1] <= "z" and re.match(r"[a-wyz]|x[a-z]", ahead[size:])
-            if not inside_word:
+            inside_number = ahead[size - 1].isdigit() and (ahead[size - 2] == " " or ahead[size : size + 1].isdigit())
+            if not inside_word and not inside_number:
                 return unit, start + size
     return None
 
@@ -120,7 +121,11 @@ def convert(value: Fraction, source: Unit, target: Unit) -> tuple[Fraction, ...]
         return (value * 9 / 5 + 32,)
     if (source.dimension, target.dimension) == ("fahrenheit", "celsius"):
         return ((value - 32) * 5 / 9,)
-    if source.dimension != target.dimension or (source.currencies and not source.currencies & target.currencies):
+    if source.dimension != target.dimension:
+        return ()
+    shared = source.currencies & target.currencies
+    # $ and 元 may both mean Hong Kong's dollar, but side by side they hardly do.
+    if source.currencies and not (shared in (source.currencies, target.currencies) or "CNY" in shared):
         return ()
     if source.size == target.size:
         return (value,)

@@ -7,9 +7,12 @@ from transect.tables.cells.text import CJK, HAN, KANA, fold, remembered
 
 _TOKEN = re.compile(rf"[{CJK}]+|(?:(?<!\S)-)?\d+(?:\.\d+)*|[^\W\d{CJK}]+[+#]*|[+%$€£¥₩<>★]")
 _ORDINAL_END = re.compile(r"(?<=\d)(?:st|nd|rd|th)\b")
+_UNITED_STATES = re.compile(r"\bu s(?: a)?\b|\busa\b")
 _HAN_NUMERAL = re.compile(
     rf"(?<=第)[{''.join(HAN_DIGITS)}十百]{{1,6}}|[一二三四五六七八九十]{{1,3}}(?=[世届期号代级等季部路中厂段区])"
+    r"|(?<=[^\W\d]{2})十[一二三四五六七八九]$"
 )
+_INSTALMENT = re.compile(r"[第제] ?(\d+) ?(?:[季部]$)?")
 _SHORT_FORMS = dict(
     pair.split(":")
     for pair in """st:saint mt:mount ft:fort univ:university intl:international natl:national dept:department ave:avenue
@@ -22,14 +25,17 @@ _GRAMMAR = frozenset(["the", "of", "and", "in", "at", "for", "to", "on", "with",
 @remembered
 def words(text: str) -> tuple[str, ...]:
     """Folded words, with numerals as digits and no articles or prepositions. A run of CJK is one word."""
-    folded = _ORDINAL_END.sub("", fold(text))
+    folded = _UNITED_STATES.sub("united states", _ORDINAL_END.sub("", fold(text)))
     if not folded.isascii():
         folded = _HAN_NUMERAL.sub(lambda found: str(getattr(read_numeral(found[0], 0), "value", "")), folded)
+        folded = _INSTALMENT.sub(r" \1 ", folded)
     tokens = _TOKEN.findall(folded)
     found = []
     for place, token in enumerate(tokens):
         # A lone I, V, X or L is a numeral only at the end of a name: elsewhere it is an initial. Li and Xi are names.
         numeral = roman(token) if place and (len(token) > 1 or (place == len(tokens) - 1 and token != "l")) else 0
+        numeral = numeral or (roman(token) if len(tokens) == 1 and set(token) <= set("ivx") and token != "x" else 0)
+        numeral = numeral or int(token == "i" and "ii" in tokens)
         value = numeral if numeral and token != "li" else CARDINALS.get(token, ORDINALS.get(token))
         if token not in _GRAMMAR:
             found.append(_SHORT_FORMS.get(token, token) if value is None else str(value))
@@ -58,7 +64,7 @@ def terms(text: str) -> frozenset[str]:
 # In each group, a text that has one member contradicts a text that has only another.
 _OPPOSITES = [
     [frozenset(member.split("/")) for member in group.split()]
-    for group in """north/northern south/southern east/eastern west/western central; northeast northwest southeast southwest;
+    for group in """north/northern south/southern; east/eastern west/western; northeast northwest southeast southwest;
     men/man/male/boys/boy women/woman/female/girls/girl/ladies mixed; upper lower; left right; old new; jr sr; king queen;
     win/wins/won/winner/victory loss/losses/lost/loser/defeat draw/draws; gold silver bronze; singles doubles; home away;
     summer winter spring autumn; increase/increased/up/rise/rose/growth decrease/decreased/down/fell/decline; before after;
@@ -71,9 +77,12 @@ _OPPOSITES = [
     )
 ]
 _OPPOSED = {word for group in _OPPOSITES for member in group for word in member}
+# What is denied follows the denial in English and Chinese, and comes before it in Korean and Japanese.
 _NEGATION = re.compile(
     r"\b(?:not|no(?! \d)|non|never|without|neither|cannot|(?:is|was|are|were|does|did|do|has|ca|wo)nt)\b"
-    rf"|[不未非无没否]|(?<![가-힣])(?:안|못) |않|아님|아니|없|(?<=[{HAN}{KANA}])(?:ない|なし|ません|なかった)"
+    r"(?: (?:yet|been|be|an?|the)\b){0,2} ?(?P<word>\w{0,5})"
+    r"|(?:[不未非无否]|没有?)(?:是|被|获|经|能|予|曾)?(?P<han>\w{0,2})|(?<![가-힣])[안못] (?P<verb>\w?)"
+    rf"|(?P<stem>\w{{1,2}}?)(?:[하되]?지|[이가])? ?(?:않|아님|아니|없|못[하함했]|안 ?[됨함])|(?P<base>[{HAN}]{{1,2}})[{KANA}]{{0,6}}?(?:ない|なし|ません|なかった)"
 )
 _NEGATIVE_PREFIXES = ("un", "non", "in", "im", "il", "ir", "dis", "미", "불", "비", "무", "부")
 
@@ -87,11 +96,21 @@ def _marked(text: str) -> set[str]:
     return found & _OPPOSED
 
 
+def _denied(text: str) -> set[str]:
+    return {found[found.lastgroup or 0] for found in _NEGATION.finditer(text)}
+
+
+def _denies(text: str, other: str) -> bool:
+    """Whether a text denies something that the other affirms. A bare "not" denies whatever there is."""
+    theirs = _denied(other)
+    return any((word in other if word else not theirs) for word in _denied(text) - theirs)
+
+
 def contradiction(gold: str, answer: str) -> str:
     """The rule by which two similar texts contradict each other (negation or opposite), or nothing."""
     if gold == answer:
         return ""
-    if bool(_NEGATION.search(fold(gold))) != bool(_NEGATION.search(fold(answer))):
+    if _denies(fold(gold), fold(answer)) or _denies(fold(answer), fold(gold)):
         return "negation"
     first, second = set(words(gold)), set(words(answer))
     for some, others in ((first - second, second), (second - first, first)):
