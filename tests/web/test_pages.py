@@ -83,6 +83,10 @@ def test_links_are_absolute_and_menus_go_last():
     )
 
 
+def test_hidden_words_outside_tables_stay_apart():
+    assert text("<p>Press <span hidden>Command</span><span hidden>Ctrl</span>now") == "Press Command Ctrl now"
+
+
 def test_frames_and_refreshes_lead_on():
     assert text("<frameset><frame src=/main></frameset>") == "[Embedded page](https://example.org/main)"
     assert text("<iframe src=/post></iframe><iframe></iframe>") == "[Embedded page](https://example.org/post)"

@@ -178,6 +178,19 @@ def test_a_lasting_fault_is_not_retried(site, name, reply, kind):
     assert KEY not in str(raised.value)
 
 
+def test_a_caller_chooses_which_faults_are_retried(site):
+    replies = iter([Served("", 429), Served("", 500), Served("too late")])
+    site.pages, site.requests = {"/jobs": lambda seen: next(replies)}, []
+
+    async def work():
+        async with Http(backoff=0) as http:
+            await http.call("POST", f"{site.url}/jobs", service="Jobs", retry=["rate-limit"])
+
+    with pytest.raises(ServiceError, match="Jobs: HTTP 500"):
+        asyncio.run(work())
+    assert len(site.requests) == 2
+
+
 def test_requests_keep_within_each_services_limits(site):
     def request(name, **options):
         search(site, name, WIRE[name][4], **options)
@@ -235,6 +248,21 @@ def test_only_answered_searches_are_charged_and_no_key_is_recorded(site, tmp_pat
     assert charges == [0.005]
     assert KEY.encode() not in settings.record.read_bytes()
     assert "--search-price" in opened(WebSettings(f"tavily@{site.url}")).warnings[0]
+
+
+@pytest.mark.parametrize("reply", [WIRE["tavily"][3], Served({}, 401)])
+def test_after_a_stop_no_search_is_sent(site, reply):
+    def charge(dollars):
+        raise StopError("the budget is used up", "budget")
+
+    async def work(web):
+        await asyncio.gather(web.search("first"), return_exceptions=True)
+        await web.search("second")
+
+    site.pages, site.requests = {"/search": reply}, []
+    with pytest.raises(StopError):
+        opened(WebSettings(f"tavily@{site.url}", search_price=1), work, charge=charge)
+    assert len(site.requests) == 1
 
 
 def test_losing_every_site_is_our_failure_and_losing_some_is_not():

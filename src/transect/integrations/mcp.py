@@ -70,5 +70,8 @@ async def serve(corpus: Path, calls: Path | None, block: tuple[str, ...], port: 
     async with corpus_server(corpus, calls, block) as server:
         if port is None:
             await server.run_stdio_async()
-        else:
+            return
+        try:
             await server.run_streamable_http_async(host="127.0.0.1", port=port)
+        except SystemExit:  # how the HTTP server says that it could not start
+            raise InputError(f"cannot serve on port {port}", remedy="Name a free one.") from None

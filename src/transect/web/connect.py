@@ -40,7 +40,7 @@ class OpenWeb(BlockedWeb):
 
 @asynccontextmanager
 async def open_web(settings: WebSettings, *, charge: Callable[[float], object] | None = None) -> AsyncIterator[OpenWeb]:
-    """`charge` gets the price of each search that a service answered, and may raise `StopError`."""
+    """`charge` gets the price of each search that a service answered, and raises `StopError` to allow no more."""
     patterns = (*(DEFAULT_PATTERNS if settings.default_blocklist else ()), *settings.block)
     blocklist = Blocklist(patterns)
     name, _, base = settings.spec.partition("@")

@@ -11,10 +11,10 @@ from transect.web.protocol import Page
 from transect.web.urls import linkable
 
 _UNSEEN = ["script", "style", "template", "svg", "select", "textarea", "rt", "rp"]
-# Footnote marks and hidden sort keys would run into the values beside them. Hidden blocks stay: they are often tabs.
-_NOISE = (
-    'sup.reference, .mw-editsection, .sortkey, span[hidden], span[style*="display:none"], span[style*="display: none"]'
-)
+# Footnote marks and a cell's hidden sort key would run into the values beside them. Other hidden text stays, since
+# a script often shows it.
+_HIDDEN = ("span[hidden]", 'span[style*="display:none"]', 'span[style*="display: none"]')
+_NOISE = ", ".join(["sup.reference", ".mw-editsection", ".sortkey", *(f"td {hidden}" for hidden in _HIDDEN)])
 _FURNITURE = {"nav", "footer"}
 _HEADINGS = {f"h{level}": "#" * level for level in range(1, 7)}
 _LINES = {"li", "div", "dt", "dd", "tr", "td", "th", "caption", "summary", "figcaption", "legend", "button", "center"}
@@ -83,6 +83,8 @@ class _Writer:
         text = self.children(node, depth)
         if tag == "a":
             return self.link(node.attrs.sget("href"), text)
+        if tag == "span" and ("hidden" in node.attrs or "display:none" in node.attrs.sget("style").replace(" ", "")):
+            return f" {text} "
         if tag == "sup":
             if node.css_first('a[href^="#"]'):
                 return ""

@@ -5,7 +5,7 @@ import json
 import random
 import time
 import zlib
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from http.cookiejar import CookieJar, DefaultCookiePolicy
@@ -128,13 +128,14 @@ class Http:
         *,
         service: str,
         secrets: Iterable[str] = (),
+        retry: Collection[str] = ("connect", "timeout", "network", "rate-limit", "server"),
         attempts: int = 4,
         check: Callable[[Response], ServiceError | None] = fault,
         **options: Any,
     ) -> Response:
         """`send` until `check` finds no fault, waiting out transient ones. `secrets` are kept out of messages.
 
-        Pass `attempts=1` for a request that must not be repeated, such as one that starts a paid job.
+        `retry` holds the kinds of fault that are tried again: narrow it for a request that starts a paid job.
         """
         attempt = 0
         while True:
@@ -148,8 +149,7 @@ class Http:
                     return response
             except ServiceError as raised:
                 error = raised
-            transient = error.kind in ("connect", "timeout", "network", "rate-limit", "server")
-            if not transient or attempt >= attempts or (wait or 0) > _LONGEST_WAIT:
+            if error.kind not in retry or attempt >= attempts or (wait or 0) > _LONGEST_WAIT:
                 message = str(error)
                 for secret in filter(None, secrets):
                     message = message.replace(secret, "[key]")

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Awaitable, Callable
 
-from transect.errors import ServiceError
+from transect.errors import ServiceError, StopError
 from transect.web.protocol import Hit, Page, PageError, UnreachableError
 from transect.web.providers import Query
 from transect.web.search import parse_query
@@ -25,16 +25,22 @@ class LiveWeb:
         self._search, self._fetch, self._charge, self._price = search, fetch, charge, price
         self._named: set[str] = set()  # hosts that search gave, unlike those that a model made up
         self._unreachable: set[str] = set()  # since the last page that came
+        self._stopped: StopError | None = None
         self._opens = 0
         self._errors: Counter[str] = Counter()
 
     async def search(self, query: str, *, language: str = "", limit: int = 10) -> list[Hit]:
         if not query.strip():
             return []
+        if self._stopped:
+            raise StopError(str(self._stopped), self._stopped.kind)
         hits = await self._search(parse_query(query, language, limit))
         self._named.update(_host(hit.url) for hit in hits)
         if self._charge and self._price:
-            self._charge(self._price)
+            try:
+                self._charge(self._price)
+            except StopError as error:  # this search is paid for, so it is the next that is refused
+                self._stopped = error
         return hits
 
     async def open(self, url: str) -> Page:
