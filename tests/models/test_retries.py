@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from tests.models.asking import ask, ask_all, numbered, request
+from tests.models.asking import PROVIDERS, ask, ask_all, numbered, request
 from tests.standins.model_server import Fail, ModelServer, script, spec_at
 from transect.errors import StopError
 from transect.models import throttle
@@ -113,10 +113,11 @@ def test_a_server_that_only_fails_stops_the_work_early():
     assert isinstance(errors[-1], StopError)
 
 
-def test_an_address_where_nothing_listens_stops_the_work():
+@pytest.mark.parametrize("provider", PROVIDERS)
+def test_an_address_where_nothing_listens_stops_the_work(provider):
     with socket.socket() as unheard:
         unheard.bind(("127.0.0.1", 0))
-        errors, _ = ask_all(spec_at(f"http://127.0.0.1:{unheard.getsockname()[1]}"), numbered(500))
+        errors, _ = ask_all(spec_at(f"http://127.0.0.1:{unheard.getsockname()[1]}", provider, "a/b"), numbered(500))
     assert all(isinstance(error, StopError) and "cannot connect" in str(error) for error in errors)
 
 

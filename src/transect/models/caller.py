@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 from transect.errors import ServiceError, StopError
 from transect.models import throttle
+from transect.models.faults import Fault
 from transect.models.meter import Meter
 from transect.models.protocol import Message, Request
 from transect.models.spec import Spec
@@ -17,7 +18,6 @@ from transect.models.stored import messages_key
 from transect.records import Usage
 
 if TYPE_CHECKING:
-    from transect.models.faults import Fault
     from transect.models.wire import Arrival, Wire
 
 # This many unrelated requests that used up their retries, with no success meanwhile, make an outage.
@@ -54,11 +54,9 @@ class Caller:
     def wire(self) -> "Wire":
         if self._wire is None:
             collecting = gc.isenabled()
-            gc.disable()  # the libraries make a million lasting objects, and sweeping them doubles the wait
+            gc.disable()  # the libraries make only lasting objects, so sweeping them just adds to the wait
             try:
-                from transect.models.wire import Wire
-
-                self._wire = Wire(self._spec, self._parameters, self._timeout)
+                self._wire = _wire_class(self._spec)(self._spec, self._parameters, self._timeout)
             finally:
                 if collecting:
                     gc.enable()
@@ -77,10 +75,8 @@ class Caller:
 
     async def call(self, request: Request, *, again: bool = False) -> tuple["Arrival", Usage]:
         """A reply of any kind, already billed."""
-        wire = self.wire
-        from transect.models.faults import Fault
-
         await self.check_parameters(request)
+        wire = self.wire
         attempt = timeouts = 0
         successes = None
         while True:
@@ -117,24 +113,37 @@ class Caller:
                     self._give_up(fault, request, stop=silent and self._is_outage(fault, request))
             await asyncio.sleep(throttle.retry_wait(attempt, fault.wait))
 
-    def _believed(self, fault: "Fault") -> bool:
+    def _believed(self, fault: Fault) -> bool:
         """A parameter that one request has had rejected does not doom the others once some have succeeded."""
         return fault.kind != "request" or not self._throttle.successes
 
-    def _is_outage(self, fault: "Fault", request: Request) -> bool:
+    def _is_outage(self, fault: Fault, request: Request) -> bool:
         # Requests that share a prefix count once: one report that breaks the server is not an outage.
         ends = [n for n, message in enumerate(request.messages, 1) if message.ends_prefix and message.role != "system"]
         self._lost.add(messages_key("", request.messages[: ends[-1] if ends else None]))
         hung = fault.kind == "timeout" and not self._throttle.successes  # these go one by one, for minutes each
         return fault.unreachable or len(self._lost) >= (2 if hung else _OUTAGE)
 
-    def _give_up(self, fault: "Fault", request: Request, *, stop: bool) -> NoReturn:
+    def _give_up(self, fault: Fault, request: Request, *, stop: bool) -> NoReturn:
         message = fault.describe(self._spec, private=request.private)
         if not stop:
             raise ServiceError(message, fault.kind)
         self._stopped = (f"{message} Finished work is kept, and the same command resumes it.", fault.kind)
         self._throttle.open()
         raise StopError(*self._stopped)
+
+
+def _wire_class(spec: Spec) -> "type[Wire]":
+    # OpenRouter's names have a maker, so a bare one at another address is a compatible server's.
+    if not spec.at_vendor and (
+        spec.provider == "openai-chat" or (spec.provider == "openrouter" and "/" not in spec.model)
+    ):
+        from transect.models.compatible import CompatibleWire
+
+        return CompatibleWire
+    from transect.models.vendors import VendorWire
+
+    return VendorWire
 
 
 def _schema_in_words(request: Request) -> Request:

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Collection, Sequence
 from functools import cache
-from typing import Any
 
 from pydantic import TypeAdapter
 from pydantic_ai import messages as ai
@@ -12,6 +11,7 @@ from pydantic_ai.output import OutputObjectDefinition
 from pydantic_ai.tools import ToolDefinition
 
 from transect.models.protocol import Message, Request, ToolCall
+from transect.models.wire import encodable, read_arguments
 
 
 def to_history(messages: Sequence[Message], breakpoints: Collection[str]) -> list[ai.ModelMessage]:
@@ -30,7 +30,7 @@ def to_history(messages: Sequence[Message], breakpoints: Collection[str]) -> lis
             turn.clear()
 
     for message in messages:
-        text = _encodable(message.text)
+        text = encodable(message.text)
         if message.role == "user":
             turn.append(text)
         else:
@@ -62,17 +62,11 @@ def to_parameters(request: Request) -> ModelRequestParameters:
 
 
 def from_response(response: ai.ModelResponse) -> Message:
-    calls = tuple(ToolCall(call.tool_call_id, call.tool_name, _arguments(call.args)) for call in response.tool_calls)
+    calls = tuple(
+        ToolCall(call.tool_call_id, call.tool_name, read_arguments(call.args)) for call in response.tool_calls
+    )
     plain = all(isinstance(part, ai.TextPart) and not (part.id or part.provider_details) for part in response.parts)
-    return Message("assistant", _encodable(response.text or ""), calls, native="" if plain else _to_native(response))
-
-
-def _arguments(given: str | dict[str, Any] | None) -> dict[str, Any] | None:
-    try:
-        arguments = json.loads(given.strip() or "{}", strict=False) if isinstance(given, str) else given or {}
-    except (ValueError, RecursionError):
-        return None
-    return arguments if isinstance(arguments, dict) else None
+    return Message("assistant", encodable(response.text or ""), calls, native="" if plain else _to_native(response))
 
 
 def _to_native(response: ai.ModelResponse) -> str:
@@ -82,13 +76,13 @@ def _to_native(response: ai.ModelResponse) -> str:
 
 
 def _to_response(message: Message) -> ai.ModelResponse:
-    if message.native:
-        native = json.loads(message.native)
+    native = json.loads(message.native or "{}")
+    if "parts" in native:
         kept = _parts().validate_python(native["parts"])
         response = ai.ModelResponse(kept, provider_name=native["provider"], model_name=native["model"])
         if (response.text or "") == message.text and len(response.tool_calls) == len(message.tool_calls):
             return response  # otherwise the caller has edited the message
-    parts: list[ai.ModelResponsePart] = [ai.TextPart(_encodable(message.text))] if message.text else []
+    parts: list[ai.ModelResponsePart] = [ai.TextPart(encodable(message.text))] if message.text else []
     parts += [ai.ToolCallPart(call.name, dict(call.arguments or {}), call.id) for call in message.tool_calls]
     return ai.ModelResponse(parts)
 
@@ -96,8 +90,3 @@ def _to_response(message: Message) -> ai.ModelResponse:
 @cache
 def _parts() -> TypeAdapter[list[ai.ModelResponsePart]]:
     return TypeAdapter(list[ai.ModelResponsePart])
-
-
-def _encodable(text: str) -> str:
-    """Without halves of surrogate pairs, which cut-off JSON leaves in pages and reports."""
-    return text if text.isascii() else text.encode("utf-8", "replace").decode()

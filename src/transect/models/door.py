@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from transect.errors import InputError, ServiceError
 from transect.models.batch import DISCOUNT, BatchResults, BatchWriter
 from transect.models.caller import Caller
+from transect.models.faults import Fault
 from transect.models.meter import Meter
 from transect.models.prices import request_tokens
 from transect.models.protocol import Reply, ReplyError, Request
@@ -141,11 +142,8 @@ class Door:
         raise ServiceError(f"{self.name}: the call {reason}.", "pending")
 
     async def _from_batch(self, request: Request, result: tuple[int, object], accept: Accept) -> Reply:
-        wire = self.caller.wire
-        from transect.models.faults import Fault
-
         try:
-            arrival = await wire.read(request, *result)
+            arrival = await self.caller.wire.read(request, *result)
         except Fault as fault:
             fault.summary += ", in the batch"
             raise ServiceError(fault.describe(self.spec, private=False), fault.kind) from None
