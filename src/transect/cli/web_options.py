@@ -25,9 +25,9 @@ def _settings(
         Path | None, typer.Option("--record", metavar="FILE", help="Record the live web here; --web FILE replays it.")
     ] = None,
     block: Block = None,
-    default_blocklist: Annotated[
-        bool, typer.Option(" /--no-default-blocklist", help="Allow the homes of public benchmarks.", show_default=False)
-    ] = True,
+    unblocked: Annotated[
+        bool, typer.Option("--no-default-blocklist", help="Allow the known homes of public benchmarks' answers.")
+    ] = False,
     allow_private: Annotated[
         bool, typer.Option("--allow-private", help="Allow pages at private and loopback addresses.")
     ] = False,
@@ -37,7 +37,7 @@ def _settings(
 ) -> WebSettings:
     if search_price is not None and not math.isfinite(search_price):
         raise typer.BadParameter("give a number of dollars", param_hint="--search-price")
-    return WebSettings(spec, record, tuple(block or ()), default_blocklist, allow_private, search_price)
+    return WebSettings(spec, record, tuple(block or ()), not unblocked, allow_private, search_price)
 
 
 web_options = option_group("web", _settings)
