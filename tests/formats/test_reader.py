@@ -94,12 +94,23 @@ def test_a_table_reads_alike_however_it_was_saved(tmp_path, name):
         ("gbk", [["城市", "人口"], ["北京市", "2189"], ["乌鲁木齐", "405"]]),
         ("big5", [["城市", "人口"], ["臺北市", "250"], ["高雄市", "273"]]),
         ("cp932", [["都市", "人口"], ["東京", "1400"], ["さいたま市", "134"]]),
+        ("cp932", [["city", "n"], ["ロンドン", "1"], ["マドリード", "2"], ["パリ", "3"]]),
+        ("gbk", [["season", "note"], ["2019–20", "the club’s best"]]),
+        ("gbk", [["城", "n"], ["北", "1"]]),
+        ("cp1252", [["city", "n"], ["São Paulo", "1"], ["A Coruña", "2"], ["Tromsø", "3"]]),
+        ("cp1251", [["city", "n"], ["Москва", "1"], ["Казань", "2"]]),
+        ("cp1250", [["city", "n"], ["Łódź", "1"], ["Wrocław", "2"], ["Gdańsk", "3"]]),
         ("cp1252", [["Ville", "Prix"], ["Besançon", "5 €"], ["Zürich", "7 €"]]),
     ],
 )
 def test_legacy_encodings(tmp_path, encoding, rows):
     table = table_of(tmp_path, as_csv(rows).encode(encoding), rows[0][0])
     assert [list(table.names), *map(list, table.rows)] == rows
+
+
+def test_a_doubtful_encoding_is_said_to_be(tmp_path, caplog):
+    table_of(tmp_path, "k,v\n北,1\n".encode("gbk"), "k")
+    assert "another encoding fits too" in caplog.text
 
 
 def test_an_encoding_is_found_after_a_long_plain_start(tmp_path):
@@ -173,9 +184,20 @@ def test_bad_files_name_the_cause(tmp_path, name, content, message):
     assert raised.value.remedy
 
 
-def test_a_totals_row_is_pointed_out(tmp_path, caplog):
-    assert len(table_of(tmp_path, "k,v\na,1\n합계,1\n", "k").rows) == 2
-    assert "line 3: the row '합계' counts as a member" in caplog.text
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("k,v\na,1\n합계,1\n", "line 3: the row '합계' counts as a member"),
+        ("k,v\na,#DIV/0!\n", "line 2: 'v' holds the spreadsheet error"),
+        ("k,Release date\na,43702\n", "such as 43702, not dates"),
+        ("k,v\na,01/02/2024\n", "day first or month first"),
+        ("k;v\na;12.345\n", "read as a decimal point"),
+        ("k,v,Population\na,01/02/2024,43702\nb,13/02/2024,12000\n", ""),
+    ],
+)
+def test_what_may_not_be_meant_is_pointed_out(tmp_path, caplog, content, message):
+    assert len(table_of(tmp_path, content, "k").rows) == content.count("\n") - 1
+    assert message in caplog.text if message else not caplog.text
 
 
 def test_limits(tmp_path, monkeypatch):

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 from transect.errors import InputError
 from transect.formats.fields import find_field, listed, to_id, to_text
@@ -120,7 +121,7 @@ def _answer(row: Row, path: Path, warn: Warn) -> Answer:
 
 def _reply_text(value: object) -> str:
     """A reply that was saved as a chat message, as its parts or as a table of JSON is text all the same."""
-    items = value if isinstance(value, list) else [value]
+    items: list[Any] = value if isinstance(value, list) else [value]
     if not items or not isinstance(value, list | dict):
         return to_text(value)
     if all(isinstance(item, str) for item in items):

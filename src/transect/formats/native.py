@@ -220,7 +220,7 @@ def _grid(form: _Task, place: Place) -> Grid:
     if isinstance(form.gold, str):
         verbatim = [column.name for column in form.columns if column.kind not in ("auto", "number")]
         return read_grid(gold_path(place.path.parent, form.gold), expect=[*form.key, *names], verbatim=verbatim)
-    rows = form.gold if isinstance(form.gold, list) else [None]
+    rows: list[Any] = form.gold if isinstance(form.gold, list) else [None]
     if rows and all(isinstance(row, dict) for row in rows):
         return grid_of(Row(number, row) for number, row in enumerate(rows, 1))
     if not all(isinstance(row, list) for row in rows):

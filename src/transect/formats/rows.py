@@ -55,7 +55,7 @@ def open_rows(
 
             cells = iter(read_workbook(read_whole(file, path, limit or MAX_FILE), path, expect, sheet))
         else:
-            lines = read_lines(file, path, limit)
+            lines = read_lines(file, path, limit, expect)
             head = list(islice(lines, 3))
             lines = chain(head, lines)
             if _is_json(path, "".join(line.text[:80] for line in head).lstrip()):

@@ -11,6 +11,7 @@ _TOTAL = re.compile(
     r"((grand|sub) ?)?totals?|sum|average|합 ?계|총 ?계|소계|계|평균|[合总總小共][计計]|平均", re.IGNORECASE
 )
 _SHEET_ERROR = re.compile(r"#(DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!|SPILL!|#{2,})")
+_DAY_COUNT = re.compile(r"[1-5]\d{4}")  # how spreadsheets store the dates of 1927 to 2064
 _EITHER_WAY = re.compile(r"(\d{1,2})/(\d{1,2})/\d{4}")
 
 
@@ -38,6 +39,17 @@ def suspects(table: Table) -> Iterator[Suspect]:
                 problem = f"{quoted(name)} holds the spreadsheet error {cell}"
                 yield Suspect(at, problem, "Give the value, or leave the cell empty if it is unknown.")
     for place, name in enumerate(table.names):
+        filled = [at for at, row in enumerate(table.rows) if row[place]]
+        if (
+            filled
+            and table.columns[place].kind == "auto"
+            and all(_DAY_COUNT.fullmatch(table.rows[at][place]) for at in filled)
+        ):
+            from transect.tables.cells.header import read_header  # loading a benchmark seldom needs the comparator
+
+            if read_header(name).role == "date":
+                problem = f"{quoted(name)} holds numbers such as {table.rows[filled[0]][place]}, not dates"
+                yield Suspect(filled[0], problem, "Format the column as dates, and save it again.")
         dates = {at: found for at, row in enumerate(table.rows) if (found := _EITHER_WAY.fullmatch(row[place]))}
         parts = {at: (int(found[1]), int(found[2])) for at, found in dates.items()}
         unsure = [at for at, (first, second) in parts.items() if first != second]

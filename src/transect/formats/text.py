@@ -6,12 +6,13 @@ import io
 import logging
 import re
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, NamedTuple, cast
 
 from transect.errors import InputError
+from transect.formats.legacy import Guess, guess_legacy
 
 MB = 1 << 20
 MAX_FILE = 256 * MB  # a file that has to be read whole
@@ -27,7 +28,6 @@ _BOMS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
-_LEGACY = ("cp949", "gb18030", "big5hkscs", "cp932", "euc_jis_2004", "cp1252", "cp1250", "cp1251")
 # Files that declare one of these are written in its superset, as browsers assume too.
 _SUPERSETS = {
     "euc_kr": "cp949", "gb2312": "gb18030", "gbk": "gb18030", "big5": "cp950", "shift_jis": "cp932",
@@ -58,17 +58,17 @@ def decode(data: bytes, hint: str = "") -> str:
                 return data.decode(name)
         except (LookupError, ValueError):
             pass
-    return data.decode(detect_encoding(data), "replace")
+    return data.decode(detect_encoding(data).encoding, "replace")
 
 
-def detect_encoding(data: bytes) -> str:
+def detect_encoding(data: bytes, expect: Collection[str] = ()) -> Guess:
     for mark, name in _BOMS:
         if data.startswith(mark):
-            return name
+            return Guess(name, True)
     even, odd = data[:_GLIMPSE:2].count(0), data[1:_GLIMPSE:2].count(0)
     if max(even, odd) > 4 * min(even, odd) + min(len(data), _GLIMPSE) // 50:
-        return "utf-16-be" if even > odd else "utf-16-le"
-    return "utf-8" if _is_utf8(data) else _legacy_encoding(data)
+        return Guess("utf-16-be" if even > odd else "utf-16-le", True)
+    return Guess("utf-8", True) if _is_utf8(data) else guess_legacy(data, expect)
 
 
 def read_text(path: Path | str, limit: int = MAX_FILE) -> str:
@@ -114,11 +114,11 @@ def refuse_over(path: Path, size: int, limit: int) -> None:
         raise InputError(f"too large: the limit for such a file is {limit // MB} MB", path=path, remedy=remedy)
 
 
-def read_lines(file: IO[bytes], path: Path, limit: int | None = None) -> Iterator[Line]:
+def read_lines(file: IO[bytes], path: Path, limit: int | None, expect: Collection[str]) -> Iterator[Line]:
     """Stream the lines of a text file. `limit` bounds their total size."""
     if limit:
         refuse_over(path, path.stat().st_size, limit)
-    encoding = _stream_encoding(file, path)
+    encoding = _stream_encoding(file, path, expect)
     errors = "replace" if encoding.startswith(("utf-16", "utf-32")) else "surrogateescape"
     stream = io.TextIOWrapper(file, encoding, errors)
     number = size = 0
@@ -139,16 +139,20 @@ def read_lines(file: IO[bytes], path: Path, limit: int | None = None) -> Iterato
             yield Line(number, text.lstrip("\ufeff"))  # files joined with `cat` keep their marks
 
 
-def _stream_encoding(file: IO[bytes], path: Path) -> str:
+def _stream_encoding(file: IO[bytes], path: Path, expect: Collection[str]) -> str:
     sample = file.read(MB // 4) + file.readline(MB)
     while sample.isascii() and b"\0" not in sample and file.tell() < MAX_FILE and (more := file.read(MB // 4)):
         sample = more + file.readline(MB)
     file.seek(0)
     head = file.read(_GLIMPSE)
     file.seek(0)
-    encoding = detect_encoding(sample if head.isascii() and b"\0" not in head else head + sample[len(head) :])
+    encoding, sure = detect_encoding(sample, expect)
     if head.startswith((b"%PDF", b"PAR1")) or head.decode(encoding, "replace").count("\0") > 2:
         raise InputError("this is not a text file", path=path, remedy="Save it as CSV, XLSX, JSON or JSON Lines.")
+    if not sure:
+        log_warning(
+            f"{path}: read as {encoding.upper()}, though another encoding fits too. Save it as UTF-8 to be sure."
+        )
     return encoding
 
 
@@ -161,11 +165,3 @@ def _is_utf8(data: bytes) -> bool:
     good = len(text) - len(text.encode("ascii", "ignore")) - bad
     damaged = [bool(_UNDECODED.search(line)) for line in text.split("\n") if not line.isascii()]
     return good >= 2 * bad or (good >= bad / 2 and 2 * sum(damaged) <= len(damaged))
-
-
-def _legacy_encoding(data: bytes) -> str:
-    import chardet
-
-    sample = b"\n".join(line for line in data[: 4 * MB].splitlines() if not line.isascii())
-    found = chardet.detect(sample, include_encodings=_LEGACY, compat_names=False)["encoding"]
-    return found or "cp1252"
