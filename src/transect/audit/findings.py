@@ -34,6 +34,7 @@ class Exhibit(Record):
     headers: tuple[str, ...]
     rows: tuple[tuple[str, ...], ...]
     note: str = ""
+    gold: bool = False  # it names or quotes criteria, which no finding does
 
 
 class Section(Record):
