@@ -168,3 +168,9 @@ def test_a_reply_saved_as_a_sheet_keeps_its_numbers(tmp_path):
     (tmp_path / "a.csv").write_text("k;v\na;1,250\nb;0,5\n")
     write_sheet(tmp_path / "a.xlsx", ["k", "v"], [["a", "1.250"], ["b", 0.5]])
     assert answers.read_reply_file(tmp_path / "a.csv") == answers.read_reply_file(tmp_path / "a.xlsx")
+
+
+def test_an_answer_in_memory():
+    assert answers.answer_of({"id": 7, "report": None, "trial_idx": 1}) == Answer(task_id="7", response="", repeat=1)
+    with pytest.raises(InputError, match="no `response`"):
+        answers.answer_of({"id": 7})

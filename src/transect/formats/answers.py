@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
@@ -53,6 +53,19 @@ def read_answers(path: Path | str, warn: Warn = log_warning) -> Iterator[Found]:
         raise InputError("there are no answers here", path=path, remedy=remedy)
 
 
+def answer_of(fields: Mapping[str, Any]) -> Answer:
+    """One line of answers that is in memory already."""
+    if find_field(fields, RESPONSE_FIELDS) is None:
+        raise _no_response(fields)
+    return _answer(Row(0, dict(fields)), None, log_warning)
+
+
+def _no_response(fields: Mapping[str, Any], path: Path | None = None, line: int | None = None) -> InputError:
+    problem = "there is no `response` (or `answer`, `prediction`, `report`)"
+    remedy = f"Give the reply one of those names. The fields here are: {listed(fields)}."
+    return InputError(problem, path=path, line=line, remedy=remedy)
+
+
 def _file(path: Path, system: str, warn: Warn) -> Iterator[Found]:
     ours = False
 
@@ -84,9 +97,7 @@ def _file(path: Path, system: str, warn: Warn) -> Iterator[Found]:
         elif len(waiting) > 1000:
             break
     if waiting:
-        problem = "there is no `response` (or `answer`, `prediction`, `report`)"
-        remedy = f"Give the reply one of those names. The fields here are: {listed(waiting[0].fields)}."
-        raise InputError(problem, path=path, line=waiting[0].line, remedy=remedy)
+        raise _no_response(waiting[0].fields, path, waiting[0].line)
 
 
 def _spread(rows: Iterator[Row], path: Path) -> Iterator[Row]:
@@ -106,10 +117,10 @@ def _system(row: Row, path: Path, default: str) -> str:
     return system_of(row, name.removesuffix(ending) if name.endswith(ending) else default)
 
 
-def _answer(row: Row, path: Path, warn: Warn) -> Answer:
+def _answer(row: Row, path: Path | None, warn: Warn) -> Answer:
     task_id, repeat = id_of(row, TASK_FIELDS, path), count_of(row, REPEAT_FIELDS, path)
     field = find_field(row.fields, RESPONSE_FIELDS)
-    where = f"{path}, line {row.line}"
+    where = f"{path}, line {row.line}" if path else "answers"
     if field is None:
         return _unusable(task_id, repeat, "missing", "the line has no `response`", where, warn)
     if row.fields[field] is _OVERSIZED or len(response := _reply_text(row.fields[field])) > MAX_REPLY:

@@ -39,7 +39,7 @@ def system_of(row: Row, default: str) -> str:
     return to_id(value_of(row, ("system",))) or default
 
 
-def id_of(row: Row, names: Sequence[str], path: Path) -> str:
+def id_of(row: Row, names: Sequence[str], path: Path | None) -> str:
     # An empty `task_id` must not let a line's own `id`, such as a row number, pass for the task's.
     name = find_field(row.fields, names)
     if name and (found := to_id(row.fields[name])):
@@ -51,14 +51,14 @@ def id_of(row: Row, names: Sequence[str], path: Path) -> str:
     raise InputError(f"there is no `{names[0]}`{others}", path=path, line=row.line, remedy=remedy)
 
 
-def count_of(row: Row, names: Sequence[str], path: Path) -> int:
+def count_of(row: Row, names: Sequence[str], path: Path | None) -> int:
     try:
         return to_count(value_of(row, names), find_field(row.fields, names) or names[0])
     except ValueError as error:
         raise InputError(str(error), path=path, line=row.line, remedy="Write 0, 1, 2 and so on.") from None
 
 
-def is_ours(row: Row, path: Path) -> bool:
+def is_ours(row: Row, path: Path | None) -> bool:
     """Whether Transect wrote the line. Another program's fields may have our names and other meanings."""
     version = row.fields.get("format")
     if type(version) is int and version > FORMAT:
@@ -67,7 +67,7 @@ def is_ours(row: Row, path: Path) -> bool:
     return type(version) is int and version == FORMAT
 
 
-def our_record(kind: type[R], row: Row, path: Path, **read: object) -> R:
+def our_record(kind: type[R], row: Row, path: Path | None, **read: object) -> R:
     """A line that Transect wrote, with all its fields. Those in `read` have been read already."""
     try:
         return kind.model_validate(row.fields | read)
