@@ -1,14 +1,16 @@
 import asyncio
 
+import genai_prices
 import pytest
 
 from tests.models.asking import ask, ask_all, numbered, request
 from tests.standins.model_server import ModelServer, Say, script
 from transect.errors import InputError, StopError
-from transect.models.prices import estimate_tokens
+from transect.models.prices import Tokens, estimate_tokens
 from transect.models.protocol import Message, Reply, Request
 from transect.models.session import Models
 from transect.models.settings import ModelSettings, Price
+from transect.models.spec import parse_spec
 
 A_CENT = Say("yes", input_tokens=5000, output_tokens=500)
 PRICES = {"": Price(1, 10)}
@@ -30,6 +32,14 @@ def test_the_users_price_comes_before_the_listed_one():
         own = ask(spec, "b", prices={"": Price(9, 9), "openai-chat:gpt-4.1": Price(1, 10, 0.5)}).usage.cost
     assert listed == pytest.approx(0.6 * 2 + 0.4 * 0.5 + 0.1 * 8)
     assert own == pytest.approx(0.6 + 0.2 + 1)
+
+
+@pytest.mark.parametrize("spec", ["openai:gpt-4.1", "anthropic:claude-sonnet-4-5", "gemini:gemini-2.5-pro"])
+@pytest.mark.parametrize("sent", [5000, 500_000])
+def test_listed_prices_agree_with_the_list_also_in_tiers(spec, sent):
+    usage = genai_prices.Usage(input_tokens=sent, output_tokens=70, cache_read_tokens=900, cache_write_tokens=2000)
+    listed = genai_prices.calc_price(usage, spec.partition(":")[2]).total_price
+    assert Models().tariff(parse_spec(spec))(Tokens(sent, 70, 900, 2000)) == pytest.approx(float(listed))
 
 
 def test_the_budget_holds_with_many_calls_at_once_and_the_work_resumes():

@@ -46,7 +46,9 @@ class CompatibleWire(Wire):
         body = response.json()
         if failure := body.get("error"):  # gateways report an upstream failure inside a 200
             code = failure.get("code") if isinstance(failure, dict) else None
-            raise from_status(code if code in range(400, 600) else 502, failure, response.headers, self._spec)
+            raise from_status(
+                code if isinstance(code, int) and code >= 400 else 502, failure, response.headers, self._spec
+            )
         choice, usage = body["choices"][0], body.get("usage") or {}
         details = usage.get("prompt_tokens_details") or {}
         sent, cached = int(usage.get("prompt_tokens") or 0), int(details.get("cached_tokens") or 0)

@@ -44,6 +44,7 @@ def find_tariff(spec: Spec, price: Price | None) -> Tariff | None:
         return lambda n: ((n.input - n.cached) * price.input + n.cached * cached + n.output * price.output) / 1e6
 
     from genai_prices import Usage, calc_price
+    from genai_prices.types import TieredPrices
 
     sample = Usage(input_tokens=1000, output_tokens=1000)
     try:
@@ -62,4 +63,12 @@ def find_tariff(spec: Spec, price: Price | None) -> Tariff | None:
         )
         return float(found.model_price.calc_price(usage)["total_price"])
 
-    return listed
+    if any(isinstance(rate, TieredPrices) for rate in vars(found.model_price).values()):
+        return listed
+    # Asking the library takes a tenth of a whole call's CPU time, so a flat price is read off once.
+    fee, million = listed(Tokens(0, 0)), 1_000_000
+    kinds = (Tokens(million, 0), Tokens(0, million), Tokens(million, 0, million), Tokens(million, 0, 0, million))
+    fresh, output, read, written = ((listed(kind) - fee) / million for kind in kinds)
+    return lambda n: (
+        fee + (n.input - n.cached - n.written) * fresh + n.output * output + n.cached * read + n.written * written
+    )

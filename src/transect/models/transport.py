@@ -9,12 +9,13 @@ import httpx2
 
 from transect.models.spec import Spec
 
+_CONNECT_SECONDS = 10.0
 # While it is set, requests go to this function and not to the network: batch files use the live calls' own code.
 diverted: ContextVar[Callable[[httpx2.Request], httpx2.Response] | None] = ContextVar("diverted", default=None)
 
 
 class Connections(httpx2.AsyncBaseTransport):
-    """A stack of single connections. httpx's own pool scans them all at every step: 1.4 ms a call with 64 of them.
+    """A stack of single connections. httpx's own pool scans them all at every step: with 64, that doubles its time.
 
     The credentials of a base URL are added here, so that no library above can log them.
     """
@@ -29,6 +30,8 @@ class Connections(httpx2.AsyncBaseTransport):
     async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
         if divert := diverted.get():
             return divert(request)
+        # The caller times the whole call, which is cheaper than a timer for each read and write.
+        request.extensions = {**request.extensions, "timeout": {"connect": _CONNECT_SECONDS}}
         if self._spec.login or self._spec.query:
             request = self._with_credentials(request)
         if not self._idle:

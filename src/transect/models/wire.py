@@ -12,11 +12,11 @@ from transect.errors import InputError
 from transect.models.faults import Fault, from_exception
 from transect.models.prices import Tokens
 from transect.models.protocol import Message, Request
+from transect.models.settings import TIMEOUT
 from transect.models.spec import Spec
 from transect.models.transport import Connections, diverted
 
 NO_KEY = "none"  # the clients insist on one, and would otherwise look for other credentials
-_CONNECT_SECONDS = 10.0
 _SAMPLING = {"temperature": "temperature", "top_p": "topP", "seed": "seed"}  # with Gemini's spellings
 
 
@@ -33,8 +33,7 @@ class Wire(ABC):
         self._spec = spec
         self._parameters = parameters
         self._timeout = timeout
-        limits = httpx2.Timeout(timeout + 1, connect=_CONNECT_SECONDS)  # `send` keeps the time
-        self._http = httpx2.AsyncClient(transport=Connections(spec), timeout=limits)
+        self._http = httpx2.AsyncClient(transport=Connections(spec), timeout=max(timeout, TIMEOUT))
 
     @abstractmethod
     async def _exchange(self, request: Request) -> Arrival:
