@@ -1,0 +1,110 @@
+"""The agents end to end over HTTP: `python -m benchmarks.agents [--llama 135M]`.
+
+The stand-in model and the made-up site prove mechanics and token counts, never quality. With --llama, each agent also
+runs once through a real llama.cpp server.
+"""
+
+import argparse
+import json
+import tempfile
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from tests.standins.model_server import ModelServer
+from tests.standins.researcher import elections, researcher
+from tests.standins.site import Site
+from transect.formats.benchmarks import load_questions, save_benchmark
+from transect.models.session import Models
+from transect.models.settings import ModelSettings
+from transect.records import Answer
+from transect.run.job import run_benchmark
+from transect.run.settings import RunSettings
+from transect.store.journal import read_journal
+from transect.sync import run_sync
+from transect.systems.settings import AgentSettings, SystemSettings
+from transect.tables.grading import grade_table, prepare
+
+
+class Outcome(NamedTuple):
+    answer: Answer
+    metrics: dict
+
+    @property
+    def tokens(self):
+        return self.answer.usage.input_tokens
+
+    @property
+    def iterations(self):
+        return self.answer.usage.calls - 1
+
+    @property
+    def pages(self):
+        return {url for step in self.answer.trace if step.tool == "open" for url in step.urls}
+
+    def __str__(self):
+        usage = self.answer.usage
+        return (
+            f"stop {self.answer.stop}, {usage.calls} model calls, {usage.tool_calls} web calls, {len(self.pages)} pages, "
+            f"{self.tokens:,} prompt tokens, parsed {self.metrics['parsed']:.0f}, Row-F1 {self.metrics['row_f1']:.3f}"
+        )
+
+
+@contextmanager
+def task(regions, filler=0):
+    """Yield a function that runs one agent on the elections task, over a loopback site."""
+    benchmark, pages = elections(regions, filler)
+    with tempfile.TemporaryDirectory() as folder, Site(pages) as site:
+        save_benchmark(benchmark, Path(folder, "bench"))
+
+        def run(system, model, parameters=None, **agent):
+            out = Path(tempfile.mkdtemp(dir=folder))
+            settings = RunSettings(SystemSettings(system, model, site.settings(), AgentSettings(**agent)))
+            models = Models(ModelSettings(cache=False, parameters=parameters or {}))
+            result = run_sync(run_benchmark(load_questions(Path(folder, "bench")), settings, out, models))
+            assert result.complete, result.failures
+            (answer,) = read_journal(out / "answers.jsonl", Answer)
+            return Outcome(answer, grade_table(prepare(benchmark.tasks[0].gold), answer.response).metrics)
+
+        yield run
+
+
+def compare_tokens(page_characters):
+    """One search, the list, and then 28 members' pages, one a turn: 30 iterations."""
+    with task(14, page_characters) as run, ModelServer(partial(researcher, pages_a_turn=1), keep=False) as server:
+        return run("react", server.spec()), run("ledger", server.spec())
+
+
+def through_llama(size):
+    from benchmarks.llama import llama_server
+
+    runs = [("closed-book", "native"), ("react", "native"), ("react", "json"), ("ledger", "json")]
+    with task(2) as run, llama_server(size) as model:
+        for system, actions in runs:
+            parameters = {"max_tokens": 200, "temperature": 0}
+            outcome = run(system, model, parameters, iterations=3, actions=actions, page_size=1000)
+            print(f"{system}, {actions} actions: {outcome}")
+            for step in outcome.answer.trace:
+                print(f"    {step.turn} {step.tool} {step.error} {json.dumps(step.output[:140], ensure_ascii=False)}")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--llama", metavar="SIZE", help="run each agent through llama.cpp with this SmolLM2, instead")
+    if size := parser.parse_args().llama:
+        through_llama(size)
+        return
+    print("A grid of 34 rows, each row's values on a page of its own")
+    with task(17) as run, ModelServer(researcher) as server:
+        for system in ("react", "ledger"):
+            for actions in ("native", "json"):
+                print(f"  {system}, {actions} actions: {run(system, server.spec(), actions=actions)}")
+    for size in (1000, 3000, 6000, 11000):
+        react, ledger = compare_tokens(size)
+        print(f"30 iterations over pages of {size:,} characters (the same pages: {react.pages == ledger.pages})")
+        print(f"  react: {react}\n  ledger: {ledger}\n  ledger / react: {ledger.tokens / react.tokens:.3f}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,52 @@
+"""Running a system from Python."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Literal
+
+from transect.api.results import StrPath
+from transect.api.scoring import listed, open_models
+from transect.errors import StopError
+from transect.formats.benchmarks import load_questions
+from transect.formats.text import log_warning
+from transect.records import Benchmark, Question
+from transect.run.job import RunResult, run_benchmark
+from transect.run.settings import RunSettings
+from transect.sync import run_sync
+from transect.systems.settings import ITERATIONS, TIMEOUT, AgentSettings, SystemSettings
+from transect.web.settings import WebSettings
+
+
+def run_system(
+    benchmark: Benchmark | StrPath,
+    system: str | Callable[[Question], object],
+    *,
+    out: StrPath,
+    model: str = "",
+    web: StrPath = "",
+    iterations: int = ITERATIONS,
+    actions: Literal["native", "json"] = "native",
+    repeats: int = 1,
+    timeout: float = TIMEOUT,
+    retry_crashed: bool = False,
+    tasks: str | Sequence[str] = (),
+    limit: int | None = None,
+    budget: float | None = None,
+    price: tuple[float, float] | None = None,
+    concurrency: int | None = None,
+) -> RunResult:
+    """Do what `transect run` does. `system` is a SPEC, or a plain or async function from a `Question` to its answer.
+
+    The result can be given to `score_answers` as the path of the answers. Its `failures` are the tasks that an outage
+    left unanswered. A bad key or a spent budget raises `StopError`. Either way, the same call goes on from there.
+    """
+    spec, function = (system, None) if isinstance(system, str) else ("", system)
+    chosen = SystemSettings(spec, model, WebSettings(str(web)), AgentSettings(iterations, actions), timeout)
+    settings = RunSettings(chosen, repeats, tuple(listed(tasks)), limit, retry_crashed)
+    questions, models = load_questions(benchmark), open_models(budget, price, concurrency)
+    result = run_sync(run_benchmark(questions, settings, Path(out), models, function=function, warn=log_warning))
+    for note in result.warnings():
+        log_warning(note)
+    if result.stopped:
+        raise StopError(result.stopped.message, result.stopped.kind)
+    return result
