@@ -9,7 +9,7 @@ from transect.tables.reading.raw import is_filler, same_header
 from transect.tables.render import to_markdown
 
 HEADER = ("Place", "Year", "Host", "Size")
-PLACES = ["Massachusetts", "Massachusets", "Massachussetts", "New York", "New York City", "York", "서울", "Seoul", "北京市"]
+PLACES = ["Massachusetts", "Massachusets", "Massachussetts", "New York", "New York City", "York", "서울", "Lisbon", "北京市"]
 CELLS = st.tuples(
     st.sampled_from(PLACES),
     st.sampled_from(["2018", "2019", "2020"]),

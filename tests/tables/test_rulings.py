@@ -41,19 +41,19 @@ def test_the_other_cells_point_to_a_translated_key():
     assert after.bounds["success"] == (1, 1)
 
 
-@pytest.mark.parametrize("gold", ["国家; 德国; 法国; 埃及", "Land; Germany; France; Egypt"])
+@pytest.mark.parametrize("gold", ["水果; 苹果; 葡萄; 西瓜", "Fruit; Apple; Grape; Melon"])
 def test_a_small_translated_list_is_asked_about_without_evidence(gold):
-    names = dict(zip(gold.split("; ")[1:], ["독일", "프랑스", "이집트"], strict=True))
-    reply = markdown(gold.split(";")[0] + "; 이집트; 독일; 프랑스")
+    names = dict(zip(gold.split("; ")[1:], ["사과", "포도", "수박"], strict=True))
+    reply = markdown(gold.split(";")[0] + "; 수박; 사과; 포도")
     result, _ = settle(gold, reply, lambda doubt: names.get(doubt.gold) == doubt.answer)
     assert result.metrics["success"] == 1
     assert {(verdict.by, verdict.reason) for verdict in result.verdicts} == {("judge", "the same")}
 
 
 def test_one_ruling_serves_every_row_of_a_grid():
-    gold = table("Land, Year, Votes; Germany, 2018, 100; Germany, 2022, 200; Egypt, 2018, 300; Egypt, 2022, 400", key=2)
-    reply = markdown("Land, Year, Votes; 독일, 2018, 100; 독일, 2022, 777")
-    result = grade(gold, reply, {Doubt("key", "Land", "Germany", "독일"): YES})
+    gold = table("Fruit, Year, Tons; Apple, 2018, 100; Apple, 2022, 200; Grape, 2018, 300; Grape, 2022, 400", key=2)
+    reply = markdown("Fruit, Year, Tons; 사과, 2018, 100; 사과, 2022, 777")
+    result = grade(gold, reply, {Doubt("key", "Fruit", "Apple", "사과"): YES})
     assert (result.metrics["item_precision"], result.metrics["row_precision"], result.doubts) == (1, 0.5, ())
 
 
@@ -65,7 +65,7 @@ def test_doubts_grow_no_faster_than_the_rows():
 
 
 def test_rows_stay_one_to_one_under_a_judge_who_accepts_all():
-    result, _ = settle("Land; Germany", markdown("Land; 독일; 프랑스; 德国"), lambda doubt: True)
+    result, _ = settle("Fruit; Apple", markdown("Fruit; 사과; 포도; 苹果"), lambda doubt: True)
     assert (result.metrics["item_recall"], len(result.extra_rows)) == (1, 2)
 
 

@@ -7,12 +7,13 @@ from functools import cached_property
 
 from rapidfuzz import fuzz, process
 
+from transect.tables.cells import is_blank
 from transect.tables.choosing import Row
 from transect.tables.deciding import MAX_CELL_CHARACTERS, Cells
 from transect.tables.gold import Key, Prepared
 
 _FEW = 6  # so few keys are all compared
-_NEAREST = 4
+_NEAREST = 3
 _CAREFUL_PAIRS = 50_000  # up to here, a key that holds another or reorders its words is found too
 _ALL_PAIRS = 5_000_000  # past this, a key is compared only with its neighbours in sorted order
 _NEIGHBOURS = 25
@@ -24,8 +25,8 @@ def shared_values(gold: Prepared, cells: Cells) -> dict[int, float]:
     """How strongly a row's attributes point to each member. A value that one member alone holds counts 1."""
     evidence: dict[int, float] = defaultdict(float)
     for column in gold.attributes:
-        if (text := cells[column]) and len(text) <= MAX_CELL_CHARACTERS:
-            holders = gold.index(column).get(gold.comparators[column].normal(text), ())
+        if (text := cells[column]) and len(text) <= MAX_CELL_CHARACTERS and not is_blank(text):
+            holders = gold.index(column).get(gold.trace(column, text), ())
             for member in holders if len(holders) <= _COMMON else ():
                 evidence[member] += 1 / len(holders)
     return evidence
@@ -52,7 +53,7 @@ class _Pool:
                 near = ordered[max(0, middle - _NEIGHBOURS) : middle + _NEIGHBOURS]
                 choices |= {at: self.texts[at] for _, at in near}
         careful = pairs <= _CAREFUL_PAIRS
-        scorer, cutoff = (fuzz.WRatio, 50) if careful else (fuzz.ratio, 70)
+        scorer, cutoff = (fuzz.WRatio, 60) if careful else (fuzz.ratio, 70)
         found = process.extract(text, choices, scorer=scorer, limit=_NEAREST, score_cutoff=cutoff)
         return [self.keys[at] for _, _, at in found]
 
@@ -105,7 +106,7 @@ class Finder:
     def text(self, cells: Cells, skipped: tuple[int, ...] = ()) -> str:
         gold = self.gold
         return " ".join(
-            gold.comparators[column].loose((cells[column] or "")[:MAX_CELL_CHARACTERS])[:_LONGEST]
+            gold.loose[column]((cells[column] or "")[:MAX_CELL_CHARACTERS])[:_LONGEST]
             for part, column in enumerate(gold.key)
             if part not in skipped
         )

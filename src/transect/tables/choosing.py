@@ -79,7 +79,7 @@ def _upright(gold: Prepared, table: RawTable) -> RawTable:
         if count_named(gold, side) > max(named, len(gold.names) / 2):
             return type(table)(side, tuple(columns))
     if not named and not gold.strict and len(header) >= len(gold.key) and all(len(text) < 1_000 for text in header):
-        normals = [({gold.comparators[at].normal(text) for text in header if text}, at) for at in gold.key]
+        normals = [({gold.normal[at](text) for text in header if text}, at) for at in gold.key]
         if all(not texts.isdisjoint(gold.index(at)) for texts, at in normals):
             return type(table)(("",) * len(header), (header, *rows))
     return table
@@ -127,7 +127,7 @@ def _is_heading(gold: Prepared, row: tuple[str, ...]) -> bool:
     """A row such as `| **Europe** | | |`, which heads a group and names no member."""
     if len(row) < 2 or row[-1] or any(row[1:]) or not _HEADING.fullmatch(row[0][:200]):
         return False
-    return len(gold.key) > 1 or gold.comparators[gold.key[0]].normal(row[0]) not in gold.index(gold.key[0])
+    return len(gold.key) > 1 or gold.normal[gold.key[0]](row[0]) not in gold.index(gold.key[0])
 
 
 def _fill_down(gold: Prepared, column: int, texts: list[str], *, merged: bool) -> list[str]:

@@ -18,6 +18,7 @@ REASONS = {
     "missing-column": "the answer has no such column",
     "too-long": f"the cell has more than {MAX_CELL_CHARACTERS:,} characters",
     "alias": "the gold lists this as another right answer",
+    "only-member": "the key is a longer or shorter name of this member and of no other",
     "same-row": "the key is alike, and the row's other cells agree",
 }
 
@@ -44,6 +45,7 @@ class Counts(NamedTuple):
     possibly_right: int
 
 
+_WORDY = ("name", "text", "enum", "list")
 _UNSCORED = Decision("unscored", True, "unscored")
 _MISSING = Decision("blank", True, "missing-column")
 _TOO_LONG = Decision("wrong", True, "too-long")
@@ -86,6 +88,20 @@ class Decider:
             surely += status == "right" and sure and column not in unsure_columns
             possibly += status == "right" or not sure
         return Counts(scored, filled, right, surely, possibly)
+
+    def estimate(self, row: int, cells: Cells) -> Counts:
+        """`counts` for rows that are not paired, good only for bounds. Texts are slow to compare, and seldom sure."""
+        scored = filled = possibly = 0
+        for column in self.gold.attributes:
+            text, answer = self.gold.rows[row][column], cells[column]
+            if self.gold.comparators[column].kind in _WORDY and answer and not is_blank(answer) and text.strip():
+                status, sure = "wrong", False
+            else:
+                status, sure, *_ = self.cell(row, column, answer)
+            scored += status != "unscored"
+            filled += status in ("right", "wrong")
+            possibly += status == "right" or not sure
+        return Counts(scored, filled, 0, 0, possibly)
 
     def _decide(self, column: int, text: str, answer: str) -> Decision:
         if len(answer) > MAX_CELL_CHARACTERS and answer != text:

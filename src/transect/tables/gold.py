@@ -1,17 +1,21 @@
 """A gold table made ready for grading many answers."""
 
+import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property, lru_cache, partial
 from itertools import islice, product
 
 from transect.errors import InputError
 from transect.records import Table
-from transect.tables.cells import comparator, is_blank
+from transect.tables.cells import comparator
 from transect.tables.reading.raw import MAX_CELLS, MAX_COLUMNS, MAX_ROWS
+from transect.tables.vocabulary import Vocabulary
 
 Key = tuple[str, ...]  # the normal form of each part
 
+_NUMBER = re.compile(r"\d[\d,]*(?:\.\d+)?")
+_NOT_WORD = re.compile(r"\W+")
 _MOST_SPELLINGS = 256  # of one key, when several of its parts have aliases
 
 
@@ -32,6 +36,9 @@ class Prepared:
             comparator(column, values, key=at in self.key, strict=strict)
             for at, (column, values) in enumerate(zip(table.columns, zip(*self.rows, strict=True), strict=True))
         )
+        remembered = lru_cache(maxsize=2 * len(self.rows) + 1_000)
+        self.normal = [remembered(compared.normal) for compared in self.comparators]
+        self.loose = [remembered(compared.loose) for compared in self.comparators]
         self.aliases: dict[tuple[int, int], tuple[str, ...]] = {}
         for note in table.notes:
             if note.aliases and note.column in self.names:
@@ -43,40 +50,60 @@ class Prepared:
         self.cells = sum(bool(cell.strip()) for row in self.members for cell in self.rows[row])
         self.has_attributes = any(self.rows[row][at].strip() for row in self.members for at in self.attributes)
         self._indexes: dict[int, dict[str, list[int]]] = {}
+        self._vocabularies: dict[int, Vocabulary] = {}
+
+    def __reduce__(self) -> tuple[Callable[..., "Prepared"], tuple[Table]]:
+        # Trainers send reward functions to other processes, and a cache cannot be pickled.
+        return partial(Prepared, strict=self.strict), (self.table,)
 
     def key_of(self, cells: Sequence[str | None]) -> Key:
-        return tuple(self.comparators[at].normal(cells[at] or "") for at in self.key)
+        return tuple([self.normal[at](cells[at] or "") for at in self.key])
 
     def normal_row(self, cells: Sequence[str | None]) -> tuple[str, ...]:
-        return tuple(self.comparators[at].normal(cells[at] or "") for at in self.order)
+        return tuple([self.normal[at](cells[at] or "") for at in self.order])
 
     def sort_key(self, cells: Sequence[str | None]) -> tuple[str, ...]:
         return tuple(cells[at] or "" for at in self.order)
 
-    def spellings(self, row: int, column: int) -> tuple[str, ...]:
-        """A gold cell and its aliases."""
-        return (self.rows[row][column], *self.aliases.get((row, column), ()))
-
     def index(self, column: int) -> dict[str, list[int]]:
-        """The members that hold each normal value of a column. An attribute's blanks say nothing, and are left out."""
+        """The members that hold each value of a column, by its `trace`."""
         if column not in self._indexes:
             by_text = defaultdict(list)
             for row in self.members:
-                for text in self.spellings(row, column):
-                    by_text[text].append(row)
+                by_text[self.rows[row][column]].append(row)
+                for alias in self.aliases.get((row, column), ()) if self.aliases else ():
+                    by_text[alias].append(row)
             index = defaultdict(list)
             for text, rows in by_text.items():
-                if column in self.key or not is_blank(text):
-                    index[self.comparators[column].normal(text)] += rows
+                index[self.trace(column, text)] += rows
             self._indexes[column] = dict(index)
         return self._indexes[column]
+
+    def trace(self, column: int, text: str) -> str:
+        """A key's normal form. For an attribute, which is only evidence, something quicker that equal values share."""
+        if column in self.key:
+            return self.normal[column](text)
+        kind, text = self.comparators[column].kind, text[:200]
+        if kind in ("number", "year") and (number := _NUMBER.search(text)):
+            digits = number[0].replace(",", "").replace(".", "").strip("0")  # 9.4 million, 940만 and 9,400,000
+            return digits if len(digits) > 1 else number[0]
+        return self.normal[column](text) if kind == "date" else _NOT_WORD.sub("", text).casefold()
+
+    def vocabulary(self, part: int) -> Vocabulary:
+        """The words of one part of the key."""
+        if part not in self._vocabularies:
+            column = self.key[part]
+            texts = dict(sorted((self.keys[row][part], self.rows[row][column]) for row in self.members))
+            loose = self.loose[column]
+            self._vocabularies[part] = Vocabulary({value: loose(text) for value, text in texts.items()})
+        return self._vocabularies[part]
 
     @cached_property
     def by_alias(self) -> dict[Key, list[Key]]:
         """The keys that each other spelling of a key may stand for."""
         found: dict[Key, set[Key]] = defaultdict(set)
         for row in {row for row, column in self.aliases if column in self.key}.intersection(self.members):
-            parts = ([self.comparators[at].normal(text) for text in self.spellings(row, at)] for at in self.key)
+            parts = (map(self.normal[at], (self.rows[row][at], *self.aliases.get((row, at), ()))) for at in self.key)
             for key in islice(product(*parts), _MOST_SPELLINGS):
                 found[key].add(self.keys[row])
         return {alias: sorted(keys) for alias, keys in found.items()}
@@ -85,7 +112,8 @@ class Prepared:
     def piped(self) -> list[str]:
         """Values with a pipe, which a careless writer of Markdown leaves unescaped. The longest come first."""
         texts = {text.strip() for row in (self.names, *self.rows) for text in row if "|" in text}
-        spellings = texts | {" ".join(text.split()) for text in texts} | {text.replace("\n", "<br>") for text in texts}
+        spellings = {text.replace("\n", joint) for text in texts for joint in ("\n", " ", "<br>")}
+        spellings |= {" ".join(text.split()) for text in texts}
         return sorted((text for text in spellings if text.strip("| ")), key=lambda text: (-len(text), text))[:1_000]
 
     def _group(self) -> dict[Key, list[int]]:

@@ -73,8 +73,12 @@ def _grade(gold: Prepared, tables: Sequence[RawTable], rulings: Mapping[Doubt, R
     matching = match_rows(decider, chosen.rows) if keyed else Matching([], [], {})
     pairs = sorted(matching.pairs, key=lambda pair: pair.member)
     scored = _count(decider, chosen, pairs)
+    rivals = [
+        metrics.Scored(member, row, _known(key), decider.estimate(member, chosen.rows[row].cells), False)
+        for member, row, key in matching.open
+    ]
     values = metrics.measure(gold, len(chosen.rows), scored)
-    bounds = metrics.bounds(gold, len(chosen.rows), scored, _count(decider, chosen, matching.open))
+    bounds = metrics.bounds(gold, len(chosen.rows), scored, rivals)
     decided = [(pair, column, decision) for pair in pairs for column, decision in _decisions(decider, chosen, pair)]
     keys = {part.doubt for pair in (*pairs, *matching.open) for part in pair.key if part.doubt}
     cells = {decision.doubt for _, _, decision in decided if decision.doubt} - keys
@@ -96,12 +100,16 @@ def _count(decider: Decider, chosen: Chosen, pairs: Sequence[Pairing]) -> list[m
         metrics.Scored(
             pair.member,
             pair.row,
-            sum(part.status != "unscored" for part in pair.key),
+            _known(pair.key),
             decider.counts(pair.member, chosen.rows[pair.row].cells, chosen.unsure_columns),
             pair.sure and sure_columns,
         )
         for pair in pairs
     ]
+
+
+def _known(key: Sequence[Decision]) -> int:
+    return sum(part.status != "unscored" for part in key)
 
 
 def _decisions(decider: Decider, chosen: Chosen, pair: Pairing) -> Iterator[tuple[int, Decision]]:

@@ -14,7 +14,7 @@ from transect.tables.reading import RawTable
 
 Basis = Literal["name", "ruling", "likeness", "values", "position"]
 
-_SAMPLE = 30  # rows or values read to tell what a column holds
+_SAMPLE = 16  # rows or values read to tell what a column holds
 _CANDIDATES = 3  # headers that a judge is asked about, for one column
 _MOST_GUESSES = 2_000  # pairs of columns weighed by their values
 _MEMBER_HEADERS = frozenset(["", "name", "item", "key", "member", "entity", "title", "이름", "명칭", "名称", "名前"])
@@ -206,7 +206,7 @@ class _Mapper:
             return
         keyed = sorted(self.table.rows, key=lambda row: ([row[sources[c].at] for c in gold.key], sorted(row)))
         for row in keyed[:: len(keyed) // (10 * _SAMPLE) + 1]:
-            key = tuple(gold.comparators[c].normal(row[sources[c].at][:MAX_CELL_CHARACTERS]) for c in gold.key)
+            key = tuple(gold.normal[c](row[sources[c].at][:MAX_CELL_CHARACTERS]) for c in gold.key)
             if len(members := gold.by_key.get(key, ())) == 1 and len(self._joined) < _SAMPLE:
                 self._joined.append((members[0], row))
 
@@ -214,9 +214,8 @@ class _Mapper:
         """The share of a column's values that are the gold's. Blanks are no evidence."""
         if not self._joined:
             return self._overlap(column, at)
-        compare, name = self.gold.comparators[column].compare, self.gold.names[column]
         agreed = [
-            compare(self.gold.rows[member][column], with_unit(row[at], self.header[at], name)).match
+            self._agrees(column, self.gold.rows[member][column], at, row[at])
             for member, row in self._joined
             if len(row[at]) <= MAX_CELL_CHARACTERS
             and not is_blank(row[at])
@@ -224,6 +223,12 @@ class _Mapper:
         ]
         return sum(agreed) / len(agreed) if agreed else 0.0
 
+    def _agrees(self, column: int, ours: str, at: int, theirs: str) -> bool:
+        compared = self.gold.comparators[column]
+        if compared.kind not in _NUMERIC:  # the full comparison of texts is too slow for every pair of columns
+            return self.gold.normal[column](ours) == self.gold.normal[column](theirs)
+        return compared.compare(ours, with_unit(theirs, self.header[at], self.gold.names[column])).match
+
     def _overlap(self, column: int, at: int) -> float:
-        values, known, normal = self._values_of(at), self.gold.index(column), self.gold.comparators[column].normal
-        return sum(normal(value) in known for value in values) / len(values) if values else 0.0
+        values, known = self._values_of(at), self.gold.index(column)
+        return sum(self.gold.trace(column, value) in known for value in values) / len(values) if values else 0.0

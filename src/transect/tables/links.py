@@ -13,6 +13,7 @@ from transect.tables.choosing import Row
 from transect.tables.deciding import Decider, Decision
 from transect.tables.gold import Key
 from transect.tables.header_names import other_script
+from transect.tables.second_look import SecondLook
 
 _PER_KEY = 3  # candidates that a judge is asked about
 _ALIKE = 0.6
@@ -53,6 +54,7 @@ class _Linker:
         self.rows = {key: sorted(rows[key], key=lambda row: self.gold.sort_key(row.cells)) for key in sorted(rows)}
         self.open = set(open_keys)
         self.finder = Finder(self.gold, open_keys, len(rows))
+        self.look = SecondLook(self.gold, (group[0] for group in self.rows.values()))
         self.sizes = [len({key[part] for key in rows}) for part in range(len(self.gold.key))]
 
     def run(self) -> list[Link]:
@@ -74,7 +76,7 @@ class _Linker:
         parts = {self.gold.names[column]: part for part, column in enumerate(self.gold.key)}
         for doubt, ruling in self.decider.rulings.items():
             if ruling.match and doubt.about != "header" and doubt.column in parts:
-                normal = self.gold.comparators[self.gold.key[parts[doubt.column]]].normal
+                normal = self.gold.normal[self.gold.key[parts[doubt.column]]]
                 meanings[parts[doubt.column], normal(doubt.answer)].add(normal(doubt.gold))
         return meanings
 
@@ -88,14 +90,18 @@ class _Linker:
         if gold.strict or any(link.match and link.likeness >= 0.85 and not _is_ruled(link) for link in found.values()):
             return [link for link in found.values() if _is_possible(link) and (link.match or link.likeness >= 0.85)]
         evidence = self._evidence(key)
-        for other in sorted(evidence, key=lambda other: (-evidence[other], other))[:_PER_KEY]:
-            if evidence[other] >= 0.5 and (link := self._link(key, other, ruled_out=True)):
+        known = self.finder.known_parts(row)
+        pointed = sorted((other for other in evidence if evidence[other] >= 0.5), key=lambda k: (-evidence[k], k))
+        for other in (*pointed[:_PER_KEY], *self.look.suggestions(row, known, block)):
+            if other not in found and (link := self._link(key, other, ruled_out=True)):
                 found[other] = link
+        for other, link in found.items():
+            found[other] = link._replace(parts=self.look.revise(row, known, other, link.parts, link.likeness, evidence))
         ranked = sorted(found.values(), key=lambda link: (-link.likeness - evidence.get(link.gold, 0), link.gold))
         likely = [link for link in ranked if self._is_likely(link, evidence.get(link.gold, 0), len(block))]
         kept = likely[:_PER_KEY] or self._translations(key, block)
         kept += [link for link in ranked if link.match and link not in kept]
-        return [self._vouched(link, evidence) for link in kept if _is_possible(link)]
+        return [link for link in kept if _is_possible(link)]
 
     def _evidence(self, key: Key) -> dict[Key, float]:
         evidence: dict[Key, float] = {}
@@ -122,14 +128,6 @@ class _Linker:
         foreign = [other for other in block if self._is_translation(Link(key, other, (), 0))]
         return [link for other in foreign if (link := self._link(key, other))]
 
-    def _vouched(self, link: Link, evidence: dict[Key, float]) -> Link:
-        """Guess a match for a like key whose row holds several values that only this member has."""
-        weight = evidence.get(link.gold, 0)
-        if link.match or weight < 2 or link.likeness < _ALIKE or weight < max(evidence.values()):
-            return link
-        parts = (p._replace(status="right", rule="same-row") if p.status == "wrong" else p for p in link.parts)
-        return link._replace(parts=tuple(parts))
-
     def _link(self, key: Key, other: Key, *, ruled_out: bool = False) -> Link | None:
         """None when the rules refuse some part, or, unless `ruled_out`, a ruling does."""
         gold, cells, member = self.gold, self.rows[key][0].cells, self.gold.by_key[other][0]
@@ -139,7 +137,7 @@ class _Linker:
             if not decision.possible and not (ruled_out and decision.ruling):
                 return None
             if key[part] != other[part] and decision.status != "unscored":
-                loose = gold.comparators[column].loose
+                loose = gold.loose[column]
                 ours, theirs = loose(gold.rows[member][column])[:200], loose((cells[column] or "")[:1_000])[:200]
                 if not decision.sure and _numbers_differ(ours, theirs):
                     return None

@@ -42,18 +42,10 @@ def read_reply(reply: str, whole: Collection[str] = ()) -> Reading:
 
 def _read(text: str, whole: Collection[str], *, nested: bool) -> list[RawTable]:
     shelf = Shelf()
-    text = unfold(text)
-    taken = read_markdown(text, shelf, whole)
+    text = read_markdown(unfold(text), shelf, whole)
     read_html(text, shelf)
-    inner: list[str] = []
-    for start, end, strings in read_json(text, shelf, taken):
-        inner += strings
-        at = start
-        while at := text.find("\n", at, end) + 1:  # the commas of JSON are not those of a CSV
-            taken.add(at)
-        if start == 0 or text[start - 1] == "\n":
-            taken.add(start)
-    read_delimited(text, shelf, taken)
+    text, inner = read_json(text, shelf)
+    read_delimited(text, shelf)
     tables = shelf.tables()
     if inner and not nested:  # {"answer": "| a | b |\n..."}
         tables += _read("\n\n".join(inner), whole, nested=True)

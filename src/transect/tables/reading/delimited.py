@@ -2,7 +2,6 @@
 
 import csv
 import re
-from collections.abc import Container
 from itertools import accumulate
 
 from transect.tables.reading.raw import MAX_COLUMNS, Shelf, same_header
@@ -14,11 +13,10 @@ _QUOTED = {mark: re.compile(rf'(?:^|{mark}) *"(?:[^"]|"")*+$') for mark in _DELI
 _LONGEST_CELL = 200  # lines
 
 
-def read_delimited(text: str, shelf: Shelf, skipped_lines: Container[int]) -> None:
+def read_delimited(text: str, shelf: Shelf) -> None:
     """Add each run of lines that split evenly. Outside a `csv` or `tsv` fence it may be prose, so it is loose."""
     lines = text.split("\n")
     offsets = list(accumulate((len(line) + 1 for line in lines), initial=0))
-    lines = ["```" if offset in skipped_lines else line for offset, line in zip(offsets, lines, strict=False)]
     declared = False
     at = 0
     while at < len(lines):

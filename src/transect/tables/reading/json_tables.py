@@ -1,7 +1,7 @@
 """Tables in JSON's usual shapes."""
 
 from collections import Counter
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 
 from transect.tables.reading.json_values import Value, find_values
 from transect.tables.reading.raw import Shelf
@@ -11,21 +11,24 @@ _ROW_NAMES = ("rows", "data", "values")
 _VALUE_NAMES = ("value", "text", "answer")
 
 
-def read_json(text: str, shelf: Shelf, skipped_lines: Container[int]) -> list[tuple[int, int, list[str]]]:
-    """Add the JSON tables of `text`. Return each span of JSON, with its strings that may hold a table of their own."""
+def read_json(text: str, shelf: Shelf) -> tuple[str, list[str]]:
+    """Add the JSON tables of `text`. Return it with spaces in their place, and the strings that may hold a table."""
     runs: list[tuple[int, int, list[Value]]] = []  # values that follow one another are JSON Lines
-    for start, end, value in find_values(text, skipped_lines):
+    for start, end, value in find_values(text):
         if runs and not text[runs[-1][1] : start].strip(", \t\n") and _is_line(value, runs[-1][2][-1]):
             runs[-1][2].append(value)
             runs[-1] = (runs[-1][0], end, runs[-1][2])
         else:
             runs.append((start, end, [value]))
-    spans = []
+    rest, inner, at = [], [], 0
     for start, end, values in runs:
         whole = values[0] if len(values) == 1 else values
         _read(whole, start, shelf)
-        spans.append((start, end, [string for string in _strings(whole) if "\n" in string or "</t" in string]))
-    return spans
+        inner += [string for string in _strings(whole) if "\n" in string or "</t" in string]
+        if start == 0 or text[start - 1] == "\n" or "\n" in text[start:end]:  # otherwise it may be a CSV's cell
+            rest += [text[at:start], " " * (end - start)]
+            at = end
+    return "".join([*rest, text[at:]]), inner
 
 
 def _is_line(value: Value, previous: Value) -> bool:

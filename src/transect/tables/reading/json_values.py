@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 
 from transect.tables.reading.raw import MAX_CELLS, TooLargeError
 
@@ -20,16 +20,11 @@ _TOKEN = re.compile(
 _DEEPEST = 40
 
 
-def find_values(text: str, skipped_lines: Container[int]) -> Iterator[tuple[int, int, Value]]:
-    """Each array or object with its start and end, but for those that begin on a line at a skipped offset."""
-    at = line = seen = 0
+def find_values(text: str) -> Iterator[tuple[int, int, Value]]:
+    """Each array or object with its start and end."""
+    at = 0
     tokens = iter(range(3 * MAX_CELLS))
     while start := _START.search(text, at):
-        line = text.rfind("\n", seen, start.start()) + 1 or line
-        seen = start.start()
-        if line in skipped_lines:
-            at = start.end()
-            continue
         value, at = _parse(text, start.start(), tokens)
         yield start.start(), at, value
 

@@ -32,10 +32,10 @@ class _Table:
     rows: list[list[str]] = field(default_factory=list)
 
 
-def read_markdown(text: str, shelf: Shelf, whole: Collection[str] = ()) -> set[int]:
-    """Add the pipe tables of `text`, and return the offsets of the lines that are surely theirs."""
+def read_markdown(text: str, shelf: Shelf, whole: Collection[str] = ()) -> str:
+    """Add the pipe tables of `text`. Return it with spaces in place of the lines that are surely theirs."""
     if not _ANY_PIPE.search(text):
-        return set()
+        return text
     raw = text.split("\n")
     offsets = list(accumulate((len(line) + 1 for line in raw), initial=0))
     lines = [_bare(line) for line in raw]
@@ -70,9 +70,9 @@ def read_markdown(text: str, shelf: Shelf, whole: Collection[str] = ()) -> set[i
             continue
         gap = ""
         if table.ruled or table.framed:
-            taken.update(offsets[first:at])
+            taken.update(range(first, at))
     _shelve(table, shelf)
-    return taken
+    return "\n".join(" " * len(line) if at in taken else line for at, line in enumerate(raw))
 
 
 def unfold(text: str) -> str:
