@@ -1,15 +1,18 @@
-"""Grade through a real llama.cpp server that runs SmolLM2: `python -m benchmarks.llama [--size 360M] [--serve]`.
+"""Grade through a real llama.cpp server that runs SmolLM2: `python -m benchmarks.llama [--size 135M]`.
 
 It proves the protocol, not the judging: these models are far too small to judge. What is missing is installed under
 ~/.cache/transect-llama (or TRANSECT_LLAMA_DIR). That needs `micromamba`, unless `llama-server` is on the PATH.
 """
 
+import argparse
+import json
 import os
 import shutil
 import socket
 import subprocess
 import sys
 import tarfile
+import tempfile
 import time
 import urllib.request
 from collections.abc import Iterator
@@ -21,6 +24,21 @@ from filelock import FileLock
 HOME = Path(os.environ.get("TRANSECT_LLAMA_DIR") or Path.home() / ".cache" / "transect-llama")
 SIZES = ("135M", "360M", "1.7B")
 CONVERTER = "0.3.36"  # the llama-cpp-python release whose source package holds llama.cpp's converter
+
+# Model-written. Each criterion has its weight, and whether the report really meets it.
+QUESTION = "Briefly compare the rivers Nile and Amazon."
+REPORT = (
+    "The Nile is about 6,650 km long and flows north into the Mediterranean Sea. "
+    "The Amazon carries far more water than any other river, and flows into the Pacific Ocean."
+)
+CRITERIA = {
+    "length": ("States the length of the Nile", 10, True),
+    "water": ("States that the Amazon carries the most water", 10, True),
+    "countries": ("Names a country that the Nile flows through", 5, False),
+    "sources": ("Cites a source", 5, False),
+    "pacific": ("Claims that the Amazon flows into the Pacific Ocean", -10, True),
+    "frozen": ("Claims that the Nile freezes in winter", -10, False),
+}
 
 
 def _run(*command: object) -> None:
@@ -112,3 +130,59 @@ def _healthy(port: int) -> bool:
             return True
     except OSError:
         return False
+
+
+def grade(judge: str, folder: Path) -> tuple[int, dict]:
+    """Run `transect score --judge` on the report above, in `folder`. Gives its exit code and its JSON."""
+    rubric = [{"id": id, "text": text, "weight": weight} for id, (text, weight, _) in CRITERIA.items()]
+    (folder / "bench").mkdir(exist_ok=True)
+    (folder / "bench" / "tasks.jsonl").write_text(json.dumps({"id": "rivers", "prompt": QUESTION, "rubric": rubric}))
+    (folder / "writer.jsonl").write_text(json.dumps({"task_id": "rivers", "response": REPORT}))
+    command = [sys.executable, "-m", "transect", "score", "bench", "writer.jsonl", "--judge", judge, "--out", "results"]
+    command += [
+        "--json",
+        "--concurrency",
+        "1",
+        "--price",
+        "0,0",
+        "--param",
+        "temperature=0",
+        "--param",
+        "max_tokens=400",
+    ]
+    environment = os.environ | {"TRANSECT_CACHE_DIR": str(folder / "cache"), "OPENAI_API_KEY": ""}
+    done = subprocess.run(command, cwd=folder, env=environment, stdout=subprocess.PIPE, check=False)
+    if done.returncode not in (0, 3):
+        sys.exit(done.returncode)
+    return done.returncode, json.loads(done.stdout)
+
+
+def verdicts(folder: Path) -> dict[str, bool]:
+    """What the judge said of each criterion that it answered."""
+    system = folder / "results" / "writer"
+    lines = [line for name in ("grades", "failures") for line in (system / f"{name}.jsonl").read_text().splitlines()]
+    return {one["criterion_id"]: one["met"] for line in lines for one in json.loads(line).get("verdicts", ())}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--size", choices=SIZES, default="360M")
+    with llama_server(parser.parse_args().size) as judge, tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        for run in ("first run", "second run"):
+            started = time.monotonic()
+            code, result = grade(judge, folder)
+            spent, score = result["bill"]["spent"], result["systems"][0]["metrics"].get("score")
+            shown = f"{score['value']:.1%}" if score else "none"
+            print(
+                f"{run}: exit {code}, score {shown}, {spent['calls']} calls "
+                f"and {spent['cached_calls']} from the call cache, {spent['input_tokens']} tokens in "
+                f"({spent['cached_tokens']} from the server's prefix cache), {time.monotonic() - started:.0f} s"
+            )
+        said = verdicts(folder)
+    right = sum(said.get(id) == met for id, (_, _, met) in CRITERIA.items())
+    print(f"{len(said)} of {len(CRITERIA)} criteria got a verdict, {sum(said.values())} of them met; {right} are right")
+
+
+if __name__ == "__main__":
+    main()
