@@ -1,11 +1,12 @@
 """The one typed comparator of cells, for Korean, Chinese, Japanese and English. docs/cells.md lists its rules."""
 
-from transect.tables.cells.compare import Comparator, as_text, comparator, compare_cell
+from transect.tables.cells.compare import Comparator, comparator
 from transect.tables.cells.evidence import bears
 from transect.tables.cells.header import with_unit
 from transect.tables.cells.kinds import infer_kind
 from transect.tables.cells.markers import is_blank, is_marker
 from transect.tables.cells.rules import Match, explain
+from transect.tables.cells.single import as_text, compare_cell
 from transect.tables.cells.text import clean, fold
 
 __all__ = [

@@ -6,7 +6,8 @@ from datetime import date
 from typing import NamedTuple
 
 from transect.tables.cells.numerals import HAN_DIGITS, ORDINALS, read_numeral
-from transect.tables.cells.text import MAX_VALUE, either, fold, plain, remembered, split_asides
+from transect.tables.cells.patterns import either, lazy
+from transect.tables.cells.text import MAX_VALUE, fold, plain, remembered, split_asides
 
 PRESENT = 9999  # the year that stands for the open end of "1988 to present"
 
@@ -84,19 +85,19 @@ _ERAS |= {
     "同治": 1861,
 }
 _ERAS |= {"光绪": 1874, "宣统": 1908, "광무": 1896, "융희": 1906}
-_ERA = re.compile(rf"({'|'.join(_ERAS)}) ?(\d{{1,4}}|元|원)(?!\d)( ?[年년])?")
-_MONTH_RANGE = re.compile(r"([年년] ?\d\d?)(?= ?[-~至到] ?\d\d?([月월]))")
-_SHORT_YEAR = re.compile(r"(?<![\d.-])\d\d([-.]) ?\d\d?\1 ?\d\d?(?!\d)")
-_ERA_LETTER = re.compile(r"(?<![a-z])([rhs])(\d\d?)(?=\.\d\d?\.\d|年)")
-_SPELT = re.compile(
+_ERA = lazy(rf"({'|'.join(_ERAS)}) ?(\d{{1,4}}|元|원)(?!\d)( ?[年년])?")
+_MONTH_RANGE = lazy(r"([年년] ?\d\d?)(?= ?[-~至到] ?\d\d?([月월]))")
+_SHORT_YEAR = lazy(r"(?<![\d.-])\d\d([-.]) ?\d\d?\1 ?\d\d?(?!\d)")
+_ERA_LETTER = lazy(r"(?<![a-z])([rhs])(\d\d?)(?=\.\d\d?\.\d|年)")
+_SPELT = lazy(
     rf"[{''.join(HAN_DIGITS)}十廿卅千百]{{1,8}}(?= ?(?:[年月日号]|季度|世纪|四半期))|(?<![가-힣])[일이삼사오육칠팔구십백천]{{1,8}}(?=[년월]|일(?![가-힣]))"
 )
-_ORDINAL_WORD = re.compile(rf"(?:(twenty|thirty)[- ])?\b({'|'.join(ORDINALS)})\b")
-_WEEKDAY = re.compile(
+_ORDINAL_WORD = lazy(rf"(?:(twenty|thirty)[- ])?\b({'|'.join(ORDINALS)})\b")
+_WEEKDAY = lazy(
     r"\b(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|mon|tues?|wed|thu|thurs?|fri|sat|sun)\b\.?,?|(?:星期|周)[一二三四五六日天]"
     r"|[월화수목금토일]요일|[月火水木金土日]曜日?|\([월화수목금토일月火水木金土日]\)"
 )
-_TIME = re.compile(
+_TIME = lazy(
     r"(?:(?<=\d)t|\bat )?(?P<part>上午|下午|晚上|午前|午后|오전|오후)? ?(?<![\d:])(?P<hour>[0-2]?\d)"
     r"(?::(?P<minute>[0-5]\d)(?::\d\d(?:\.\d{1,9})?)?(?!\d)|[时点시](?: ?(?P<past>[0-5]?\d)[分분])?|(?= ?[ap]\.?m\b))"
     r"(?: ?(?P<noon>[ap])\.?m\b\.?)?(?:z\b|[+]\d\d:?\d\d|(?<=:\d\d:\d\d)-\d\d:?\d\d| ?(?:utc|gmt)(?:[-+][\d:]{1,5})?| [a-z][sd]t\b)?"
@@ -138,15 +139,13 @@ _PATTERNS = [
     rf"(?P<bare>\d\d?)(?!\d){_TH}",
     rf"(?P<present>{either('present now current today ongoing incumbent date 至今 今 现在 现任 현재')})",
 ]
-_FORMS = [re.compile(pattern) for pattern in _PATTERNS]
-_START = re.compile(
+_FORMS = [lazy(pattern) for pattern in _PATTERNS]
+_START = lazy(
     rf"(?<!\d)\d|{_MONTH}|{_BEFORE}\d|(?:公元|서기|\bad) ?\d|\b[qh][1-4]|[第제][1-4]|[上下상하][半반]|\b(?:spring|summer|autumn|fall|winter)"
     r"|\b(?:present|now|current|today|ongoing|incumbent|date)\b|至?今|现[在任]|현재"
 )
-_RANGE = re.compile(r"-{1,2}|~|to|until|till|through|至|到|부터|에서|から")
-_IDLE = re.compile(
-    either("on in the of from between and since fy year 于 自 从 起 公元 西元 西历 서기 까지 まで 年 년")
-)
+_RANGE = lazy(r"-{1,2}|~|to|until|till|through|至|到|부터|에서|から")
+_IDLE = lazy(either("on in the of from between and since fy year 于 自 从 起 公元 西元 西历 서기 까지 まで 年 년"))
 
 
 def _spelt(found: re.Match[str]) -> str:
@@ -252,7 +251,7 @@ def _minutes(found: re.Match[str]) -> int:
     return hour * 60 + int(found["minute"] or found["past"] or 0)
 
 
-_ISO = re.compile(r"([12]\d{3})(?:-(0[1-9]|1[0-2])-(0[1-9]|1\d|2[0-8]))?", re.A)
+_ISO = lazy(r"([12]\d{3})(?:-(0[1-9]|1[0-2])-(0[1-9]|1\d|2[0-8]))?", re.A)
 
 
 @remembered

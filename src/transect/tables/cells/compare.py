@@ -4,8 +4,6 @@ import math
 import re
 from collections.abc import Sequence
 from fractions import Fraction
-from functools import lru_cache
-from typing import cast, get_args
 
 from transect.errors import InputError
 from transect.records.tasks import CellKind, Column
@@ -13,21 +11,24 @@ from transect.tables.cells.calendar import read_dates
 from transect.tables.cells.dates import are_months, compare_dates, from_serial, is_date, is_day_first, normal_date
 from transect.tables.cells.evidence import occurs
 from transect.tables.cells.header import read_header
-from transect.tables.cells.kinds import infer_kind, is_quantity, is_year, kind_of, sample, typed_kind
+from transect.tables.cells.kinds import infer_kind, is_quantity, is_year, sample, typed_kind
 from transect.tables.cells.lists import compare_lists, items, normal_list, pair_items
 from transect.tables.cells.markers import HEDGE, is_blank, is_marker
 from transect.tables.cells.names import compare_names, core, offers_choice
 from transect.tables.cells.numbers import NO_TOLERANCE, compare_numbers, is_rating, normal_number
+from transect.tables.cells.patterns import lazy
 from transect.tables.cells.places import find_place
 from transect.tables.cells.prose import compare_prose
 from transect.tables.cells.rules import Match
 from transect.tables.cells.text import fold, plain, split_asides, squash
-from transect.tables.cells.urls import compare_urls, is_url, read_addresses
+from transect.tables.cells.urls import compare_urls, read_addresses
 from transect.tables.cells.words import words
 
 DEFAULT_TOLERANCE = 0.05
 _IDENTICAL, _SAME_TEXT = Match(True, True, "identical"), Match(True, True, "same-text")
-_PADDED = re.compile(r"0\d+|\d+\.\d*[1-9]0+")  # 007 is not 7 and version 1.10 is not 1.1, where text is exact
+_DIFFERENT = Match(False, True, "different-text")
+# Outside a column of numbers, 007 is not 7, version 1.10 is not 1.1, and (1) is not negative.
+_LITERAL = lazy(r"0\d+|\d+\.\d*[1-9]0+|\(\d+\)")
 
 
 class Comparator:
@@ -42,7 +43,7 @@ class Comparator:
         if not (math.isfinite(tolerance) and tolerance >= 0):
             raise InputError(f"the tolerance {tolerance} is not a share of 0 or more", remedy="Write 5% as 0.05.")
         self.tolerance = NO_TOLERANCE if key or header.role in ("rank", "code") else Fraction(str(tolerance))
-        if are_months(list(dict.fromkeys(gold_values))):
+        if are_months(gold_values):
             self.header = header._replace(role="date")
         self._day_first = header.day_first
         if self._day_first is None and self.kind == "date":
@@ -54,11 +55,9 @@ class Comparator:
             return _IDENTICAL
         if absent := self._absent(gold, answer):
             return absent
-        kind = kind_of(gold, self.header) if self._by_value else self.kind
+        kind = self._kind_of(gold)
         if kind == "url" and (found := compare_urls(gold, answer, self.column.host_only and not self.key)):
-            return found.doubted(
-                self._by_value and not found.match and compare_urls(gold, answer, True) == (True, True, "same-host")
-            )
+            return found.doubted(self._by_value and not found.match)
         if plain(gold).casefold() == plain(answer).casefold():
             return _SAME_TEXT
         found = self._typed(gold, answer, kind)
@@ -70,16 +69,16 @@ class Comparator:
         """A form that two cells share only if they are surely the same value."""
         if self._is_absent(text):
             return "n/a" if is_marker(text) else "?" if plain(text) else ""
-        kind = kind_of(text, self.header) if self._by_value else self.kind
-        if kind == "url" and is_url(text):
-            return "".join(read_addresses(text)[0])
-        if kind == "list" and not is_quantity(text):
+        kind = self._kind_of(text)
+        if kind == "url" and (addresses := read_addresses(text)):
+            return " ".join(sorted(address.host + address.page for address in addresses))
+        if kind == "list" and not is_quantity(text) and not is_date(text):
             return normal_list(text)
         written = from_serial(text) if self.column.kind == "date" else text
         if self._is_dated(text, kind) and (date := normal_date(written, self._day_first)):
             return date
-        padded = kind != "number" and _PADDED.fullmatch(plain(text))
-        if not padded and is_quantity(text) and (number := normal_number(text, self.header)):
+        literal = kind != "number" and _LITERAL.fullmatch(plain(text))
+        if not literal and is_quantity(text) and (number := normal_number(text, self.header)):
             return number
         place = None if self.header.language or kind == "exact" else find_place(text)
         return squash(place.name if place else text)
@@ -91,6 +90,10 @@ class Comparator:
         main = split_asides(plain(text))[0] or text
         place = find_place(main) or find_place(core(main)[0])
         return " ".join(words(place.name if place else core(main)[0])) or squash(text)
+
+    def _kind_of(self, cell: str) -> CellKind:
+        # One cell of words cannot show whether its column holds names, lists or prose.
+        return (typed_kind(cell, self.header) or "text") if self._by_value else self.kind
 
     def _is_absent(self, text: str) -> bool:
         # In a key, a word such as NA, None or Unknown may be a member's name.
@@ -104,6 +107,8 @@ class Comparator:
             return Match(False, not (valueless and is_marker(answer)), "blank") if no_answer else None
         if not plain(gold):
             return Match(no_answer, True, "no-gold")
+        if not no_answer and is_marker(answer):  # NA in a key
+            return Match(True, False, "no-value")
         if not no_answer:
             # "Not released" or "0" may be another way to say that there is none.
             says_value = is_date(answer) or (is_quantity(answer) and re.search("[1-9]", answer))
@@ -167,75 +172,72 @@ class Comparator:
         return found.doubted(near and near.match)
 
     def _exact(self, gold: str, answer: str) -> Match:
-        if squash(gold) == squash(answer) and not (is_quantity(gold) and "(" in gold + answer):
-            return _SAME_TEXT
-        if (
-            is_date(gold)
-            and is_date(answer)
-            and (found := self._dates(gold, answer, strict=True))
-            and found.rule == "same-date"
-        ):
-            return found
-        padded = _PADDED.fullmatch(plain(gold)) or _PADDED.fullmatch(plain(answer))
-        if is_quantity(gold) and is_quantity(answer):
-            found = compare_numbers(gold, answer, self.header, NO_TOLERANCE, self.strict)
-            return found if found and not (padded and found.match) else Match(False, True, "different-text")
-        if self.key:  # a member may go by another name, however its column is declared
-            return self._textual(gold, answer, "name")
-        return Match(False, True, "different-text")
-
-    def _textual(self, gold: str, answer: str, kind: CellKind) -> Match:
-        """Names, lists and prose, whose cells may turn out to be addresses, dates or amounts."""
-        if is_url(gold) and (found := compare_urls(gold, answer, False)):
-            return found.doubted(not found.match)
-        own = typed_kind(gold, self.header)
-        if (
-            own in ("date", "year")
-            and (is_date(answer) or not is_quantity(answer))
-            and (found := self._dates(gold, answer))
-        ):
-            return found.doubted(found.rule == "coarser-date")
-        if own in ("number", "year") and is_quantity(answer) and kind != "list":
-            tolerance = self.tolerance if self.column.tolerance is not None and own == "number" else NO_TOLERANCE
-            found = compare_numbers(gold, answer, self.header, tolerance, self.strict)
-            if found and not (found.match and _PADDED.fullmatch(plain(answer))):
-                near = compare_numbers(gold, answer, self.header, self.tolerance)
-                return found.doubted(own == "number" and near and near.match != found.match)
         if squash(gold) == squash(answer):
             return _SAME_TEXT
-        found = self._item(gold, answer) if kind != "list" or len(items(gold)) == 1 else None
-        if found and (found.match or found.sure):
+        if is_date(gold) and is_date(answer):
+            found = self._dates(gold, answer, strict=True)
+            return found if found and found.rule == "same-date" else Match(False, True, "different-date")
+        if is_quantity(gold) and is_quantity(answer):
+            found = compare_numbers(gold, answer, self.header, NO_TOLERANCE, self.strict) or _DIFFERENT
+            literal = found.match and any(_LITERAL.fullmatch(plain(cell)) for cell in (gold, answer))
+            return _DIFFERENT.doubted(self.key) if literal else found
+        # A member may go by another name, however its column is declared.
+        return self._textual(gold, answer, "name") if self.key else _DIFFERENT
+
+    def _by_content(self, gold: str, answer: str) -> Match | None:
+        """A cell in a column of words may still be an address, a date or an amount."""
+        own = typed_kind(gold, self.header)
+        if own == "url":
+            found = compare_urls(gold, answer, host_only=False)
+            return found and found.doubted(not found.match)
+        if own in ("date", "year") and (is_date(answer) or not is_quantity(answer)):
+            found = self._dates(gold, answer)
+            return found and found.doubted(found.rule == "coarser-date")
+        if own not in ("number", "year", "date") or not is_quantity(answer):
+            return None
+        found = compare_numbers(gold, answer, self.header, NO_TOLERANCE, self.strict)
+        if found and not found.match and own == "number":
+            near = compare_numbers(gold, answer, self.header, self.tolerance, self.strict)
+            if near and near.match:  # the default tolerance is for columns of numbers
+                return found.doubted() if self.column.tolerance is None else near
+        return found and found.doubted(found.match and _LITERAL.fullmatch(plain(answer)))
+
+    def _textual(self, gold: str, answer: str, kind: CellKind) -> Match:
+        """Names, lists and prose. A name's rules come first, then a list's, and for free text the loosest."""
+        if squash(gold) == squash(answer):
+            return _SAME_TEXT
+        several = len(items(gold)) > 1
+        if kind == "list" and several and not is_date(gold):
+            return compare_lists(gold, answer, self._item)
+        found = self._by_content(gold, answer)
+        if found:
+            return found
+        found = self._item(gold, answer)
+        if found.match or found.sure:
             return found
         if offers_choice(gold, answer) and len(words(answer)) <= 12:
             return Match(False, False, "guess-list")
-        listed = compare_lists(gold, answer, self._item) if kind == "list" or len(items(gold)) > 1 else None
-        free = not self.key and (kind == "text" or self._by_value)
-        if (listed and listed.match) or not free:
-            return (
-                listed
-                if listed and (listed.match or kind == "list" or not found)
-                else found or Match(False, False, "different-text")
-            )
+        if (several or kind == "list") and (listed := compare_lists(gold, answer, self._item)).match:
+            return listed
+        if self.key or kind != "text":
+            return found
         prose = compare_prose(gold, answer, describes=self.header.role == "description")
-        return found if found and not prose.match and prose.rule == "different-text" else prose
+        return found if prose.rule == "different-text" else prose
 
     def _item(self, gold: str, answer: str) -> Match:
-        if (
-            is_quantity(gold)
-            and is_quantity(answer)
-            and (found := compare_numbers(gold, answer, self.header, NO_TOLERANCE))
-        ):
-            return found
-        if is_date(gold) and is_date(answer) and (found := self._dates(gold, answer)):
-            return found
-        found = compare_names(gold, answer)
+        found = None
+        if is_date(gold) and is_date(answer):
+            found = self._dates(gold, answer)
+        elif is_quantity(gold) and is_quantity(answer):
+            found = compare_numbers(gold, answer, self.header, NO_TOLERANCE, self.strict)
+        found = found or compare_names(gold, answer)
         return found.doubted(self.header.language and found.rule == "same-place")
 
     def _is_part(self, gold: str, answer: str) -> bool:
         pairing = pair_items(gold, answer, self._item)
-        return (pairing.paired > 0 and not pairing.extra) or (
-            len(fold(answer)) > 1 and occurs(fold(answer), fold(gold))
-        )
+        if pairing.paired and not pairing.extra:
+            return True
+        return len(fold(answer)) > 1 and occurs(fold(answer), fold(gold))
 
 
 def comparator(
@@ -246,36 +248,3 @@ def comparator(
     A key gets no tolerance. `strict` is for training rewards: a date must reach the gold's precision.
     """
     return Comparator(column, gold_values, key=key, strict=strict)
-
-
-@lru_cache(maxsize=256)
-def _single(kind: CellKind, name: str, tolerance: float | None) -> Comparator:
-    return comparator(Column(name=name, kind=kind, tolerance=tolerance))
-
-
-def as_text(value: object) -> str:
-    """A cell from any value that a data frame may hold. None and NaN are empty, and 2005.0 is 2005."""
-    if isinstance(value, str):
-        return value
-    if (
-        value is None
-        or (isinstance(value, float) and math.isnan(value))
-        or str(type(value).__name__) in ("NAType", "NaTType")
-    ):
-        return ""
-    if isinstance(value, float) and value.is_integer() and abs(value) < 1e16:
-        return str(int(value))
-    if isinstance(value, int) and value.bit_length() > 4000:
-        return hex(value)  # Python refuses to print a larger one in decimal
-    return ", ".join(map(as_text, value)) if isinstance(value, list | tuple) else str(value)
-
-
-def compare_cell(
-    gold: object, answer: object, *, kind: str = "auto", column: str = "", tolerance: float | None = None
-) -> Match:
-    """Compare one answer with its gold. `column` is the header, which may carry a unit or say "year"."""
-    if kind not in get_args(CellKind):
-        raise InputError(f"there is no cell kind {kind!r}", remedy=f"Use one of: {', '.join(get_args(CellKind))}.")
-    if tolerance is not None and not (isinstance(tolerance, int | float) and 0 <= tolerance < math.inf):
-        raise InputError(f"the tolerance {tolerance!r} is not a share of 0 or more", remedy="Write 5% as 0.05.")
-    return _single(cast(CellKind, kind), as_text(column), tolerance).compare(as_text(gold), as_text(answer))

@@ -1,25 +1,27 @@
 """Compare the dates in two cells, at the coarser precision of the two."""
 
 import re
+from collections.abc import Sequence
 from datetime import date, timedelta
 
 from transect.tables.cells.calendar import PRESENT, Dates, Point, read_dates, scan_dates
 from transect.tables.cells.markers import ALTERNATIVE
+from transect.tables.cells.patterns import either, lazy
 from transect.tables.cells.rules import Match
-from transect.tables.cells.text import either, plain, remembered
+from transect.tables.cells.text import plain, remembered
 from transect.tables.cells.words import contradiction
 
-_SHIFTED = re.compile(either("before after by 之前 之后 以前 以后 以降 이전 이후") + "|^[前后전후]$")
-_ABOUT = re.compile(
+_SHIFTED = lazy(either("before after by 之前 之后 以前 以后 以降 이전 이후") + "|^[前后전후]$")
+_ABOUT = lazy(
     either("c ca circa about around approx approximately early mid late 约 左右 前后 初 末 底 경 약 무렵 초 말 顷")
 )
 # A quick test that spares most names and amounts the full reading.
-_DATELIKE = re.compile(
+_DATELIKE = lazy(
     r"\d{4}|[年月년월]|世纪|세기|기원전|century|b\.?c|\b(?:ad|ce|jan|feb|mar|apr|may|ju[nl]|aug|sep|oct|nov|dec)"
     r"|\d[-/.]\d\d?[-/.]\d",
     re.I,
 )
-_AS_OF = re.compile(r"\b(?:as of|in|at)\b|截至|截止|기준|현재|时点|现在|:", re.I)
+_AS_OF = lazy(r"\b(?:as of|in|at)\b|截至|截止|기준|현재|时点|现在|:", re.I)
 
 
 def _compare_points(gold: Point, answer: Point, days: int, strict: bool) -> Match:
@@ -174,9 +176,9 @@ def from_serial(cell: str) -> str:
     return str(date(1899, 12, 30) + timedelta(int(serial[1]))) if serial else cell
 
 
-def are_months(values: list[str]) -> bool:
+def are_months(values: Sequence[str]) -> bool:
     """Whether a column of 2025.1, 2025.2 and 2025.10 holds months, as no column of decimals would."""
-    return len(values) > 2 and all(re.fullmatch(r"(?:19|20)\d\d\.(?:0?[1-9]|1[0-2])", value) for value in values)
+    return all(re.fullmatch(r"(?:19|20)\d\d\.(?:0?[1-9]|1[0-2])", value) for value in values) and len({*values}) > 2
 
 
 def is_day_first(values: list[str]) -> bool | None:

@@ -5,7 +5,8 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from transect.tables.cells.numerals import SCALES, START, read_numeral
-from transect.tables.cells.text import MAX_VALUE, either, plain, remembered, split_asides
+from transect.tables.cells.patterns import either, lazy
+from transect.tables.cells.text import MAX_VALUE, plain, remembered, split_asides
 from transect.tables.cells.units import UNITS, Unit, read_unit
 
 
@@ -38,25 +39,25 @@ _ROLES = {
     r"|장르|유형|종류|분류|특징|설명|내용|개요|이유|원인|업적|직업|비고|ジャンル|理由",
     "duration": r"duration|length|runtime|running|lap|时长|片长|用时|耗时|所要|길이|소요|상영|재생",
 }
-_ROLE = {role: re.compile(pattern) for role, pattern in _ROLES.items()}
-_YEARLY = re.compile(r"(?<!per )(?<!per)year(?!s|ly)|(?:年度|연도|년도)(?![别별])")
-_LANGUAGE = re.compile(
+_ROLE = {role: lazy(pattern) for role, pattern in _ROLES.items()}
+_YEARLY = lazy(r"(?<!per )(?<!per)year(?!s|ly)|(?:年度|연도|년도)(?![别별])")
+_LANGUAGE = lazy(
     r"english|chinese|korean|japanese|native|original|英文|中文|英语|原文|原名|外文|영문|영어|한글|한자|국문|日本语"
 )
-_SCALE = re.compile(
+_SCALE = lazy(
     rf"(?P<word>{either(' '.join(SCALES))}|(?:m|b|tr)illions?)|(?P<zeros>(?<![\d,])(?:1,?|')?000s?(?![\d,]))"
     r"|(?P<cjk>(?<![가-힣])[십백천]?[만억조](?= ?(?:$|\W|원|명|달러|엔|톤|대|개|건|위안|유로))|(?<![가-힣])천(?= ?(?:$|원|명|달러|톤|대|개|건))"
     r"|[十百千]?[万亿]亿?|兆(?=[円元])|千(?=[人元円吨美户台辆]|$))"
     r"|(?P<letter>(?:(?<=[$€£¥₩])|(?<=usd)|(?<=eur)|(?<=gbp)) ?(?:mm|[kmb])\b|^[kmb](?= ?(?:[$€£]|usd|eur)))"
 )
-_TAIL = re.compile(
+_TAIL = lazy(
     r"(?:\bin |[,/_:] ?|단위|单位)([^,/_:]{1,30})$| ((?:km|kg|cm|mm|usd|eur|krw|[$€%]|(?:m|b)illions?|thousands)\b.{0,12})$"
     r"|((?:[十百千]?[万亿]|美)(?:美?元|円|人|吨)|%)$"
 )
-_RATE = re.compile(
+_RATE = lazy(
     r"per ?[\d,]*0\b|per (?:thousand|million)|每[十百千万]|[천만] ?명 ?당"
 )  # "per 1,000 people" multiplies nothing
-_FILLER = re.compile(r"\b(?:in|of|units?)\b|单位|단위|[:]")
+_FILLER = lazy(r"\b(?:in|of|units?)\b|单位|단위|[:]")
 
 
 def _measure(note: str) -> tuple[Unit | None, int]:

@@ -11,6 +11,7 @@ from transect.tables.cells.header import Header, read_header
 from transect.tables.cells.lists import items
 from transect.tables.cells.markers import is_blank
 from transect.tables.cells.numerals import CARDINALS, ORDINALS, SCALES
+from transect.tables.cells.patterns import lazy
 from transect.tables.cells.quantities import read_quantity
 from transect.tables.cells.text import MAX_VALUE, plain, remembered
 from transect.tables.cells.urls import is_url
@@ -18,8 +19,8 @@ from transect.tables.cells.words import terms
 
 _SAMPLE = 40
 # A quick test that spares most names the full reading: Latin text with no numeral in it.
-_WORDY = re.compile(rf"(?!.*\d)(?!.*\b(?:{'|'.join([*CARDINALS, *ORDINALS, *SCALES])})\b)[a-z]", re.I | re.S)
-_CODE = re.compile(r"0\d+|\+?\d{2,4}(?:-\d{1,6}){2,4}|\d+(?:\.\d{1,2}){2,}|0\d+-\d{3,}|\+\d[\d -]{8,}")
+_WORDY = lazy(rf"(?!.*\d)(?!.*\b(?:{'|'.join([*CARDINALS, *ORDINALS, *SCALES])})\b)[a-z]", re.I | re.S)
+_CODE = lazy(r"0\d+|\+?\d{2,4}(?:-\d{1,6}){2,4}|\d+(?:\.\d{1,2}){2,}|0\d+-\d{3,}|\+\d[\d -]{8,}")
 
 
 @remembered

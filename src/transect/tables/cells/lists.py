@@ -1,20 +1,20 @@
 """Compare lists, whose order does not matter."""
 
-import re
 from collections.abc import Callable
 from typing import NamedTuple
 
+from transect.tables.cells.patterns import lazy
 from transect.tables.cells.rules import Match
 from transect.tables.cells.text import plain, remembered, squash
 
 _MOST_PAIRS = 900  # of items left after equal ones are paired: past this, comparing each with each is too slow
-_SEPARATOR = re.compile(
+_SEPARATOR = lazy(
     r"\([^()]{0,200}\)|(?P<cut>[;、|\n]|(?<!\d),(?! ?(?:Jr|Sr|Inc|Ltd|II|III)\b)|(?<=\d),(?!\d{3}(?!\d))|(?<!\bN)/| [·+] )"
 )
-_CONJUNCTION = re.compile(
+_CONJUNCTION = lazy(
     r" (?:and|&|및|그리고) |(?<=\w\w)(?:以及|及び|および|[和与及·]|(?<![ぁ-ん])と(?![ぁ-ん])|[와과] )(?=\w\w)"
 )
-_BULLET = re.compile(r"^(?:[-*·] |·|\d{1,2}[.)] |and |& )|(?:等| 등| etc\.?|など)$")
+_BULLET = lazy(r"^(?:[-*·] |·|\d{1,2}[.)] |and |& )|(?:等| 등| etc\.?|など)$")
 
 
 @remembered

@@ -2,13 +2,14 @@
 
 import re
 
-from transect.tables.cells.text import either, plain, remembered, split_asides
+from transect.tables.cells.patterns import either, lazy
+from transect.tables.cells.text import plain, remembered, split_asides
 
 _MARKERS = frozenset(
     """n/a na nan none null nil #n/a notapplicable notavailable nonexistent doesnotexist doesnotapply novalue
     无 暂无 没有 不适用 不存在 不涉及 없음 없다 해당없음 해당사항없음 해당무 なし 无し 该当なし 该当无し 特になし 对象外 ナシ""".split()  # noqa: SIM905
 )
-_UNKNOWN = re.compile(
+_UNKNOWN = lazy(
     r"\?+|unknown|unk|unclear|unsure|uncertain|tb[adc]|tobe(?:announced|determined|confirmed)|noidea"
     r"|i?(?:don'?t|donot)know|un(?:specified|available|disclosed|verified|confirmed|determined)"
     r"|(?:data|info|information)?(?:not(?:yet|publicly)?(?:found|known|specified|provided|disclosed|stated|given|sure"
@@ -20,8 +21,8 @@ _UNKNOWN = re.compile(
     r"|わからない|分からない|分かりません|非公开|非公表|未公表|(?:情报|データ|记载)(?:なし|无し)"
 )
 _NAMES = {"Na", "Nan"}  # sodium, and a name: never how a marker is capitalised
-_IDLE = re.compile(r"[\s.。\"]+")
-_DASHES = re.compile(r"[-/\\_ーㅡ∅]+")
+_IDLE = lazy(r"[\s.。\"]+")
+_DASHES = lazy(r"[-/\\_ーㅡ∅]+")
 
 
 @remembered
@@ -51,10 +52,10 @@ def is_blank(text: str) -> bool:
 
 
 # "OR" in capitals after a comma is a state, and 或 inside a word is rare enough to ignore.
-ALTERNATIVE = re.compile(
+ALTERNATIVE = lazy(
     r"(?<=[\s(])(?:or|Or|(?<!, )OR|and/or)(?=\s+\S)|或者|或是|或许是|也可能是?|或|还是|또는|혹은|아니면|(?<=\S)이나 |または|又は|もしくは|あるいは"
 )
-HEDGE = re.compile(
+HEDGE = lazy(
     either("maybe perhaps possibly probably likely presumably reportedly i_think unverified unconfirmed")
     + r"|可能是?|也许是?|大概是?|或许|疑似|据说|아마도?(?= )|추정|おそらく|たぶん|多分(?= )|かもしれない|\?\)?$",
     re.I,

@@ -5,35 +5,36 @@ import re
 from rapidfuzz.distance import OSA
 
 from transect.tables.cells.markers import ALTERNATIVE, HEDGE
+from transect.tables.cells.patterns import lazy
 from transect.tables.cells.places import find_place, is_code_of, surrounds
 from transect.tables.cells.romanisation import is_slip, respelt, sounds_alike
 from transect.tables.cells.rules import Match
 from transect.tables.cells.text import CJK, fold, has_cjk, plain, remembered, split_asides, squash
 from transect.tables.cells.words import choice, contradiction, numerals, words
 
-_TITLE = re.compile(
+_TITLE = lazy(
     r"^(?:(?:the|mr|mrs|ms|miss|dr|prof|professor|sir|dame|president|justice|judge|senator|governor|rev|hon|city of|state of|province of|주식회사|株式会社) )+|^株式会社"
 )
-_COMPANY = re.compile(
+_COMPANY = lazy(
     r"(?: (?:inc|incorporated|corp|corporation|co|company|ltd|limited|llc|plc|gmbh|ag|s a|sa|n v|group|phd|ph d|fc|f c)){1,4}$"
     r"|(?<=..) ?(?:集团)?(?:(?:股份)?有限(?:责任)?公司|公司|集团|株式会社|주식회사|그룹|先生|女士|教授|博士|总统|さん|样|氏|대통령|교수|박사|선수|감독| 씨| 님)$"
 )
-_DIVISION = re.compile(
+_DIVISION = lazy(
     r" (?:(?:metropolitan |special )?city|province|prefecture|county|district|municipality|si|do|gu|gun|shi|ken|series)$"
     r"|(?<=..) ?(?:특별자치[시도]|특별시|광역시|[시군구도읍]|特别行政区|自治[区州县]|地区|[省市县区府都州镇]|系列|시리즈|しりーず)$"
 )
 # Words that make a longer name another thing, and not a fuller name of the same thing.
-DISTINGUISHING = re.compile(
+DISTINGUISHING = lazy(
     r"\b(?:north|south|east|west|northern|southern|eastern|western|central|new|old|upper|lower|great|little|state|men|women"
     r"|pro|max|plus|mini|ultra|lite|air|edge|super|ti|xt|xl|se|fe|sport|vice|deputy|assistant|associate|former|acting|semi"
     r"|quarter|anti|ex|supporting|university|college|airport|station|museum|hotel|stadium|bank|school|times|returns|live|remix)\b"
     r"|\+|[东西南北新副前男女]|大学|学院|机场|空港|分[校院馆公]|附属|대학|공항|분교|[남여]자"
 )
-_BILINGUAL = re.compile(rf"([{CJK}][{CJK}· ]*+)[/ ,-]{{0,3}}([^{CJK}\d]{{3,}})|([^{CJK}\d]{{3,}})([{CJK}][{CJK}· ]*+)")
-_ALIAS = re.compile(
+_BILINGUAL = lazy(rf"([{CJK}][{CJK}· ]*+)[/ ,-]{{0,3}}([^{CJK}\d]{{3,}})|([^{CJK}\d]{{3,}})([{CJK}][{CJK}· ]*+)")
+_ALIAS = lazy(
     r"^(?:a\.?k\.?a\.?|also known as|formerly|now|又[译名称]|原名|现名?|简称|别名|旧称|일명|구|현)[: ]*", re.I
 )
-_PARTS = re.compile(r"[,;/、|\n]| and | & | - ")
+_PARTS = lazy(r"[,;/、|\n]| and | & | - ")
 _NICKNAMES = {
     short: group.split("/")[0]
     for group in """james/jim/jimmy john/jack/johnny william/bill/will/billy robert/bob/rob/bobby richard/dick/rick joseph/joe

@@ -7,17 +7,18 @@ from fractions import Fraction
 from transect.tables.cells.dates import without_dates
 from transect.tables.cells.header import Header
 from transect.tables.cells.markers import ALTERNATIVE
+from transect.tables.cells.patterns import either, lazy
 from transect.tables.cells.quantities import CLOCK, Amount, Quantity, read_quantity
 from transect.tables.cells.rules import Match
-from transect.tables.cells.text import either, has_cjk, plain
+from transect.tables.cells.text import has_cjk, plain
 from transect.tables.cells.units import convert
 from transect.tables.cells.words import contradiction
 
 NO_TOLERANCE = Fraction(0)
-_FALL = re.compile(
+_FALL = lazy(
     either("down decrease decline loss deficit fell drop 下降 减少 下跌 亏损 赤字 감소 하락 적자 손실 s w south west")
 )
-_QUOTIENT = re.compile(r"(\d{1,3})/([1-9]\d{0,2})")
+_QUOTIENT = lazy(r"(\d{1,3})/([1-9]\d{0,2})")
 
 
 def _readings(amount: Amount, header: Header, in_full: bool = False) -> Iterator[tuple[Amount, bool]]:

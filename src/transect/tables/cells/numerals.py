@@ -4,7 +4,7 @@ import re
 from fractions import Fraction
 from typing import NamedTuple
 
-from transect.tables.cells.text import either
+from transect.tables.cells.patterns import either, lazy
 
 HAN_DIGITS = {
     char: value
@@ -52,28 +52,28 @@ _NATIVE_TENS = _numbered("열 스물/스무 서른 마흔 쉰 예순 일흔 여�
 _NATIVE_ONES = _numbered("하나/한/첫 둘/두 셋/세 넷/네 다섯 여섯 일곱 여덟 아홉")
 
 _KOREAN_END = r"(?=$|[^가-힣]|원|명|개|회|위|년|월|대|세|살|번|째|권|마리|시간|분|초|달러|엔|퍼센트|미터|킬로|톤|층|여)"
-_DIGITS = re.compile(
+_DIGITS = lazy(
     r"(?P<grouped>[1-9]\d{0,2}(?P<by>[, '_])\d{3}(?:(?P=by)\d{3}){0,12}(?!\d)|[1-9]\d?(?:,\d\d){1,6},\d{3}(?!\d)"
     r"|[1-9]\d{0,2}(?:(?:\.\d{3}){2,12}(?!\d)|\.\d{3}(?=,\d)))(?:[.,](?P<part>\d{1,40}))?"
     r"|(?P<whole>\d{1,60}|(?=\.\d))(?:(?:\.|(?<!,\d)(?<!,\d\d),(?!\d{1,40}[,.]\d))(?P<decimals>\d{1,40}))?"
 )
-_EXPONENT = re.compile(r"[eE]([-+]?\d{1,2})(?!\w)| ?[×x*] ?10\^\(?([-+]?\d{1,2})\)?|(?<=(?<![\d.,])10)\^(-?\d{1,2})")
+_EXPONENT = lazy(r"[eE]([-+]?\d{1,2})(?!\w)| ?[×x*] ?10\^\(?([-+]?\d{1,2})\)?|(?<=(?<![\d.,])10)\^(-?\d{1,2})")
 # 千米 and 兆瓦 are units of their own; 만에 and 조각 are words.
-_POWER = re.compile(
+_POWER = lazy(
     r" ?(?![千兆](?:米|克|瓦|赫|卡|帕|焦|伏|字节|比特)|百帕|百分|千分|만에|만큼|조각)([十拾百佰千仟万亿兆십백천만억조])"
 )
-_HAN_RUN = re.compile(
+_HAN_RUN = lazy(
     f"([{''.join(HAN_DIGITS)}]{{1,20}})(?:[点·]([{''.join(HAN_DIGITS)}]{{1,12}})(?![{''.join(HAN_DIGITS)}]*[十分]))?"
 )
-_KOREAN_RUN = re.compile(
+_KOREAN_RUN = lazy(
     rf"(?:[영일이삼사오육칠팔구십백천만억조]|(?<=[십백천만억조]) (?=[일이삼사오육칠팔구]?[십백천만억])){{1,30}}{_KOREAN_END}"
 )
-_NATIVE = re.compile(rf"({'|'.join(_NATIVE_TENS)})?(?: ?({'|'.join(_NATIVE_ONES)}))?(?<=[가-힣]){_KOREAN_END}")
-_SCALE = re.compile(rf"[ -]?({either(' '.join(SCALES))})", re.I)
-_WORD = re.compile(r"(?: and |[ -])?([a-z]{1,12})", re.I | re.A)
-_HALF_OR_ONE = re.compile(r"(half a|a)(?= (?:hundred|thousand|million|billion|trillion|dozen))", re.I)
+_NATIVE = lazy(rf"({'|'.join(_NATIVE_TENS)})?(?: ?({'|'.join(_NATIVE_ONES)}))?(?<=[가-힣]){_KOREAN_END}")
+_SCALE = lazy(rf"[ -]?({either(' '.join(SCALES))})", re.I)
+_WORD = lazy(r"(?: and |[ -])?([a-z]{1,12})", re.I | re.A)
+_HALF_OR_ONE = lazy(r"(half a|a)(?= (?:hundred|thousand|million|billion|trillion|dozen))", re.I)
 
-START = re.compile(
+START = lazy(
     rf"\d|(?<![\w.])\.\d|[{''.join(HAN_DIGITS)}十拾百千]|(?:(?<![가-힣])|(?<=제)|(?<=약))[영일이삼사오육칠팔구십백천만열스서마쉰예여아하한첫둘두셋세넷네다]"
     rf"|(?<![a-z])(?:{'|'.join([*CARDINALS, *ORDINALS, 'half a', 'a'])})(?![a-z])",
     re.I,
@@ -193,7 +193,7 @@ def _english(text: str, start: int) -> Numeral | None:
     return Numeral(Fraction(total + group), end, scale) if end > start else None
 
 
-_ROMAN = re.compile(r"(xc|xl|l?x{0,3})(ix|iv|v?i{0,3})")
+_ROMAN = lazy(r"(xc|xl|l?x{0,3})(ix|iv|v?i{0,3})")
 _ROMAN_ONES = ["", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix"]
 _ROMAN_TENS = ["", "x", "xx", "xxx", "xl", "l", "lx", "lxx", "lxxx", "xc"]
 

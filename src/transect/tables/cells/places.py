@@ -16,6 +16,9 @@ class Place(NamedTuple):
     names: tuple[str, ...]
 
 
+_LONGEST = 60
+
+
 @cache
 def _gazetteer() -> dict[str, Place]:
     places: dict[str, Place] = {}
@@ -33,6 +36,8 @@ def _gazetteer() -> dict[str, Place]:
 def find_place(text: str) -> Place | None:
     """The place that a whole text names."""
     name = squash(text)
+    if len(name) > _LONGEST or any(map(str.isdigit, name)):
+        return None
     return _gazetteer().get(name) or _gazetteer().get(name.removeprefix("the"))
 
 

@@ -1,12 +1,12 @@
 """Compare free text by the words that it shares. Rules can only guess here, so nothing in this file is sure."""
 
-import re
 from itertools import pairwise
 
 from rapidfuzz.distance import OSA
 
 from transect.tables.cells.lists import items, pair_items
 from transect.tables.cells.names import DISTINGUISHING, compare_names
+from transect.tables.cells.patterns import lazy
 from transect.tables.cells.rules import Match
 from transect.tables.cells.text import has_cjk, plain, remembered, split_asides
 from transect.tables.cells.words import contradiction, numerals, terms, words
@@ -15,7 +15,7 @@ LONGEST = 3000  # characters that are looked at
 _SENTENCE = 20  # terms: past this, a text has clauses, and one word no longer turns the whole
 _DIFFERENT = Match(False, False, "different-text")
 _SIMILAR, _CONTAINED = Match(True, False, "similar-text"), Match(True, False, "contained")
-_PHRASES = re.compile(r"[,;/、|()\n。:]")
+_PHRASES = lazy(r"[,;/、|()\n。:]")
 
 
 @remembered

@@ -6,7 +6,8 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from transect.tables.cells.numerals import START, Numeral, read_numeral, roman
-from transect.tables.cells.text import MAX_VALUE, either, fold, plain, remembered, split_asides
+from transect.tables.cells.patterns import either, lazy
+from transect.tables.cells.text import MAX_VALUE, fold, plain, remembered, split_asides
 from transect.tables.cells.units import COUNTERS, CURRENCY, UNITS, Unit, convert, read_unit
 
 SECONDS, MINUTES, CLOCK = UNITS["s"], UNITS["min"], Unit("clock")
@@ -32,30 +33,30 @@ class Quantity(NamedTuple):
     asides: tuple[str, ...]
 
 
-_BEFORE = re.compile(
+_BEFORE = lazy(
     r"(?:(?P<minus>(?<![\w%)'\"°$€£¥₩])-|(?<![a-z])(?:minus|negative) |负|零下|영하 ?|마이너스 ?|マイナス|[△▼] ?)|\+)?"
     rf"(?:(?P<money>{CURRENCY}) ?(?P<sign>[$¥] ?)?(?P<late>-)?"
     r"|(?P<rank>第 ?|제 ?|#|(?<![a-z])(?:no\.? ?|rank(?:ed)? |t-?(?=$)))|(?P<percent>百分之))?$",
     re.I,
 )
-_ORDINAL = re.compile(
+_ORDINAL = lazy(
     r"(?:st|nd|rd|th)(?![a-z])(?: (?:place|edition))?| ?(?:번째|째|회차|위(?!안)|등|届|番目|回目|位(?=$)|等(?=$))", re.I
 )
-_RANKED = re.compile(r" ?[名位届回次期代任章号회대기차호장]")
-_LETTER = re.compile(r" ?(mm|[kmbt])(?![a-wyz0-9/^])", re.I | re.A)
+_RANKED = lazy(r" ?[名位届回次期代任章号회대기차호장]")
+_LETTER = lazy(r" ?(mm|[kmbt])(?![a-wyz0-9/^])", re.I | re.A)
 _LETTER_SCALES = {"k": 10**3, "m": 10**6, "mm": 10**6, "b": 10**9, "t": 10**12}
-_STORAGE = re.compile(r" ?[GT](?![A-Za-z])")  # 256G and 1T
-_MORE = re.compile(r"[多余여](?=\S)")
-_FRACTION = re.compile(r" (\d{1,2})/(\d{1,2})(?![\d/])")
-_PARTS_OF = re.compile(r"分之|分の|분의 ?")
-_HALF = re.compile(r" ?[半반](?![가-힣])")
+_STORAGE = lazy(r" ?[GT](?![A-Za-z])")  # 256G and 1T
+_MORE = lazy(r"[多余여](?=\S)")
+_FRACTION = lazy(r" (\d{1,2})/(\d{1,2})(?![\d/])")
+_PARTS_OF = lazy(r"分之|分の|분의 ?")
+_HALF = lazy(r" ?[半반](?![가-힣])")
 _MORNING, _EVENING = "上午|早上|凌晨|午前|오전|새벽|아침", "下午|晚上|中午|午后|오후|저녁|밤"
-_TIME = re.compile(
+_TIME = lazy(
     r"(?P<hour>\d{1,4})(?::(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d))?(?P<part>\.\d{1,6})?(?![\d:])"
     r"|(?P<oclock>[点时]|시(?!간))(?: ?(?P<past>[0-5]?\d) ?[分분]| ?(?P<half>[半반]))?)?(?: ?(?P<noon>[ap])\.?m\b\.?)?",
     re.I,
 )
-_DAYPART = re.compile(rf"(?:({_MORNING})|({_EVENING})) ?$")
+_DAYPART = lazy(rf"(?:({_MORNING})|({_EVENING})) ?$")
 
 
 def _time(text: str, start: int) -> tuple[Amount, int, int] | None:
@@ -193,7 +194,7 @@ def summed(text: str, spans: Iterable[tuple[Amount, int, int]]) -> tuple[list[Am
     return amounts, gaps, end
 
 
-_RANGE = re.compile(r"-{1,2}|~|to|through|至|到|에서|부터|から", re.I)
+_RANGE = lazy(r"-{1,2}|~|to|through|至|到|에서|부터|から", re.I)
 _BOUNDS = {
     "under": "less_than fewer_than under below up_to at_most no_more_than or_less or_fewer < ≤ <= 不足 不到 少于 低于 小于 不超过 "
     "以下 以内 未满 이하 미만 이내",
@@ -201,15 +202,15 @@ _BOUNDS = {
     "about": "about approximately approx around roughly nearly almost circa ca c. est estimated ~ ≈ 约 大约 约为 近 左右 前后 약 대략 "
     "정도 가량 내외 およそ ほど 程度",
 }
-_BOUND = re.compile("|".join(f"(?P<{name}>{either(words)})" for name, words in _BOUNDS.items()), re.I)
-_IDLE = re.compile(
+_BOUND = lazy("|".join(f"(?P<{name}>{either(words)})" for name, words in _BOUNDS.items()), re.I)
+_IDLE = lazy(
     either(f"{COUNTERS} between from and total in_total of 共 共计 总计 合计 为 총 まで 까지 和 及 tied 공동 并列 ="),
     re.I,
 )
-_SIMPLE = re.compile(r"(?:\d{1,30}|[1-9]\d{0,2}(?:,\d{3}){1,9})(?:\.\d{1,30})?", re.A)
-_ERROR = re.compile(r" ?(?:±|\+/-) ?[\d.]{1,20}")
-_ACCOUNTING = re.compile(r"([$€£¥₩]?) ?\(([$€£¥₩]?\d[\d,. ]{0,30}(?:%|[a-zA-Z]{1,8})?)\)( ?[^\d()]{0,12})")
-_VERSION = re.compile(r"\d\.\d{1,2}\.\d|\d\.\d{3}\.\d{1,2}(?!\d)")
+_SIMPLE = lazy(r"(?:\d{1,30}|[1-9]\d{0,2}(?:,\d{3}){1,9})(?:\.\d{1,30})?", re.A)
+_ERROR = lazy(r" ?(?:±|\+/-) ?[\d.]{1,20}")
+_ACCOUNTING = lazy(r"([$€£¥₩]?) ?\(([$€£¥₩]?\d[\d,. ]{0,30}(?:%|[a-zA-Z]{1,8})?)\)( ?[^\d()]{0,12})")
+_VERSION = lazy(r"\d\.\d{1,2}\.\d|\d\.\d{3}\.\d{1,2}(?!\d)")
 
 
 def _shared(amounts: list[Amount], shape: str) -> list[Amount]:

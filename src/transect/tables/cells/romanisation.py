@@ -5,9 +5,10 @@ from unicodedata import normalize
 
 from rapidfuzz.distance import OSA
 
+from transect.tables.cells.patterns import lazy
 from transect.tables.cells.text import HAN, HANGUL, KANA, has_cjk, romanised, squash
 
-_HAN, _HANGUL, _KANA = (re.compile(f"[{script} ]+").fullmatch for script in (HAN, HANGUL, KANA))
+_HAN, _HANGUL, _KANA = (lazy(f"[{script} ]+") for script in (HAN, HANGUL, KANA))
 # Korean family names whose customary spelling is far from their sound.
 _FAMILY = {
     "이": "lee rhee yi",
@@ -19,10 +20,10 @@ _FAMILY = {
     "오": "oh",
     "안": "ahn",
 }
-_KOREAN_NAME = re.compile(r"[A-Z][a-z]{1,5} [A-Z][a-z]{0,6}-[a-z]{1,6}")
+_KOREAN_NAME = lazy(r"[A-Z][a-z]{1,5} [A-Z][a-z]{0,6}-[a-z]{1,6}")
 # The systems for Korean, and personal habit, disagree on these sounds.
 _KOREAN = [
-    (re.compile(pattern), sound)
+    (lazy(pattern), sound)
     for pattern, sound in [
         ("oo|wu|eu|eo|ou|o", "u"),
         ("uu|wu", "u"),
@@ -59,14 +60,14 @@ def respelt(first: str, second: str) -> bool:
 
 def is_slip(first: str, second: str) -> bool:
     """Whether one CJK character could be typed for the other: it sounds the same, or differs by one jamo."""
-    if _HANGUL(first + second):
+    if _HANGUL.fullmatch(first + second):
         return OSA.distance(normalize("NFD", first), normalize("NFD", second)) == 1
     return romanised(first) == romanised(second)
 
 
 def sounds_alike(first: str, second: str) -> bool:
     """Both are folded. Han is read as Mandarin, so Japanese and Korean readings of it are left to a judge."""
-    if _HAN(first) and _HAN(second):
+    if _HAN.fullmatch(first) and _HAN.fullmatch(second):
         # A foreign name is written by sound, with a choice of characters. Short native names differ by one.
         first, second = first.replace(" ", ""), second.replace(" ", "")
         return len(first) == len(second) >= 5 and romanised(first) == romanised(second)
@@ -77,10 +78,10 @@ def sounds_alike(first: str, second: str) -> bool:
     orders = {"".join(parts), "".join(parts[-1:] + parts[:-1])}
     native = native.replace(" ", "")
     sound = romanised(native).lower()
-    if _HANGUL(native):
+    if _HANGUL.fullmatch(native):
         given = romanised(native[1:]).lower()
         sounds = [sound, *(family + given for family in _FAMILY.get(native[0], "").split())]
         return bool({*map(_korean, sounds)} & {*map(_korean, orders)})
-    if _KANA(native):
+    if _KANA.fullmatch(native):
         return _japanese(sound) in map(_japanese, orders)
     return sound in orders

@@ -11,6 +11,8 @@ from collections.abc import Callable
 from functools import cache, lru_cache, wraps
 from typing import TypeVar
 
+from transect.tables.cells.patterns import lazy
+
 T = TypeVar("T")
 
 MAX_VALUE = 400  # characters: a longer cell is prose, and is not read as a number or a date
@@ -18,7 +20,7 @@ HAN = "\u3007\u3400-\u4dbf\u4e00-\u9fff"
 HANGUL = "\uac00-\ud7a3"
 KANA = "\u3041-\u30fa\u30fc"
 CJK = HAN + HANGUL + KANA
-has_cjk = re.compile(f"[{CJK}]").search
+has_cjk = lazy(f"[{CJK}]").search
 
 
 def remembered(read: Callable[[str], T]) -> Callable[[str], T]:
@@ -44,19 +46,19 @@ class _Characters(dict[int, str]):
         return value
 
 
-_MARKUP = re.compile(r"[\[<&*_`\\~【†‡:：\ue200]")
-_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\xad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff]")
-_ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z]{2,10});")
-_ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")
-_BREAK = re.compile(r"</?(?:br|p|li|div) ?/?>", re.I)
-_POWER = re.compile(r"(?:(?<=10)|(?<=m)|(?<=ft)|(?<=mi))<sup>([-−]?\d{1,2})</sup>")
-_TAG = re.compile(
+_MARKUP = lazy(r"[\[<&*_`\\~【†‡\ue200]|[(（][^()（）:：]{2,7}[:：]")
+_INVISIBLE = lazy("[\x00-\x08\x0e-\x1f\x7f\xad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff]")
+_ENTITY = lazy(r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z]{2,10});")
+_ESCAPE = lazy(r"\\([!-/:-@\[-`{-~])")
+_BREAK = lazy(r"</?(?:br|p|li|div) ?/?>", re.I)
+_POWER = lazy(r"(?:(?<=10)|(?<=m)|(?<=ft)|(?<=mi))<sup>([-−]?\d{1,2})</sup>")
+_TAG = lazy(
     r"</?(?:a|b|i|u|s|em|strong|span|code|small|sub|sup|mark|font|ul|ol|cite|nobr|abbr)(?: [^<>=]{1,40}=[^<>]{0,500})?>",
     re.I,
 )
 _ADDRESS = r"\((?:https?:|www\.|mailto:|[/#]|[\w-]{1,60}\.\w)(?:[^()\n]|\([^()\n]{0,100}\)){0,1000}+\)"
-_LINK = re.compile(rf"!?\[((?:[^\[\]]|\[[^\[\]]{{0,20}}\]){{0,300}}+)\]{_ADDRESS}")
-_CITATION = re.compile(
+_LINK = lazy(rf"!?\[((?:[^\[\]]|\[[^\[\]]{{0,20}}\]){{0,300}}+)\]{_ADDRESS}")
+_CITATION = lazy(
     rf"\[\[\d{{1,3}}\]\](?:{_ADDRESS})?"
     r"|\[(?:\^\w{1,20}|\d{1,3}(?: ?[,，–-] ?\d{1,3}){0,9}|(?-i:[a-z])|citation needed|출처 필요|要出典|来源请求"
     r"|(?:sources?|refs?|note|web|citation|cite|출처|주|각주|来源|來源|注釈?|註|出典)(?:[ :：]{0,2}\d{1,3}|[:：][^\[\]]{1,200})?)\]"
@@ -67,11 +69,11 @@ _CITATION = re.compile(
     r"|<sup>[\[\d,\] *a]{1,12}</sup>|<ref[^<>]{0,100}>[^<>]{0,500}</ref>|[†‡]",
     re.I,
 )
-_EMPHASIS = re.compile(
+_EMPHASIS = lazy(
     r"(\*\*\*|\*\*|`{1,3})(?=\S)([^*`]{1,500}+)\1|(?<![\w*])([*_]|__)(?=[^\s*_])([^*_]{1,500}+)\3(?![\w*])"
 )
-_STRUCK = re.compile(r"~~[^~]{1,200}~~")
-_STAR = re.compile(r"(?:(?<=\w\w)|(?<=[\d)%]))\*{1,3}$")
+_STRUCK = lazy(r"~~[^~]{1,200}~~")
+_STAR = lazy(r"(?:(?<=\w\w)|(?<=[\d)%]))\*{1,3}$")
 
 
 def _unmarked(text: str) -> str:
@@ -119,15 +121,17 @@ _PLAIN = _Characters(
     | {"【〔": "[", "】〕": "]", "後": "后", "於": "于", "円": "円", "≦⩽": "≤", "≧⩾": "≥"},
 )
 _RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹"
-_EXPONENT = re.compile(rf"(?:(?<=[×x*]10)|(?<=[×x*] 10)|(?<=^10))(?=[⁻{_RAISED}])(⁻?[{_RAISED}]{{1,2}})")
-_FOOTNOTE = re.compile(rf"(?:(?<=[\d)%{CJK}])|(?<=[A-Za-z]{{4}}))[{_RAISED}]{{1,3}}|⁽[{_RAISED}]{{1,3}}⁾|[™®©℠]")
-_FRACTION = re.compile(r"(?<=\d)(?=[¼-¾⅐-⅞])")
-_SPACES = re.compile(r"[^\S\n]+")
+_EXPONENT = lazy(rf"(?:(?<=[×x*]10)|(?<=[×x*] 10)|(?<=^10))(?=[⁻{_RAISED}])(⁻?[{_RAISED}]{{1,2}})")
+_FOOTNOTE = lazy(rf"(?:(?<=[\d)%{CJK}])|(?<=[A-Za-z]{{4}}))[{_RAISED}]{{1,3}}|⁽[{_RAISED}]{{1,3}}⁾|[™®©℠]")
+_FRACTION = lazy(r"(?<=\d)(?=[¼-¾⅐-⅞])")
+_SPACES = lazy(r"[^\S\n]+")
 
 
 @remembered
 def plain(text: str) -> str:
     """Clean text with one form for each width, dash, quote and Han character. Case and line breaks stay."""
+    if text.isascii() and text.isalnum():
+        return text
     text = _unmarked(text)
     if not text.isascii():
         # Compatibility forms would turn "300¹" into 3001 and "1½" into 11/2.
@@ -157,17 +161,19 @@ def _letter(char: str) -> str:
 _LETTERS = _Characters(
     _letter, {"'": "", "&": " and ", "|~`^": " ", "\x01": ".", "\x02": "-", "\x03": ":", "\x04": "/"}
 )
-_THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:,\d{3}){1,12}+(?![\d]|,\d)")
+_THOUSANDS = lazy(r"(?<![\d.,])[1-9]\d{0,2}(?:,\d{3}){1,12}+(?![\d]|,\d)")
 # Punctuation that changes a value is kept: 1.5 is not 15, -5 is not 5, and the grade A- is not A.
-_KEPT = re.compile(r"(?<=\d)(?:\.| ?[-~:/] ?)(?=\d)|(?<!\S)[-.](?=\d)|(?<!\S)-(?=[$€£¥₩]\d)|(?<=[a-z\d])-$")
+_KEPT = lazy(r"(?<=\d)(?:\.| ?[-~:/] ?)(?=\d)|(?<!\S)[-.](?=\d)|(?<!\S)-(?=[$€£¥₩]\d)|(?<=[a-z\d])-$")
 _HELD = {".": "\x01", "-": "\x02", "~": "\x02", ":": "\x03", "/": "\x04"}
-_GAP = re.compile(r"(?<!\d) | (?!\d)")
+_GAP = lazy(r"(?<!\d) | (?!\d)")
 
 
 @remembered
 def fold(text: str) -> str:
     """Lower-case words with single spaces: no markup, accents, script variants or idle punctuation."""
     text = plain(text).casefold()
+    if text.isascii() and text.replace(" ", "").isalnum():
+        return text
     text = _THOUSANDS.sub(lambda found: found[0].replace(",", ""), text)
     text = _KEPT.sub(lambda found: _HELD[found[0].strip()], text)
     return " ".join(text.translate(_LETTERS).split())
@@ -179,27 +185,15 @@ def squash(text: str) -> str:
     return _GAP.sub("", fold(text)) or plain(text)
 
 
-_ASIDE = re.compile(r"[(\[]([^()\[\]]{0,300})[)\]]")
+_ASIDE = lazy(r"[(\[]([^()\[\]]{0,300})[)\]]")
 
 
 def split_asides(text: str) -> tuple[str, list[str]]:
     """Plain text without what it holds in brackets, and those asides."""
+    if "(" not in text and "[" not in text:
+        return text.strip(), []
     asides: list[str] = []
     for _ in range(2):
-        if "(" in text or "[" in text:
-            asides += _ASIDE.findall(text)
-            text = _ASIDE.sub(" ", text)
+        asides += _ASIDE.findall(text)
+        text = _ASIDE.sub(" ", text)
     return _SPACES.sub(" ", text).strip(), asides
-
-
-def either(words: str) -> str:
-    """A pattern for any of the words, longest first. `_` stands for a space; Latin words must stand alone."""
-    options = []
-    for word in sorted(set(words.split()), key=lambda word: (-len(word), word)):
-        before, after = ("(?<![a-z])" * _is_latin(word[0]), "(?![a-z])" * _is_latin(word[-1]))
-        options.append(before + re.escape(word).replace("_", " ?") + after)
-    return f"(?:{'|'.join(options)})"
-
-
-def _is_latin(char: str) -> bool:
-    return char.isascii() and char.isalpha()

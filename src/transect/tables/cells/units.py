@@ -4,7 +4,7 @@ import re
 from fractions import Fraction
 from typing import NamedTuple
 
-from transect.tables.cells.text import either
+from transect.tables.cells.patterns import either
 
 
 class Unit(NamedTuple):

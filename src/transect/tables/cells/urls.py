@@ -4,18 +4,19 @@ import re
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from transect.tables.cells.patterns import lazy
 from transect.tables.cells.rules import Match
 from transect.tables.cells.text import clean, remembered
 
 _LONGEST = 4000
-_ADDRESS = re.compile(
+_ADDRESS = lazy(
     r"(?<![\w@.-])(?:(?:https?|ftp)://(?P<named>[\w.-]{1,250}+)|(?P<bare>(?:[a-z0-9-]{1,63}+\.){1,8}[a-z]{2,24})(?![a-z0-9@-]))"
     r"(?::(?P<port>\d{1,5}))?(?P<rest>[/?#](?:[^\s<>\"`|()\[\]，。；、（）【】]|\([^\s()]{0,200}\))*+)?",
     re.I,
 )
-_LABEL = re.compile(r"\[[^\[\]]{0,500}\]\((?=https?:|www\.)")
-_CITED = re.compile(r"(?<=\S) ?\[\[?\d{1,3}\]?\]\([^()]{0,1000}\)")
-_TRACKING = re.compile(r"utm_\w+=|(?:fbclid|gclid|spm)=")
+_LABEL = lazy(r"\[[^\[\]]{0,500}\]\((?=https?:|www\.)")
+_CITED = lazy(r"(?<=\S) ?\[\[?\d{1,3}\]?\]\([^()]{0,1000}\)")
+_TRACKING = lazy(r"utm_\w+=|(?:fbclid|gclid|spm)=")
 
 
 class Address(NamedTuple):

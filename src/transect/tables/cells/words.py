@@ -3,16 +3,17 @@
 import re
 
 from transect.tables.cells.numerals import CARDINALS, HAN_DIGITS, ORDINALS, read_numeral, roman
+from transect.tables.cells.patterns import lazy
 from transect.tables.cells.text import CJK, HAN, KANA, fold, remembered
 
-_TOKEN = re.compile(rf"[{CJK}]+|(?:(?<!\S)-)?\d+(?:\.\d+)*|[^\W\d{CJK}]+[+#]*|[+%$€£¥₩<>★]")
-_ORDINAL_END = re.compile(r"(?<=\d)(?:st|nd|rd|th)\b")
-_UNITED_STATES = re.compile(r"\bu s(?: a)?\b|\busa\b")
-_HAN_NUMERAL = re.compile(
+_TOKEN = lazy(rf"[{CJK}]+|(?:(?<!\S)-)?\d+(?:\.\d+)*|[^\W\d{CJK}]+[+#]*|[+%$€£¥₩<>★]")
+_ORDINAL_END = lazy(r"(?<=\d)(?:st|nd|rd|th)\b")
+_UNITED_STATES = lazy(r"\bu s(?: a)?\b|\busa\b")
+_HAN_NUMERAL = lazy(
     rf"(?<=第)[{''.join(HAN_DIGITS)}十百]{{1,6}}|[一二三四五六七八九十]{{1,3}}(?=[世届期号代级等季部路中厂段区])"
     r"|(?<=[^\W\d]{2})十[一二三四五六七八九]$"
 )
-_INSTALMENT = re.compile(r"[第제] ?(\d+) ?(?:[季部]$)?")
+_INSTALMENT = lazy(r"[第제] ?(\d+) ?(?:[季部]$)?")
 _SHORT_FORMS = dict(
     pair.split(":")
     for pair in """st:saint mt:mount ft:fort univ:university intl:international natl:national dept:department ave:avenue
@@ -46,7 +47,7 @@ def numerals(tokens: tuple[str, ...]) -> list[str]:
     return [re.sub(r"(?:\.0+)+$", "", token.lstrip("0") or "0") for token in tokens if token[-1].isdigit()]
 
 
-_PAIRS = re.compile(f"[{CJK}]{{2,}}").fullmatch
+_PAIRS = lazy(f"[{CJK}]{{2,}}")
 
 
 @remembered
@@ -54,7 +55,7 @@ def terms(text: str) -> frozenset[str]:
     """What two wordings of one thing would share: stems, and pairs of neighbouring CJK characters."""
     found: set[str] = set()
     for word in words(text):
-        if _PAIRS(word):
+        if _PAIRS.fullmatch(word):
             found.update(word[place : place + 2] for place in range(len(word) - 1))
         else:
             found.add(word.removesuffix("s")[:6] if word.isalpha() and len(word) > 3 else word)
@@ -78,7 +79,7 @@ _OPPOSITES = [
 ]
 _OPPOSED = {word for group in _OPPOSITES for member in group for word in member}
 # What is denied follows the denial in English and Chinese, and comes before it in Korean and Japanese.
-_NEGATION = re.compile(
+_NEGATION = lazy(
     r"\b(?:not|no(?! \d)|non|never|without|neither|cannot|(?:is|was|are|were|does|did|do|has|ca|wo)nt)\b"
     r"(?: (?:yet|been|be|an?|the)\b){0,2} ?(?P<word>\w{0,5})"
     r"|(?:[不未非无否]|没有?)(?:是|被|获|经|能|予|曾)?(?P<han>\w{0,2})|(?<![가-힣])[안못] (?P<verb>\w?)"
