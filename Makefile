@@ -5,6 +5,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --co
 .PHONY: demo test lint wheel docs pins
 
 demo: .venv/.base
+	@rm -rf out/demo
 	$(BIN)/transect demo --out out/demo
 
 test: .venv/.dev

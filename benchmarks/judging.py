@@ -37,7 +37,12 @@ def replay(data, peer):
     texts = {(task.id, criterion.id): criterion.text for task in tasks.values() for criterion in task.gold.criteria}
     saved = read_lines(data / "draco-verdicts/opus.jsonl")
     met = {(tasks[v["task_id"]].prompt, texts[v["task_id"], v["criterion_id"]]): v["met"] for v in saved}
-    faults = [Fail(429), Fail(500), Fail(0), "lorem ipsum", Say('{"met": tr', finish="length")]
+    outages = [Fail(429), Fail(500), Fail(0)]
+    replay_with("outages", outages, data, met)
+    replay_with("outages and bad replies", [*outages, "lorem ipsum", Say('{"met": tr', finish="length")], data, met)
+
+
+def replay_with(name, faults, data, met):
     rng = random.Random(0)
 
     def judge(call):
@@ -53,9 +58,7 @@ def replay(data, peer):
             system = result.json["systems"][0]
             low, high = (100 * system["bounds"]["score"][end] for end in ("low", "high"))
             calls = server.count - before
-            print(
-                f"replay {attempt}: {calls} calls, {system['graded']} graded, {low:.2f}-{high:.2f}, exit {result.code}"
-            )
+            print(f"{name}, run {attempt}: {calls} calls, {system['graded']} graded, {low:.2f} to {high:.2f}")
             if not calls:
                 break
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from transect.api.results import Results, compare_systems, load_results
+    from transect.api.running import run_system
     from transect.api.scoring import score_answers
     from transect.api.table import TableScore, score_table
     from transect.errors import InputError, ServiceError, StopError, TransectError
@@ -27,11 +28,21 @@ __all__ = [
     "compare_systems",
     "load_benchmark",
     "load_results",
+    "run_system",
     "score_answers",
     "score_table",
 ]
 # Lightest first, since a name is looked for in this order.
-_HOMES = ("errors", "records", "tables.cells", "api.table", "formats.benchmarks", "api.results", "api.scoring")
+_HOMES = (
+    "errors",
+    "records",
+    "tables.cells",
+    "api.table",
+    "formats.benchmarks",
+    "api.results",
+    "api.scoring",
+    "api.running",
+)
 
 if not TYPE_CHECKING:
 

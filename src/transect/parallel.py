@@ -68,7 +68,7 @@ async def ordered_gather(
     unfinished: dict[asyncio.Future[R], int] = {}
     try:
         for item in items:
-            future = asyncio.ensure_future(work(item))
+            future: asyncio.Future[R] = asyncio.ensure_future(work(item))
             started.append(future)
             unfinished[future] = weight(item)
             while len(unfinished) > 1 and sum(unfinished.values()) >= capacity:

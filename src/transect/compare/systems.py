@@ -10,6 +10,7 @@ from transect.score.likeness import RANKING_METRIC, differences, metric_kind
 from transect.score.summary import estimate
 from transect.score.tally import Tally
 from transect.stats.paired import Difference, paired_difference
+from transect.stats.variance import split_variance
 from transect.store.results import SavedSystem
 
 Conclusion = Literal["better", "worse", "unclear"]
@@ -164,12 +165,27 @@ def _notes(result: Comparison, first: Tally, second: Tally, judges: Sequence[str
         notes.append(f"The conclusion depends on the judge: it does not hold for {', '.join(dissent)} alone.")
     elif result.judges:
         notes.append("Each judge alone reaches the same conclusion.")
+    if result.judges:
+        notes += _judge_noise(first, second, result.metric, judges)
     for tally in (first, second):
         if leaked := sum(task.leaked for task in tally.tasks.values()):
             notes.append(f"{tally.scoring.system} may have seen leaked answers on {leaked} tasks.")
     if kind == "wide" and result.verdict != "unclear" and _unsure_could_reverse(result, first, second):
         notes.append("Unsure cells could reverse this difference. Settle them with --judge.")
     return notes
+
+
+def _judge_noise(first: Tally, second: Tally, metric: str, judges: Sequence[str]) -> list[str]:
+    pairs = [(first.scores(metric, judge), second.scores(metric, judge)) for judge in judges]
+    shared = [name for name in pairs[0][0] if name in pairs[0][1]]
+    # A judge stands where a pass would: one more look at the same pair of answers.
+    split = split_variance([[[after[name] - before[name] for before, after in pairs]] for name in shared])
+    if split is None or "passes" not in split.shares:
+        return []
+    return [
+        f"The judges' disagreement is {split.shares['passes']:.0%} of this difference's variance. Twice the tasks would"
+        f" narrow its interval by {split.narrowing['tasks']:.0%}, twice the judges by {split.narrowing['passes']:.0%}."
+    ]
 
 
 def _unsure_could_reverse(result: Comparison, first: Tally, second: Tally) -> bool:

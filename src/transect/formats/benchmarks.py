@@ -1,5 +1,6 @@
 """Loading and saving benchmarks."""
 
+from os import PathLike
 from pathlib import Path
 
 from transect.errors import InputError
@@ -13,7 +14,7 @@ from transect.records import Benchmark, Table
 __all__ = ["Questions", "load_benchmark", "load_questions", "save_benchmark"]
 
 
-def load_benchmark(path: Path | str, *, passphrase: str | None = None) -> Benchmark:
+def load_benchmark(path: str | PathLike[str], *, passphrase: str | None = None) -> Benchmark:
     """Load a benchmark of any known format. A sealed one is opened in memory, by default with TRANSECT_PASSPHRASE."""
     path = Path(path)
     if folder := sealed_folder(path):
@@ -30,12 +31,11 @@ def load_benchmark(path: Path | str, *, passphrase: str | None = None) -> Benchm
     return reading.benchmark
 
 
-def load_questions(path: Path | str) -> Questions:
+def load_questions(source: Benchmark | str | PathLike[str]) -> Questions:
     """A benchmark without its gold. A sealed one needs no passphrase; if one is set, it authenticates the questions."""
-    folder = sealed_folder(Path(path))
-    if folder and not can_open():
+    if not isinstance(source, Benchmark) and (folder := sealed_folder(Path(source))) and not can_open():
         return sealed_questions(folder)
-    benchmark = load_benchmark(path)
+    benchmark = source if isinstance(source, Benchmark) else load_benchmark(source)
     return Questions(
         name=benchmark.name,
         version=benchmark.version,

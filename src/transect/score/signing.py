@@ -23,6 +23,11 @@ def describe(
     if labels:
         settings["corrections"] = digest("".join(label.model_dump_json() for label in labels))[:8]
         notes.append(f"People's corrections apply ({len(labels)} in all).")
+    if isinstance(calibration := benchmark.meta.get("calibration"), dict):
+        span = calibration.get("score_range")
+        ends = [f"{100 * end:.0f}" for end in span if isinstance(end, int | float)] if isinstance(span, list) else []
+        valid = f", and was fitted on systems that score {' to '.join(ends)}" if ends else ""
+        notes.append(f"The rubrics are shortened: Score estimates the full rubrics'{valid}. Axes and pass rate do not.")
     if entrant.skipped:
         notes.append(f"{entrant.skipped} lines for tasks outside the benchmark were skipped.")
     if entrant.judges:
