@@ -58,6 +58,7 @@ def visit(chromium):
 
     def open_page(path, fragment="", **options):
         pages.append(watched(chromium, problems, **options))
+        pages[-1].set_default_timeout(15_000)
         pages[-1].goto(path.resolve().as_uri() + fragment)
         return pages[-1]
 

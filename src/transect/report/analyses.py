@@ -120,9 +120,12 @@ class Analyses:
             ),
             grid(
                 "Cells right, by kind",
-                {kind: kind.capitalize() for kind in sorted(set[str]().union(*kinds.values()))},
+                {
+                    kind: "URL" if kind == "url" else kind.capitalize()
+                    for kind in sorted(set[str]().union(*kinds.values()))
+                },
                 kinds,
-                "Attribute cells of matched rows, as a mean over the tasks that have such cells.",
+                "Attribute cells of matched rows, as a mean over tasks. A kind that one task has gets no interval.",
             ),
             self._repeats("row_f1"),
         ]
@@ -156,13 +159,13 @@ class Analyses:
             fault = next(criterion for criterion in rubric.criteria if criterion.id == name)
             possible = sum(criterion.weight for criterion in rubric.criteria if criterion.weight > 0) or 1.0
             target = link("task", self._board, id=task, system=max(systems, key=systems.__getitem__), show="triggered")
-            who = ", ".join(systems) if len(systems) <= 4 else f"{len(systems)} of {len(self._board.entries)} systems"
+            who = ", ".join(systems) if len(systems) <= 2 else f"{len(systems)} of {len(self._board.entries)} systems"
             row: list[Child] = [h("a", foreign(fault.text), href=target), f"−{-fault.weight:g}", foreign(who)]
             ranked.append((min(-fault.weight / possible, 1.0) * sum(systems.values()), row))
         rows = [row for _, row in sorted(ranked, key=lambda pair: -pair[0])[:_MOST_FAULTS]]
         note = f"{len(rows)} of the {count(len(ranked), 'fault')} made, by share of the task's weight and by how often."
         return (
-            figure("The costliest faults", table(["Fault", "Weight", "Made by"], rows, "text"), note, full=True)
+            figure("The costliest faults", table(["Fault", "Weight", "Made by"], rows, "text.faults"), note, full=True)
             if rows
             else None
         )
@@ -221,9 +224,9 @@ class Analyses:
     def _spending(self, measure: str) -> Html | None:
         noun, label, form = _SPENDING[measure]
         points = [
-            Point(rank, entry.name, spent, entry.standing.metrics[self._board.metric])
+            Point(rank, entry.name, spent, entry.score)
             for rank, entry in enumerate(self._board.entries, 1)
-            if (spent := self._surveys[entry.name].per_answer(measure)) is not None
+            if entry.score and (spent := self._surveys[entry.name].per_answer(measure)) is not None
         ]
         if not any(point.x for point in points):
             return None
@@ -242,7 +245,7 @@ class Analyses:
         if unknown := [name for name in self._surveys if all(point.name != name for point in points)]:
             note += f" Not known for every answer of {', '.join(unknown)}."
         body = h("div.plotted", scatter(points, label, self._metric), numbers) if best else numbers
-        return figure(f"{self._metric} against {noun}", body, note.strip(), full=bool(best))
+        return figure(f"{self._metric} against {noun}", body, note.strip(), full=len(points) > 5)
 
     def _budget(self) -> Html | None:
         labels = {

@@ -1,6 +1,7 @@
 """A results folder as boards: systems that may stand side by side, on one kind of task."""
 
 import filecmp
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,7 +10,7 @@ from pathlib import Path
 from transect.records import Benchmark, CellVerdict, Estimate, Grade, Table, TaskKind
 from transect.report.wording import FACETS, natural_order
 from transect.score.likeness import RANKING_METRIC, bearing_parts
-from transect.score.summary import Place, Ranking, Standing, estimate, leaderboard
+from transect.score.summary import Place, Standing, estimate, leaderboard
 from transect.score.tally import Tally
 from transect.store.results import INPUTS, SavedSystem, find_systems
 
@@ -37,6 +38,11 @@ class Entry:
     def scores(self) -> dict[str, float]:
         return self.tally.scores(RANKING_METRIC[self.kind])
 
+    @property
+    def score(self) -> Estimate | None:
+        """What the leaderboard shows: on the common tasks when ranked, so that skipping hard ones cannot pay."""
+        return self.place.estimate if self.place else self.standing.metrics.get(RANKING_METRIC[self.kind])
+
     def over(self, tasks: Sequence[str]) -> Estimate | None:
         values = [self.scores[task] for task in tasks if task in self.scores]
         return estimate(RANKING_METRIC[self.kind], values) if values else None
@@ -44,7 +50,7 @@ class Entry:
 
 @dataclass(frozen=True)
 class Board:
-    """The systems of one ranking in their order, or one system that could not be ranked."""
+    """The systems of one ranking in their order, or some that could not be ranked."""
 
     id: str
     title: str
@@ -54,6 +60,10 @@ class Board:
     @property
     def metric(self) -> str:
         return RANKING_METRIC[self.kind]
+
+    @property
+    def ranked(self) -> bool:
+        return len(self.entries) > 1 and self.entries[0].place is not None
 
     def rank(self, entry: Entry) -> int:
         """Equal scores share a rank."""
@@ -109,14 +119,16 @@ def read_results(folder: Path) -> Results:
 
     boards = []
     for kind in RANKING_METRIC:
-        rankings: list[Ranking] = [ranking for ranking in summary.rankings if ranking.kind == kind]
+        rankings = [ranking for ranking in summary.rankings if ranking.kind == kind]
         groups = [[entry(place.name, kind, place) for place in ranking.places] for ranking in rankings]
         ranked = {member.name for group in groups for member in group}
-        groups += [[alone] for name in saved if name not in ranked and (alone := entry(name, kind)).asked]
-        for number, group in enumerate(groups, 1):
-            title = "Tables" if kind == "wide" else "Reports"
-            if len(groups) > 1:
-                title += f", group {number}: {_distinction(group, groups)}"
+        # Those with scores but no task in common stand alone; those with no score can share a board.
+        rest: dict[tuple[str, str], list[Entry]] = defaultdict(list)
+        for one in (entry(name, kind) for name in saved if name not in ranked):
+            if one.asked:
+                rest[one.saved.scoring.signature.benchmark, one.name if one.scores else ""].append(one)
+        for number, group in enumerate([*groups, *rest.values()], 1):
+            title = f"{kind.capitalize()} tasks{_distinction(group, groups)}"
             boards.append(Board(kind if number == 1 else f"{kind}{number}", title, kind, tuple(group)))
     return Results(
         title=", ".join(dict.fromkeys(system.scoring.benchmark for system in systems)),
@@ -136,10 +148,10 @@ def _renumbered(grade: Grade, old: Benchmark, new: Benchmark) -> Grade:
     return grade.replace(verdicts=cells, missing_rows=tuple(sorted(moved[row] for row in grade.missing_rows)))
 
 
-def _distinction(group: Sequence[Entry], groups: Sequence[Sequence[Entry]]) -> str:
-    """What sets a group apart from the others of its kind."""
+def _distinction(group: Sequence[Entry], ranked: Sequence[Sequence[Entry]]) -> str:
+    """What sets a group apart from the others of its kind, as the end of its title."""
     if group[0].place is None:
-        return f"{group[0].name}, not ranked"
-    mine, *others = (bearing_parts(one[0].saved.scoring.signature, one[0].kind) for one in (group, *groups))
+        return f": {group[0].name}{' and others' if len(group) > 1 else ''}, not ranked"
+    mine, *others = (bearing_parts(one[0].saved.scoring.signature, one[0].kind) for one in (group, *ranked))
     names = dict.fromkeys(name for other in others for name in mine | other if mine.get(name) != other.get(name))
-    return ", ".join(f"{name} {mine.get(name, 'none')}" for name in names) or "ranked"
+    return ": " + ", ".join(f"{name} {mine.get(name, 'none')}" for name in names) if names else ""

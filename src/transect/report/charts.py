@@ -44,7 +44,10 @@ def ceiling(values: Iterable[float]) -> float:
 
 
 def reach(estimates: Iterable[Estimate]) -> float:
-    return ceiling(estimate.high or estimate.value for estimate in estimates)
+    """The end of an axis for these. One very wide interval runs off the end, and does not flatten every bar."""
+    ends = [(estimate.value, estimate.high or estimate.value) for estimate in estimates]
+    highest = max((value for value, _ in ends), default=0.0) or 1.0
+    return ceiling(min(high, 3 * highest) for _, high in ends)
 
 
 def bar(estimate: Estimate, top: float) -> Html:
@@ -52,8 +55,9 @@ def bar(estimate: Estimate, top: float) -> Html:
     marks = [h("rect.track", width="100%", y=2, height=10, rx=2)]
     marks.append(h("rect.fill", width=_along(estimate.value, top), y=2, height=10, rx=2))
     if estimate.low is not None and estimate.high is not None:
-        low, high = _along(estimate.low, top), _along(estimate.high, top)
-        marks += [h("line", x1=low, x2=high, y1=7, y2=7), *(h("line", x1=x, x2=x, y1=4, y2=10) for x in (low, high))]
+        low, high = _along(estimate.low, top), _along(min(estimate.high, top), top)
+        ends = (low, high) if estimate.high <= top else (low,)
+        marks += [h("line", x1=low, x2=high, y1=7, y2=7), *(h("line", x1=x, x2=x, y1=4, y2=10) for x in ends)]
     return h("svg.bar", marks, width="100%", height=14, aria_hidden="true")
 
 
@@ -133,7 +137,7 @@ def frontier(points: Sequence[Point]) -> list[Point]:
 
 def scatter(points: Sequence[Point], x_label: str, y_label: str) -> Html:
     """Score against spending. A point carries its rank, since seventeen names would collide."""
-    right, top = ceiling(point.x * 1.05 for point in points), reach(point.score for point in points)
+    right, top = ceiling(point.x * 1.05 for point in points), ceiling(p.score.high or p.score.value for p in points)
 
     def x(value: float) -> float:
         return round(46 + 414 * value / right, 1)

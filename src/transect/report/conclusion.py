@@ -22,7 +22,9 @@ class Conclusion(NamedTuple):
 def conclude(board: Board) -> Conclusion:
     first, metric = board.entries[0], metric_name(board.metric)
     if not first.scores:
-        return Conclusion(f"{first.name} has no graded task", "", "", "There is no score to show yet.")
+        return Conclusion(
+            "No task is graded yet", "", "", "What is lacking is listed below. None of it counts as zero."
+        )
     tasks = count(len(board.common), "task")
     if len(board.entries) == 1 or first.place is None:
         score = first.standing.metrics[board.metric]
@@ -85,7 +87,12 @@ def gaps(board: Board) -> list[str]:
             lines.append(
                 f"{entry.name} could not be graded on {count(kinds.total(), 'task')} ({why}); none counts as zero."
             )
-    if len(board.entries) > 1 and len(board.common) < len(board.tasks):
+    failures = (
+        task.failures for entry in board.entries for name, task in entry.tally.tasks.items() if name in entry.asked
+    )
+    if any(failure.kind == "no-judge" for some in failures for failure in some):
+        lines.append("To grade reports, score again with --judge MODEL or --verdicts FILE.")
+    if board.ranked and len(board.common) < len(board.tasks):
         lines.append(
             f"Ranks rest on the {len(board.common):,} of {len(board.tasks):,} tasks that every system has a grade for."
         )
@@ -95,7 +102,7 @@ def gaps(board: Board) -> list[str]:
 def caveats(board: Board, *, gold: bool) -> list[str]:
     """What else a sceptic should know. Scoring's own notes can quote criteria and answers, so they go with the gold."""
     notes: list[str] = []
-    if len(board.entries) > 1:
+    if board.ranked:
         notes += compare(board.entries[1].saved, board.entries[0].saved, board.metric).notes
     about: dict[str, list[str]] = {}
     for entry in board.entries:

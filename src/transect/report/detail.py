@@ -10,15 +10,17 @@ from transect.report.conclusion import conclude_pair
 from transect.report.page.markup import Html, join
 from transect.report.page.packing import Pack, embed
 from transect.report.wording import count, facet_name, metric_name
+from transect.store.results import ANSWERS, GRADES
 from transect.tables.cells import explain
 from transect.tables.reading import strip_reasoning
 
 # Bytes in the page. Together they stay under what mail servers accept.
-ROOM = {"gold": 3_000_000, "grade": 6_000_000, "reply": 5_000_000, "trace": 3_000_000}
+ROOM = {"gold": 3_000_000, "grade": 5_000_000, "reply": 7_000_000, "trace": 3_000_000}
 MOST_ANSWERS = 50_000  # in one board's list
 MOST_TASKS = 5_000
 _LONGEST_REPLY = 300_000  # characters
 _LONGEST_STEP = 6_000
+_SPARE = 100_000  # bytes, for what the stored file does not hold, such as failures
 _SNIPPET = 1_000
 _ALL_PAIRS_UP_TO = 20  # systems
 _HEADLINE = {"wide": ("item_f1", "column_f1", "row_f1"), "deep": ("score", "pass_rate")}
@@ -39,7 +41,12 @@ class Detail:
         self._sealed = results.sealed
         self._packs = {name: Pack(name, 0) for name in ROOM}
         self._board_count = len(results.boards)
-        self._entry_count = sum(len(board.entries) for board in results.boards)
+        entries = [entry for board in results.boards for entry in board.entries]
+        stored = {"grade": GRADES, "reply": ANSWERS, "trace": ANSWERS}
+        self._shares = {
+            name: iter(_divide(ROOM[name], [_most_needed(entry, file) for entry in entries]))
+            for name, file in stored.items()
+        }
         self._boards: list[dict[str, Any]] = []
         self._tasks: dict[str, dict[str, Any]] = {}
         self._metrics: list[str] = []
@@ -75,9 +82,8 @@ class Detail:
         )
 
     def begin_entry(self) -> None:
-        # Each system gets an equal share, and what it leaves passes to the next.
-        for name in ("grade", "reply", "trace"):
-            self._packs[name].limit += ROOM[name] // self._entry_count
+        for name, shares in self._shares.items():
+            self._packs[name].limit += next(shares)  # what a system leaves passes to the next
         for task in self._tasks.values():
             task["runs"].append([])
 
@@ -136,6 +142,23 @@ class Detail:
             run |= {"steps": len(answer.trace), "trace": self._packs["trace"].add(lambda: _trace(answer))}
 
 
+def _most_needed(entry: Entry, file: str) -> int:
+    """Room enough for a system's stored file: twice its size, since a report may be kept with and without reasoning."""
+    path = entry.saved.folder / file
+    if not (path.exists() and entry.tally.tasks.keys() & entry.asked.keys()):
+        return 0
+    return 2 * path.stat().st_size + _SPARE
+
+
+def _divide(room: int, needs: list[int]) -> list[int]:
+    """Equal shares, except that what one does not need goes to the others."""
+    shares = [0] * len(needs)
+    for done, at in enumerate(sorted(range(len(needs)), key=needs.__getitem__)):
+        shares[at] = min(needs[at], room // (len(needs) - done))
+        room -= shares[at]
+    return shares
+
+
 def _reply(answer: Answer, *, deep: bool) -> str:
     text = answer.response
     reply = {"response": text[:_LONGEST_REPLY], "clipped": len(text) - _LONGEST_REPLY, "error": answer.error}
@@ -172,7 +195,7 @@ def _outcomes(grade: Grade, gold: Table | Rubric | None) -> list[str]:
 
 
 def _pairs(board: Board) -> list[dict[str, Any]]:
-    entries = board.entries
+    entries = board.entries if board.ranked else ()
     found = []
     for ahead, behind in combinations(entries, 2) if len(entries) <= _ALL_PAIRS_UP_TO else pairwise(entries):
         result = conclude_pair(board, ahead, behind)

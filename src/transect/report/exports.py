@@ -66,7 +66,7 @@ def _cell(value: object) -> str:
 
 
 def _leaderboard(board: Board) -> Iterator[Sequence[str]]:
-    ranked = len(board.entries) > 1
+    ranked = board.ranked
     others = BESIDE[board.kind]
     header = [
         "System",
@@ -81,10 +81,10 @@ def _leaderboard(board: Board) -> Iterator[Sequence[str]]:
         place, metrics = entry.place, entry.standing.metrics
         lead = ""
         if place and place.p_value is not None:
-            lead = f"{'established' if place.apart else 'too close'} ({p_value(place.p_value)})"
+            lead = f"{'established' if place.apart else 'not established'} ({p_value(place.p_value)})"
         yield [
             _text(entry.name),
-            _estimate(place.estimate if place else metrics.get(board.metric)),
+            _estimate(entry.score),
             *[lead] * ranked,
             *(_estimate(metrics.get(name)) for name in others),
             f"{len(entry.scores):,} of {len(entry.asked):,}",

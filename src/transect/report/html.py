@@ -26,7 +26,7 @@ def write_report(folder: Path, *, gold: bool = True, out: Path | None = None) ->
     closing = {"Audit": audit_figures(folder, gold=gold), "How the benchmark was built": build_figures(results)}
     sections[""] = {title: figures for title, figures in closing.items() if figures}
     views = {"overview": "#", "tasks": "#/tasks"}
-    if any(len(board.entries) > 1 for board in results.boards):
+    if any(board.ranked for board in results.boards):
         views["compare"] = "#/compare"
     links = (h("a", view.capitalize(), href=target, data_view=view) for view, target in views.items())
     text = page(

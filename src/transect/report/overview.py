@@ -1,5 +1,6 @@
 """The overview, as plain HTML that needs no script: each board's conclusion and leaderboard, then the analyses."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 from transect.report.analyses import link
@@ -47,7 +48,7 @@ def overview(results: Results, sections: Sections, omitted: Sequence[str], *, go
         h(
             "footer.note",
             "Scores are percentages. Ranges and lines are 95% intervals over tasks; repeats are averaged within a task "
-            "first. Systems are compared task by task, with a paired sign-flip test.",
+            "first. Systems are compared task by task, with a paired sign-flip test. Gaps are taken before rounding.",
         ),
         id="overview",
     )
@@ -73,7 +74,7 @@ def _summary(board: Board, *, titled: bool, gold: bool) -> Html:
         h("p.eyebrow", foreign(board.title)) if titled else None,
         h("h2.headline", foreign(conclusion.headline)),
         h("p.tags", tags),
-        h("p.lede", conclusion.evidence),
+        h("p.lede", re.sub(r"\bp ([<=]) ", "p\u00a0\\1\u00a0", conclusion.evidence)),
         _notice("Incomplete", missing),
         h(
             "div.card.flush",
@@ -85,11 +86,8 @@ def _summary(board: Board, *, titled: bool, gold: bool) -> Html:
 
 
 def _leaderboard(board: Board) -> Html:
-    scores = [
-        entry.place.estimate if entry.place else entry.standing.metrics.get(board.metric) for entry in board.entries
-    ]
-    top = reach(score for score in scores if score)
-    ranked = len(board.entries) > 1
+    top = reach(entry.score for entry in board.entries if entry.score)
+    ranked = board.ranked
     uneven = any(len(entry.scores) > len(board.common) for entry in board.entries)
     metric = metric_name(board.metric)
     headers = [
@@ -103,8 +101,8 @@ def _leaderboard(board: Board) -> Html:
         h("th", "Graded", scope="col"),
     ]
     rows = []
-    for i, (entry, score) in enumerate(zip(board.entries, scores, strict=True)):
-        metrics = entry.standing.metrics
+    for i, entry in enumerate(board.entries):
+        score, metrics = entry.score, entry.standing.metrics
         whole = len(entry.scores) == len(entry.asked)
         cells = [
             h("td.rank", str(board.rank(entry))) if ranked else None,
@@ -132,10 +130,10 @@ def _lead(board: Board, entry: Entry, below: Sequence[Entry]) -> Child:
     if not (below and entry.place and below[0].place and entry.place.p_value is not None):
         return None
     gap = percent(entry.place.estimate.value - below[0].place.estimate.value, signed=True)
-    words = "✓ established" if entry.place.apart else "≈ too close"
+    words = "✓ established" if entry.place.apart else "not established"
     target = link("compare", board, a=below[0].name, b=entry.name)
     return join(
-        h("a.up" if entry.place.apart else "a.quiet", f"{gap} {words}", href=target),
+        h("a.up" if entry.place.apart else "a.quiet", h("b", gap), " ", words, href=target),
         " ",
         h("small", p_value(entry.place.p_value)),
     )

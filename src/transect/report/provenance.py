@@ -20,7 +20,7 @@ _LEVELS = {
 
 def audit_figures(folder: Path, *, gold: bool) -> list[Html]:
     current, stale = load_audit(folder)
-    figures = [_section(section, gold=gold) for section in current]
+    figures = [shown for section in current if (shown := _section(section, gold=gold))]
     if stale:
         words = ("The grades have changed since this audit. Run ", h("code", "transect audit"), " on the folder again.")
         figures.append(figure(", ".join(section.title for section in stale), h("p.notice", words), full=True))
@@ -65,12 +65,17 @@ def _tag(level: str) -> Html:
     return h(f"span.tag.{tone}", label)
 
 
-def _section(section: Section, *, gold: bool) -> Html:
+def _with_code(text: str) -> Html:
+    """Findings put commands between backticks."""
+    return join(h("code", part) if i % 2 else foreign(part) for i, part in enumerate(text.split("`")))
+
+
+def _section(section: Section, *, gold: bool) -> Html | None:
     findings = (
-        h("li", _tag(finding.level), h("div", foreign(finding.text), h("small", foreign(finding.next))))
+        h("li", _tag(finding.level), h("div", _with_code(finding.text), h("small", _with_code(finding.next))))
         for finding in sorted(section.findings, key=lambda finding: LEVELS.index(finding.level))
     )
-    tables = (
+    tables = [
         h(
             "details",
             h("summary", exhibit.title),
@@ -79,5 +84,7 @@ def _section(section: Section, *, gold: bool) -> Html:
         )
         for exhibit in section.tables
         if exhibit.rows and (gold or not exhibit.gold)
-    )
-    return figure(section.title, join(h("ul.findings", findings), tables), full=True)
+    ]
+    if not (section.findings or tables):
+        return None
+    return figure(section.title, join(h("ul.findings", findings), tables), full=bool(tables))

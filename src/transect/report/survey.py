@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from transect.records import CellVerdict, Criterion, Estimate, Grade, Rubric, Table, Verdict
+from transect.records import CellVerdict, Criterion, Estimate, Grade, Rubric, Table, Usage, Verdict
 from transect.stats.intervals import mean_interval
 
 
@@ -40,6 +40,7 @@ class Survey:
         self.faults_made: dict[tuple[str, str], float] = defaultdict(float)  # by task and criterion, in answers
         self._spent: dict[str, float] = defaultdict(float)
         self._metered: Counter[str] = Counter()
+        self._unknown: set[str] = set()
 
     def add(self, grade: Grade, score: float, gold: Table | Rubric | None) -> None:
         self.answers += 1
@@ -53,28 +54,34 @@ class Survey:
             self.citations[citation.status] += 1
             if citation.supports is not None:
                 self.claims["supported" if citation.supports else "unsupported"] += 1
-        self._add_usage(grade)
+        if grade.usage:
+            self._add_usage(grade.usage)
+        else:
+            self._unknown |= {"cost", "seconds", "tool_calls"}
         if isinstance(gold, Table):
             self._add_cells(grade, gold)
         elif isinstance(gold, Rubric) and grade.verdicts:
             self._add_faults(grade, [criterion for criterion in gold.criteria if criterion.weight < 0])
 
     def per_answer(self, measure: str) -> float | None:
-        """The mean cost, tool calls or seconds. None unless every answer has it, lest a gap pass for thrift."""
-        known = self.answers and self._metered[measure] == self.answers
-        return (
-            self._spent[measure] / self.answers if known and (self._spent[measure] or measure == "tool_calls") else None
-        )
+        """The mean cost, tool calls or seconds. None if any answer lacks it, lest a gap pass for thrift."""
+        if measure in self._unknown or not self._metered[measure]:
+            return None
+        mean = self._spent[measure] / self._metered[measure]
+        return mean if mean or measure == "tool_calls" else None
 
-    def _add_usage(self, grade: Grade) -> None:
-        if usage := grade.usage:
-            # A program that reports no calls at all has not told us that it used no tools.
-            counted = usage.calls or usage.cached_calls or usage.tool_calls
-            spent = {"cost": usage.cost, "seconds": usage.seconds, "tool_calls": usage.tool_calls if counted else None}
-            for measure, value in spent.items():
-                if value is not None:
-                    self._spent[measure] += value
-                    self._metered[measure] += 1
+    def _add_usage(self, usage: Usage) -> None:
+        # A program that reports no calls at all has not told us that it used no tools.
+        counted = usage.calls or usage.cached_calls or usage.tool_calls
+        spent: dict[str, float | None] = {"tool_calls": usage.tool_calls if counted else None}
+        if not usage.cached_calls:  # the call cache is free and instant, which says nothing of the system
+            spent |= {"cost": usage.cost, "seconds": usage.seconds}
+        for measure, value in spent.items():
+            if value is None:
+                self._unknown.add(measure)
+            else:
+                self._spent[measure] += value
+                self._metered[measure] += 1
 
     def _add_cells(self, grade: Grade, gold: Table) -> None:
         for cell in grade.verdicts:

@@ -1,6 +1,7 @@
 // Shows the view that the address names. The overview is already in the file; the others are drawn on demand.
 
 const VIEWS = new Map([["tasks", tasksView], ["compare", compareView], ["task", taskView]]);
+const TITLE = document.title;
 let lastList = null; // the address of the list that the reader came from
 let listed = []; // and its tasks, in order
 let place = null;
@@ -16,7 +17,7 @@ async function show() {
     try {
       const index = await unpack("index");
       if (location.hash !== hash) return;
-      const fits = (board) => (view === "task" ? board.tasks.some((task) => task.id === state.id) : view !== "compare" || board.systems.length > 1);
+      const fits = (board) => (view === "task" ? board.tasks.some((task) => task.id === state.id) : view !== "compare" || board.pairs.length > 0);
       const board = index.boards.find(({ id }) => id === state.board) ?? index.boards.find(fits) ?? index.boards[0];
       content = await VIEWS.get(view)(index, board, state);
       if (view === "task" && location.hash !== hash) return;
@@ -26,6 +27,7 @@ async function show() {
     }
     fill(explorer, content);
   }
+  document.title = drawn ? `${explorer.querySelector("h1")?.textContent ?? "Error"} · ${TITLE}` : TITLE;
   overview.hidden = drawn;
   explorer.hidden = !drawn;
   const current = !drawn ? "overview" : view === "task" ? "tasks" : view;

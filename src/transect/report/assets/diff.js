@@ -77,7 +77,7 @@ function diffRow(row, language, inspect) {
     const text = (cell.status === "missing" ? cell.gold : cell.answer) ?? "";
     const unsure = cell.sure === false;
     const mark = CELL_MARKS[cell.status];
-    const differs = mark && cell.gold !== "" && (cell.status !== "right" || cell.gold !== text);
+    const differs = mark && cell.gold !== "" && (cell.status !== "right" || unsure);
     return el(
       `td.${cell.status}${unsure ? ".unsure" : ""}`,
       { tabindex: -1, onfocus: () => inspect(cell) },

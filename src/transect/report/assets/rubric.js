@@ -75,7 +75,10 @@ function verdictLines(verdicts, state, report, system) {
     const onclick = () => {
       for (const mark of document.querySelectorAll("mark.current")) mark.classList.remove("current");
       for (const mark of marks) mark.classList.add("current");
-      marks[0].scrollIntoView({ block: "center" });
+      // Only the report's own pane should move, so that the criterion stays under the pointer.
+      const pane = report.parentNode;
+      pane.scrollTop += marks[0].getBoundingClientRect().top - pane.getBoundingClientRect().top - pane.clientHeight / 4;
+      marks[0].scrollIntoView({ block: "nearest" });
     };
     const pass = verdicts.some((other) => other.pass) && !verdict.person ? `, pass ${(verdict.pass ?? 0) + 1}` : "";
     const who = verdicts.length > 1 && el("b", foreign(verdict.judge || "Judge"), `${pass}: ${verdict.met ? "present" : "absent"}. `);

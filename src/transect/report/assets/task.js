@@ -5,7 +5,7 @@ async function taskView(index, board, state) {
   const entry = board.tasks[at];
   const back = el("a", { href: lastList ?? address("tasks", { board: board.id }) }, "← Tasks");
   if (!entry) return [el("p.eyebrow", back), el("h1", { tabindex: -1 }, "This file has no such task")];
-  const system = board.systems.includes(state.system) ? state.system : board.systems[0];
+  const system = board.systems.includes(state.system) ? state.system : fullest(board, entry, board.systems);
   const other = board.systems.includes(state.vs) ? state.vs : "";
   const choices = [[system, state.repeat, ""], ...(other ? [[other, state.vsrepeat, "vs"]] : [])];
   const [task, ...sides] = await Promise.all([record(entry.gold), ...choices.map((choice) => loadSide(board, entry, ...choice))]);
@@ -25,17 +25,15 @@ async function taskView(index, board, state) {
   const tabLinks = tabs.map(([name, label]) =>
     el("a", { href: changed({ tab: name }), id: `tab-${name}`, "aria-current": name === tab && "true" }, label),
   );
+  const facets = board.facets.map(([, label], i) => entry.facets[i] && el("span.tag", `${label}: `, foreign(entry.facets[i])));
+  const choosers = (board.systems.length > 1 || entry.runs[0].length > 1) && [
+    menu("System", "system", board.systems.map(option), system),
+    menu("Beside", "vs", [["", "No other"], ...board.systems.map(option)], other),
+  ];
   return [
     el("p.eyebrow.steps", back, step(-1, "Previous"), step(1, "Next")),
-    el("h1.task", { tabindex: -1 }, foreign(entry.id)),
-    el("p.tags", board.facets.map(([, label], i) => entry.facets[i] && el("span.tag", `${label}: `, foreign(entry.facets[i])))),
+    el("div.heading", el("div", el("h1.task", { tabindex: -1 }, foreign(entry.id)), el("p.tags", facets)), choosers),
     task && question(task),
-    board.systems.length > 1 &&
-      el(
-        "div.controls",
-        menu("System", "system", board.systems.map(option), system),
-        menu("Beside", "vs", [["", "No other"], ...board.systems.map(option)], other),
-      ),
     el("div.sides", sides.map((side) => sideSummary(board, entry, side))),
     index.detailed
       ? [el("nav.tabs", { "aria-label": "Parts of the answer" }, tabLinks), answerView(index, board, task, sides, tab, state)]
@@ -54,7 +52,7 @@ function question(task) {
   const text = el("div.question", { lang: languageOf(task.prompt, task.language), dir: "auto" }, task.prompt);
   const extras = facts([task.as_of && ["As of", task.as_of], task.gold.entity && ["Hidden subject", foreign(task.gold.entity)]]);
   const summary = el("summary", el("b", "Question "), el("span.snippet", foreign(task.prompt.slice(0, 400), task.language)));
-  return el("details.card.asked", { open: task.prompt.length < 400 }, summary, text, extras);
+  return el("details.card.asked", { open: task.prompt.length < 200 }, summary, text, extras);
 }
 
 function sideSummary(board, entry, { system, prefix, run, grade, reply }) {
@@ -97,7 +95,13 @@ function answerView(index, board, task, sides, tab, state) {
   if (!answered.length) return null;
   if (!task || answered.some((side) => !side.grade)) return leftOut("The verdicts on this task were");
   if (board.kind === "deep") return rubricView(task, answered, state);
-  return each((side) => (side.grade.failure && !side.grade.verdicts ? null : diffView(index, task, side, state, `${side.prefix}show`)));
+  return each((side) => [
+    side.grade.stage === "no table" && [
+      el("p", "No table that fits the task was found in this reply."),
+      side.reply && el("div.excerpt", rawText(side.reply.response, task)),
+    ],
+    side.grade.stage && diffView(index, task, side, state, `${side.prefix}show`),
+  ]);
 }
 
 function rawText(text, task) {

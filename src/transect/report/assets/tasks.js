@@ -27,6 +27,11 @@ function taskScore(board, task, system, metric) {
   return values.length ? values.reduce((a, b) => a + b) / values.length : null;
 }
 
+/** The best-ranked of the systems that has a reply to show. */
+function fullest(board, task, systems) {
+  return systems.find((system) => runsOf(board, task, system).some((run) => run.reply)) ?? systems[0];
+}
+
 function outcomesOf(board, task, systems) {
   return systems.flatMap((system) => {
     const runs = runsOf(board, task, system);
@@ -131,7 +136,8 @@ function taskList(board, state, systems, metric, paired, update) {
   const body = el("tbody");
   const more = paged(body, rows, (row) => taskRow(board, row, systems, paired));
   const label = board.metrics.find(([name]) => name === metric)[1];
-  const status = `${rows.length.toLocaleString("en")} of ${count(board.tasks.length, "task")}. ${label}, as a mean over repeats.`;
+  const repeated = board.tasks.some((task) => task.runs.some((runs) => runs.length > 1));
+  const status = `${label} on ${rows.length.toLocaleString("en")} of ${count(board.tasks.length, "task")}${repeated ? ", as a mean over repeats" : ""}.`;
   return [
     paired && gapChart(rows, systems),
     el("p.note", { role: "status" }, status),
@@ -150,7 +156,8 @@ function taskRow(board, { task, scores, gap }, systems, paired) {
     const text = runs.some((run) => run.outcomes.includes("failed")) ? "not graded" : percent(score);
     return el("td", el("a.score", { href: link(systems[i]) }, text, score != null && meter(score)));
   });
-  const title = el("a", { href: link(systems[0], paired ? systems[1] : null) }, foreign(task.id));
+  const first = paired ? systems[0] : fullest(board, task, systems);
+  const title = el("a", { href: link(first, paired ? systems[1] : null) }, foreign(task.id));
   const name = el(
     "th",
     { scope: "row" },
