@@ -11,6 +11,7 @@ from typing import Any
 from transect.errors import InputError
 from transect.formats.fields import find_field, listed, to_id, to_text
 from transect.formats.gold import read_grid
+from transect.formats.inspect_logs import read_inspect_log
 from transect.formats.lines import (
     REPEAT_FIELDS,
     TASK_FIELDS,
@@ -67,6 +68,9 @@ def _no_response(fields: Mapping[str, Any], path: Path | None = None, line: int 
 
 
 def _file(path: Path, system: str, warn: Warn) -> Iterator[Found]:
+    if path.suffix.lower() == ".eval":
+        yield from read_inspect_log(path, system, warn)
+        return
     ours = False
 
     def salvage(broken: Broken) -> Row | None:
@@ -164,12 +168,12 @@ def _folder(folder: Path, warn: Warn) -> Iterator[Found]:
     elif files := [entry for entry in entries if entry.name.endswith(WIDESEARCH_ENDING)]:
         for file in files:
             yield from _file(file, system, warn)
-    elif files := [entry for entry in entries if entry.name.endswith((".jsonl", ".jsonl.gz"))]:
+    elif files := [entry for entry in entries if entry.name.endswith((".jsonl", ".jsonl.gz", ".eval"))]:
         for file in files:
             yield from _file(file, default_system(file), warn)
         for entry in entries:
             if entry not in files and not _is_about(entry):
-                warn(f"{entry} is left out, since the folder holds JSON Lines files of answers.")
+                warn(f"{entry} is left out, since the folder holds whole files of answers.")
     else:
         for entry in entries:
             for task_id, repeat, file in _replies(entry, warn):

@@ -1,0 +1,52 @@
+"""Answers from Inspect AI's `.eval` logs, through Inspect's own reader."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+from zipfile import BadZipFile
+
+from transect.errors import InputError, MissingExtraError
+from transect.formats.fields import to_id
+from transect.formats.text import Warn
+from transect.records import Answer, Usage
+
+if TYPE_CHECKING:
+    from inspect_ai.log import EvalSample
+
+
+def read_inspect_log(path: Path, system: str, warn: Warn) -> Iterator[tuple[str, int, Answer]]:
+    """Each epoch is a repeat. The log's `system` metadata, if it has any, names the system."""
+    try:
+        from inspect_ai.log import read_eval_log, read_eval_log_samples
+    except ImportError:
+        raise MissingExtraError(f"Reading {path.name}", "inspect") from None
+    if not path.is_file():
+        raise InputError("no such file", path=path)
+    local = str(path.absolute())  # Inspect reads some names as the addresses of remote stores
+    try:
+        system = str((read_eval_log(local, header_only=True).eval.metadata or {}).get("system") or system)
+        unread = {"messages", "events", "store"}
+        for sample in read_eval_log_samples(local, False, resolve_attachments=True, exclude_fields=unread):
+            if sample.error:  # the log does not say whether the agent or a provider was at fault
+                warn(f"{path}: sample {sample.id!r}, epoch {sample.epoch} ended in an error, and is no answer.")
+            else:
+                yield system, 0, _answer(sample)
+    except (ValueError, KeyError, RuntimeError, BadZipFile) as error:
+        problem = f"this is not a log that Inspect can read ({str(error).splitlines()[0] if str(error) else 'damaged'})"
+        raise InputError(problem, path=path, remedy="Name the .eval file of a finished evaluation.") from None
+
+
+def _answer(sample: "EvalSample") -> Answer:
+    usage = Usage(seconds=sample.working_time or 0.0)
+    for used in sample.model_usage.values():
+        cached = used.input_tokens_cache_read or 0
+        read = used.input_tokens + cached + (used.input_tokens_cache_write or 0)
+        usage += Usage(input_tokens=read, cached_tokens=cached, output_tokens=used.output_tokens, cost=used.total_cost)
+    return Answer(
+        task_id=to_id(sample.id),
+        repeat=sample.epoch - 1,
+        response=sample.output.completion,
+        stop=f"{sample.limit.type} limit" if sample.limit else "answered",
+        model=sample.output.model,
+        usage=usage if sample.model_usage else None,
+    )

@@ -1,0 +1,91 @@
+"""The table scorer as a reward for training, in the call shapes of TRL and verl."""
+
+import json
+import logging
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from os import PathLike
+from typing import Any
+
+from transect.errors import InputError
+from transect.formats.answers import answer_of
+from transect.formats.benchmarks import load_benchmark
+from transect.formats.gold import load_table
+from transect.records import Benchmark, Table
+from transect.tables.grading import Prepared, grade_table, prepare
+
+__all__ = ["compute_score", "table_reward", "training_rows"]
+
+_FORMAT = 1
+# Each of these falls when a row is wrong or left out. A precision or a recall alone could be farmed.
+_METRICS = ("row_f1", "cell_f1", "item_f1", "success")
+
+
+def training_rows(benchmark: Benchmark | str | PathLike[str]) -> list[dict[str, Any]]:
+    """A benchmark's wide tasks as rows of a data set, with each gold as one string under `ground_truth`."""
+    benchmark = benchmark if isinstance(benchmark, Benchmark) else load_benchmark(benchmark)
+    rows = []
+    for task in benchmark.tasks:
+        if isinstance(task.gold, Table):
+            table = task.gold.model_dump(mode="json", exclude_defaults=True)
+            gold = json.dumps({"format": _FORMAT, "table": table}, ensure_ascii=False)
+            rows.append(
+                {"task_id": task.id, "prompt": [{"role": "user", "content": task.prompt}], "ground_truth": gold}
+            )
+    return rows
+
+
+def table_reward(
+    completions: Sequence[object], ground_truth: Sequence[object], *, metric: str = "row_f1", **unused: object
+) -> list[float]:
+    """TRL's shape: one reward for each completion, which is a text or a list of chat messages."""
+    if len(completions) != len(ground_truth):
+        raise InputError(f"there are {len(completions)} completions and {len(ground_truth)} golds")
+    return [_reward(reply, gold, metric) for reply, gold in zip(completions, ground_truth, strict=True)]
+
+
+def compute_score(
+    data_source: object,
+    solution_str: object,
+    ground_truth: object,
+    extra_info: object = None,
+    *,
+    metric: str = "row_f1",
+    **unused: object,
+) -> float:
+    """verl's shape: the reward of one rollout."""
+    return _reward(solution_str, ground_truth, metric)
+
+
+def _reward(rollout: object, gold: object, metric: str) -> float:
+    if metric not in _METRICS:
+        raise InputError(f"{metric!r} cannot be a reward", remedy=f"Use one of: {', '.join(_METRICS)}.")
+    # A bad gold does raise: it would otherwise train the model on zeros.
+    prepared = _prepared(gold if isinstance(gold, str) else json.dumps(gold, default=_plain))
+    try:
+        return grade_table(prepared, answer_of({"task_id": "rollout", "response": rollout}).response).metrics[metric]
+    except Exception:  # no rollout may end a training run
+        logging.getLogger("transect").warning("A rollout could not be read, and gets no reward.", exc_info=True)
+        return 0.0
+
+
+def _plain(value: Any) -> object:
+    """Data sets hand lists over as arrays."""
+    return value.tolist() if hasattr(value, "tolist") else dict(value) if isinstance(value, Mapping) else str(value)
+
+
+@lru_cache(maxsize=4096)
+def _prepared(gold: str) -> Prepared:
+    remedy = 'Take it from `training_rows`, or give {"key": [COLUMN, ...], "rows": [{COLUMN: VALUE, ...}, ...]}.'
+    try:
+        fields = json.loads(gold)
+        if fields.get("format", _FORMAT) != _FORMAT:
+            raise InputError(f"this ground truth has format {fields['format']}", remedy="Upgrade Transect.")
+        table = (
+            Table.model_validate(fields["table"]) if "table" in fields else load_table(fields["rows"], fields["key"])
+        )
+    except InputError:
+        raise
+    except (ValueError, KeyError, TypeError, AttributeError):
+        raise InputError("`ground_truth` is not a gold table", remedy=remedy) from None
+    return prepare(table, strict=True)

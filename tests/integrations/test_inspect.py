@@ -1,0 +1,48 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.standins.benchmarks import deep_task, trees_reply, wide_task, write_benchmark
+from tests.standins.judge import verdict
+from tests.standins.model_server import ModelServer
+
+logs = pytest.importorskip("inspect_ai.log")
+
+
+def agent(call):
+    return trees_reply(4 if "w1" in call.text else 2) if "trees" in call.text else "A report."
+
+
+def test_inspect_eval_grades_through_the_entry_point_and_its_log_scores_the_same(cli, tmp_path):
+    bench = write_benchmark(tmp_path / "bench", wide_task("w1"), wide_task("w2"), deep_task("d1"), deep_task("d2"))
+    with (
+        ModelServer(agent) as model,
+        ModelServer(lambda call: "hm" if "3 about d2" in call.text else verdict(True)) as judge,
+    ):
+        command = [Path(sys.executable).with_name("inspect"), "eval", "transect/benchmark", "--display", "none"]
+        command += ["-T", "path=bench", "-T", f"judge={judge.spec()}", "--metadata", "system=mine", "--epochs", "2"]
+        command += ["--model", "openai-api/local/agent", "--model-base-url", f"{model.url}/v1"]
+        private = {"LOCAL_API_KEY": "none", "XDG_DATA_HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path)}
+        done = subprocess.run(command, cwd=tmp_path, env=os.environ | private, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    (path,) = tmp_path.glob("logs/*.eval")
+    log = logs.read_eval_log(str(path))
+    scores = {score.name: score for score in log.results.scores}
+    assert (scores["row_f1"].metrics["mean"].value, scores["score"].metrics["mean"].value) == (0.75, 0.25)
+    assert (scores["score"].scored_samples, scores["score"].unscored_samples) == (1, 1)
+    assert not any("Birch" in call.text or "Makes point" in call.text for call in model.calls)
+    assert "Makes point" not in log.model_dump_json()
+
+    result = cli("score", bench, path, "--task", "kind=wide", "--json")
+    (system,) = json.loads(result.stdout)["systems"]
+    assert (system["name"], system["repeats"], system["metrics"]["row_f1"]["value"]) == ("mine", 2, 0.75)
+
+
+def test_a_damaged_log_is_named(cli, tmp_path):
+    (tmp_path / "run.eval").write_bytes(b"not a log")
+    result = cli("score", write_benchmark(tmp_path / "bench", wide_task("w")), tmp_path / "run.eval")
+    assert (result.returncode, "run.eval" in result.stderr) == (2, True)

@@ -1,0 +1,91 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.standins.benchmarks import deep_task, trees_reply, wide_task
+from transect import Benchmark, InputError
+from transect.integrations import reward
+from transect.integrations.reward import compute_score, table_reward, training_rows
+from transect.tables.render import to_markdown
+
+HEADER = ("Ship", "Launched", "Port", "Tons")
+ROWS = [
+    ("Aurora", "1900-05-11", "Saint Petersburg", "6731"),
+    ("Fram", "1892-10-26", "Larvik", "402"),
+    ("Vasa", "1627-03-02", "Stockholm", "1210"),
+]
+GOLD = {"key": ["Ship"], "rows": [dict(zip(HEADER, row, strict=True)) for row in ROWS]}
+
+
+def paid(*tables, metric="cell_f1"):
+    return compute_score("any", "\n\n".join(to_markdown(HEADER, rows) for rows in tables), GOLD, metric=metric)
+
+
+def test_trls_call_with_texts_and_with_messages():
+    (row,) = training_rows(Benchmark(name="b", tasks=(wide_task("t"), deep_task("d"))))
+    chat = [{"role": "tool", "content": trees_reply()}, {"role": "assistant", "content": trees_reply(2)}]
+    rewards = table_reward(
+        prompts=[row["prompt"]] * 3,
+        completions=[trees_reply(), chat, "I gave up."],
+        completion_ids=[[1]] * 3,
+        trainer_state=None,
+        ground_truth=[row["ground_truth"]] * 3,
+    )
+    assert rewards == [1, 0.5, 0]
+
+
+def test_verls_call_prepares_each_gold_once():
+    reward._prepared.cache_clear()
+    call = {"data_source": "ships", "solution_str": to_markdown(HEADER, ROWS), "extra_info": {"index": 0}}
+    assert [compute_score(**call, ground_truth=json.dumps(GOLD)) for _ in range(3)] == [1, 1, 1]
+    assert reward._prepared.cache_info().misses == 1
+
+
+@given(
+    st.recursive(
+        st.none() | st.text() | st.binary() | st.floats(), lambda x: st.lists(x) | st.dictionaries(st.text(), x)
+    )
+)
+def test_no_rollout_raises(rollout):
+    assert table_reward([rollout], [GOLD]) == [0]
+
+
+@pytest.mark.parametrize("gold", ["Paris", {"rows": GOLD["rows"]}, {"key": ["Boat"], "rows": GOLD["rows"]}])
+def test_a_bad_gold_does_raise(gold):
+    with pytest.raises(InputError):
+        compute_score("any", "", gold)
+
+
+@pytest.mark.parametrize(
+    ("column", "vague"),
+    [
+        (1, "1900"),
+        (1, "May 1900"),
+        (1, "1899-1901"),
+        (1, "1900-05-11 or 1901-05-11"),
+        (2, "Saint Petersburg or Kronstadt"),
+        (2, "Saint Petersburg / Kronstadt / Riga"),
+        (2, "Kronstadt, Saint Petersburg, Riga"),
+        (2, "Saint Petersburg (or Riga)"),
+        (2, "Saint"),
+        (3, "1000-9000"),
+        (3, "over 6500"),
+        (3, "6731, 8000"),
+    ],
+)
+def test_guesses_and_vagueness_earn_no_more_than_a_wrong_value(column, vague):
+    def first_row(value):
+        return [(*ROWS[0][:column], value, *ROWS[0][column + 1 :]), *ROWS[1:]]
+
+    assert paid(first_row(vague)) == paid(first_row("zzz")) < paid(ROWS) == 1
+
+
+@pytest.mark.parametrize("metric", ["row_f1", "cell_f1", "item_f1", "success"])
+def test_repeated_rows_and_several_tables_earn_nothing_more(metric):
+    wrong = [(*row[:3], "1") for row in ROWS]
+    assert paid(ROWS[:1] * 9, metric=metric) <= paid(ROWS[:1], metric=metric)
+    assert paid(wrong + ROWS, metric=metric) <= paid(wrong, metric=metric)
+    assert paid(ROWS, wrong, metric=metric) == paid(wrong, metric=metric)
+    assert paid(ROWS[:1], ROWS[:1], ROWS[:1], metric=metric) == paid(ROWS[:1], metric=metric)
