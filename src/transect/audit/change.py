@@ -8,12 +8,14 @@ from typing import NamedTuple
 
 from transect.audit.findings import Exhibit, Finding, exhibit
 from transect.audit.graded import Key
+from transect.audit.trust import FEWEST_LABELS
 from transect.audit.words import count, decimal, percent, short, some, span
 from transect.records import Estimate, Record
 from transect.stats.agreement import kappa_interval, krippendorff_alpha, rank_correlation
 from transect.stats.paired import ALPHA, holm, paired_difference, sign_flip_p
 
 _SHOWN = 10
+_FEWEST_TASKS = 6  # with five, no paired test can be significant
 
 
 class Mark(NamedTuple):
@@ -100,7 +102,7 @@ def measure_change(names: tuple[str, str], metric: str, before: View, after: Vie
         )
     common = sorted(set.intersection(*map(set, old.values())))
     first, second = ({name: [view[name][task] for task in common] for name in shared} for view in (old, new))
-    conclusions = compare_conclusions(first, second) if common else []
+    conclusions = _conclusions(first, second) if common else []
 
     rows = [
         (key[0], item, was, after[name][key].verdicts[item], 1 / len(shared) / len(keys))
@@ -110,7 +112,7 @@ def measure_change(names: tuple[str, str], metric: str, before: View, after: Vie
         if item in after[name][key].verdicts
     ]
     votes = [(task, was > 0.5, now > 0.5) for task, _, was, now, _ in rows if 0.5 not in (was, now)]
-    tasks, said, says = zip(*votes, strict=True) if len(votes) >= _SHOWN else ((), (), ())
+    tasks, said, says = zip(*votes, strict=True) if len(votes) >= FEWEST_LABELS else ((), (), ())
     flips = [(task, describe(task, item), now - was, share) for task, item, was, now, share in rows if was != now]
     means = [[fmean(values) for values in side.values()] for side in (first, second)] if common else [[], []]
     return Change(
@@ -131,24 +133,21 @@ def measure_change(names: tuple[str, str], metric: str, before: View, after: Vie
     )
 
 
-def compare_conclusions(
-    before: Mapping[str, Sequence[float]], after: Mapping[str, Sequence[float]]
-) -> list[Conclusion]:
-    """Each side holds every system's scores on the same tasks."""
-    pairs = list(combinations(before, 2))
-    sides = []
-    for scores in (before, after):
-        gaps = [fmean(scores[b]) - fmean(scores[a]) for a, b in pairs]
-        tests = holm([sign_flip_p(scores[a], scores[b]) for a, b in pairs])
-        sides.append(
-            [
-                (gap, "unclear" if p >= ALPHA else "better" if gap > 0 else "worse")
-                for gap, p in zip(gaps, tests, strict=True)
-            ]
-        )
+def conclude(scores: Mapping[str, Sequence[float]]) -> dict[tuple[str, str], tuple[float, str]]:
+    """B minus A and the verdict for each pair of systems, from their scores on the same tasks."""
+    pairs = list(combinations(scores, 2))
+    found = {}
+    for (a, b), p in zip(pairs, holm([sign_flip_p(scores[a], scores[b]) for a, b in pairs]), strict=True):
+        gap = fmean(scores[b]) - fmean(scores[a])
+        found[a, b] = gap, "unclear" if p >= ALPHA else "better" if gap > 0 else "worse"
+    return found
+
+
+def _conclusions(before: Mapping[str, Sequence[float]], after: Mapping[str, Sequence[float]]) -> list[Conclusion]:
+    later = conclude(after)
     return [
-        Conclusion(a=a, b=b, gap_before=old[0], before=old[1], gap_after=new[0], after=new[1])
-        for (a, b), old, new in zip(pairs, *sides, strict=True)
+        Conclusion(a=a, b=b, gap_before=gap, before=verdict, gap_after=later[a, b][0], after=later[a, b][1])
+        for (a, b), (gap, verdict) in conclude(before).items()
     ]
 
 
@@ -160,6 +159,8 @@ def change_findings(change: Change) -> list[Finding]:
     if min(holm([shift.p_value for shift in change.shifts])) < ALPHA:
         remedy = "Quote each score with its signature, and never compare scores across the two."
         findings = [Finding(level="caution", check="shift", text=f"{swap}, {moved}", next=remedy)]
+    elif largest.tasks < _FEWEST_TASKS:
+        findings = [Finding(level="unknown", check="shift", text=f"{swap}, the tasks are too few to tell: {moved}")]
     else:
         findings = [Finding(level="ok", check="shift", text=f"{swap}, no score clearly moves: {moved}")]
     if not change.conclusions:

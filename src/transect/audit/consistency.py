@@ -11,11 +11,12 @@ from transect.audit.findings import Finding, Level, Section, exhibit
 from transect.audit.graded import Graded, Marked, criterion_groups, judges_of
 from transect.audit.trust import FEWEST_LABELS, GOOD_KAPPA, POOR_KAPPA
 from transect.audit.words import count, decimal, percent, some, span
-from transect.records import TaskKind
+from transect.records import Estimate, Record, TaskKind
 from transect.score.likeness import RANKING_METRIC
 from transect.stats.agreement import kappa_interval, krippendorff_alpha, pair_agreement
 from transect.stats.variance import Source, VarianceSplit, split_variance
 
+_PANEL = "all judges"
 _WORTH_BUYING = 0.25  # of the variance; doubling such a source narrows the interval by 6% or more
 _BUY: dict[Source, str] = {
     "tasks": "Add tasks",
@@ -25,69 +26,52 @@ _BUY: dict[Source, str] = {
 Units = list[tuple[str, tuple[str, ...], tuple[bool, ...]]]  # a task, the criterion's groups, and its labels
 
 
+class Concord(Record):
+    """How far some raters agree on one slice of the criteria."""
+
+    raters: str
+    group: str
+    verdicts: int
+    kappa: Estimate | None  # for two raters
+    alpha: float | None
+    agreement: float | None
+    met_rate: float
+
+
 def consistency_section(systems: Sequence[Graded]) -> Section:
     judges = judges_of(systems, "deep")
-    between: dict[tuple[str, ...], Units] = defaultdict(list)
-    within: dict[str, Units] = defaultdict(list)
-    for system in systems:
-        for (task, _), mark in system.of_kind("deep").items():
-            if sum(map(len, mark.passes.values())) < 2:
-                continue
-            groups = _groups(system, task)
-            for judge, sheets in mark.passes.items():
-                within[judge] += _units(task, groups, sheets)
-            present = [judge for judge in judges if judge in mark.passes]
-            # One pass of each, so that a judge's own noise counts against it as it does in a single-pass score.
-            for pair in combinations(present, 2):
-                between[pair] += _units(task, groups, [mark.passes[judge][0] for judge in pair])
-            if len(judges) > 2:
-                between["all judges",] += _units(task, groups, [mark.passes[judge][0] for judge in present])
-
-    findings, rows, figures = [], [], []
-    raters = {" and ".join(pair): units for pair, units in sorted(between.items(), key=lambda each: -len(each[0]))}
-    for name, units in (raters | {f"{judge}, pass against pass": units for judge, units in within.items()}).items():
-        for group in ("all", *sorted({group for _, groups, _ in units for group in groups})):
-            chosen = [unit for unit in units if group == "all" or group in unit[1]]
-            if not chosen:
-                continue
-            labels, enough = [labels for _, _, labels in chosen], len(chosen) >= FEWEST_LABELS
-            kappa, alpha, agreed = None, krippendorff_alpha(labels) if enough else None, pair_agreement(labels)
-            if enough and name != "all judges" and all(len(each) == 2 for each in labels):
-                kappa = kappa_interval([a[0] for a in labels], [a[1] for a in labels], [task for task, _, _ in chosen])
-            rate = fmean(map(fmean, labels))
-            rows.append(
-                (
-                    name,
-                    group,
-                    len(chosen),
-                    span(kappa, as_percent=False),
-                    decimal(alpha),
-                    percent(agreed),
-                    percent(rate),
-                )
-            )
-            figure: dict[str, JsonValue] = {"raters": name, "group": group, "verdicts": len(chosen), "alpha": alpha}
-            figures.append(
-                figure | {"kappa": kappa.model_dump() if kappa else None, "agreement": agreed, "met_rate": rate}
-            )
-            if group == "all":
-                findings.append(_finding(name, len(chosen), alpha, agreed, itself=name not in raters))
+    between, within = _gather(systems, judges)
+    rows, findings = [], []
+    for name, units in (between | {f"{judge}, pass against pass": units for judge, units in within.items()}).items():
+        if units:
+            rows.append(_concord(name, "all", units))
+            findings.append(_finding(rows[-1], itself=name not in between))
+        for group in sorted({group for _, groups, _ in units for group in groups}):
+            rows.append(_concord(name, group, [unit for unit in units if group in unit[1]]))
     if len(judges) == 1:
         text = "With one judge, the agreement between judges cannot be computed."
         findings.append(Finding(level="unknown", check="between-judges", text=text))
-    if once := [judge for judge in judges if not within[judge]]:
-        text = f"With one pass, it cannot be computed how steady {some(once)} {'is' if len(once) == 1 else 'are'}."
+    if once := [judge for judge in judges if not within.get(judge)]:
+        text = f"With one pass, the test-retest agreement of {some(once)} cannot be computed."
         findings.append(Finding(level="unknown", check="retest", text=text, next="Score again with --passes 3."))
+    cells = (
+        (
+            r.raters,
+            r.group,
+            r.verdicts,
+            span(r.kappa, as_percent=False),
+            decimal(r.alpha),
+            *map(percent, (r.agreement, r.met_rate)),
+        )
+        for r in rows
+    )
+    headers = ("raters", "group", "verdicts", "kappa", "alpha", "agreement", "met")
     return Section(
         name="consistency",
         title="Judges against each other and themselves",
         findings=tuple(findings),
-        tables=(
-            exhibit(
-                "Agreement on criteria", ("raters", "group", "verdicts", "kappa", "alpha", "agreement", "met"), rows
-            ),
-        ),
-        figures={"agreement": list(figures)},
+        tables=(exhibit("Agreement on criteria", headers, cells),),
+        figures={"agreement": [row.model_dump() for row in rows]},
     )
 
 
@@ -122,8 +106,40 @@ def variance_section(systems: Sequence[Graded]) -> Section:
     )
 
 
-def _groups(system: Graded, task: str) -> dict[str, tuple[str, ...]]:
-    return {name: criterion_groups(criterion) for name, criterion in system.criteria(task).items()}
+def _gather(systems: Sequence[Graded], judges: Sequence[str]) -> tuple[dict[str, Units], dict[str, Units]]:
+    """The labels of each pair of judges and of the whole panel, and those of each judge's passes."""
+    between: dict[str, Units] = defaultdict(list)
+    within: dict[str, Units] = defaultdict(list)
+    for system in systems:
+        for (task, _), mark in system.of_kind("deep").items():
+            if sum(map(len, mark.passes.values())) < 2:
+                continue
+            groups = {name: criterion_groups(criterion) for name, criterion in system.criteria(task).items()}
+            for judge, sheets in mark.passes.items():
+                within[judge] += _units(task, groups, sheets)
+            # One pass of each, so that a judge's own noise counts against it as it does in a single-pass score.
+            first = {judge: mark.passes[judge][0] for judge in judges if judge in mark.passes}
+            if len(judges) > 2:
+                between[_PANEL] += _units(task, groups, list(first.values()))
+            for one, other in combinations(first, 2):
+                between[f"{one} and {other}"] += _units(task, groups, [first[one], first[other]])
+    return dict(between), dict(within)
+
+
+def _concord(raters: str, group: str, units: Units) -> Concord:
+    tasks, _, labels = zip(*units, strict=True)
+    enough, kappa = len(units) >= FEWEST_LABELS, None
+    if enough and raters != _PANEL and all(len(each) == 2 for each in labels):
+        kappa = kappa_interval([each[0] for each in labels], [each[1] for each in labels], tasks)
+    return Concord(
+        raters=raters,
+        group=group,
+        verdicts=len(units),
+        kappa=kappa,
+        alpha=krippendorff_alpha(labels) if enough else None,
+        agreement=pair_agreement(labels),
+        met_rate=fmean(map(fmean, labels)),
+    )
 
 
 def _units(task: str, groups: dict[str, tuple[str, ...]], sheets: Sequence[dict[str, bool]]) -> Units:
@@ -131,7 +147,8 @@ def _units(task: str, groups: dict[str, tuple[str, ...]], sheets: Sequence[dict[
     return [(task, groups.get(name, ()), each) for name, each in labels.items() if len(each) > 1]
 
 
-def _finding(name: str, verdicts: int, alpha: float | None, agreed: float | None, *, itself: bool) -> Finding:
+def _finding(row: Concord, *, itself: bool) -> Finding:
+    name, verdicts, alpha, agreed = row.raters, row.verdicts, row.alpha, row.agreement
     check = "retest" if itself else "between-judges"
     if alpha is None:
         why = "they are all of one class" if verdicts >= FEWEST_LABELS else "they are too few"

@@ -5,13 +5,14 @@ from itertools import combinations
 from statistics import fmean
 
 from transect.audit.draws import Draw, Frame
-from transect.audit.findings import Finding, Section, exhibit
+from transect.audit.findings import Finding, Level, Section, exhibit
 from transect.audit.graded import Graded
 from transect.audit.words import count, percent, some, span
 from transect.records import Estimate, Record, TaskKind
 from transect.score.likeness import RANKING_METRIC
 from transect.stats.ppi import FEWEST_LABELS, FEWEST_TASKS, Corrected, combine, correct
 
+_NOTABLE = 0.03
 _MORE = "Label more: finish the sheet, or draw another with `transect audit sample DIR --out FILE`."
 
 
@@ -128,13 +129,13 @@ def _findings(scores: Sequence[CorrectedScore], lapsed: Sequence[str]) -> list[F
                 f"By {count(score.labelled, 'human label')}, {score.system}'s {score.metric} is "
                 f"{span(score.corrected)}; it was graded {percent(score.judged)}."
             )
-            if (score.corrected.low or 0) <= score.judged <= (score.corrected.high or 0):
-                findings.append(Finding(level="ok", check="corrected", subject=score.system, text=text))
-            else:
-                remedy = "Publish the corrected score."
-                findings.append(
-                    Finding(level="problem", check="corrected", subject=score.system, text=text, next=remedy)
-                )
+            level: Level = "ok"
+            remedy = ""
+            if not (score.corrected.low or 0) <= score.judged <= (score.corrected.high or 0):
+                level, remedy = "problem", "Publish the corrected score."
+            elif abs(score.corrected.value - score.judged) > _NOTABLE:
+                level, remedy = "caution", "Publish the corrected score beside the graded one."
+            findings.append(Finding(level=level, check="corrected", subject=score.system, text=text, next=remedy))
     if few := [f"{s.system} ({s.metric}, {count(s.labelled, 'label')})" for s in scores if not s.corrected]:
         text = (
             f"No corrected score can be computed for {some(few, 4)}: it takes {FEWEST_LABELS} labelled criteria or "

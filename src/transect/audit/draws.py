@@ -20,6 +20,7 @@ class Ask(Record):
     doubt: Doubt | None = None
     by: str = ""  # who decided a cell; empty when it was a person
     kind: str = ""  # of the cell
+    aliases: tuple[str, ...] = ()  # its other right answers
 
 
 class Pick(Record):

@@ -25,5 +25,5 @@ def family(name: str) -> str:
     ]
     if found:
         return min(found)[1]
-    word = re.search(r"[^\W\d]+", name.rpartition("/")[2])
+    word = re.search(r"[^\W\d]+", re.sub(r"^[a-z-]+:(?=[a-z])", "", name).rpartition("/")[2])
     return word[0] if word else name

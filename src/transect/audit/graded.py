@@ -123,11 +123,13 @@ def load_graded(folder: Path, only: Sequence[str] = ()) -> list[Graded]:
     for name in only:
         if name not in names:
             raise InputError(f"there is no system {name!r}", path=folder, remedy=f"Use one of: {', '.join(names)}.")
-    benchmarks: dict[tuple[str, bool], Benchmark | None] = {}
+    benchmarks: dict[tuple[str, str, bool], Benchmark | None] = {}
     systems = []
     for saved in found:
         if not only or saved.name in only:
-            key = (saved.scoring.signature.benchmark, saved.scoring.sealed)
+            # Copies of one benchmark may hold a table's rows in different orders, and grades go by row number.
+            wide = any(facets.get("kind") == "wide" for facets in saved.scoring.facets.values())
+            key = (saved.name if wide else "", saved.scoring.signature.benchmark, saved.scoring.sealed)
             if key not in benchmarks:
                 benchmarks[key] = saved.benchmark()
             systems.append(Graded(saved, benchmarks[key]))

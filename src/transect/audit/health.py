@@ -1,16 +1,17 @@
 """What weakens a result before any statistic: gaps in the evidence, and tasks or criteria that measure nothing."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean
 
+from transect.audit.change import conclude
 from transect.audit.families import family
 from transect.audit.findings import Finding, Section, exhibit
 from transect.audit.graded import Graded, judges_of
 from transect.audit.words import count, percent, short, some
 from transect.records import TaskKind
 from transect.score.likeness import RANKING_METRIC
-from transect.score.summary import leaderboard
+from transect.score.summary import Ranking, leaderboard
 
 SATURATED = 0.9
 _FEWEST_ANSWERS = 3  # to a task, before a criterion is said to separate nothing
@@ -22,17 +23,10 @@ _FLAGS = {
 
 
 def evidence_section(systems: Sequence[Graded]) -> Section:
-    board, findings = leaderboard([system.saved for system in systems]), []
+    board = leaderboard([system.saved for system in systems])
+    findings: list[Finding] = []
     for ranking in board.rankings:
-        neighbours = list(zip(ranking.places, ranking.places[1:], strict=False))
-        where = f"In {ranking.metric} on {count(ranking.tasks, 'task')}"
-        if apart := [f"{a.name} beats {b.name}" for a, b in neighbours if a.apart]:
-            findings.append(Finding(level="ok", check="ranking", text=f"{where}, as graded, {some(apart)}."))
-        if close := [f"{a.name} from {b.name}" for a, b in neighbours if not a.apart]:
-            text = f"{where}, the evidence does not tell {some(close)}."
-            findings.append(
-                Finding(level="unknown", check="ranking", text=text, next="Add tasks before you claim an order.")
-            )
+        findings += _ranking_findings(ranking, {system.name: system for system in systems})
     findings += [Finding(level="caution", check="signature", text=note) for note in board.notes]
     if gaps := [f"{s.name} ({s.graded} of {s.asked})" for s in board.systems if s.graded < s.asked]:
         text = f"Not every task is graded for {some(gaps)}. The audits leave the rest out."
@@ -51,9 +45,10 @@ def evidence_section(systems: Sequence[Graded]) -> Section:
     return Section(name="evidence", title="The result as it stands", findings=tuple(findings))
 
 
-def benchmark_section(systems: Sequence[Graded]) -> Section:
+def benchmark_section(systems: Sequence[Graded], kinds: Sequence[TaskKind] = ("wide", "deep")) -> Section:
     findings, saturated = [], []
-    for kind, metric in RANKING_METRIC.items():
+    for kind in kinds:
+        metric = RANKING_METRIC[kind]
         scores = {system.name: found for system in systems if (found := _task_scores(system, kind))}
         if not scores:
             continue
@@ -112,6 +107,18 @@ def benchmark_section(systems: Sequence[Graded]) -> Section:
             ],
         },
     )
+
+
+def _ranking_findings(ranking: Ranking, systems: Mapping[str, Graded]) -> Iterator[Finding]:
+    scores = {place.name: _task_scores(systems[place.name], ranking.kind) for place in ranking.places}
+    common = sorted(set.intersection(*map(set, scores.values())))
+    found = conclude({name: [each[task] for task in common] for name, each in scores.items()})
+    where = f"In {ranking.metric} on {count(len(common), 'task')}"
+    if apart := [f"{a} beats {b}" for (a, b), (_, verdict) in found.items() if verdict == "worse"]:
+        yield Finding(level="ok", check="standing", text=f"{where}, as graded, {some(apart)}.")
+    if close := [f"{a} from {b}" for (a, b), (_, verdict) in found.items() if verdict == "unclear"]:
+        text = f"{where}, the evidence does not tell {some(close)}."
+        yield Finding(level="unknown", check="standing", text=text, next="Add tasks before you claim an order.")
 
 
 def _more(total: int) -> str:

@@ -72,7 +72,7 @@ def read_pairs(path: Path) -> dict[str, Pair]:
             raise InputError(
                 "this is a verdict, not an item", path=path, line=line, remedy="Give ITEMS, then VERDICTS."
             )
-        sides = {}
+        sides: dict[str, str] = {}
         for side in "ab":
             system = _text(fields, f"system_{side}", f"{side}_system", f"model_{side}", f"{side}_model")
             kin = _text(fields, f"family_{side}", f"{side}_family") or system

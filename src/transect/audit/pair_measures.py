@@ -5,12 +5,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean
 
 from transect.audit.pair_files import WORTH, Pair, Preference, Side
+from transect.audit.trust import FEWEST_LABELS
 from transect.records import Record
-from transect.stats.agreement import FEWEST_CLUSTERS, cohen_kappa, pair_agreement
+from transect.stats.agreement import cohen_kappa, pair_agreement
 from transect.stats.effects import effect
 from transect.stats.intervals import mean_interval
-
-FEWEST_LABELS = 10
 
 
 class JudgeFigures(Record):
@@ -61,7 +60,8 @@ def measure(name: str, pairs: Mapping[str, Pair], verdicts: Sequence[Preference]
         for order, each in orders.items()
     }
     accuracy = _mean(fmean(v.winner == labels[v.item_id] for v in each) for each in orders.values() if each)
-    by_cluster, by_pass, by_order = defaultdict(list), defaultdict(list), defaultdict(list)
+    by_cluster, by_pass = defaultdict(list), defaultdict(list)
+    by_order: dict[tuple[str, str], list[Side]] = defaultdict(list)
     for v in checked:
         by_cluster[pairs[v.item_id].cluster].append(v.winner == labels[v.item_id])
     for v in verdicts:
@@ -75,7 +75,8 @@ def measure(name: str, pairs: Mapping[str, Pair], verdicts: Sequence[Preference]
         swapped = answered
     leans = [(worth - 0.5) * _first(v) for _, v, worth in swapped]
     position = effect(leans, [1] * len(leans), [pair.cluster for pair, _, _ in swapped])
-    first_wins = _mean(lean > 0 for lean in leans if lean)
+    asked = [(v, worth) for _, v, worth in answered if not both or (v.item_id, v.order[::-1]) in by_order]
+    first_wins = _mean((worth - 0.5) * _first(v) > 0 for v, worth in asked if swapped and worth != 0.5)
 
     # A cause counts only beyond what the people's labels explain: the longer answer may really be the better one.
     rated = [(pair, v, worth) for pair, v, worth in answered if pair.human]
@@ -132,7 +133,7 @@ def measure(name: str, pairs: Mapping[str, Pair], verdicts: Sequence[Preference]
 
 
 def _accuracy_interval(accuracy: float | None, clusters: list[list[bool]]) -> tuple[float | None, float | None]:
-    if accuracy is None or len(clusters) < FEWEST_CLUSTERS:
+    if accuracy is None or not clusters:
         return None, None
     found = mean_interval([fmean(cluster) for cluster in clusters])
     if found.low is None or found.high is None:

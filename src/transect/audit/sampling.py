@@ -176,20 +176,21 @@ def _table(system: Graded, task: Task, grade: Grade) -> Candidate:
     counted = 2 * len(rows) + len(grade.missing_rows) + len(grade.extra_rows)  # the gold's rows and the answer's
     unit = 2 / counted if rows and grade.stage != "entity" else 0
     raw = unit * sum(all(cell.status in ("right", "unscored") for cell in cells) for cells in rows.values())
+    aliases = {(note.row, note.column): note.aliases for note in task.gold.notes if note.aliases}
     steps, asks = [], []
     for cells in rows.values():
         if open_cells := [cell for cell in cells if is_open(cell)]:
             lost = any(cell.status in ("wrong", "blank") and not is_open(cell) for cell in cells)
             right = all(cell.status == "right" for cell in open_cells)
             steps.append(0 if lost else -unit if right else unit)
-            asks.append(tuple(_cell(cell, task.gold) for cell in open_cells))
+            asks.append(tuple(_cell(cell, task.gold, aliases.get((cell.row, cell.column), ())) for cell in open_cells))
     return Candidate(_frame(system, task, grade).replace(raw=raw, steps=tuple(steps)), asks)
 
 
-def _cell(cell: CellVerdict, table: Table) -> Ask:
+def _cell(cell: CellVerdict, table: Table, aliases: tuple[str, ...]) -> Ask:
     doubt = Doubt("key" if cell.column in table.key else "cell", cell.column, cell.gold, cell.answer)
     by = "" if cell.person else cell.by or RULES
-    return Ask(item="", said=cell.status == "right", doubt=doubt, by=by, kind=cell.kind)
+    return Ask(item="", said=cell.status == "right", doubt=doubt, by=by, kind=cell.kind, aliases=aliases)
 
 
 def _named(asks: Sequence[Ask], frame: Frame, salt: str) -> tuple[Ask, ...]:
@@ -242,7 +243,7 @@ def _shown(task: Task, ask: Ask, report: str) -> dict[str, str]:
         }
     assert ask.doubt
     column = task.gold.columns[task.gold.names.index(ask.doubt.column)]
-    allowed = []
+    allowed = [f"Also right: {'; '.join(ask.aliases)}."] if ask.aliases else []
     if ask.doubt.about == "cell" and ask.kind == "number":
         tolerance = DEFAULT_TOLERANCE if column.tolerance is None else column.tolerance
         allowed += [f"Numbers may differ by {100 * tolerance:g}%."] if tolerance else []

@@ -86,7 +86,7 @@ def shorten(folder: Path, out: Path, *, keep: float = 0.2, cost: float | None = 
         figures=made.model_dump(mode="json"),
     )
     save_sections(folder, [section], basis)
-    return [benchmark_section(systems), section]
+    return [benchmark_section(systems, ["deep"]), section]
 
 
 def gather(systems: Sequence[Graded], benchmark: Benchmark, *, by_cost: bool = False) -> dict[str, Evidence]:
@@ -109,7 +109,7 @@ def gather(systems: Sequence[Graded], benchmark: Benchmark, *, by_cost: bool = F
                 met=np.array([np.mean([_met(mark, names) for mark in marks], 0) for marks in rows.values()]).reshape(
                     -1, len(names)
                 ),
-                agreed=np.array([np.sum([[0] * len(names), *each], 0) for each in agreed]).reshape(-1, len(names)),
+                agreed=np.array([np.sum([[0.0] * len(names), *each], 0) for each in agreed]).reshape(-1, len(names)),
                 compared=np.array([len(each) for each in agreed]),
                 cost=np.array([shared + len(c.text) if by_cost else 1.0 for c in task.gold.criteria]),
             )

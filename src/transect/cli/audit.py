@@ -112,7 +112,7 @@ def pairs(
     if not verdicts and not sheets:
         raise InputError("there is nothing to audit", remedy="Give VERDICTS, or a filled sheet with --labels.")
     found = read_pairs(items)
-    for sheet in sheets or ():
+    for sheet in dict.fromkeys(sheets or ()):
         found = with_labels(found, sheet)
     show_pairs(audit_pairs(found, read_preferences(verdicts, found) if verdicts else []), as_json)
 

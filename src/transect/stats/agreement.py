@@ -61,8 +61,9 @@ def krippendorff_alpha(units: Iterable[Sequence[Hashable]]) -> float | None:
 
 def pair_agreement(units: Iterable[Sequence[Hashable]]) -> float | None:
     """The chance that two labels of one unit are equal, as a mean over units."""
-    shares = [fmean(a == b for a, b in combinations(unit, 2)) for unit in units if len(unit) > 1]
-    return fmean(shares) if shares else None
+    kinds = Counter(tuple(unit) for unit in units if len(unit) > 1)
+    shares = [fmean(a == b for a, b in combinations(unit, 2)) for unit in kinds]
+    return fmean(shares, list(kinds.values())) if kinds else None
 
 
 def mcnemar(only_first: int, only_second: int) -> float:

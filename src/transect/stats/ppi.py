@@ -18,7 +18,7 @@ from transect.records import Estimate
 
 FEWEST_LABELS, FEWEST_TASKS = 20, 5
 _PRIOR = 0.5  # pseudo-labels of each outcome in a stratum: no error in a few labels does not prove a perfect judge
-_DRAWS = 200
+_DRAWS = 100
 
 
 class Judged(NamedTuple):
@@ -92,7 +92,9 @@ def correct(answers: Sequence[Judged], checks: Sequence[Checked]) -> Corrected |
     masses = share @ np.array([np.bincount(s, np.abs(e), 4) for e, s in zip(effects, strata, strict=True)])
 
     by_stratum: dict[int, list[Checked]] = defaultdict(list)
+    known: dict[int, dict[int, bool]] = defaultdict(dict)
     for check in checks:
+        known[check.answer][check.item] = check.overturned
         if effects[check.answer][check.item]:
             by_stratum[strata[check.answer][check.item]].append(check)
     rates, residuals, unseen = np.zeros(4), np.zeros(len(names)), 0.0
@@ -111,7 +113,7 @@ def correct(answers: Sequence[Judged], checks: Sequence[Checked]) -> Corrected |
         unseen += (mass / len(names)) ** 2 * _unseen(rate, 1 / (weights @ weights)) * max(1 - sizes.sum() / mass, 0)
 
     noise = np.random.default_rng(0)
-    scores = [_expected(a, rates[s], noise) for a, s in zip(answers, strata, strict=True)]
+    scores = [_expected(answer, effects[i], rates[strata[i]], known[i], noise) for i, answer in enumerate(answers)]
     return Corrected(np.bincount(task_of, share * scores), residuals, float(unseen), labelled_tasks)
 
 
@@ -138,12 +140,15 @@ def _unseen(rate: float, size: float) -> float:
     return max(adjusted * (1 - adjusted) / (size + 2 * _PRIOR) - rate * (1 - rate) / size, 0)
 
 
-def _expected(answer: Judged, rates: np.ndarray, noise: np.random.Generator) -> float:
+def _expected(
+    answer: Judged, effects: np.ndarray, rates: np.ndarray, known: dict[int, bool], noise: np.random.Generator
+) -> float:
     """The clamped score to expect when each verdict is overturned at its rate."""
     steps = np.array(answer.steps, dtype=float)
     if answer.raw + steps[steps < 0].sum() > -1e-9 and answer.raw + steps[steps > 0].sum() < 1 + 1e-9:
         return float(answer.raw + rates @ steps)
     # Errors interact through the clamp. Only that part is simulated: their single effects are known exactly.
-    overturned, effects = noise.random((_DRAWS, len(steps))) < rates, answer.effects
+    overturned = noise.random((_DRAWS, len(steps))) < rates
+    overturned[:, list(known)] = list(known.values())
     together = np.clip(answer.raw + overturned @ steps, 0, 1) - overturned @ effects
     return float(together.mean() + rates @ effects)

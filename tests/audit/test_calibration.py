@@ -1,0 +1,104 @@
+import numpy as np
+import pytest
+
+from benchmarks import calibration as draco
+from tests.audit.world import Study, audited, fair, levels, said
+from tests.standins.benchmarks import deep_task, write_benchmark, write_lines
+from tests.standins.judge import verdict
+from tests.standins.model_server import ModelServer, Say
+from transect.audit.graded import load_graded
+from transect.audit.shorten import METHODS, gather
+from transect.formats.benchmarks import load_benchmark
+from transect.rubrics.calibration import Evidence, calibrate
+from transect.rubrics.fidelity import fidelity
+from transect.rubrics.score import rubric_metrics
+
+SKILLS = {f"s{n}": 0.3 + 0.1 * n for n in range(7)}
+
+
+def evidence(weights, met, cost=None):
+    met = np.array(met, dtype=float)
+    cost = np.array(cost or [1.0] * len(weights))
+    return Evidence(deep_task("t", weights).gold, np.arange(len(met)), met, 0 * met, np.zeros(len(met)), cost)
+
+
+def test_the_new_version_scores_on_the_full_scale(cli, tmp_path):
+    study = Study(tmp_path, cli, SKILLS, tasks=12)
+    results = study.score({"j": fair})
+    audit = audited(cli, "calibrate", results, "--out", tmp_path / "short", "--keep", "50%")
+    full, short = load_benchmark(study.bench), load_benchmark(tmp_path / "short")
+    assert sum(len(task.gold.criteria) for task in short.tasks) == 60
+    assert all("c10" in {criterion.id for criterion in task.gold.criteria} for task in short.tasks)
+    assert (short.version, short.content_hash != full.content_hash) == ("1-short60", True)
+    assert "skipped" in said(audit, "agreement-filter")
+    assert set(short.meta["calibration"]["fidelity"]) == {"calibrated", "random"}
+
+    scored = load_graded(study.score({"j": fair}, out="again", bench=tmp_path / "short"))
+    for task, seen in gather(load_graded(results), full).items():  # fidelity is measured on what `score` really gives
+        assert seen.scores(short.by_id[task].gold) == pytest.approx([s.marks[task, 0].score() for s in scored])
+    means = [np.mean([mark.score() for mark in system.marks.values()]) for system in scored]
+    assert means == pytest.approx([study.true_score(name) for name in SKILLS], abs=0.08)
+    assert "not an empty folder" in cli("audit", "calibrate", results, "--out", study.bench).stderr
+    assert "calibrated already" in cli("audit", "calibrate", tmp_path / "again", "--out", tmp_path / "x").stderr
+
+
+def test_criteria_on_which_judges_disagree_are_dropped_unless_severe(cli, tmp_path):
+    def contrary(system, truth, rng):
+        return [not truth[0], *truth[1:9], not truth[9]]
+
+    results = Study(tmp_path, cli, SKILLS, tasks=4).score({"j": fair, "k": contrary})
+    audited(cli, "calibrate", results, "--out", tmp_path / "short", "--keep", "100%")
+    for task in load_benchmark(tmp_path / "short").tasks:
+        assert [criterion.id for criterion in task.gold.criteria] == [f"c{n}" for n in range(2, 11)]
+
+
+def test_what_separates_is_kept_and_a_severe_fault_costs_what_it_did():
+    task = evidence([10, 10, 10, 10, -12], [[1, 0, n, n, 0] for n in (0, 0, 1, 1)])
+    (short,) = calibrate([task], 2)
+    assert [criterion.id for criterion in short.criteria] == ["c3", "c5"]
+    assert task.scores(short) == pytest.approx(task.scores())
+    assert rubric_metrics(short, {"c3": True, "c5": True})["score"] == pytest.approx(0.75 - 0.3, abs=1e-5)
+
+
+def test_a_cost_target_prefers_the_cheaper_of_two_alike():
+    (short,) = calibrate([evidence([5, 5, 5], [[n, n, n] for n in (0, 1, 1, 0)], cost=[3, 1, 1])], 3)
+    assert [criterion.id for criterion in short.criteria] == ["c2", "c3"]
+
+
+def test_a_target_in_dollars(cli, tmp_path):
+    bench = write_benchmark(tmp_path / "bench", *(deep_task(f"t{n}", [5] * 4) for n in range(2)))
+    lines = [{"task_id": f"t{n}", "system": name, "response": f"Seen by {name}."} for n in range(2) for name in "xy"]
+    with ModelServer(lambda call: Say(verdict("by x" in call.text), input_tokens=1000, output_tokens=1000)) as server:
+        options = ("--judge", server.spec(), "--price", "500,500")  # a dollar a call
+        cli("score", bench, write_lines(tmp_path / "all.jsonl", lines), *options, "--out", tmp_path / "out")
+    audit = audited(cli, "calibrate", tmp_path / "out", "--out", tmp_path / "short", "--cost", 5.5)
+    assert audit["figures"]["calibration"]["criteria"] == 5
+
+
+def test_fidelity_never_shows_a_method_the_systems_that_it_is_tested_on():
+    tasks = [evidence([5, 5], [[n == odd, 1] for n in range(8)]) for odd in range(8)]
+    seen = []
+
+    def spy(given, budget, rng):
+        seen.append(set(given[0].systems.tolist()))
+        return [task.rubric for task in given]
+
+    (found,) = fidelity(tasks, 8, {"spy": spy}, splits=5).values()
+    assert [len(systems) for systems in seen] == [5] * 5
+    assert (found.tested_on, found.score_error, found.verdicts_kept) == (3, 0, 1)
+
+
+def test_too_few_systems(cli, tmp_path):
+    results = Study(tmp_path, cli, {"a": 0.4, "b": 0.6}, tasks=3).score({"j": fair})
+    audit = audited(cli, "calibrate", results, "--out", tmp_path / "short", "--keep", 2)
+    assert levels(audit, "fidelity") == ["problem"]
+    assert levels(audit, "over-target") == ["caution"]
+    for extra, message in (([], "two systems"), (["--keep", "0"], "--keep"), (["--keep", "2.5"], "--keep")):
+        assert message in cli("audit", "calibrate", results / "a", "--out", tmp_path / "x", *extra).stderr
+    assert "no judge's cost" in cli("audit", "calibrate", results, "--out", tmp_path / "x", "--cost", 1).stderr
+
+
+def test_a_fifth_of_draco(public_data):
+    found = fidelity(draco.load(public_data), 787, METHODS, splits=40)
+    assert found["calibrated"].rank_correlation > max(found["random"].rank_correlation, 0.92)
+    assert found["calibrated"].score_error < 0.015

@@ -1,0 +1,146 @@
+import json
+
+import pytest
+from sklearn.metrics import cohen_kappa_score
+
+from tests.audit.world import Study, audited, fair, lenient, levels, noisy, said
+from tests.standins.benchmarks import deep_task, verdict_lines, wide_task, write_benchmark, write_lines
+from tests.standins.judge import table_judge, verdict
+from tests.standins.model_server import ModelServer
+from transect.audit.findings import load_audit
+from transect.tables.render import to_markdown
+
+SKILLS = {"old": 0.4, "new": 0.8}
+
+
+def partial_to_old(system, truth, rng):
+    return [True] * 8 + truth[8:] if system == "old" else [False, *truth[1:]]
+
+
+def test_a_conclusion_that_survives_a_change_of_judge(cli, tmp_path):
+    study = Study(tmp_path, cli, SKILLS)
+    results = study.score({"fair": fair, "soft": lenient})
+    audit = audited(cli, results)
+    (change,) = audit["figures"]["judges-change"]["changes"]
+    assert {s["system"]: s["before"] for s in change["shifts"]} == pytest.approx(
+        {s: study.true_score(s) for s in SKILLS}
+    )
+    assert all(shift["change"]["low"] > 0 for shift in change["shifts"])
+    assert levels(audit, "conclusion") == ["ok"]
+    assert "new beats old" in said(audit, "conclusion")
+    lines = [
+        json.loads(line) for path in sorted((tmp_path / "verdicts").iterdir()) for line in path.read_text().splitlines()
+    ]
+    theirs = cohen_kappa_score(*([line["met"] for line in lines if line["judge"] == j] for j in ("fair", "soft")))
+    assert audit["figures"]["consistency"]["agreement"][0]["kappa"]["value"] == pytest.approx(theirs)
+    assert "Next: " in cli("audit", results).stdout
+
+
+def test_a_conclusion_that_does_not(cli, tmp_path):
+    study = Study(tmp_path, cli, SKILLS)
+    first, second = study.score({"fair": fair}, out="one"), study.score({"partial": partial_to_old}, out="two")
+    audit = audited(cli, "change", first, second)
+    assert levels(audit, "conclusion") == ["problem"]
+    assert "judge (fair against partial)" in said(audit, "differs")
+    assert [section.name for section in load_audit(second)[0]] == ["change:one"]
+
+
+def test_the_criterion_that_causes_a_change_is_named(cli, tmp_path):
+    def blind_to_second(system, truth, rng):
+        return [truth[0], False, *truth[2:]]
+
+    results = Study(tmp_path, cli, SKILLS).score({"a": fair, "b": blind_to_second})
+    (change,) = audited(cli, results)["figures"]["judges-change"]["changes"]
+    assert {cause["name"].partition(":")[0] for cause in change["causes"]} == {"c2"}
+    assert change["causes"][0]["points"] == pytest.approx(-10 / 49 / 30)
+
+
+def test_different_answers_are_not_a_change_of_judge(cli, tmp_path):
+    study = Study(tmp_path, cli, SKILLS, tasks=7)
+    first = study.score({"j": fair}, out="one")
+    study.truth["new"]["t0", 0][0] ^= True
+    audit = audited(cli, "change", first, study.score({"j": fair}, out="two"))
+    assert "1 answer " in said(audit, "answers-differ")
+    assert levels(audit, "shift") == ["ok"]
+
+
+def test_passes_and_repeats_split_the_variance(cli, tmp_path):
+    audit = audited(cli, Study(tmp_path, cli, {"only": 0.6}, repeats=3).score({"j": noisy}, passes=3))
+    shares = audit["figures"]["variance"]["systems"][0]["shares"]
+    assert shares["repeats"] > max(shares["tasks"], shares["passes"])  # these tasks are all equally hard
+    assert audit["figures"]["consistency"]["agreement"][0]["agreement"] == pytest.approx(0.8 * 0.82 + 0.2, abs=0.02)
+
+
+def test_a_stale_audit_is_not_current(cli, tmp_path):
+    study = Study(tmp_path, cli, SKILLS, tasks=6)
+    audited(cli, results := study.score({"j": fair}))
+    study.score({"j": fair})
+    assert load_audit(results)[0]
+    assert not load_audit(results)[1]
+    study.score({"j": lenient})
+    assert not load_audit(results)[0]
+
+
+def test_a_persons_verdict_is_not_the_judges(cli, tmp_path):
+    bench = write_benchmark(tmp_path / "bench", *(deep_task(f"t{n}") for n in range(12)))
+    lines = [line for n in range(12) for line in verdict_lines(f"t{n}", [True, True, False], judge="j")]
+    labels = [
+        line | {"system": "s", "value": line["met"], "by": "ann"}
+        for n in range(12)
+        for line in verdict_lines(f"t{n}", [True, False, True])
+    ]
+    write_lines(tmp_path / "out" / "corrections.jsonl", labels)
+    cli("score", bench, "--verdicts", write_lines(tmp_path / "s.jsonl", lines), "--out", tmp_path / "out")
+    audit = audited(cli, tmp_path / "out")
+    rows = {row["group"]: row for row in audit["figures"]["people"]["agreement"]}
+    assert (rows["all"]["agreement"], rows["all"]["over_credit"]) == (pytest.approx(1 / 3), 1)
+    assert rows["sign: faults"]["kappa"] is None
+    assert levels(audit, "leniency") == ["problem"]
+
+
+@pytest.mark.parametrize("judges", [["j"], ["j", "k"]])
+def test_one_task_of_one_class_gives_no_confident_figure(cli, tmp_path, judges):
+    bench = write_benchmark(tmp_path / "bench", deep_task("t", [5] * 12))
+    lines = [line for judge in judges for line in verdict_lines("t", [True] * 12, judge=judge)]
+    cli("score", bench, "--verdicts", write_lines(tmp_path / "s.jsonl", lines), "--out", tmp_path / "out")
+    audit = audited(cli, tmp_path / "out")
+    assert "cannot be computed" in said(audit, "between-judges")
+    assert "ok" not in {finding["level"] for finding in audit["findings"]}
+    assert levels(audit, "saturated") == ["caution"]
+    assert "nan" not in cli("audit", tmp_path / "out").stdout.lower()
+
+
+def test_a_table_judge_against_the_rules(cli, tmp_path):
+    header = ("Tree", "Wood")
+    gold, given = (("Ash", "pale and tough"), ("Oak", "brown")), (("Ash", "light, hard to break"), ("Oak", "brown"))
+    bench = write_benchmark(tmp_path / "bench", *(wide_task(f"t{n}", gold, header) for n in range(12)))
+    lines = [{"task_id": f"t{n}", "response": to_markdown(header, given)} for n in range(12)]
+    score = ("score", bench, write_lines(tmp_path / "s.jsonl", lines), "--out")
+    cli(*score, tmp_path / "rules")
+    with ModelServer(table_judge(lambda gold, answer: True)) as server:
+        cli(*score, tmp_path / "judged", "--judge", server.spec())
+    (within,) = audited(cli, tmp_path / "judged")["figures"]["judges-change"]["changes"]
+    (across,) = audited(cli, "change", tmp_path / "rules", tmp_path / "judged")["figures"]["change:rules"]["changes"]
+    assert within["shifts"] == across["shifts"]
+    assert across["shifts"][0]["change"]["value"] == 0.5
+    assert (across["flipped"], across["causes"][0]["name"]) == (1, "Wood")
+
+
+def test_a_change_of_protocol(cli, tmp_path):
+    bench = write_benchmark(tmp_path / "bench", *(deep_task(f"t{n}", [5, 5]) for n in range(6)))
+    answers = write_lines(tmp_path / "s.jsonl", [{"task_id": f"t{n}", "response": "A report."} for n in range(6)])
+    with ModelServer(
+        lambda call: verdict(call.text.index("<report-") < call.text.index("Makes point") or "number 1" in call.text)
+    ) as server:
+        for protocol in ("draco", "report-first"):
+            options = ("--judge", server.spec(), "--protocol", protocol, "--passes", 1)
+            cli("score", bench, answers, *options, "--out", tmp_path / protocol)
+    audit = audited(cli, "change", tmp_path / "draco", tmp_path / "report-first")
+    assert "only in protocol (draco against report-first)" in said(audit, "differs")
+    assert "+50.0" in said(audit, "shift")
+
+
+def test_a_folder_without_results(cli, tmp_path):
+    done = cli("audit", tmp_path)
+    assert (done.returncode, list(tmp_path.iterdir())) == (2, [])
+    assert "no results" in done.stderr
