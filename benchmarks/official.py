@@ -93,9 +93,11 @@ def compare_run(name: str, graded: list[tuple[dict, TableResult]]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="the folder of public data")
-    data = parser.parse_args().data
-    golds = load_golds(data)
-    round_trips(golds)
+    parser.add_argument("--answers-only", action="store_true", help="skip the gold tables as answers")
+    options = parser.parse_args()
+    data, golds = options.data, load_golds(options.data)
+    if not options.answers_only:
+        round_trips(golds)
     for name, pattern in RUNS.items():
         lines = read_run(data, pattern)
         compare_run(name, [(line, grade_table(golds[line["instance_id"]], line["response"])) for line in lines])

@@ -1,4 +1,5 @@
 import json
+import pickle
 from pathlib import Path
 
 import pytest
@@ -23,7 +24,9 @@ def test_model_written_cases(case):
 
 def test_every_metric_and_reason():
     gold = TREES + "; Elm, grey, ; Fir, white, 40"
-    result = grade(gold, markdown("Tree, Colour, Height; Ash, red, 30; Birch, , 99; Elm, grey, 7; Oak, tan, 1; Ash, x, 2"))
+    result = grade(
+        gold, markdown("Tree, Colour, Height; Ash, red, 30; Birch, , 99; Elm, grey, 7; Oak, tan, 1; Ash, x, 2")
+    )
     expected = {"item": (3 / 5, 3 / 5), "row": (2 / 5, 2 / 5), "column": (3 / 4, 3 / 5), "cell": (6 / 14, 6 / 14)}
     for name, (precision, recall) in expected.items():
         found = [result.metrics[f"{name}_{part}"] for part in ("precision", "recall", "f1")]
@@ -84,6 +87,8 @@ def test_a_task_with_no_attribute_has_no_column_metrics():
         markdown("Ash, red, 30; Birch, blue, 20; Cedar, green, 50"),
         markdown("Tree, Ash, Birch, Cedar; Colour, red, blue, green; Height, 30, 20, 50"),
         "Well, then, here\n" + TREES.replace("; ", "\n"),
+        markdown("Tree, Colour, Height; 1. Ash, red, 30; 2. Birch, blue, 20; 3. Cedar, green, 50"),
+        markdown("Tree, Colour, Height; [tree], [colour], [height]") + "\n" + markdown(TREES),
         markdown("Our trees, , ; " + TREES),
         markdown(TREES.replace("; Ash", "; **Broadleaves**, , ; Ash")),
         markdown("나무, 색, 높이; Ash, red, 30; Birch, blue, 20; Cedar, green, 50"),
@@ -102,7 +107,8 @@ def test_a_right_draft_does_not_save_a_wrong_final():
 
 
 @pytest.mark.parametrize(
-    ("ours", "theirs"), [("Sales 2023", "Sales 2024"), ("Male population", "Female population"), ("最高气温", "最低气温")]
+    ("ours", "theirs"),
+    [("Sales 2023", "Sales 2024"), ("Male population", "Female population"), ("最高气温", "最低气温")],
 )
 def test_contradicting_headers_never_map(ours, theirs):
     result = grade(f"Town, {ours}; Oslo, 10", markdown(f"Town, {theirs}; Oslo, 10"))
@@ -165,12 +171,60 @@ def test_a_misspelt_key_matches_and_stays_in_doubt():
 
 @pytest.mark.parametrize(
     ("ours", "theirs"),
-    [("Galaxy Note 20 Ultra", "Galaxy Note 10 Ultra"), ("제21대 국회의원 선거", "제22대 국회의원 선거"), ("1000000", "1000001")],
+    [
+        ("Galaxy Note 20 Ultra", "Galaxy Note 10 Ultra"),
+        ("제21대 국회의원 선거", "제22대 국회의원 선거"),
+        ("1000000", "1000001"),
+    ],
 )
 def test_numbers_in_keys_are_never_fuzzy(ours, theirs):
     gold = table(f"Name, A, B, C; {ours}, x, y, z", Name={"tolerance": 0.1})
     result = grade(gold, markdown(f"Name, A, B, C; {theirs}, x, y, z"))
     assert (result.bounds["item_f1"], result.doubts) == ((0, 0), ())
+
+
+PARKS = ["Yosemite", "Denali", "Acadia", "Glacier", "Glacier Bay", "Zion", "Mount Rainier"]
+LEAGUES = ["英格兰足球超级联赛", "德国足球甲级联赛", "意大利足球甲级联赛", "法国足球甲级联赛", "西班牙足球甲级联赛"]
+SCHOOLS = ["北京师范大学", "复旦大学", "浙江大学", "武汉大学", "厦门大学"]
+
+
+@pytest.mark.parametrize(
+    ("members", "answer", "matched"),
+    [
+        ([f"{park} National Park" for park in PARKS], "Denali", "Denali National Park"),
+        ([f"{park} National Park" for park in PARKS], "National Park", None),
+        (PARKS, "Denali Returns", None),
+        (PARKS, "Zion 2", None),
+        (LEAGUES, "德甲", "德国足球甲级联赛"),
+        (LEAGUES, "足球甲级联赛", None),
+        (SCHOOLS, "北京大学", None),
+        (PARKS, "Mount Rainier / Adams", None),
+        ([*PARKS, "Black Stone（黑石）"], "黑石", "Black Stone（黑石）"),
+        ([*PARKS, "Australian National University"], "ANU", "Australian National University"),
+        (["김민수", "이지은", "박서준", "최유리", "정해인"], "Park Seo-jun", "박서준"),
+        (["김민수", "이지은", "박서준", "최유리", "정해인"], "김민호", None),
+    ],
+)
+def test_a_key_is_read_in_the_light_of_its_column(members, answer, matched):
+    result = grade("; ".join(["Name", *members]), markdown(f"Name; {answer}"))
+    assert [(verdict.gold, verdict.sure) for verdict in result.verdicts] == ([(matched, False)] if matched else [])
+
+
+@pytest.mark.parametrize("month", ["March", "3月", "3월"])
+def test_a_month_alone_names_a_member_only_within_one_year(month):
+    reply = markdown(f"Month, Sales; {month}, 5")
+    assert grade("Month, Sales; 2025-02, 4; 2025-03, 5", reply).metrics["row_precision"] == 1
+    assert grade("Month, Sales; 2024-03, 4; 2025-03, 5", reply).metrics["item_f1"] == 0
+
+
+def test_a_grid_in_nested_json():
+    reply = {"North": {"2018": {"Winner": "Kim"}, "2022": {"Winner": "Lee"}}}
+    assert grade(table(POLLS, key=2), json.dumps(reply)).metrics["row_precision"] == 1
+
+
+def test_a_prepared_gold_can_go_to_another_process():
+    copy = pickle.loads(pickle.dumps(prepare(table(TREES), strict=True)))
+    assert (copy.strict, copy.table) == (True, table(TREES))
 
 
 def test_a_second_row_for_a_member_cannot_take_its_neighbour():
@@ -180,7 +234,9 @@ def test_a_second_row_for_a_member_cannot_take_its_neighbour():
 
 
 def test_the_first_of_two_guesses_is_graded_under_a_misspelt_key_too():
-    result = grade("State, Seat; Massachusetts, Boston", markdown("State, Seat; Massachusets, Salem; Massachusets, Boston"))
+    result = grade(
+        "State, Seat; Massachusetts, Boston", markdown("State, Seat; Massachusets, Salem; Massachusets, Boston")
+    )
     assert (result.metrics["item_recall"], result.metrics["row_f1"]) == (1, 0)
 
 

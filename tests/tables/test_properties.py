@@ -9,7 +9,17 @@ from transect.tables.reading.raw import is_filler, same_header
 from transect.tables.render import to_markdown
 
 HEADER = ("Place", "Year", "Host", "Size")
-PLACES = ["Massachusetts", "Massachusets", "Massachussetts", "New York", "New York City", "York", "서울", "Lisbon", "北京市"]
+PLACES = [
+    "Massachusetts",
+    "Massachusets",
+    "Massachussetts",
+    "New York",
+    "New York City",
+    "York",
+    "서울",
+    "Lisbon",
+    "北京市",
+]
 CELLS = st.tuples(
     st.sampled_from(PLACES),
     st.sampled_from(["2018", "2019", "2020"]),
@@ -42,7 +52,9 @@ def test_no_text_breaks_the_reader_or_the_scorer(text):
     assert all(0 <= value <= 1 for value in result.metrics.values())
 
 
-@pytest.mark.parametrize("piece", [*PIECES, "| a\n", '{"a":', "a,b\n", 'a,"b\n', "<td ", "[a](", "| |---", "/*", "(", "."])
+@pytest.mark.parametrize(
+    "piece", [*PIECES, "| a\n", '{"a":', "a,b\n", 'a,"b\n', "<td ", "[a](", "| |---", "/*", "(", "."]
+)
 def test_no_repeated_piece_makes_the_reader_hang(piece):
     # Quadratic work at this length would stall the suite.
     for lead in ("", "| Place | Year |\n|-|-|\n| York | "):
@@ -73,7 +85,9 @@ def test_the_order_of_members_and_columns_changes_nothing(gold, answer, key, rng
 
 
 @settings(max_examples=200)
-@given(ROWS, ROWS, st.integers(1, 2), st.integers(0, 20))
+@given(
+    st.lists(CELLS, min_size=1, max_size=7, unique_by=lambda row: row[0]), ROWS, st.integers(1, 2), st.integers(0, 20)
+)
 def test_any_judge_ends_the_doubts_inside_the_range(gold, answer, key, seed):
     gold, reply, rulings = gold_of(gold, key), reply_of(answer), {}
     first = result = grade(gold, reply)

@@ -107,7 +107,9 @@ def test_json_keeps_numbers_as_written():
 
 
 def test_nested_json_is_a_grid():
-    (found,) = find_tables('[{"Region": "North", "polls": [{"Year": 2018, "Won": "Kim"}, {"Year": 2022, "Won": "Lee"}]}]')
+    (found,) = find_tables(
+        '[{"Region": "North", "polls": [{"Year": 2018, "Won": "Kim"}, {"Year": 2022, "Won": "Lee"}]}]'
+    )
     assert found == (("Region", "Year", "Won"), (("North", "2018", "Kim"), ("North", "2022", "Lee")))
 
 
@@ -116,7 +118,9 @@ def test_csv_quotes_and_thousands():
     assert found.rows == (("Oslo", "709,037", "a, b\nc"), ("Bergen", "5", '"big one'))
 
 
-@pytest.mark.parametrize("prose", ["Sorry, no.\nTry again, later.", "a | b", "Hello, world\nFoo, bar", "See [1] and {x}."])
+@pytest.mark.parametrize(
+    "prose", ["Sorry, no.\nTry again, later.", "a | b", "Hello, world\nFoo, bar", "See [1] and {x}."]
+)
 def test_prose_is_never_surely_a_table(prose):
     assert all(isinstance(found, LooseTable) for found in find_tables(prose))
 

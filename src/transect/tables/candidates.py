@@ -1,5 +1,6 @@
 """Find the few members that a row with an unknown key could be, without weighing every pair."""
 
+import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
@@ -8,17 +9,21 @@ from functools import cached_property
 from rapidfuzz import fuzz, process
 
 from transect.tables.cells import is_blank
+from transect.tables.cells.text import romanised
 from transect.tables.choosing import Row
 from transect.tables.deciding import MAX_CELL_CHARACTERS, Cells
 from transect.tables.gold import Key, Prepared
+from transect.tables.header_names import other_script, script
 
-_FEW = 6  # so few keys are all compared
+_FEW = 3  # so few keys are all compared
 _NEAREST = 3
 _CAREFUL_PAIRS = 50_000  # up to here, a key that holds another or reorders its words is found too
 _ALL_PAIRS = 5_000_000  # past this, a key is compared only with its neighbours in sorted order
 _NEIGHBOURS = 25
 _COMMON = 50  # a value that more members hold is no evidence
+_ASIDE = re.compile(r"[(（]([^()（）]+)[)）]")
 _LONGEST = 200
+_LONGEST_ACRONYM = 8
 
 
 def shared_values(gold: Prepared, cells: Cells) -> dict[int, float]:
@@ -43,6 +48,28 @@ class _Pool:
         # A single slip leaves either the start or the end of a key as it was.
         return [sorted((text[::step], at) for at, text in enumerate(self.texts)) for step in (1, -1)]
 
+    @cached_property
+    def _initials(self) -> dict[str, list[int]]:
+        found = defaultdict(list)
+        for at, text in enumerate(self.texts):
+            found["".join(word[0] for word in text.split())].append(at)
+        return found
+
+    @cached_property
+    def _scripts(self) -> set[str]:
+        return set(map(script, self.texts))
+
+    @cached_property
+    def _sounds(self) -> list[str]:
+        return list(map(_sound, self.texts))
+
+    def _sounding(self, text: str) -> list[int]:
+        """Keys in another script that may be the same name."""
+        if not script(text) or self._scripts <= {"", script(text)} or not (text.isascii() or "latin" in self._scripts):
+            return []
+        found = process.extract(_sound(text), self._sounds, scorer=fuzz.ratio, limit=_NEAREST, score_cutoff=60)
+        return [at for _, _, at in found]
+
     def nearest(self, text: str, queries: int) -> list[Key]:
         pairs = queries * len(self.keys)
         choices: Sequence[str] | dict[int, str] = self.texts
@@ -54,8 +81,22 @@ class _Pool:
                 choices |= {at: self.texts[at] for _, at in near}
         careful = pairs <= _CAREFUL_PAIRS
         scorer, cutoff = (fuzz.WRatio, 60) if careful else (fuzz.ratio, 70)
-        found = process.extract(text, choices, scorer=scorer, limit=_NEAREST, score_cutoff=cutoff)
-        return [self.keys[at] for _, _, at in found]
+        found = [at for _, _, at in process.extract(text, choices, scorer=scorer, limit=_NEAREST, score_cutoff=cutoff)]
+        if len(text) <= _LONGEST_ACRONYM:
+            found += self._initials.get(text.replace(" ", ""), [])[:_NEAREST]
+        if pairs <= _ALL_PAIRS:
+            found += self._sounding(text)
+        return [self.keys[at] for at in dict.fromkeys(found)]
+
+
+def _names(text: str) -> list[str]:
+    """A key, and its name in another script if it gives that in brackets."""
+    aside = _ASIDE.search(text, 0, _LONGEST)
+    return [text, aside[1]] if aside and other_script(text[: aside.start()], aside[1]) else [text]
+
+
+def _sound(text: str) -> str:
+    return romanised(text).lower().replace(" ", "")
 
 
 class Finder:
@@ -106,7 +147,8 @@ class Finder:
     def text(self, cells: Cells, skipped: tuple[int, ...] = ()) -> str:
         gold = self.gold
         return " ".join(
-            gold.loose[column]((cells[column] or "")[:MAX_CELL_CHARACTERS])[:_LONGEST]
+            gold.loose[column](text)[:_LONGEST]
             for part, column in enumerate(gold.key)
             if part not in skipped
+            for text in _names((cells[column] or "")[:MAX_CELL_CHARACTERS])
         )

@@ -14,6 +14,8 @@ from transect.tables.reading.raw import MAX_COLUMNS
 
 _MOST_HEADERS = 30  # different ones in a reply that are worth mapping
 _DITTO = frozenset(["〃", "″", "同上", "상동", "위와 같음", "ditto", "same as above"])
+_NUMBERED = re.compile(r"^\d{1,5}(?:[.)] |、)(?=[^\d\s])")
+_MONTH = re.compile(r"\d\d? ?[月월]份?|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?", re.IGNORECASE)
 _HEADING = re.compile(r"\*\*[^*]+\*\*|#+ .+")
 
 
@@ -42,7 +44,7 @@ def choose(gold: Prepared, tables: Sequence[RawTable], rulings: Mapping[Doubt, R
     tables = [_upright(gold, table) for table in tables]
     maps = _map_all(gold, tables, rulings)
     fits = [(table, _fit(gold, table, maps[table.header])) for table in tables if table.header in maps]
-    fits = [(table, fit) for table, fit in fits if not isinstance(table, LooseTable) or _is_real(gold, fit)]
+    fits = [(table, fit) for table, fit in fits if not isinstance(table, LooseTable) or _is_real(gold, table, fit)]
     if not fits:
         return None
     last = max(range(len(fits)), key=lambda at: (fits[at][1], at))
@@ -50,7 +52,8 @@ def choose(gold: Prepared, tables: Sequence[RawTable], rulings: Mapping[Doubt, R
     parts = [(table, _project(gold, table, maps[table.header]))]
     keys = {row.key for row in parts[0][1]}
     for table, fit in reversed(fits[:last]):
-        if best.usable and fit.usable and fit.founded and fit.mapped >= best.mapped:
+        founded = all(found.basis != "position" for at, found in maps[table.header].sources.items() if at in gold.key)
+        if best.usable and fit.usable and fit.mapped >= best.mapped and (founded or table.header == parts[0][0].header):
             rows = _project(gold, table, maps[table.header])
             if keys.isdisjoint(row.key for row in rows):
                 parts.append((table, rows))
@@ -101,9 +104,10 @@ def _fit(gold: Prepared, table: RawTable, found: HeaderMap) -> _Fit:
     return _Fit(usable, sum(source.basis != "position" for source in found.sources.values()), len(found.sources))
 
 
-def _is_real(gold: Prepared, fit: _Fit) -> bool:
+def _is_real(gold: Prepared, table: RawTable, fit: _Fit) -> bool:
     """Whether text that only looks like a table is one."""
-    return fit.founded >= 2 or (fit.usable and fit.founded >= 1 and fit.mapped == len(gold.names))
+    whole = fit.founded >= 1 and fit.mapped == len(gold.names)
+    return fit.founded >= 2 or (fit.usable and (whole or count_named(gold, table.header) > 0))
 
 
 def _project(gold: Prepared, table: RawTable, found: HeaderMap) -> list[Row]:
@@ -117,6 +121,8 @@ def _project(gold: Prepared, table: RawTable, found: HeaderMap) -> list[Row]:
             continue
         at = found.sources[column].at
         texts = _fill_down(gold, column, [row[at] for row in rows], merged=len(gold.key) > 1 and at == first_key)
+        if column in gold.key:
+            texts = _add_year(gold, column, _unnumber(gold, column, texts))
         if table.header[at] != name:
             texts = [with_unit(text, table.header[at], name) if len(text) < 100 else text for text in texts]
         columns.append(texts)
@@ -139,6 +145,26 @@ def _fill_down(gold: Prepared, column: int, texts: list[str], *, merged: bool) -
             if texts[at] in marks:
                 texts[at] = texts[at - 1]
     return texts
+
+
+def _unnumber(gold: Prepared, column: int, texts: list[str]) -> list[str]:
+    """Drop the "1. ", "2. " that an answer put before every member."""
+    if all(map(_NUMBERED.match, texts)) and not any(_NUMBERED.match(row[column]) for row in gold.rows):
+        return [_NUMBERED.sub("", text) for text in texts]
+    return texts
+
+
+def _add_year(gold: Prepared, column: int, texts: list[str]) -> list[str]:
+    """Where every member falls in one year, "March" or "3月" alone names one."""
+    if gold.strict or not all(map(_MONTH.fullmatch, texts)):
+        return texts
+    years = {key[:5] for key in gold.index(column)}
+    if len(years) > 1 or not re.fullmatch(r"\d{4}-", year := years.pop()):
+        return texts
+    return [
+        f"{text} {year[:4]}" if text.isascii() else f"{year[:4]}{'년 ' if '월' in text else '年'}{text}"
+        for text in texts
+    ]
 
 
 def _clipped(cells: Cells) -> Cells:

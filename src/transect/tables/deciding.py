@@ -18,8 +18,8 @@ REASONS = {
     "missing-column": "the answer has no such column",
     "too-long": f"the cell has more than {MAX_CELL_CHARACTERS:,} characters",
     "alias": "the gold lists this as another right answer",
+    "many-members": "the key fits several members",
     "only-member": "the key is a longer or shorter name of this member and of no other",
-    "same-row": "the key is alike, and the row's other cells agree",
 }
 
 

@@ -71,9 +71,10 @@ class _Mapper:
         self._by_ruling(person=False)
         if not self.gold.strict and self.columns and self.free:
             guesses = self._guess([column for column in self.columns if column in self.gold.key])
+            self._by_position([column for column in self.columns if column in self.gold.key])
             self._join()
             guesses += self._guess([column for column in self.columns if column not in self.gold.key])
-            self._by_position()
+            self._by_position([at for at in self.columns if at < len(self.header) and self._is_foreign(at, at)])
             self._raise_doubts(guesses)
         return self.found
 
@@ -144,12 +145,15 @@ class _Mapper:
                 self._take(column, at, "values", sure=False)
         return guesses
 
-    def _by_position(self) -> None:
-        """Translated or absent headers keep their places, when the widths are equal and no other column has moved."""
+    def _by_position(self, columns: list[int]) -> None:
+        """Columns keep their places, when the widths are equal and no other column has moved.
+
+        That is assumed of a translated or absent header, and of a key, since a wrong guess at one matches no member.
+        """
         if len(self.header) != len(self.gold.names) or any(at != s.at for at, s in self.found.sources.items()):
             return
-        for at in list(self.columns):
-            if self._is_foreign(at, at) and self._may_be(at, at) and not self._ruling(at, at):
+        for at in columns:
+            if self._may_be(at, at) and not self._ruling(at, at):
                 self._take(at, at, "position", sure=False)
 
     def _raise_doubts(self, guesses: list[_Guess]) -> None:

@@ -87,7 +87,7 @@ class _Linker:
         if not block:
             return []
         found = {other: link for other in self.finder.nearest(row) if (link := self._link(key, other, ruled_out=True))}
-        if gold.strict or any(link.match and link.likeness >= 0.85 and not _is_ruled(link) for link in found.values()):
+        if gold.strict or any(map(_is_plain, found.values())):
             return [link for link in found.values() if _is_possible(link) and (link.match or link.likeness >= 0.85)]
         evidence = self._evidence(key)
         known = self.finder.known_parts(row)
@@ -96,7 +96,9 @@ class _Linker:
             if other not in found and (link := self._link(key, other, ruled_out=True)):
                 found[other] = link
         for other, link in found.items():
-            found[other] = link._replace(parts=self.look.revise(row, known, other, link.parts, link.likeness, evidence))
+            weight = evidence.get(other, 0)
+            parts = (self.look.revise(row, known, other, part, was, weight) for part, was in enumerate(link.parts))
+            found[other] = link._replace(parts=tuple(parts))
         ranked = sorted(found.values(), key=lambda link: (-link.likeness - evidence.get(link.gold, 0), link.gold))
         likely = [link for link in ranked if self._is_likely(link, evidence.get(link.gold, 0), len(block))]
         kept = likely[:_PER_KEY] or self._translations(key, block)
@@ -150,8 +152,9 @@ def _is_possible(link: Link) -> bool:
     return all(part.possible for part in link.parts)
 
 
-def _is_ruled(link: Link) -> bool:
-    return any(part.ruling for part in link.parts)
+def _is_plain(link: Link) -> bool:
+    """A mere slip in spelling, which needs no further evidence."""
+    return link.match and link.likeness >= 0.85 and not any(p.ruling or p.rule == "contained" for p in link.parts)
 
 
 def _numbers_differ(a: str, b: str) -> bool:

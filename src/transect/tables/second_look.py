@@ -1,13 +1,15 @@
 """Guess at keys that the comparator, which sees one pair of cells, left in doubt. The table shows more."""
 
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Iterable
 
 from transect.tables.choosing import Row
 from transect.tables.deciding import MAX_CELL_CHARACTERS, Decision
 from transect.tables.gold import Key, Prepared
-from transect.tables.vocabulary import KeyReader, Overlap
+from transect.tables.vocabulary import KeyReader, Overlap, Units, units
 
 _FEWEST_MEMBERS = 5  # in a smaller table, being the only one means little
+_SEPARATOR = re.compile("[/、;；|\n]")
 _OBJECTIONS = frozenset(["opposite", "negation", "guess-list", "different-place", "different-date", "different-number"])
 
 
@@ -29,51 +31,48 @@ class SecondLook:
         return keys if keys is not block and len(keys) < _FEWEST_MEMBERS else []
 
     def revise(
-        self,
-        row: Row,
-        known: tuple[int, ...],
-        other: Key,
-        parts: tuple[Decision, ...],
-        likeness: float,
-        evidence: Mapping[Key, float],
-    ) -> tuple[Decision, ...]:
-        """The decisions on a key's parts. Any that turns into a match is still unsure."""
-        if len(self.gold.members) < _FEWEST_MEMBERS:
-            return parts
-        weight = evidence.get(other, 0)
-        same_row = likeness >= 0.6 and weight >= 2 and weight == max(evidence.values())
-        revised = []
-        for part, decision in enumerate(parts):
-            if decision.status == "wrong" and not decision.sure and decision.rule not in _OBJECTIONS:
-                reader, text, ranked = self._reader(part), self._loose(row, part), self._rank(row, part, known)
-                if ranked and ranked[0].value == other[part] and reader.singles_out(text, ranked, weight):
-                    decision = decision._replace(status="right", rule="only-member")
-                elif same_row and not reader.is_variant(other[part], text):
-                    decision = decision._replace(status="right", rule="same-row")
-            revised.append(decision)
-        return tuple(revised)
+        self, row: Row, known: tuple[int, ...], other: Key, part: int, was: Decision, evidence: float
+    ) -> Decision:
+        """The decision on one part of a key. Whichever way it turns, it is still unsure."""
+        if len(self.gold.members) < _FEWEST_MEMBERS or was.sure or was.rule in _OBJECTIONS:
+            return was
+        reader, column = self._reader(part), self.gold.key[part]
+        if was.status != "wrong":
+            vague = was.rule == "contained" and reader.is_vague(self._units(row, part), self._values(row, part, known))
+            return was._replace(status="wrong", rule="many-members") if vague else was
+        ours, theirs = self.gold.rows[self.gold.by_key[other][0]][column], row.cells[column] or ""
+        if len(_SEPARATOR.findall(theirs)) > len(_SEPARATOR.findall(ours)):
+            return was  # a list of members names no one of them
+        ranked = self._rank(row, part, known)
+        if ranked and ranked[0].value == other[part] and reader.singles_out(ranked, evidence):
+            return was._replace(status="right", rule="only-member")
+        return was
 
-    def _loose(self, row: Row, part: int) -> str:
+    def _units(self, row: Row, part: int) -> Units:
         column = self.gold.key[part]
-        return self.gold.loose[column]((row.cells[column] or "")[:MAX_CELL_CHARACTERS])
+        return units(self.gold.loose[column]((row.cells[column] or "")[:MAX_CELL_CHARACTERS]))
 
     def _reader(self, part: int) -> KeyReader:
         if part not in self._readers:
-            texts = {self._loose(row, part) for row in self.rows}
+            texts = {self._units(row, part) for row in self.rows}
             self._readers[part] = KeyReader(self.gold.vocabulary(part), texts)
         return self._readers[part]
 
+    def _values(self, row: Row, part: int, known: tuple[int, ...]) -> list[str]:
+        """What a part could mean, among all members that agree with the row in its known parts, matched or not."""
+        keys, holders = self.gold.keys, self.gold.index(self.gold.key[part])
+        return [
+            value
+            for value in self._reader(part).neighbours(self._units(row, part))
+            if not known or any(all(keys[member][p] == row.key[p] for p in known) for member in holders[value])
+        ]
+
     def _rank(self, row: Row, part: int, known: tuple[int, ...]) -> list[Overlap]:
-        """Among all members that agree with the row in its known parts, matched already or not."""
-        gold = self.gold
-        if gold.comparators[gold.key[part]].kind in ("date", "year", "url"):
+        if self.gold.comparators[self.gold.key[part]].kind in ("date", "year", "url"):
             return []
         if (part, row.key) not in self._ranked:
-            reader, text, holders = self._reader(part), self._loose(row, part), gold.index(gold.key[part])
-            values = [
-                value
-                for value in reader.neighbours(text)
-                if not known or any(all(gold.keys[m][p] == row.key[p] for p in known) for m in holders[value])
-            ]
-            self._ranked[part, row.key] = reader.rank(text, values)
+            # Single characters recur by chance, so only whole words count as said already.
+            given = {unit for other in known for unit in self._units(row, other) if len(unit) > 1}
+            values = self._values(row, part, known)
+            self._ranked[part, row.key] = self._reader(part).rank(self._units(row, part), values, given)
         return self._ranked[part, row.key]

@@ -69,8 +69,12 @@ def _rows(
             # Further down, a row may be ragged. Right under the header, or after a gap, that is a sign of prose.
             uneven = len(cells) != len(header) and (not rows or len(cells) == 1)
             prose = _SENTENCE.search(record.rstrip()) or record.endswith(".")
-            apart = gap or (f"{mark} " in record and '"' not in record and not header[-1].startswith(" "))
-            if uneven or (prose and apart and not (rows and rows[-1][-1].endswith(record[-1]))):
+            spaced = f"{mark} " in record and '"' not in record and not header[-1].startswith(" ")
+            if (
+                uneven
+                or (gap and spaced)
+                or (prose and (gap or spaced) and not (rows and rows[-1][-1].endswith(record[-1])))
+            ):
                 break
         rows.append(cells)
         shelf.check(len(rows), 0)

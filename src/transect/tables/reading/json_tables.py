@@ -61,6 +61,8 @@ def _read(value: Value, offset: int, shelf: Shelf) -> None:
             _add_records(records, offset, shelf)
         elif len(rows) > 1:
             shelf.add(offset, rows[0], rows[1:], loose=True)
+        elif len(value) > 1 and not rows:
+            shelf.add(offset, [""], [[_text(item)] for item in value], loose=True)
     elif isinstance(value, dict) and value and not _read_split(value, offset, shelf):
         _read_object(value, offset, shelf)
 
@@ -86,7 +88,7 @@ def _read_object(value: dict[str, Value], offset: int, shelf: Shelf) -> None:
         members = [{"": name, **row} for name, rows in groups.items() for row in rows if isinstance(row, dict)]
         _add_records(members, offset, shelf, loose=True)
     if len(objects) == len(value) and not any(_is_records(v) for item in objects.values() for v in item.values()):
-        _add_records([{"": name, **item} for name, item in objects.items()], offset, shelf, loose=True)
+        _add_records([_named(name, item) for name, item in objects.items()], offset, shelf, loose=True)
         if len(objects) > 20:
             return  # so many are members, not the parts of a wrapper
     if columns := {name: item for name, item in lists.items() if _is_flat(item) and item}:
@@ -101,6 +103,16 @@ def _read_object(value: dict[str, Value], offset: int, shelf: Shelf) -> None:
     for item in value.values():
         if not (isinstance(item, dict) and len(objects) > 1 and all(isinstance(v, str) for v in item.values())):
             _read(item, offset, shelf)
+
+
+def _named(name: str, fields: dict[str, Value]) -> dict[str, Value]:
+    """A member that an object holds under its name. In a grid, the key's next part is named likewise inside it."""
+    inner = {
+        part: item for part, item in fields.items() if isinstance(item, dict) and item.keys().isdisjoint(_VALUE_NAMES)
+    }
+    if len(inner) == len(fields) and len({tuple(item) for item in inner.values()}) < len(inner):
+        return {"": name, " ": [{" ": part, **item} for part, item in inner.items()]}
+    return {"": name, **fields}
 
 
 def _add_records(records: list[dict[str, Value]], offset: int, shelf: Shelf, *, loose: bool = False) -> None:

@@ -19,7 +19,9 @@ _WRAPPER = r"```+(?:markdown|md|text|table)?|</?(?:answer|markdown|final_answer|
 _LEAD = re.compile(rf"(?:[>\s\ufeff\u200b]|{_WRAPPER}|(?:[-*]|\d{{1,3}}\.) (?=\|))*+", re.IGNORECASE)
 _TAIL = re.compile(rf"(?:\s|{_WRAPPER})++", re.IGNORECASE)
 _FIRST_RULE = re.compile(r"\|[ \t]*(?=\|[ \t]*:?-{3,}:?[ \t]*\|)")
-_LABEL = re.compile(r"[^:：]{1,30}(?::[\s*]|：)")  # "Source: ..."
+_FOOTNOTE = re.compile(
+    r"[*_※ ]*(?:sources?|notes?|출처|참고|비고|주|(?:数据|资料)?来源|备注|注|出典)[*_]*[:：]", re.IGNORECASE
+)
 _LONGEST_CELL = 500  # lines
 
 
@@ -146,14 +148,16 @@ def _escape(line: str, whole: Collection[str]) -> str:
 def _continues(table: _Table, cells: list[str], gap: str, *, ruled: bool, framed: bool) -> bool:
     """Whether a line is a row of the table above it, rather than prose or the header of a new one."""
     as_wide = len(cells) == len(table.header)
+    if not framed and _FOOTNOTE.match(cells[0]):
+        return False
     if not gap:
         if ruled and not (as_wide and table.ruled):
             return False
-        return framed or not table.framed or (as_wide and not _LABEL.match(cells[0]))
+        return framed or as_wide or not table.framed
     if ruled or same_header(cells, table.header):
         return False
     if gap == "space":
-        return framed == table.framed and (as_wide or (framed and table.ruled))
+        return framed == table.framed and (as_wide or (framed and table.ruled and len(cells) > 1))
     return table.ruled and table.framed and framed and as_wide
 
 

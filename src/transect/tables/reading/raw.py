@@ -73,7 +73,7 @@ _REMARK = re.compile(  # dots that run straight into a capital begin a title
     rf"[*_(\[（\s]*+(?:(?>{_DOTS})(?![A-Z]).*|(?i:{_OMISSION})(?: rows)? ?{_DOTS}?[*_)\]）\s]*)", re.DOTALL
 )
 _BRACKETED_REMARK = re.compile(rf"[*_]*[(\[（].{{0,200}}(?:{_OMISSION}|{_DOTS}).{{0,200}}[)\]）][*_]*", re.IGNORECASE)
-_PLACEHOLDER = re.compile(r"\{[^{}]*\}|<[^<>/]*>")
+_PLACEHOLDER = re.compile(r"\{[^{}]*\}|<[^<>/]*>|\[[^\[\]]*\]")
 
 
 def is_filler(row: Iterable[str]) -> bool:
@@ -85,12 +85,12 @@ def is_filler(row: Iterable[str]) -> bool:
             return False
         if _NOTHING.fullmatch(cell):
             dots = dots or bool(cell.strip("-–—=:*_ "))
-        elif said and not _PLACEHOLDER.fullmatch(cell):
+        elif said and not (_PLACEHOLDER.fullmatch(cell) and _PLACEHOLDER.fullmatch(said[0])):
             return False
         else:
             said.append(cell)
     if len(said) != 1:
-        return all(_PLACEHOLDER.fullmatch(cell) for cell in said)
+        return True
     return bool(_REMARK.fullmatch(said[0]) or _BRACKETED_REMARK.fullmatch(said[0]) or (dots and said[0][0] in "(（"))
 
 
