@@ -8,8 +8,9 @@ import sys
 import threading
 from collections import deque
 from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future, ProcessPoolExecutor
+from concurrent.futures import Future, ProcessPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, TypeVar
 
 from transect.errors import InputError, MissingExtraError
@@ -50,12 +51,13 @@ def ordered_map(
     if cluster:
         with cluster_client(cluster) as client:
             ahead = 8 * sum(client.nthreads().values())
-            yield from _windowed(client.get_executor(pure=False), work, items, ahead)
+            # Not Dask's executor: it gives up on a result whose worker died before handing it over.
+            yield from _windowed(partial(client.submit, work, pure=False), items, ahead)
     elif workers > 1:
         # Forking is quicker and needs no main guard in the user's script, but is safe only with one thread.
         method = "fork" if sys.platform == "linux" and threading.active_count() == 1 else "spawn"
         with ProcessPoolExecutor(workers, multiprocessing.get_context(method), _start_worker) as pool:
-            yield from _windowed(pool, work, items, 8 * workers)
+            yield from _windowed(partial(pool.submit, work), items, 8 * workers)
     else:
         yield from map(work, items)
 
@@ -88,11 +90,11 @@ async def ordered_gather(
         await asyncio.gather(*started, return_exceptions=True)
 
 
-def _windowed(executor: Executor, work: Callable[[T], R], items: Iterable[T], ahead: int) -> Iterator[R]:
+def _windowed(submit: Callable[[T], Future[R]], items: Iterable[T], ahead: int) -> Iterator[R]:
     started: deque[Future[R]] = deque()
     try:
         for item in items:
-            started.append(executor.submit(work, item))
+            started.append(submit(item))
             if len(started) >= ahead:
                 yield started.popleft().result()
         while started:

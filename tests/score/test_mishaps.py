@@ -1,0 +1,96 @@
+"""A full disk, a read-only folder, Ctrl-C and a second command each get a clear message and lose nothing finished."""
+
+import errno
+import os
+import signal
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import pytest
+
+from tests.standins.benchmarks import deep_task, wide_task, write_benchmark, write_lines, write_tree_answers
+from tests.standins.judge import verdict
+from tests.standins.model_server import ModelServer
+from transect import InputError
+from transect.records import Answer
+from transect.store.journal import Journal, read_journal
+
+TRANSECT = [sys.executable, "-m", "transect"]
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.fixture
+def scored(cli, tmp_path):
+    bench = write_benchmark(tmp_path / "bench", wide_task("t"))
+    command = ["score", bench, write_tree_answers(tmp_path / "a.jsonl", {"t": 4}), "--out", tmp_path / "out"]
+    assert cli(*command).returncode == 0
+    write_tree_answers(tmp_path / "a.jsonl", {"t": 1})
+    return command
+
+
+@pytest.mark.parametrize(("code", "words"), [(errno.ENOSPC, "disk is full"), (errno.EROFS, "read-only")])
+@pytest.mark.parametrize("name", ["answers.jsonl", "scoring.json", "grades.jsonl", "tasks"])
+def test_a_write_that_fails_leaves_the_earlier_results(cli, scored, tmp_path, monkeypatch, name, code, words):
+    before, real = contents(tmp_path / "out"), Path.open
+
+    def failing(path, mode="r", *args, **options):
+        if mode[0] in "wa" and name in path.name:
+            raise OSError(code, os.strerror(code), str(path))
+        return real(path, mode, *args, **options)
+
+    monkeypatch.setattr(Path, "open", failing)
+    result = cli(*scored)
+    assert (result.returncode, words in result.stderr) == (2, True)
+    assert contents(tmp_path / "out") == before
+
+
+def test_a_second_command_is_turned_away_and_ctrl_c_keeps_finished_calls(cli, tmp_path):
+    bench = write_benchmark(tmp_path / "bench", deep_task("d", [1] * 6))
+    answers = write_lines(tmp_path / "a.jsonl", [{"task_id": "d", "response": "Text."}])
+    stuck, free = threading.Event(), threading.Event()
+
+    def judge(call):
+        if server.count == 4:
+            stuck.set()
+            free.wait(120)
+        return verdict(True)
+
+    with ModelServer(judge) as server:
+        command = ["score", bench, answers, "--judge", server.spec(), "--concurrency", "1", "--out", tmp_path / "out"]
+        with subprocess.Popen([*TRANSECT, *command], stderr=subprocess.PIPE, text=True) as first:
+            assert stuck.wait(120)
+            second = cli(*command)
+            first.send_signal(signal.SIGINT)
+            said = first.stderr.read()
+        free.set()
+        assert (second.returncode, "another Transect command" in second.stderr) == (2, True)
+        assert (first.returncode, "interrupted" in said, "Traceback" in said) == (130, True, False)
+        assert cli(*command).returncode == 0
+    assert server.count == 7
+
+
+@pytest.mark.parametrize("kept", [1, 20, -2, -1])
+def test_a_half_written_last_line_is_dropped_and_a_whole_one_kept(tmp_path, kept):
+    path = tmp_path / "answers.jsonl"
+    with Journal(path) as journal:
+        journal.append(Answer(task_id="a", response="하나"))
+        start = path.stat().st_size
+        journal.append(Answer(task_id="b", response="둘" * 100_000))
+    os.truncate(path, kept + (start if kept > 0 else path.stat().st_size))
+    expected = ["a", "b"] if kept == -1 else ["a"]
+    assert [answer.task_id for answer in read_journal(path, Answer)] == expected
+    with Journal(path) as journal:
+        journal.append(Answer(task_id="c", response=""))
+    assert [answer.task_id for answer in read_journal(path, Answer)] == [*expected, "c"]
+
+
+@pytest.mark.parametrize(("line", "words"), [('{"format": 2}', "Upgrade"), ("{oops", "line 1"), ("{}", "task_id")])
+def test_a_later_format_or_a_damaged_line_is_named(tmp_path, line, words):
+    (tmp_path / "answers.jsonl").write_text(line + "\n")
+    with pytest.raises(InputError, match=words):
+        list(read_journal(tmp_path / "answers.jsonl", Answer))
