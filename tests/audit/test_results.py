@@ -140,6 +140,17 @@ def test_a_change_of_protocol(cli, tmp_path):
     assert "+50.0" in said(audit, "shift")
 
 
+def test_sealed_results_are_audited_by_their_scores(cli, tmp_path, monkeypatch):
+    monkeypatch.setenv("TRANSECT_PASSPHRASE", "a long phrase for this test")
+    study = Study(tmp_path, cli, SKILLS, tasks=12)
+    cli("seal", study.bench, "--out", tmp_path / "sealed")
+    audit = audited(cli, study.score({"fair": fair, "partial": partial_to_old}, bench=tmp_path / "sealed"))
+    assert levels(audit, "conclusion") == ["problem"]
+    assert levels(audit, "sealed") == ["unknown"]
+    assert "Makes point" not in (tmp_path / "results" / "audit.json").read_text()
+    assert "sealed" in cli("audit", "sample", tmp_path / "results", "--out", tmp_path / "sheet.csv").stderr
+
+
 def test_a_folder_without_results(cli, tmp_path):
     done = cli("audit", tmp_path)
     assert (done.returncode, list(tmp_path.iterdir())) == (2, [])

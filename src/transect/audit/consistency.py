@@ -39,7 +39,7 @@ class Concord(Record):
 
 
 def consistency_section(systems: Sequence[Graded]) -> Section:
-    judges = judges_of(systems, "deep")
+    judges = judges_of([system for system in systems if system.benchmark], "deep")
     between, within = _gather(systems, judges)
     rows, findings = [], []
     for name, units in (between | {f"{judge}, pass against pass": units for judge, units in within.items()}).items():

@@ -105,8 +105,9 @@ class Graded:
             mark.passes.setdefault(judge, []).append(met)
             if rubric:  # a judge may never have been asked what a person had settled
                 mark.scores.setdefault(judge, []).append(rubric_metrics(rubric, mark.people | met)["score"])
-            else:
-                mark.scores[judge] = [grade.judge_metrics.get(judge, grade.metrics)["score"]]
+        if not rubric:  # the results of a sealed benchmark keep scores only
+            judges = [judge or UNNAMED for judge in self.signature.panel("deep")] or [UNNAMED]
+            mark.scores = {judge: [grade.judge_metrics.get(judge, grade.metrics)["score"]] for judge in judges}
         if "empty-report" in grade.flags:  # no judge was asked, so its verdicts would only flatter their agreement
             mark.passes, mark.scores = {}, {judge: [0.0] * len(scores) for judge, scores in mark.scores.items()}
         return mark

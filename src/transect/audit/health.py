@@ -141,6 +141,9 @@ def _warnings(systems: Sequence[Graded]) -> Iterator[Finding]:
         if hits:
             text = f"Some answers {what}: {some([f'{number} of {name}' for name, number in hits.items()])}."
             yield Finding(level="problem", check=flag, text=text, next=remedy)
+    if sealed := [system.name for system in systems if not system.benchmark]:
+        text = f"The results of {some(sealed)} are sealed and keep no verdicts, so only their scores are audited."
+        yield Finding(level="unknown", check="sealed", text=text, next="For the rest, score on the open benchmark.")
     if decided := sum(mark.overridden for system in systems for mark in system.marks.values()):
         text = f"People decided {count(decided, 'verdict')} in these scores. The audits of reports use the judges' own."
         yield Finding(level="ok", check="overridden", text=text)
