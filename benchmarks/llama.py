@@ -99,8 +99,11 @@ def install(size: str) -> tuple[Path, Path]:
 
 
 @contextmanager
-def llama_server(size: str = "135M", *, context: int = 8192, threads: int = 2) -> Iterator[str]:
-    """Run llama-server on loopback, and yield the MODEL that names it: `openai-chat:NAME@URL`."""
+def llama_server(size: str = "135M", *, context: int = 8192, threads: int = 1) -> Iterator[str]:
+    """Run llama-server on loopback, and yield the MODEL that names it: `openai-chat:NAME@URL`.
+
+    Its threads spin while they wait for each other, so on a busy machine one is faster than several.
+    """
     program, weights = install(size)
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))

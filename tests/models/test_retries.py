@@ -97,6 +97,13 @@ def test_one_hopeless_report_is_not_an_outage():
     assert not any(isinstance(error, StopError) for error in errors)
 
 
+def test_a_server_that_breaks_midway_stops_the_work():
+    with ModelServer(script(*["yes"] * 5, Fail(502))) as server:
+        outcomes, _ = ask_all(server.spec(), numbered(2000))
+    assert server.count < 500
+    assert isinstance(outcomes[-1], StopError)
+
+
 def test_random_failures_lose_nothing():
     draw = random.Random(1)
     faults = [Fail(429), Fail(500), Fail(0), Fail(200, body=b"{")]

@@ -1,14 +1,14 @@
 """Progress, spend and time left, on stderr."""
 
+import os
+import shutil
 import sys
+import threading
 import time
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import TYPE_CHECKING
-
-from rich.console import Console
-from rich.live import Live
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from typing import TYPE_CHECKING, Any, TextIO, cast
 
 from transect.cli.terminal import plain, warn
 from transect.models.budget import dollars
@@ -16,6 +16,7 @@ from transect.models.budget import dollars
 if TYPE_CHECKING:
     from transect.models.session import Models
 
+_DRAW_EVERY = 0.25
 _LOG_EVERY = 15.0  # seconds between lines, where stderr is not a terminal
 
 
@@ -48,6 +49,64 @@ def _duration(seconds: float) -> str:
     return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
 
 
+class _LiveLine:
+    """The terminal's last line. Anything else that is printed meanwhile erases it first."""
+
+    def __init__(self, status: _Status) -> None:
+        self._status = status
+        self._terminal = sys.stderr
+        self._lock = threading.RLock()
+        self._over = threading.Event()
+        self._width = 0
+        self._mid_line = False
+
+    @contextmanager
+    def shown(self) -> Iterator[None]:
+        drawing = threading.Thread(target=self._keep_drawing, daemon=True)
+        drawing.start()
+        out = cast(TextIO, _Erasing(sys.stdout, self)) if sys.stdout.isatty() else sys.stdout
+        try:
+            with redirect_stdout(out), redirect_stderr(cast(TextIO, _Erasing(sys.stderr, self))):
+                yield
+        finally:
+            self._over.set()
+            drawing.join()
+            self._draw("")
+
+    def print(self, stream: TextIO, text: str) -> int:
+        with self._lock:
+            self._draw("")
+            written = stream.write(text)
+            stream.flush()
+            self._mid_line = not text.endswith("\n") if text else self._mid_line
+        return written
+
+    def _keep_drawing(self) -> None:
+        while not self._over.wait(_DRAW_EVERY):
+            with self._lock:
+                if not self._mid_line:
+                    self._draw(str(self._status))
+
+    def _draw(self, text: str) -> None:
+        line = plain(text)
+        line.truncate(shutil.get_terminal_size().columns - 1)
+        if text or self._width:
+            self._terminal.write(f"\r{' ' * self._width}\r{line.plain}")
+            self._terminal.flush()
+        self._width = line.cell_len
+
+
+class _Erasing:
+    def __init__(self, stream: TextIO, line: _LiveLine) -> None:
+        self._stream, self._line = stream, line
+
+    def write(self, text: str) -> int:
+        return self._line.print(self._stream, text)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+
 @contextmanager
 def progress(label: str, models: "Models | None" = None) -> Iterator[Callable[[int, int], None]]:
     """Yield `update(done, total)`. A terminal gets one live line, and a log gets a line now and then."""
@@ -65,9 +124,8 @@ def progress(label: str, models: "Models | None" = None) -> Iterator[Callable[[i
         # Such as a model's retirement date: the user needs the sentence, and not a library's source line.
         warnings.filterwarnings("ignore", "Sampling parameters")  # the bill's notes say so
         warnings.showwarning = lambda message, *_, **__: warn(str(message))
-        if not sys.stderr.isatty():
+        if sys.stderr.isatty() and os.environ.get("TERM") != "dumb":
+            with _LiveLine(status).shown():
+                yield status.update
+        else:
             yield log
-            return
-        console = Console(stderr=True, highlight=False)
-        with Live(console=console, get_renderable=lambda: plain(str(status)), transient=True, redirect_stdout=False):
-            yield status.update

@@ -46,7 +46,7 @@ class Budget:
         self._used_up = True
         return StopError(
             f"The budget of {dollars(self.limit)} allows no further call ({dollars(self.spent)} is spent). "
-            "Finished work is kept: run the same command again to spend up to as much again, or raise --budget.",
+            "Another run may spend as much again, or more with a higher --budget.",
             "budget",
         )
 

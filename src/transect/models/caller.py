@@ -4,6 +4,7 @@ import asyncio
 import gc
 import json
 import time
+from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NoReturn
@@ -20,8 +21,10 @@ from transect.records import Usage
 if TYPE_CHECKING:
     from transect.models.wire import Arrival, Wire
 
-# This many unrelated requests that used up their retries, with no success meanwhile, make an outage.
-_OUTAGE = 12
+# An outage is this many requests that used up their retries with no success meanwhile. They must be about several
+# subjects (requests that share a prefix have one), since a report or two that break the server are not an outage.
+_OUTAGE_REQUESTS = 12
+_OUTAGE_SUBJECTS = 6
 _ATTEMPTS_UNREACHED = 3  # an address that has never answered is more likely wrong than busy
 _ATTEMPTS_TIMED_OUT = 2  # each may take minutes, and may be billed
 
@@ -46,7 +49,7 @@ class Caller:
         self._throttle = throttle.Throttle(int(gate.limit))
         self._wire: Wire | None = None
         self._stopped: tuple[str, str] | None = None
-        self._lost: set[str] = set()
+        self._lost: Counter[str] = Counter()
         self._schema_refused = False
         self._temperatures: set[float | None] = set()
 
@@ -118,17 +121,22 @@ class Caller:
         return fault.kind != "request" or not self._throttle.successes
 
     def _is_outage(self, fault: Fault, request: Request) -> bool:
-        # Requests that share a prefix count once: one report that breaks the server is not an outage.
         ends = [n for n, message in enumerate(request.messages, 1) if message.ends_prefix and message.role != "system"]
-        self._lost.add(messages_key("", request.messages[: ends[-1] if ends else None]))
-        hung = fault.kind == "timeout" and not self._throttle.successes  # these go one by one, for minutes each
-        return fault.unreachable or len(self._lost) >= (2 if hung else _OUTAGE)
+        self._lost[messages_key("", request.messages[: ends[-1] if ends else None])] += 1
+        if fault.unreachable:
+            return True
+        if self._throttle.successes:
+            return self._lost.total() >= _OUTAGE_REQUESTS and len(self._lost) >= _OUTAGE_SUBJECTS
+        # It has never worked, so less will do; and calls that hang go one by one, for minutes each.
+        if fault.kind == "timeout":
+            return len(self._lost) >= 2
+        return self._lost.total() >= _OUTAGE_REQUESTS and len(self._lost) >= _OUTAGE_SUBJECTS / 2
 
     def _give_up(self, fault: Fault, request: Request, *, stop: bool) -> NoReturn:
         message = fault.describe(self._spec, private=request.private)
         if not stop:
             raise ServiceError(message, fault.kind)
-        self._stopped = (f"{message} Finished work is kept, and the same command resumes it.", fault.kind)
+        self._stopped = (message, fault.kind)
         self._throttle.open()
         raise StopError(*self._stopped)
 

@@ -78,7 +78,8 @@ class Models:
     @property
     def usage(self) -> Usage:
         """What has been spent so far."""
-        return sum((door.meter.spent for door in self._doors.values()), Usage(cost=self._fees))
+        doors = tuple(self._doors.values())  # a progress line reads this from its own thread
+        return sum((door.meter.spent for door in doors), Usage(cost=self._fees))
 
     def charge(self, dollars: float) -> None:
         """Add another service's fee to the bill. Raises `StopError` if the budget is then used up."""

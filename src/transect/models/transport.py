@@ -1,8 +1,10 @@
 """The connections under the providers' client libraries."""
 
+import ssl
 import urllib.request
 from collections.abc import Callable
 from contextvars import ContextVar
+from functools import cache
 from urllib.parse import urlsplit
 
 import httpx2
@@ -24,7 +26,6 @@ class Connections(httpx2.AsyncBaseTransport):
         self._spec = spec
         self._idle: list[httpx2.AsyncHTTPTransport] = []
         self._all: list[httpx2.AsyncHTTPTransport] = []
-        self._tls = httpx2.create_ssl_context()
         self._proxy = _proxy_for(spec.url)
 
     async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
@@ -35,7 +36,7 @@ class Connections(httpx2.AsyncBaseTransport):
         if self._spec.login or self._spec.query:
             request = self._with_credentials(request)
         if not self._idle:
-            self._all.append(httpx2.AsyncHTTPTransport(verify=self._tls, proxy=self._proxy))
+            self._all.append(httpx2.AsyncHTTPTransport(verify=_tls(), proxy=self._proxy))
             self._idle.append(self._all[-1])
         connection = self._idle.pop()
         try:
@@ -57,6 +58,11 @@ class Connections(httpx2.AsyncBaseTransport):
         return httpx2.Request(
             request.method, url, headers=headers, content=request.content, extensions=request.extensions
         )
+
+
+@cache
+def _tls() -> ssl.SSLContext:
+    return httpx2.create_ssl_context()
 
 
 def _proxy_for(url: str) -> str | None:
