@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from transect.tables.cells.numerals import HAN_DIGITS, ORDINALS, read_numeral
 from transect.tables.cells.patterns import either, lazy
-from transect.tables.cells.text import MAX_VALUE, fold, plain, remembered, split_asides
+from transect.tables.cells.text import CJK, MAX_VALUE, fold, plain, remembered, split_asides
 
 PRESENT = 9999  # the year that stands for the open end of "1988 to present"
 
@@ -90,17 +90,20 @@ _MONTH_RANGE = lazy(r"([年년] ?\d\d?)(?= ?[-~至到] ?\d\d?([月월]))")
 _SHORT_YEAR = lazy(r"(?<![\d.-])\d\d([-.]) ?\d\d?\1 ?\d\d?(?!\d)")
 _ERA_LETTER = lazy(r"(?<![a-z])([rhs])(\d\d?)(?=\.\d\d?\.\d|年)")
 _SPELT = lazy(
-    rf"[{''.join(HAN_DIGITS)}十廿卅千百]{{1,8}}(?= ?(?:[年月日号]|季度|世纪|四半期))|(?<![가-힣])[일이삼사오육칠팔구십백천]{{1,8}}(?=[년월]|일(?![가-힣]))"
+    rf"[{''.join(HAN_DIGITS)}十廿卅千百]{{1,8}}(?= ?(?:[年月日号]|季度|世纪|四半期))"
+    rf"|(?<![가-힣])[일이삼사오육칠팔구십백천]{{1,8}}(?=[년월]|일(?![가-힣]))"
 )
 _ORDINAL_WORD = lazy(rf"(?:(twenty|thirty)[- ])?\b({'|'.join(ORDINALS)})\b")
 _WEEKDAY = lazy(
-    r"\b(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|mon|tues?|wed|thu|thurs?|fri|sat|sun)\b\.?,?|(?:星期|周)[一二三四五六日天]"
+    r"\b(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|mon|tues?|wed|thu|thurs?|fri|sat|sun)\b\.?,?"
+    r"|(?:星期|周)[一二三四五六日天]"
     r"|[월화수목금토일]요일|[月火水木金土日]曜日?|\([월화수목금토일月火水木金土日]\)"
 )
 _TIME = lazy(
     r"(?:(?<=\d)t|\bat )?(?P<part>上午|下午|晚上|午前|午后|오전|오후)? ?(?<![\d:])(?P<hour>[0-2]?\d)"
     r"(?::(?P<minute>[0-5]\d)(?::\d\d(?:\.\d{1,9})?)?(?!\d)|[时点시](?: ?(?P<past>[0-5]?\d)[分분])?|(?= ?[ap]\.?m\b))"
-    r"(?: ?(?P<noon>[ap])\.?m\b\.?)?(?:z\b|[+]\d\d:?\d\d|(?<=:\d\d:\d\d)-\d\d:?\d\d| ?(?:utc|gmt)(?:[-+][\d:]{1,5})?| [a-z][sd]t\b)?"
+    r"(?: ?(?P<noon>[ap])\.?m\b\.?)?(?:z\b|[+]\d\d:?\d\d|(?<=:\d\d:\d\d)-\d\d:?\d\d| ?(?:utc|gmt)(?:[-+][\d:]{1,5})?"
+    r"| [a-z][sd]t\b)?"
 )
 _SEASONS = {"spring 春 봄": 3, "summer 夏 여름": 6, "autumn fall 秋 가을": 9, "winter 冬 겨울": 12}
 _SEASON = {name: month for names, month in _SEASONS.items() for name in names.split()}
@@ -115,18 +118,24 @@ _PATTERNS = [
     r"(?P<yy>\d\d)(?P<by>[-.]) ?(?P<m>\d\d?)(?P=by) ?(?P<d>\d\d?)(?!\d|[-.]\d)\.?",
     r"(?P<yy>\d\d)년 ?(?P<m>\d\d?)월(?: ?(?P<d>\d\d?)일)?",
     r"(?P<y>1[5-9]\d\d|20\d\d)(?P<m>0[1-9]|1[0-2])(?P<d>[0-3]\d)(?!\d)",
-    rf"(?P<bc>{_BEFORE})?(?P<century>\d\d?){_TH}[ -]?(?:century|世纪|세기)(?: ?(?P<tens>\d0)(?:年代|년대))?(?P<bce> {_BC})?",
+    rf"(?P<bc>{_BEFORE})?(?P<century>\d\d?){_TH}[ -]?(?:century|世纪|세기)(?: ?(?P<tens>\d0)(?:年代|년대))?"
+    rf"(?P<bce> {_BC})?",
     r"(?P<decade>\d{3}0)(?:'?s\b| ?年代| ?년대)",
-    rf"(?:(?P<y>{_YEAR})[年년]?[ -]?)?(?:q(?P<q>[1-4])(?!\d)|[第제]?(?P<quarter>[1-4]){_TH} ?(?:q\b|quarter|季度|(?:/4 ?|사)?분기|四半期)"
-    rf"|h(?P<h>[12])(?!\d)|(?P<half>[12上下상하]){_TH} ?(?:h\b|half|半年|半期|반기))(?:(?:,? | of |[-/])?(?P<year>{_YEAR}))?",
+    rf"(?:(?P<y>{_YEAR})[年년]?[ -]?)?(?:q(?P<q>[1-4])(?!\d)"
+    rf"|[第제]?(?P<quarter>[1-4]){_TH} ?(?:q\b|quarter|季度|(?:/4 ?|사)?분기|四半期)"
+    rf"|h(?P<h>[12])(?!\d)|(?P<half>[12上下상하]){_TH} ?(?:h\b|half|半年|半期|반기))"
+    rf"(?:(?:,? | of |[-/])?(?P<year>{_YEAR}))?",
     rf"(?P<y>{_YEAR})[年년]? ?(?P<season>{'|'.join(_SEASON)})[季天]?",
     rf"(?P<season>{'|'.join(_SEASON)})(?: of)?,? (?P<y>{_YEAR})",
-    rf"(?P<bc>{_BEFORE})?(?P<y>\d{{1,4}}) ?[年년][度도]?(?: ?(?P<m>\d\d?) ?[月월]份?(?: ?(?P<d>\d\d?)(?: ?[日号일]|(?![\d月월:])))?)?",
+    rf"(?P<bc>{_BEFORE})?(?P<y>\d{{1,4}}) ?[年년][度도]?"
+    rf"(?: ?(?P<m>\d\d?) ?[月월]份?(?: ?(?P<d>\d\d?)(?: ?[日号일]|(?![\d月월:])))?)?",
     r"(?P<m>\d\d?) ?[月월]份?(?: ?(?P<d>\d\d?)(?: ?[日号일]|(?![\d月월:])))?",
     rf"(?P<y>{_YEAR})[-/ ,]{{1,2}}(?P<name>{_MONTH})(?:[-/ ](?P<d>\d\d?){_TH}(?!\d))?(?![, ]{{1,2}}\d{{4}})",
     rf"(?P<d>\d\d?)-(?P<name>{_MONTH})-(?P<yy>\d\d)(?!\d)",
-    rf"(?P<d>\d\d?){_TH}(?: of |[-/. ]{{0,2}})(?P<name>{_MONTH})(?:[-/, ]{{0,2}}(?P<y>\d{{3,4}}(?!\d)|\d\d?(?= {_BC}))(?P<bce> {_BC})?)?",
-    rf"(?P<name>{_MONTH})(?:[-/ ]?(?:the )?(?P<d>\d\d?){_TH}(?!\d))?(?:(?: of |[-/, ]{{0,4}})(?P<y>\d{{3,4}}(?!\d)|\d\d?(?= {_BC}))(?P<bce> {_BC})?)?",
+    rf"(?P<d>\d\d?){_TH}(?: of |[-/. ]{{0,2}})(?P<name>{_MONTH})"
+    rf"(?:[-/, ]{{0,2}}(?P<y>\d{{3,4}}(?!\d)|\d\d?(?= {_BC}))(?P<bce> {_BC})?)?",
+    rf"(?P<name>{_MONTH})(?:[-/ ]?(?:the )?(?P<d>\d\d?){_TH}(?!\d))?"
+    rf"(?:(?: of |[-/, ]{{0,4}})(?P<y>\d{{3,4}}(?!\d)|\d\d?(?= {_BC}))(?P<bce> {_BC})?)?",
     rf"(?P<y>{_YEAR})(?:[-/]|\. ?)(?P<m>0?[1-9]|1[0-2])(?![\d年년])\.?",
     rf"(?P<m>0?[1-9]|1[0-2])[-/.](?P<y>{_YEAR})",
     rf"(?P<bc>{_BEFORE})(?P<y>\d{{1,4}})(?!\d)",
@@ -141,11 +150,25 @@ _PATTERNS = [
 ]
 _FORMS = [lazy(pattern) for pattern in _PATTERNS]
 _START = lazy(
-    rf"(?<!\d)\d|{_MONTH}|{_BEFORE}\d|(?:公元|서기|\bad) ?\d|\b[qh][1-4]|[第제][1-4]|[上下상하][半반]|\b(?:spring|summer|autumn|fall|winter)"
+    rf"(?<!\d)\d|{_MONTH}|{_BEFORE}\d|(?:公元|서기|\bad) ?\d|\b[qh][1-4]|[第제][1-4]|[上下상하][半반]"
+    rf"|\b(?:spring|summer|autumn|fall|winter)"
     r"|\b(?:present|now|current|today|ongoing|incumbent|date)\b|至?今|现[在任]|현재"
 )
 _RANGE = lazy(r"-{1,2}|~|to|until|till|through|至|到|부터|에서|から")
 _IDLE = lazy(either("on in the of from between and since fy year 于 自 从 起 公元 西元 西历 서기 까지 まで 年 년"))
+
+
+_OPENER = lazy(
+    rf"[^a-z{CJK}]|{_MONTH}|[a-z]{{1,2}}(?![a-z])"
+    rf"|(?:mon|tue|wed|thu|fri|sat|sun|spring|summer|autumn|fall|winter|from|between)"
+    rf"|since|the|year|circa|about|around|approx|early|mid|late|twenty|thirty|bce|{'|'.join([*ORDINALS, *_ERAS])}"
+    rf"|[{''.join(HAN_DIGITS)}十廿元公西纪前约于自从第上下星周일이삼사오육칠팔구십천유시기서약제상하]"
+)
+
+
+def may_be_dates(text: str) -> bool:
+    """A quick test of how plain text begins, which spares most names the full reading."""
+    return bool(_OPENER.match(text.casefold()))
 
 
 def _spelt(found: re.Match[str]) -> str:

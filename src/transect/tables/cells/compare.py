@@ -13,14 +13,14 @@ from transect.tables.cells.evidence import occurs
 from transect.tables.cells.header import read_header
 from transect.tables.cells.kinds import infer_kind, is_quantity, is_year, sample, typed_kind
 from transect.tables.cells.lists import compare_lists, items, normal_list, pair_items
-from transect.tables.cells.markers import HEDGE, is_blank, is_marker
+from transect.tables.cells.markers import is_blank, is_hedged, is_marker
 from transect.tables.cells.names import compare_names, core, offers_choice
 from transect.tables.cells.numbers import NO_TOLERANCE, compare_numbers, is_rating, normal_number
 from transect.tables.cells.patterns import lazy
 from transect.tables.cells.places import find_place
 from transect.tables.cells.prose import compare_prose
 from transect.tables.cells.rules import Match
-from transect.tables.cells.text import fold, plain, split_asides, squash
+from transect.tables.cells.text import fold, plain, remembered, split_asides, squash
 from transect.tables.cells.urls import compare_urls, read_addresses
 from transect.tables.cells.words import words
 
@@ -45,6 +45,7 @@ class Comparator:
         self.tolerance = NO_TOLERANCE if key or header.role in ("rank", "code") else Fraction(str(tolerance))
         if are_months(gold_values):
             self.header = header._replace(role="date")
+        self._normal_forms = remembered(self._normal)
         self._day_first = header.day_first
         if self._day_first is None and self.kind == "date":
             self._day_first = is_day_first(sample(gold_values))
@@ -63,10 +64,13 @@ class Comparator:
         found = self._typed(gold, answer, kind)
         if not found.match and self.column.contains and not self.key and self._is_part(gold, answer):
             return Match(True, not self.strict, "part-of-gold")
-        return found.doubted(found.match and HEDGE.search(plain(answer)) and not HEDGE.search(plain(gold)))
+        return found.doubted(found.match and is_hedged(answer) and not is_hedged(gold))
 
     def normal(self, text: str) -> str:
         """A form that two cells share only if they are surely the same value."""
+        return self._normal_forms(text)
+
+    def _normal(self, text: str) -> str:
         if self._is_absent(text):
             return "n/a" if is_marker(text) else "?" if plain(text) else ""
         kind = self._kind_of(text)
@@ -209,16 +213,21 @@ class Comparator:
         several = len(items(gold)) > 1
         if kind == "list" and several and not is_date(gold):
             return compare_lists(gold, answer, self._item)
+        if len(items(gold)) > 2 and not is_quantity(gold) and normal_list(gold) == normal_list(answer):
+            return Match(True, True, "same-items")
         found = self._by_content(gold, answer)
         if found:
             return found
         found = self._item(gold, answer)
-        if found.match or found.sure:
+        # Fewer or more items are a matter for the rules of lists, though one cell holds the other.
+        if found.sure or (found.match and not (found.rule == "contained" and len(items(gold)) > 2)):
             return found
         if offers_choice(gold, answer) and len(words(answer)) <= 12:
             return Match(False, False, "guess-list")
-        if (several or kind == "list") and (listed := compare_lists(gold, answer, self._item)).match:
+        listed = compare_lists(gold, answer, self._item) if several or kind == "list" else found
+        if listed.match:
             return listed
+        found = listed if found.match else found
         if self.key or kind != "text":
             return found
         prose = compare_prose(gold, answer, describes=self.header.role == "description")

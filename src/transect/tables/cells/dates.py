@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from datetime import date, timedelta
 
-from transect.tables.cells.calendar import PRESENT, Dates, Point, read_dates, scan_dates
+from transect.tables.cells.calendar import PRESENT, Dates, Point, may_be_dates, read_dates, scan_dates
 from transect.tables.cells.markers import ALTERNATIVE
 from transect.tables.cells.patterns import either, lazy
 from transect.tables.cells.rules import Match
@@ -15,12 +15,12 @@ _SHIFTED = lazy(either("before after by 之前 之后 以前 以后 以降 이�
 _ABOUT = lazy(
     either("c ca circa about around approx approximately early mid late 约 左右 前后 初 末 底 경 약 무렵 초 말 顷")
 )
-# A quick test that spares most names and amounts the full reading.
 _DATELIKE = lazy(
     r"\d{4}|[年月년월]|世纪|세기|기원전|century|b\.?c|\b(?:ad|ce|jan|feb|mar|apr|may|ju[nl]|aug|sep|oct|nov|dec)"
     r"|\d[-/.]\d\d?[-/.]\d",
     re.I,
 )
+_NUMBER = lazy(r"-?[\d, ]+|\d+\.\d")
 _AS_OF = lazy(r"\b(?:as of|in|at)\b|截至|截止|기준|현재|时点|现在|:", re.I)
 
 
@@ -91,7 +91,8 @@ def compare_dates(
     given = _as_season(given, wanted.is_range)
     if years:
         wanted, given = _as_years(wanted), _as_years(given)
-    options = [part for part in ALTERNATIVE.split(plain(answer)) if re.search(r"\d", part) or read_dates(part)]
+    parts = ALTERNATIVE.split(plain(answer)) if given.words or given.asides else []
+    options = [part for part in parts if re.search(r"\d", part) or read_dates(part)]
     if len(options) > 1 and not ALTERNATIVE.search(plain(gold)):
         return Match(False, True, "guess-list")
     if len(wanted.points) == len(given.points):
@@ -128,7 +129,7 @@ def compare_dates(
 def is_date(cell: str) -> bool:
     """Whether a cell is plainly dates and nothing else. A bare number is not, though it may be a year."""
     text = plain(cell)
-    if not _DATELIKE.search(text) or re.fullmatch(r"-?[\d, ]+|\d+\.\d", text):
+    if not may_be_dates(text) or not _DATELIKE.search(text) or _NUMBER.fullmatch(text):
         return False
     dates = read_dates(cell)
     if not dates or _ABOUT.sub("", dates.words).strip():

@@ -1,6 +1,7 @@
 """Whether a passage holds a value, in any notation that the comparator knows."""
 
 import re
+from itertools import pairwise
 
 from transect.records.tasks import Column
 from transect.tables.cells.calendar import Point, complete_range, in_digits, read_dates, scan_dates
@@ -25,7 +26,7 @@ def occurs(part: str, whole: str) -> bool:
     before = r"(?<![\d])(?<!\d\.)" if part[0].isdigit() else "(?<![a-z])" if "a" <= part[0] <= "z" else ""
     after = r"(?!\.?\d)" if part[-1].isdigit() else "(?![a-z+#])" if "a" <= part[-1] <= "z" else ""
     letters = re.sub(r"(?<!\d) | (?!\d)", "", part)
-    joints = ["" if a.isdigit() and b.isdigit() else " ?" for a, b in zip(letters, letters[1:], strict=False)]
+    joints = ["" if a.isdigit() and b.isdigit() else " ?" for a, b in pairwise(letters)]
     body = "".join(re.escape(char) + joint for char, joint in zip(letters, [*joints, ""], strict=True))
     return bool(re.search(before + body + after, whole))
 
@@ -55,7 +56,7 @@ def _bears_dates(passage: str, value: str) -> bool:
     text = in_digits(plain(passage))
     spans = list(scan_dates(text))
     points = [reading for point, _, _ in spans for reading in (point, point.swapped())]
-    for (first, _, end), (last, start, _) in zip(spans, spans[1:], strict=False):
+    for (first, _, end), (last, start, _) in pairwise(spans):
         if text[end:start].strip() in ("-", "~", "to", "至", "到", "부터", "から"):
             points += complete_range(first, last)
 

@@ -26,16 +26,24 @@ class Header(NamedTuple):
 
 # Published benchmarks store headers without spaces ("foundingyear"), so most patterns look at an end of the header.
 _ROLES = {
-    "year": r"(?<!per)(?<!per )(?<!/)(?<!a )year$|^year(?!s|ly|.?(?:on|over|to).?(?:year|date)|.?end)|\byr$|^fy$|年份|年度$|年代$|(?<![每/])年$"
+    "year": r"(?<!per)(?<!per )(?<!/)(?<!a )year$|^year(?!s|ly|.?(?:on|over|to).?(?:year|date)|.?end)|\byr$|^fy$|年份"
+    r"|年度$|年代$|(?<![每/])年$"
     r"|연도$|년도$|(?<![매/])년$|^(?:founded|established|built|opened|born|died|released|since)(?: ?in)?$",
-    "date": r"date(?!s)|month$|月份|日期|年月|연월|日付|날짜|일자$|일시$|(?:生|立|开|売|表|任|卖)日$|(?:생|립|시|봉|매|임|망|작|료)일$|(?:成立|发布|上映|出生|建成|创立|发行)时间",
-    "rank": r"rank(?:ing)?$|^rank|\b(?:rank|ranking|position|place|placing|seed|standing)\b|排名|名次|排行|位次|顺位|순위|등수|랭킹|ランキング",
-    "code": r"\b(?:id|code|zip|isbn|issn|phone|tel|fax|version|edition|season|episode|round|volume no)$|code$|number$|\bno\.?$|^#$"
+    "date": r"date(?!s)|month$|月份|日期|年月|연월|日付|날짜|일자$|일시$|(?:生|立|开|売|表|任|卖)日$"
+    r"|(?:생|립|시|봉|매|임|망|작|료)일$|(?:成立|发布|上映|出生|建成|创立|发行)时间",
+    "rank": r"rank(?:ing)?$|^rank|\b(?:rank|ranking|position|place|placing|seed|standing)\b|排名|名次|排行|位次|顺位"
+    r"|순위|등수|랭킹|ランキング",
+    "code": r"\b(?:id|code|zip|isbn|issn|phone|tel|fax|version|edition|season|episode|round|volume no)$|code$|number$"
+    r"|\bno\.?$|^#$"
     r"|编号|代码|号码|邮编|序号|电话|区号|型号|版本|届次|届数|番号|번호|코드|회차|기수|버전|コード",
-    "amount": r"population|count$|numberof|number of|amount|price|cost|revenue|sales|total|area|height|weight|capacity|score"
-    r"|points|elevation|distance|人口|人数|数量|价格|售价|金额|面积|高度|海拔|重量|容量|得分|인구|가격|금액|매출|면적|높이|무게|점수| 수$",
-    "description": r"genre|type|categor|feature|tags?$|topic|theme|summary|descri|detail|reason|cause|purpose|contribution|occupation"
-    r"|background|achievement|highlight|notes?$|remark|题材|类型|类别|种类|功能|特点|特色|特征|简介|详情|描述|概要|内容|原因|用途|贡献|职业|备注|主题"
+    "amount": r"population|count$|numberof|number of|amount|price|cost|revenue|sales|total|area|height|weight"
+    r"|capacity|score"
+    r"|points|elevation|distance|人口|人数|数量|价格|售价|金额|面积|高度|海拔|重量|容量|得分|인구|가격|금액|매출|면적"
+    r"|높이|무게|점수| 수$",
+    "description": r"genre|type|categor|feature|tags?$|topic|theme|summary|descri|detail|reason|cause|purpose"
+    r"|contribution|occupation"
+    r"|background|achievement|highlight|notes?$|remark|题材|类型|类别|种类|功能|特点|特色|特征|简介|详情|描述|概要"
+    r"|内容|原因|用途|贡献|职业|备注|主题"
     r"|장르|유형|종류|분류|특징|설명|내용|개요|이유|원인|업적|직업|비고|ジャンル|理由",
     "duration": r"duration|length|runtime|running|lap|时长|片长|用时|耗时|所要|길이|소요|상영|재생",
 }
@@ -46,12 +54,14 @@ _LANGUAGE = lazy(
 )
 _SCALE = lazy(
     rf"(?P<word>{either(' '.join(SCALES))}|(?:m|b|tr)illions?)|(?P<zeros>(?<![\d,])(?:1,?|')?000s?(?![\d,]))"
-    r"|(?P<cjk>(?<![가-힣])[십백천]?[만억조](?= ?(?:$|\W|원|명|달러|엔|톤|대|개|건|위안|유로))|(?<![가-힣])천(?= ?(?:$|원|명|달러|톤|대|개|건))"
+    r"|(?P<cjk>(?<![가-힣])[십백천]?[만억조](?= ?(?:$|\W|원|명|달러|엔|톤|대|개|건|위안|유로))"
+    r"|(?<![가-힣])천(?= ?(?:$|원|명|달러|톤|대|개|건))"
     r"|[十百千]?[万亿]亿?|兆(?=[円元])|千(?=[人元円吨美户台辆]|$))"
     r"|(?P<letter>(?:(?<=[$€£¥₩])|(?<=usd)|(?<=eur)|(?<=gbp)) ?(?:mm|[kmb])\b|^[kmb](?= ?(?:[$€£]|usd|eur)))"
 )
 _TAIL = lazy(
-    r"(?:\bin |[,/_:] ?|단위|单位)([^,/_:]{1,30})$| ((?:km|kg|cm|mm|usd|eur|krw|[$€%]|(?:m|b)illions?|thousands)\b.{0,12})$"
+    r"(?:\bin |[,/_:] ?|단위|单位)([^,/_:]{1,30})$"
+    r"| ((?:km|kg|cm|mm|usd|eur|krw|[$€%]|(?:m|b)illions?|thousands)\b.{0,12})$"
     r"|((?:[十百千]?[万亿]|美)(?:美?元|円|人|吨)|%)$"
 )
 _RATE = lazy(

@@ -10,16 +10,13 @@ from transect.tables.cells.dates import are_months, is_date
 from transect.tables.cells.header import Header, read_header
 from transect.tables.cells.lists import items
 from transect.tables.cells.markers import is_blank
-from transect.tables.cells.numerals import CARDINALS, ORDINALS, SCALES
 from transect.tables.cells.patterns import lazy
-from transect.tables.cells.quantities import read_quantity
+from transect.tables.cells.quantities import may_be_amounts, read_quantity
 from transect.tables.cells.text import MAX_VALUE, plain, remembered
 from transect.tables.cells.urls import is_url
 from transect.tables.cells.words import terms
 
 _SAMPLE = 40
-# A quick test that spares most names the full reading: Latin text with no numeral in it.
-_WORDY = lazy(rf"(?!.*\d)(?!.*\b(?:{'|'.join([*CARDINALS, *ORDINALS, *SCALES])})\b)[a-z]", re.I | re.S)
 _CODE = lazy(r"0\d+|\+?\d{2,4}(?:-\d{1,6}){2,4}|\d+(?:\.\d{1,2}){2,}|0\d+-\d{3,}|\+\d[\d -]{8,}")
 
 
@@ -27,7 +24,7 @@ _CODE = lazy(r"0\d+|\+?\d{2,4}(?:-\d{1,6}){2,4}|\d+(?:\.\d{1,2}){2,}|0\d+-\d{3,}
 def is_quantity(cell: str) -> bool:
     """Whether a cell is amounts and nothing else. A lone word such as "One" or "千" is more likely a name."""
     text = plain(cell)
-    if len(text) == 1 or len(text) > MAX_VALUE or _WORDY.match(text):
+    if len(text) == 1 or len(text) > MAX_VALUE or not may_be_amounts(text):
         return len(text) == 1 and text.isdecimal()
     quantity = read_quantity(cell)
     return bool(quantity and not quantity.words)
@@ -46,9 +43,16 @@ def is_year(cell: str, header: Header) -> bool:
     return is_date(cell) or abs(dates.points[0].year or 0) > 200
 
 
+@remembered
+def _may_be_typed(cell: str) -> bool:
+    return is_quantity(cell) or is_date(cell) or bool(_CODE.fullmatch(plain(cell))) or ("." in cell and is_url(cell))
+
+
 def typed_kind(cell: str, header: Header) -> CellKind | None:
     """The kind of a value that is an address, a date, a code or an amount. None for words."""
     text = plain(cell)
+    if header.role not in ("year", "date") and not _may_be_typed(cell):
+        return None
     if "." in text and is_url(cell):
         return "url"
     if not header.unit or header.role == "year":

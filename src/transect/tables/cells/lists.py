@@ -7,9 +7,10 @@ from transect.tables.cells.patterns import lazy
 from transect.tables.cells.rules import Match
 from transect.tables.cells.text import plain, remembered, squash
 
-_MOST_PAIRS = 900  # of items left after equal ones are paired: past this, comparing each with each is too slow
+_MOST_PAIRS = 400  # of items left after equal ones are paired: past this, comparing each with each is too slow
 _SEPARATOR = lazy(
-    r"\([^()]{0,200}\)|(?P<cut>[;、|\n]|(?<!\d),(?! ?(?:Jr|Sr|Inc|Ltd|II|III)\b)|(?<=\d),(?!\d{3}(?!\d))|(?<!\bN)/| [·+] )"
+    r"\([^()]{0,200}\)|(?P<cut>[;、|\n]|(?<!\d),(?! ?(?:Jr|Sr|Inc|Ltd|II|III)\b)|(?<=\d),(?!\d{3}(?!\d))|(?<!\bN)/"
+    r"| [·+] )"
 )
 _CONJUNCTION = lazy(
     r" (?:and|&|및|그리고) |(?<=\w\w)(?:以及|及び|および|[和与及·]|(?<![ぁ-ん])と(?![ぁ-ん])|[와과] )(?=\w\w)"
@@ -27,8 +28,9 @@ def items(cell: str) -> tuple[str, ...]:
     return tuple(item for part in text.split("\0") if any(map(str.isalnum, item := _BULLET.sub("", part.strip()))))
 
 
-def _finer(listed: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(part for item in listed for part in _CONJUNCTION.split(item))
+@remembered
+def _finer(cell: str) -> tuple[str, ...]:
+    return tuple(part for item in items(cell) for part in _CONJUNCTION.split(item))
 
 
 def normal_list(cell: str) -> str:
@@ -46,7 +48,7 @@ class Pairing(NamedTuple):
 
 def pair_items(gold: str, answer: str, same: Callable[[str, str], Match]) -> Pairing:
     """The better of two pairings: "and" may part two items, or lie inside one."""
-    splits = dict.fromkeys([(items(gold), items(answer)), (_finer(items(gold)), _finer(items(answer)))])
+    splits = dict.fromkeys([(items(gold), items(answer)), (_finer(gold), _finer(answer))])
     found = [_paired(wanted, given, same) for wanted, given in splits]
     return max(found, key=lambda each: each.paired / max(each.paired + len(each.missing) + len(each.extra), 1))
 

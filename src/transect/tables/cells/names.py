@@ -2,9 +2,9 @@
 
 import re
 
-from rapidfuzz.distance import OSA
+from rapidfuzz.distance import OSA, Indel
 
-from transect.tables.cells.markers import ALTERNATIVE, HEDGE
+from transect.tables.cells.markers import ALTERNATIVE, HEDGE, has_alternative, is_hedged
 from transect.tables.cells.patterns import lazy
 from transect.tables.cells.places import find_place, is_code_of, surrounds
 from transect.tables.cells.romanisation import is_slip, respelt, sounds_alike
@@ -13,21 +13,29 @@ from transect.tables.cells.text import CJK, fold, has_cjk, plain, remembered, sp
 from transect.tables.cells.words import choice, contradiction, numerals, words
 
 _TITLE = lazy(
-    r"^(?:(?:the|mr|mrs|ms|miss|dr|prof|professor|sir|dame|president|justice|judge|senator|governor|rev|hon|city of|state of|province of|주식회사|株式会社) )+|^株式会社"
+    r"^(?:(?:the|mr|mrs|ms|miss|dr|prof|professor|sir|dame|president|justice|judge|senator|governor|rev|hon|city of"
+    r"|state of|province of|주식회사|株式会社) )+|^株式会社"
 )
 _COMPANY = lazy(
-    r"(?: (?:inc|incorporated|corp|corporation|co|company|ltd|limited|llc|plc|gmbh|ag|s a|sa|n v|group|phd|ph d|fc|f c)){1,4}$"
-    r"|(?<=..) ?(?:集团)?(?:(?:股份)?有限(?:责任)?公司|公司|集团|株式会社|주식회사|그룹|先生|女士|教授|博士|总统|さん|样|氏|대통령|교수|박사|선수|감독| 씨| 님)$"
+    r"(?: (?:inc|incorporated|corp|corporation|co|company|ltd|limited|llc|plc|gmbh|ag|s a|sa|n v|group|phd|ph d|fc"
+    r"|f c)){1,4}$"
+    r"|(?<=..) ?(?:集团)?(?:(?:股份)?有限(?:责任)?公司|公司|集团|株式会社|주식회사|그룹|先生|女士|教授|博士|总统|さん"
+    r"|样|氏|대통령|교수|박사|선수|감독| 씨| 님)$"
 )
 _DIVISION = lazy(
-    r" (?:(?:metropolitan |special )?city|province|prefecture|county|district|municipality|si|do|gu|gun|shi|ken|series)$"
-    r"|(?<=..) ?(?:특별자치[시도]|특별시|광역시|[시군구도읍]|特别行政区|自治[区州县]|地区|[省市县区府都州镇]|系列|시리즈|しりーず)$"
+    r" (?:(?:metropolitan |special )?city|province|prefecture|county|district|municipality|si|do|gu|gun|shi|ken"
+    r"|series)$"
+    r"|(?<=..) ?(?:특별자치[시도]|특별시|광역시|[시군구도읍]|特别行政区|自治[区州县]|地区|[省市县区府都州镇]|系列"
+    r"|시리즈|しりーず)$"
 )
 # Words that make a longer name another thing, and not a fuller name of the same thing.
 DISTINGUISHING = lazy(
-    r"\b(?:north|south|east|west|northern|southern|eastern|western|central|new|old|upper|lower|great|little|state|men|women"
-    r"|pro|max|plus|mini|ultra|lite|air|edge|super|ti|xt|xl|se|fe|sport|vice|deputy|assistant|associate|former|acting|semi"
-    r"|quarter|anti|ex|supporting|university|college|airport|station|museum|hotel|stadium|bank|school|times|returns|live|remix)\b"
+    r"\b(?:north|south|east|west|northern|southern|eastern|western|central|new|old|upper|lower|great|little|state|men"
+    r"|women"
+    r"|pro|max|plus|mini|ultra|lite|air|edge|super|ti|xt|xl|se|fe|sport|vice|deputy|assistant|associate|former|acting"
+    r"|semi"
+    r"|quarter|anti|ex|supporting|university|college|airport|station|museum|hotel|stadium|bank|school|times|returns"
+    r"|live|remix)\b"
     r"|\+|[东西南北新副前男女]|大学|学院|机场|空港|分[校院馆公]|附属|대학|공항|분교|[남여]자"
 )
 _BILINGUAL = lazy(rf"([{CJK}][{CJK}· ]*+)[/ ,-]{{0,3}}([^{CJK}\d]{{3,}})|([^{CJK}\d]{{3,}})([{CJK}][{CJK}· ]*+)")
@@ -35,15 +43,12 @@ _ALIAS = lazy(
     r"^(?:a\.?k\.?a\.?|also known as|formerly|now|又[译名称]|原名|现名?|简称|别名|旧称|일명|구|현)[: ]*", re.I
 )
 _PARTS = lazy(r"[,;/、|\n]| and | & | - ")
-_NICKNAMES = {
-    short: group.split("/")[0]
-    for group in """james/jim/jimmy john/jack/johnny william/bill/will/billy robert/bob/rob/bobby richard/dick/rick joseph/joe
-    thomas/tom michael/mike charles/charlie/chuck edward/ed/ted lawrence/larry daniel/dan david/dave steven/steve/stephen
-    anthony/tony andrew/andy benjamin/ben samuel/sam timothy/tim ronald/ron donald/don kenneth/ken christopher/chris
-    matthew/matt nicholas/nick alexander/alex jeffrey/jeff gregory/greg peter/pete walter/walt/wally eugene/gene
-    frederick/fred elizabeth/liz/beth katherine/kate margaret/maggie jennifer/jen susan/sue""".split()
-    for short in group.split("/")
-}
+_GIVEN_NAMES = """james/jim/jimmy john/jack/johnny william/bill/will/billy robert/bob/rob/bobby richard/dick/rick
+    joseph/joe thomas/tom michael/mike charles/charlie/chuck edward/ed/ted lawrence/larry daniel/dan david/dave
+    steven/steve anthony/tony andrew/andy benjamin/ben samuel/sam timothy/tim ronald/ron donald/don kenneth/ken
+    christopher/chris matthew/matt nicholas/nick alexander/alex jeffrey/jeff gregory/greg peter/pete walter/walt/wally
+    eugene/gene frederick/fred elizabeth/liz/beth katherine/kate margaret/maggie jennifer/jen susan/sue"""
+_NICKNAMES = {short: group.split("/")[0] for group in _GIVEN_NAMES.split() for short in group.split("/")}
 _LONGEST = 300
 
 
@@ -68,9 +73,8 @@ def _same_core(gold: str, answer: str) -> bool:
     if {first_suffix, second_suffix} in ({"city", "county"}, {"city", "province"}, {"city", "prefecture"}):
         return False
     ours, theirs = words(first), words(second)
-    if squash(" ".join(ours)) == squash(" ".join(theirs)):
-        return bool(ours)
-    return numerals(ours) == numerals(theirs) and (_rotated(ours, theirs) or _rotated(theirs, ours))
+    same = "".join(ours) == "".join(theirs) or _rotated(ours, theirs) or _rotated(theirs, ours)
+    return bool(ours) and same and numerals(ours) == numerals(theirs)
 
 
 def _rotated(first: tuple[str, ...], second: tuple[str, ...]) -> bool:
@@ -174,6 +178,7 @@ def _extends(short: str, long: str) -> bool:
     )
 
 
+@remembered
 def _variants(name: str) -> list[str]:
     """The other ways in which a cell gives its one name: without its note, and in each of two scripts."""
     main, asides = split_asides(name)
@@ -200,6 +205,16 @@ def _located(short: str, long: str) -> bool:
     return False
 
 
+def _strangers(gold: str, answer: str) -> bool:
+    """A quick test for names in one script with too little in common for any rule below to join them."""
+    if bool(has_cjk(gold)) != bool(has_cjk(answer)) or gold.isupper() or answer.isupper():
+        return False
+    first, second = words(gold), words(answer)
+    if has_cjk(gold):
+        return len(set("".join(first)) & set("".join(second))) < 2
+    return set(first).isdisjoint(second) and Indel.normalized_similarity("".join(first), "".join(second)) < 0.5
+
+
 def _one_name(gold: str, answer: str) -> Match:
     if squash(gold) == squash(answer):
         return Match(True, True, "same-text")
@@ -211,6 +226,8 @@ def _one_name(gold: str, answer: str) -> Match:
         return Match(True, False, "same-place")
     if choice(gold) and choice(answer):
         return Match(True, True, "same-choice") if choice(gold) == choice(answer) else Match(False, True, "opposite")
+    if _strangers(gold, answer) and not (here or there):
+        return Match(False, False, "different-text")
     if _inverted(gold, answer) or _inverted(answer, gold):
         return Match(True, True, "same-name")
     if _same_core(gold, answer):
@@ -239,32 +256,30 @@ def _one_name(gold: str, answer: str) -> Match:
         return Match(True, False, "romanised")
     if bool(has_cjk(gold)) != bool(has_cjk(answer)) and not set(first) & set(second):
         return Match(False, False, "other-script")
-    if _abbreviates(short, long):
-        found = "abbreviation"
-    elif len(_PARTS.findall(answer)) > len(_PARTS.findall(gold)) and squash(gold) in map(squash, _PARTS.split(answer)):
+    if len(_PARTS.findall(answer)) > len(_PARTS.findall(gold)) and squash(gold) in map(squash, _PARTS.split(answer)):
         return Match(False, False, "guess-list")
-    elif (
-        " and " not in fold(long)
-        and _initials_fit(words(short), words(long))
-        and not DISTINGUISHING.search(" ".join(set(first) ^ set(second)))
-    ):
-        found = "abbreviation"
-    elif _titled(gold, answer) or _titled(answer, gold):
-        found = "abbreviation"
-    elif numerals(first) == numerals(second) and _misspelt(gold, answer):
-        found = "spelling"
-    elif _extends(short, long):
-        found = "contained"
-    else:
-        found = ""
-    if (found or set(first) & set(second)) and (clash := contradiction(gold, answer)):
+    rule = _resemblance(short, long)
+    if (rule or set(first) & set(second)) and (clash := contradiction(gold, answer)):
         return Match(False, False, clash)
-    return Match(bool(found), False, found or "different-text")
+    return Match(bool(rule), False, rule or "different-text")
+
+
+def _resemblance(short: str, long: str) -> str:
+    """The rule by which two names in one script look like one name, or nothing."""
+    first, second = words(short), words(long)
+    if _abbreviates(short, long) or _titled(short, long) or _titled(long, short):
+        return "abbreviation"
+    differing = " ".join(sorted(set(first) ^ set(second)))
+    if _initials_fit(first, second) and " and " not in fold(long) and not DISTINGUISHING.search(differing):
+        return "abbreviation"
+    if numerals(first) == numerals(second) and _misspelt(short, long):
+        return "spelling"
+    return "contained" if _extends(short, long) else ""
 
 
 def offers_choice(gold: str, answer: str) -> bool:
     """Whether the answer says "this or that" where the gold does not."""
-    return bool(ALTERNATIVE.search(plain(answer))) and not ALTERNATIVE.search(plain(gold))
+    return has_alternative(answer) and not has_alternative(gold)
 
 
 def compare_names(gold: str, answer: str) -> Match:
@@ -273,7 +288,7 @@ def compare_names(gold: str, answer: str) -> Match:
         return Match(squash(gold) == squash(answer), False, "different-text")
     if offers_choice(gold, answer):
         return Match(False, squash(gold) in map(squash, ALTERNATIVE.split(answer)), "guess-list")
-    if HEDGE.search(answer) and not HEDGE.search(gold):
+    if is_hedged(answer) and not is_hedged(gold):
         if any(HEDGE.match(aside) and fold(HEDGE.sub("", aside)) for aside in split_asides(answer)[1]):
             return Match(False, False, "guess-list")
         answer = HEDGE.sub("", answer).strip(" (") or answer
@@ -284,6 +299,8 @@ def compare_names(gold: str, answer: str) -> Match:
 def _with_variants(gold: str, answer: str) -> Match:
     found = _one_name(gold, answer)
     if found.match or found.sure:
+        return found
+    if not (_variants(gold) or _variants(answer)):
         return found
     (main, notes), (given, asides) = split_asides(gold), split_asides(answer)
     if notes and asides and squash(main) == squash(given):

@@ -47,6 +47,8 @@ def compare_amounts(gold: Amount, answer: Amount, header: Header, tolerance: Fra
     """The best of the two amounts' readings. Only their plain readings give a sure match."""
     if gold.exact or answer.exact:
         tolerance = NO_TOLERANCE
+    if gold == answer:
+        return Match(True, True, "same-number")
     best = None
     for wanted, usual_gold in _readings(gold, header, in_full=answer.scale > 1):
         for given, usual_answer in _readings(answer, header, in_full=True):
@@ -58,8 +60,8 @@ def compare_amounts(gold: Amount, answer: Amount, header: Header, tolerance: Fra
             values = _in_gold_units(wanted, given)
             if wanted.value in values:
                 return Match(True, usual, "same-number")
-            allowed = 0 if wanted.exact or given.exact else tolerance * abs(wanted.value)
-            if any(abs(value - wanted.value) <= allowed for value in values) and not (best and best.match):
+            near = not (wanted.exact or given.exact) and any(_is_near(wanted.value, each, tolerance) for each in values)
+            if near and not (best and best.match):
                 best = Match(True, usual, "within-tolerance")
             elif best is None and values:
                 best = Match(False, not _slipped(wanted, given), "different-number")
@@ -67,6 +69,12 @@ def compare_amounts(gold: Amount, answer: Amount, header: Header, tolerance: Fra
         return Match(True, False, "same-number")
     # Equal figures in units that do not convert are surely wrong; other figures may be an exchange rate away.
     return best or Match(False, gold.value == answer.value, "different-unit")
+
+
+def _is_near(gold: Fraction, answer: Fraction, tolerance: Fraction) -> bool:
+    # In whole numbers, which is exact and several times quicker than arithmetic on fractions.
+    wanted, given = gold.numerator * answer.denominator, answer.numerator * gold.denominator
+    return abs(given - wanted) * tolerance.denominator <= abs(wanted) * tolerance.numerator
 
 
 def _is_share_of(percent: Amount, bare: Amount, header: Header) -> bool:
@@ -77,7 +85,8 @@ def _is_share_of(percent: Amount, bare: Amount, header: Header) -> bool:
 
 def _slipped(gold: Amount, answer: Amount) -> bool:
     """Whether two figures differ as they would if a separator were misread, or a unit or multiplier left out."""
-    small, large = sorted((abs(gold.value), abs(answer.value)))
+    first, second = gold.value, answer.value
+    small, large = sorted((abs(first.numerator) * second.denominator, abs(second.numerator) * first.denominator))
     lopsided = bool(gold.unit) != bool(answer.unit) or (gold.scale == 1) != (answer.scale == 1)
     return small > 0 and (large == small * 1000 or (lopsided and large > small * 50))
 
@@ -110,7 +119,7 @@ def compare_numbers(gold: str, answer: str, header: Header, tolerance: Fraction,
         return None
     wanted, given = _trimmed(gold, wanted, given), _trimmed(answer, given, wanted)
     wanted, given = _signed(wanted, given), _signed(given, wanted)
-    if _offers_choice(answer) and not _offers_choice(gold):
+    if (given.words or given.asides) and _offers_choice(answer) and not _offers_choice(gold):
         return Match(False, True, "guess-list")
     if len(wanted.amounts) != len(given.amounts):
         return _uneven(wanted, given, header, tolerance)

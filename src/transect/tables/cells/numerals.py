@@ -74,7 +74,8 @@ _WORD = lazy(r"(?: and |[ -])?([a-z]{1,12})", re.I | re.A)
 _HALF_OR_ONE = lazy(r"(half a|a)(?= (?:hundred|thousand|million|billion|trillion|dozen))", re.I)
 
 START = lazy(
-    rf"\d|(?<![\w.])\.\d|[{''.join(HAN_DIGITS)}十拾百千]|(?:(?<![가-힣])|(?<=제)|(?<=약))[영일이삼사오육칠팔구십백천만열스서마쉰예여아하한첫둘두셋세넷네다]"
+    rf"\d|(?<![\w.])\.\d|[{''.join(HAN_DIGITS)}十拾百千]"
+    rf"|(?:(?<![가-힣])|(?<=제)|(?<=약))[영일이삼사오육칠팔구십백천만열스서마쉰예여아하한첫둘두셋세넷네다]"
     rf"|(?<![a-z])(?:{'|'.join([*CARDINALS, *ORDINALS, 'half a', 'a'])})(?![a-z])",
     re.I,
 )

@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from transect.tables.cells.text import squash
+from transect.tables.cells.text import remembered, squash
 
 
 class Place(NamedTuple):
@@ -33,6 +33,7 @@ def _gazetteer() -> dict[str, Place]:
     return places
 
 
+@remembered
 def find_place(text: str) -> Place | None:
     """The place that a whole text names."""
     name = squash(text)
@@ -53,5 +54,5 @@ def surrounds(text: str, inner: Place | None) -> bool:
     if inner is None or inner == outer:
         return True
     if inner.is_country:
-        return outer.code == "CN" and inner.code in ("HK", "MO", "TW") or (inner.code, outer.code) == ("GE", "US")
+        return (inner.code, outer.code) in {("HK", "CN"), ("MO", "CN"), ("TW", "CN"), ("GE", "US")}
     return outer.is_country and inner.country == outer.country

@@ -24,6 +24,11 @@ def _pieces(text: str) -> tuple[str, ...]:
     return tuple(piece for word in words(text) for piece in (word if has_cjk(word) else [word]))
 
 
+@remembered
+def _openings(text: str) -> frozenset[str]:
+    return frozenset(piece[:3] for piece in _pieces(text))
+
+
 def _akin(first: str, second: str) -> bool:
     """One word in two forms: Cir. and Circuit, landing and landed, or a slip of one letter."""
     short, long = sorted((first, second), key=len)
@@ -35,8 +40,9 @@ def _akin(first: str, second: str) -> bool:
 def _covered(text: str, other: str) -> float:
     """The share of a text's words that the other has too."""
     ours, theirs = set(_pieces(text)), set(_pieces(other))
-    spare = [word for word in theirs - ours if len(word) > 2][:60]
-    return sum(word in theirs or any(_akin(word, each) for each in spare) for word in ours) / max(len(ours), 1)
+    openings = _openings(other)
+    akin = [word for word in ours - theirs if word[:3] in openings and any(_akin(word, each) for each in theirs)]
+    return (len(ours & theirs) + len(akin)) / max(len(ours), 1)
 
 
 def _renumbered(gold: str, answer: str) -> bool:
@@ -73,8 +79,10 @@ def _another_thing(short: str, long: str) -> bool:
 
 def _by_words(gold: str, answer: str, describes: bool) -> Match:
     wanted, given = terms(gold), terms(answer)
-    recall, precision = _covered(gold, answer), _covered(answer, gold)
     shared = len(wanted & given)
+    if not shared and not _openings(gold) & _openings(answer):
+        return _DIFFERENT
+    recall, precision = _covered(gold, answer), _covered(answer, gold)
     if not shared and 1 not in (recall, precision):
         return _DIFFERENT
     if min(len(wanted), len(given)) >= _SENTENCE and shared < 0.7 * max(len(wanted), len(given)):
@@ -114,7 +122,11 @@ def _alike(item: str, other: str) -> bool:
 def compare_prose(gold: str, answer: str, *, describes: bool) -> Match:
     """With `describes`, the texts are descriptions, of which the gist is enough."""
     gold, answer = plain(gold)[:LONGEST], plain(answer)[:LONGEST]
-    if not describes and len(items(gold)) + len(items(answer)) > 2:
+    if (
+        not describes
+        and not _openings(gold).isdisjoint(_openings(answer))
+        and len(items(gold)) + len(items(answer)) > 2
+    ):
         pairing = pair_items(gold, answer, _akin_items)
         rivals = [item for item in pairing.extra if any(_alike(item, other) for other in items(gold))]
         if pairing.paired and rivals:

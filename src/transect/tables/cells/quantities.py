@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from typing import NamedTuple
 
-from transect.tables.cells.numerals import START, Numeral, read_numeral, roman
+from transect.tables.cells.numerals import CARDINALS, ORDINALS, START, Numeral, read_numeral, roman
 from transect.tables.cells.patterns import either, lazy
 from transect.tables.cells.text import MAX_VALUE, fold, plain, remembered, split_asides
 from transect.tables.cells.units import COUNTERS, CURRENCY, UNITS, Unit, convert, read_unit
@@ -196,21 +196,37 @@ def summed(text: str, spans: Iterable[tuple[Amount, int, int]]) -> tuple[list[Am
 
 _RANGE = lazy(r"-{1,2}|~|to|through|至|到|에서|부터|から", re.I)
 _BOUNDS = {
-    "under": "less_than fewer_than under below up_to at_most no_more_than or_less or_fewer < ≤ <= 不足 不到 少于 低于 小于 不超过 "
+    "under": "less_than fewer_than under below up_to at_most no_more_than or_less or_fewer < ≤ <= 不足 不到 少于 "
+    "低于 小于 不超过 "
     "以下 以内 未满 이하 미만 이내",
-    "over": "more_than over above at_least no_less_than or_more > ≥ >= + 超过 超 逾 大于 高于 至少 以上 多 余 이상 초과 여",
-    "about": "about approximately approx around roughly nearly almost circa ca c. est estimated ~ ≈ 约 大约 约为 近 左右 前后 약 대략 "
+    "over": "more_than over above at_least no_less_than or_more > ≥ >= + 超过 超 逾 大于 高于 至少 以上 多 余 이상 "
+    "초과 여",
+    "about": "about approximately approx around roughly nearly almost circa ca c. est estimated ~ ≈ 约 大约 约为 近 "
+    "左右 前后 약 대략 "
     "정도 가량 내외 およそ ほど 程度",
 }
 _BOUND = lazy("|".join(f"(?P<{name}>{either(words)})" for name, words in _BOUNDS.items()), re.I)
-_IDLE = lazy(
-    either(f"{COUNTERS} between from and total in_total of 共 共计 总计 合计 为 총 まで 까지 和 及 tied 공동 并列 ="),
-    re.I,
-)
+_IDLE_WORDS = f"{COUNTERS} between from and total in_total of 共 共计 总计 合计 为 총 まで 까지 和 及 tied 공동 并列 ="
+_IDLE = lazy(either(_IDLE_WORDS), re.I)
 _SIMPLE = lazy(r"(?:\d{1,30}|[1-9]\d{0,2}(?:,\d{3}){1,9})(?:\.\d{1,30})?", re.A)
 _ERROR = lazy(r" ?(?:±|\+/-) ?[\d.]{1,20}")
 _ACCOUNTING = lazy(r"([$€£¥₩]?) ?\(([$€£¥₩]?\d[\d,. ]{0,30}(?:%|[a-zA-Z]{1,8})?)\)( ?[^\d()]{0,12})")
 _VERSION = lazy(r"\d\.\d{1,2}\.\d|\d\.\d{3}\.\d{1,2}(?!\d)")
+
+
+# How a cell of amounts alone can begin, apart from a digit or a sign.
+_OPENERS = " ".join([*_BOUNDS.values(), _IDLE_WORDS, *CARDINALS, *ORDINALS, "a half minus negative no rank ranked t"])
+_OPENERS += " " + " ".join(name for name, unit in UNITS.items() if unit.currencies)
+_LATIN_OPENERS = frozenset(re.findall("[a-z]+", _OPENERS))
+_OTHER_OPENERS = frozenset(_OPENERS + _MORNING + _EVENING + "第제负零영마マ")
+_FIRST_WORD = lazy(r"[a-z]+")
+
+
+def may_be_amounts(text: str) -> bool:
+    """A quick test of plain text that spares most names the full reading."""
+    if word := _FIRST_WORD.match(text.lower()):
+        return word[0] in _LATIN_OPENERS and bool(START.search(text))
+    return not text[:1].isalpha() or text[0] in _OTHER_OPENERS or bool(START.match(text))
 
 
 def _shared(amounts: list[Amount], shape: str) -> list[Amount]:

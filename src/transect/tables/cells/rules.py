@@ -29,7 +29,7 @@ RULES = {
     "same-number": "the same number",
     "within-tolerance": "the numbers are within the tolerance",
     "different-number": "the numbers differ",
-    "different-rating": "stated ratings, such as a capacity in GB or mAh, get no tolerance in a column of undeclared kind",
+    "different-rating": "a stated rating, as in GB or mAh, gets no tolerance unless the column is declared a number",
     "different-unit": "the units or currencies do not convert",
     "different-shape": "one gives a range or several values, and the other does not",
     "no-number": "the answer holds no number",

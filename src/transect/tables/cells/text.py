@@ -8,7 +8,7 @@ import html
 import re
 import unicodedata
 from collections.abc import Callable
-from functools import cache, lru_cache, wraps
+from functools import cache
 from typing import TypeVar
 
 from transect.tables.cells.patterns import lazy
@@ -16,6 +16,7 @@ from transect.tables.cells.patterns import lazy
 T = TypeVar("T")
 
 MAX_VALUE = 400  # characters: a longer cell is prose, and is not read as a number or a date
+_REMEMBERED = 1 << 15
 HAN = "\u3007\u3400-\u4dbf\u4e00-\u9fff"
 HANGUL = "\uac00-\ud7a3"
 KANA = "\u3041-\u30fa\u30fc"
@@ -23,15 +24,23 @@ CJK = HAN + HANGUL + KANA
 has_cjk = lazy(f"[{CJK}]").search
 
 
+class _Memory(dict[str, T]):
+    def __init__(self, read: Callable[[str], T]) -> None:
+        super().__init__()
+        self.read = read
+
+    def __missing__(self, text: str) -> T:
+        reading = self.read(text)
+        if len(text) <= MAX_VALUE:
+            if len(self) >= _REMEMBERED:
+                self.clear()
+            self[text] = reading
+        return reading
+
+
 def remembered(read: Callable[[str], T]) -> Callable[[str], T]:
-    """Cache a reading of a cell. Long cells are left out, so that memory stays bounded."""
-    cached = lru_cache(maxsize=1 << 15)(read)
-
-    @wraps(read)
-    def reading(text: str) -> T:
-        return cached(text) if len(text) <= MAX_VALUE else read(text)
-
-    return reading
+    """Cache a reading of a cell, at the cost of one dictionary look-up. Long cells are left out to bound memory."""
+    return _Memory(read).__getitem__
 
 
 class _Characters(dict[int, str]):
@@ -53,7 +62,8 @@ _ESCAPE = lazy(r"\\([!-/:-@\[-`{-~])")
 _BREAK = lazy(r"</?(?:br|p|li|div) ?/?>", re.I)
 _POWER = lazy(r"(?:(?<=10)|(?<=m)|(?<=ft)|(?<=mi))<sup>([-−]?\d{1,2})</sup>")
 _TAG = lazy(
-    r"</?(?:a|b|i|u|s|em|strong|span|code|small|sub|sup|mark|font|ul|ol|cite|nobr|abbr)(?: [^<>=]{1,40}=[^<>]{0,500})?>",
+    r"</?(?:a|b|i|u|s|em|strong|span|code|small|sub|sup|mark|font|ul|ol|cite|nobr|abbr)"
+    r"(?: [^<>=]{1,40}=[^<>]{0,500})?>",
     re.I,
 )
 _ADDRESS = r"\((?:https?:|www\.|mailto:|[/#]|[\w-]{1,60}\.\w)(?:[^()\n]|\([^()\n]{0,100}\)){0,1000}+\)"
@@ -61,7 +71,8 @@ _LINK = lazy(rf"!?\[((?:[^\[\]]|\[[^\[\]]{{0,20}}\]){{0,300}}+)\]{_ADDRESS}")
 _CITATION = lazy(
     rf"\[\[\d{{1,3}}\]\](?:{_ADDRESS})?"
     r"|\[(?:\^\w{1,20}|\d{1,3}(?: ?[,，–-] ?\d{1,3}){0,9}|(?-i:[a-z])|citation needed|출처 필요|要出典|来源请求"
-    r"|(?:sources?|refs?|note|web|citation|cite|출처|주|각주|来源|來源|注釈?|註|出典)(?:[ :：]{0,2}\d{1,3}|[:：][^\[\]]{1,200})?)\]"
+    r"|(?:sources?|refs?|note|web|citation|cite|출처|주|각주|来源|來源|注釈?|註|出典)"
+    r"(?:[ :：]{0,2}\d{1,3}|[:：][^\[\]]{1,200})?)\]"
     rf"(?:{_ADDRESS})?"
     rf"|(?<=\S) ?[(（]\[[^\[\]]{{0,200}}\]{_ADDRESS}[)）]"
     r"|[(（](?:sources?|출처|来源|來源|出典) ?[:：][^()（）]{1,300}[)）]"
@@ -78,7 +89,8 @@ _STAR = lazy(r"(?:(?<=\w\w)|(?<=[\d)%]))\*{1,3}$")
 
 def _unmarked(text: str) -> str:
     """The text without markup. Line breaks stay, since they part the items of a list."""
-    text = _INVISIBLE.sub("", text)
+    if not text.isprintable() or not text.isascii():
+        text = _INVISIBLE.sub("", text)
     if not _MARKUP.search(text):
         return text
     text = _ESCAPE.sub(r"\1", _ENTITY.sub(lambda found: html.unescape(found[0]), text))
@@ -93,7 +105,6 @@ def _unmarked(text: str) -> str:
     return _STAR.sub("", text.strip())
 
 
-@remembered
 def clean(text: str) -> str:
     """A cell without Markdown, HTML and citations, on one line."""
     return " ".join(_unmarked(text).split())
@@ -124,6 +135,7 @@ _RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 _EXPONENT = lazy(rf"(?:(?<=[×x*]10)|(?<=[×x*] 10)|(?<=^10))(?=[⁻{_RAISED}])(⁻?[{_RAISED}]{{1,2}})")
 _FOOTNOTE = lazy(rf"(?:(?<=[\d)%{CJK}])|(?<=[A-Za-z]{{4}}))[{_RAISED}]{{1,3}}|⁽[{_RAISED}]{{1,3}}⁾|[™®©℠]")
 _FRACTION = lazy(r"(?<=\d)(?=[¼-¾⅐-⅞])")
+_SMALL_PRINT = lazy(f"[{_RAISED}™®©℠¼-¾⅐-⅞]")
 _SPACES = lazy(r"[^\S\n]+")
 
 
@@ -135,11 +147,14 @@ def plain(text: str) -> str:
     text = _unmarked(text)
     if not text.isascii():
         # Compatibility forms would turn "300¹" into 3001 and "1½" into 11/2.
-        text = _FRACTION.sub(" ", _FOOTNOTE.sub("", _EXPONENT.sub(r"^\1", text))).replace("´", "'").replace("º", "°")
+        if _SMALL_PRINT.search(text):
+            text = _FRACTION.sub(" ", _FOOTNOTE.sub("", _EXPONENT.sub(r"^\1", text)))
+        text = text.replace("´", "'").replace("º", "°")
         text = unicodedata.normalize("NFKC", text).translate(_PLAIN).replace("芸术", "艺术")
-    return _SPACES.sub(" ", text).strip()
+    return (text if text.isprintable() and "  " not in text else _SPACES.sub(" ", text)).strip()
 
 
+@remembered
 def romanised(text: str) -> str:
     """Latin letters for any script: pinyin for Han, Revised Romanization for Hangul, Hepburn for kana."""
     from anyascii import anyascii
@@ -161,6 +176,7 @@ def _letter(char: str) -> str:
 _LETTERS = _Characters(
     _letter, {"'": "", "&": " and ", "|~`^": " ", "\x01": ".", "\x02": "-", "\x03": ":", "\x04": "/"}
 )
+_DIGIT = lazy(r"\d")
 _THOUSANDS = lazy(r"(?<![\d.,])[1-9]\d{0,2}(?:,\d{3}){1,12}+(?![\d]|,\d)")
 # Punctuation that changes a value is kept: 1.5 is not 15, -5 is not 5, and the grade A- is not A.
 _KEPT = lazy(r"(?<=\d)(?:\.| ?[-~:/] ?)(?=\d)|(?<!\S)[-.](?=\d)|(?<!\S)-(?=[$€£¥₩]\d)|(?<=[a-z\d])-$")
@@ -168,21 +184,27 @@ _HELD = {".": "\x01", "-": "\x02", "~": "\x02", ":": "\x03", "/": "\x04"}
 _GAP = lazy(r"(?<!\d) | (?!\d)")
 
 
-@remembered
 def fold(text: str) -> str:
     """Lower-case words with single spaces: no markup, accents, script variants or idle punctuation."""
+    return _folded(text)
+
+
+@remembered
+def _folded(text: str) -> str:
     text = plain(text).casefold()
     if text.isascii() and text.replace(" ", "").isalnum():
         return text
-    text = _THOUSANDS.sub(lambda found: found[0].replace(",", ""), text)
-    text = _KEPT.sub(lambda found: _HELD[found[0].strip()], text)
+    if _DIGIT.search(text) or text.endswith("-"):
+        text = _THOUSANDS.sub(lambda found: found[0].replace(",", ""), text)
+        text = _KEPT.sub(lambda found: _HELD[found[0].strip()], text)
     return " ".join(text.translate(_LETTERS).split())
 
 
 @remembered
 def squash(text: str) -> str:
     """Folded text without spaces, except between digits. A cell of punctuation alone keeps it."""
-    return _GAP.sub("", fold(text)) or plain(text)
+    folded = _folded(text)
+    return (_GAP.sub("", folded) if _DIGIT.search(folded) else folded.replace(" ", "")) or plain(text)
 
 
 _ASIDE = lazy(r"[(\[]([^()\[\]]{0,300})[)\]]")

@@ -17,33 +17,44 @@ class Unit(NamedTuple):
 
 _UNITS = {
     "length": """1e-9 nm nanometer nanometre 纳米 나노미터 나노; 1e-6 μm um micron micrometer 微米;
-        0.001 mm millimeter millimetre 毫米 밀리미터 ミリメートル ミリ; 0.01 cm centimeter centimetre 厘米 公分 센티미터 센티 センチメートル センチ;
+        0.001 mm millimeter millimetre 毫米 밀리미터 ミリメートル ミリ;
+        0.01 cm centimeter centimetre 厘米 公分 센티미터 센티 センチメートル センチ;
         1 m meter metre 米 公尺 미터 メートル; 1000 km kilometer kilometre 公里 千米 킬로미터 キロメートル;
-        0.0254 in inch inches " '' 英寸 吋 寸 인치 インチ; 0.3048 ft foot feet ' 英尺 呎 피트 フィート; 0.9144 yd yard 码 야드 ヤード;
+        0.0254 in inch inches " '' 英寸 吋 寸 인치 インチ; 0.3048 ft foot feet ' 英尺 呎 피트 フィート;
+        0.9144 yd yard 码 야드 ヤード;
         1609.344 mi mile 英里 마일 マイル; 1852 nmi nautical_mile 海里 해리; 149597870700 au astronomical_unit 天文单位;
         9460730472580800 ly light_year light-year 光年 광년""",
     "area": """1e-6 mm2 mm^2 平方毫米; 1e-4 cm2 cm^2 平方厘米;
         1 m2 m^2 sq_m square_meter square_metre 平方米 平米 平方公尺 제곱미터 평방미터 平方メートル;
-        1e6 km2 km^2 sq_km sq._km square_km square_kilometer square_kilometre 平方公里 平方千米 제곱킬로미터 평방킬로미터 平方キロメートル 平方キロ;
+        1e6 km2 km^2 sq_km sq._km square_km square_kilometer square_kilometre 平方公里 平方千米 제곱킬로미터
+        평방킬로미터 平方キロメートル 平方キロ;
         1e4 ha hectare 公顷 헥타르 ヘクタール; 4046.8564224 acre 英亩 에이커 エーカー; 2000/3 亩; 400/121 평 坪;
-        2589988.110336 mi2 mi^2 sq_mi sq._mi sq_mile square_mile 平方英里; 0.09290304 ft2 ft^2 sq_ft sq._ft square_feet square_foot 平方英尺""",
-    "volume": """0.001 ml cc cm3 milliliter millilitre 毫升 밀리리터 ミリリットル; 1 l liter litre 升 公升 리터 リットル;
-        1000 m3 m^3 cubic_meter cubic_metre 立方米 세제곱미터 立方メートル; 1e12 km3 km^3 立方千米 立方公里; 3.785411784 gal gallon 加仑 갤런""",
-    "mass": """0.001 mg milligram 毫克 밀리그램; 1 g gram 克 公克 그램 グラム; 1000 kg kilogram kilo 千克 公斤 킬로그램 キログラム; 500 斤;
+        2589988.110336 mi2 mi^2 sq_mi sq._mi sq_mile square_mile 平方英里;
+        0.09290304 ft2 ft^2 sq_ft sq._ft square_feet square_foot 平方英尺""",
+    "volume": """0.001 ml cc cm3 milliliter millilitre 毫升 밀리리터 ミリリットル;
+        1 l liter litre 升 公升 리터 リットル;
+        1000 m3 m^3 cubic_meter cubic_metre 立方米 세제곱미터 立方メートル; 1e12 km3 km^3 立方千米 立方公里;
+        3.785411784 gal gallon 加仑 갤런""",
+    "mass": """0.001 mg milligram 毫克 밀리그램; 1 g gram 克 公克 그램 グラム;
+        1000 kg kilogram kilo 千克 公斤 킬로그램 キログラム; 500 斤;
         1e6 t ton tonne metric_ton 吨 公吨 톤 トン; 453.59237 lb pound 磅 ポンド; 28.349523125 oz ounce 盎司 온스""",
     "time": """0.001 ms millisecond 毫秒; 1 s sec second 秒 秒钟 秒间 초; 60 min minute 分 分钟 分间 분;
         3600 h hr hour 小时 个小时 时 时间 시간; 86400 d day 天 日 日间 일; 604800 wk week 周 星期 周间 주 주일;
-        2629800 mo month 个月 ヶ月 か月 カ月 개월 달; 31557600 yr year year_old years_old 年 年间 岁 周岁 才 년 세 살""",
-    "speed": """1 km/h kmh kph km/hr kilometers_per_hour 公里/小时 千米/小时 公里/时 千米/时 公里每小时; 3.6 m/s 米/秒 米每秒; 3600 km/s;
+        2629800 mo month 个月 ヶ月 か月 カ月 개월 달; 31557600 yr year year_old years_old 年 年间 岁 周岁 才 년 세
+        살""",
+    "speed": """1 km/h kmh kph km/hr kilometers_per_hour 公里/小时 千米/小时 公里/时 千米/时 公里每小时;
+        3.6 m/s 米/秒 米每秒; 3600 km/s;
         1.609344 mph miles_per_hour 英里/小时; 1.852 knot kn 노트 ノット""",
     "data": """1 byte 字节 바이트; 1024 kb kib kilobyte; 1048576 mb mib megabyte 兆字节 메가바이트;
         1073741824 gb gib gigabyte 기가바이트 기가; 1099511627776 tb tib terabyte 테라바이트""",
     "bits": "1 bit 비트 ビット 比特",
     "data rate": "1 bps bit/s; 1e3 kbps kbit/s; 1e6 mbps mbit/s; 1e9 gbps gbit/s; 8e6 mb/s; 8e9 gb/s; 8e12 tb/s",
     "frequency": "1 hz hertz 赫兹 헤르츠; 1e3 khz 千赫; 1e6 mhz 兆赫 兆赫兹; 1e9 ghz 吉赫",
-    "power": """1 w watt 瓦 와트 ワット; 1e3 kw kilowatt 千瓦 킬로와트 キロワット; 1e6 mw mwe megawatt 兆瓦 메가와트; 1e9 gw gigawatt 吉瓦;
+    "power": """1 w watt 瓦 와트 ワット; 1e3 kw kilowatt 千瓦 킬로와트 キロワット; 1e6 mw mwe megawatt 兆瓦 메가와트;
+        1e9 gw gigawatt 吉瓦;
         745.7 hp bhp horsepower; 735.5 ps 马力 마력""",
-    "energy": """1 joule 焦耳; 1e3 kj 千焦; 1e6 mj; 4184 kcal 千卡 大卡 킬로칼로리; 3600 wh 瓦时; 3.6e6 kwh 千瓦时; 3.6e9 mwh 兆瓦时;
+    "energy": """1 joule 焦耳; 1e3 kj 千焦; 1e6 mj; 4184 kcal 千卡 大卡 킬로칼로리; 3600 wh 瓦时; 3.6e6 kwh 千瓦时;
+        3.6e9 mwh 兆瓦时;
         3.6e12 gwh; 3.6e15 twh""",
     "charge": "1 mah 毫安时 毫安; 1000 ah",
     "pressure": "1 pa; 100 hpa mbar 百帕; 1e3 kpa 千帕; 1e6 mpa 兆帕; 1e5 bar; 101325 atm; 6894.757 psi",
@@ -78,7 +89,8 @@ _CURRENCIES = {
     **dict.fromkeys(["MXN", "SEK", "NOK", "DKK", "PLN", "ZAR", "AED", "IDR", "MYR"], ""),
 }
 # Words that only say what is counted.
-COUNTERS = """people person persons inhabitants residents units times items 人 名 个 位 家 座 所 次 件 台 辆 本 部 只 条 张 枚 场 项 人次 集 页
+COUNTERS = """people person persons inhabitants residents units times items 人 名 个 位 家 座 所 次 件 台 辆 本 部 只
+    条 张 枚 场 项 人次 集 页
     명 개 개소 곳 건 대 권 마리 회 번 편 석 표 つ"""
 
 

@@ -10,7 +10,8 @@ from transect.tables.cells.text import clean, remembered
 
 _LONGEST = 4000
 _ADDRESS = lazy(
-    r"(?<![\w@.-])(?:(?:https?|ftp)://(?P<named>[\w.-]{1,250}+)|(?P<bare>(?:[a-z0-9-]{1,63}+\.){1,8}[a-z]{2,24})(?![a-z0-9@-]))"
+    r"(?<![\w@.-])(?:(?:https?|ftp)://(?P<named>[\w.-]{1,250}+)"
+    r"|(?P<bare>(?:[a-z0-9-]{1,63}+\.){1,8}[a-z]{2,24})(?![a-z0-9@-]))"
     r"(?::(?P<port>\d{1,5}))?(?P<rest>[/?#](?:[^\s<>\"`|()\[\]，。；、（）【】]|\([^\s()]{0,200}\))*+)?",
     re.I,
 )

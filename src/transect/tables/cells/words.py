@@ -1,7 +1,5 @@
 """The words of a name or a phrase, and the few that turn its meaning."""
 
-import re
-
 from transect.tables.cells.numerals import CARDINALS, HAN_DIGITS, ORDINALS, read_numeral, roman
 from transect.tables.cells.patterns import lazy
 from transect.tables.cells.text import CJK, HAN, KANA, fold, remembered
@@ -14,12 +12,11 @@ _HAN_NUMERAL = lazy(
     r"|(?<=[^\W\d]{2})十[一二三四五六七八九]$"
 )
 _INSTALMENT = lazy(r"[第제] ?(\d+) ?(?:[季部]$)?")
-_SHORT_FORMS = dict(
-    pair.split(":")
-    for pair in """st:saint mt:mount ft:fort univ:university intl:international natl:national dept:department ave:avenue
-    rd:road blvd:boulevard hwy:highway junior:jr senior:sr centre:center theatre:theater colour:color grey:gray
-    aluminium:aluminum womens:women mens:men womans:women vs:v versus:v utd:united assn:association bros:brothers""".split()
-) | {"street": "saint"}  # both are written St
+# Saint and Street are both written St.
+_SPELLINGS = """saint:st street:st mt:mount ft:fort univ:university intl:international natl:national dept:department
+    ave:avenue rd:road blvd:boulevard hwy:highway junior:jr senior:sr centre:center theatre:theater colour:color
+    grey:gray aluminium:aluminum womens:women mens:men vs:v versus:v utd:united assn:association bros:brothers"""
+_SHORT_FORMS = dict(pair.split(":") for pair in _SPELLINGS.split())
 _GRAMMAR = frozenset(["the", "of", "and", "in", "at", "for", "to", "on", "with", "by", "an", "de"])
 
 
@@ -44,7 +41,7 @@ def words(text: str) -> tuple[str, ...]:
 
 
 def numerals(tokens: tuple[str, ...]) -> list[str]:
-    return [re.sub(r"(?:\.0+)+$", "", token.lstrip("0") or "0") for token in tokens if token[-1].isdigit()]
+    return [token.removesuffix(".0").lstrip("0") or "0" for token in tokens if token[-1].isdigit()]
 
 
 _PAIRS = lazy(f"[{CJK}]{{2,}}")
@@ -63,31 +60,33 @@ def terms(text: str) -> frozenset[str]:
 
 
 # In each group, a text that has one member contradicts a text that has only another.
-_OPPOSITES = [
-    [frozenset(member.split("/")) for member in group.split()]
-    for group in """north/northern south/southern; east/eastern west/western; northeast northwest southeast southwest;
-    men/man/male/boys/boy women/woman/female/girls/girl/ladies mixed; upper lower; left right; old new; jr sr; king queen;
-    win/wins/won/winner/victory loss/losses/lost/loser/defeat draw/draws; gold silver bronze; singles doubles; home away;
-    summer winter spring autumn; increase/increased/up/rise/rose/growth decrease/decreased/down/fell/decline; before after;
+_GROUPS = """north/northern south/southern; east/eastern west/western; northeast northwest southeast southwest;
+    men/man/male/boys/boy women/woman/female/girls/girl/ladies mixed; upper lower; left right; old new; jr sr;
+    win/wins/won/winner/victory loss/losses/lost/loser/defeat draw/draws; gold silver bronze; singles doubles;
+    increase/increased/up/rise/rose/growth decrease/decreased/down/fell/decline; summer winter spring autumn;
     true/yes false; open/opened closed; approved/accepted/passed rejected/denied/failed; import/imports export/exports;
     indoor outdoor; public private; major minor; max/maximum min/minimum; positive negative; alive/living dead/deceased;
     actor actress; front rear; high low; profit deficit; early late; inner outer; supported/support opposed/oppose;
-    男 女; 东 西 南 北; 上 下; 左 右; 胜 负/败; 金 银 铜; 夏 冬 春 秋; 单 双; 增/升/涨 减/降/跌; 内 外; 公立 私立; 前 后; 进口 出口;
-    남 여/녀; 동 서 남 북; 승 패; 금 은; 하계 동계; 단식 복식; 증가/상승 감소/하락; 찬성 반대; 가결 부결; 당선 낙선; 수입 수출""".split(
-        ";"
-    )
-]
+    king queen; home away; before after; higher/more/above lower/less/below; buy/bought sell/sold;
+    男 女; 东 西; 南 北; 上 下; 左 右; 胜 负/败; 金 银 铜; 夏 冬 春 秋; 单 双; 增/升/涨 减/降/跌; 内 外; 公立 私立;
+    前 后;
+    进口 出口; 支持/赞成 反对; 通过/批准/可决 否决/驳回; 成功 失败; 盈利/黑字 亏损/赤字; 当选 落选; 输入 输出;
+    남 여/녀; 동 서; 남 북; 승 패; 금 은; 하계 동계; 단식 복식; 증가/상승 감소/하락; 찬성 반대; 가결 부결; 당선 낙선;
+    수입 수출; 성공 실패; 흑자 적자"""
+_OPPOSITES = [[frozenset(member.split("/")) for member in group.split()] for group in _GROUPS.split(";")]
 _OPPOSED = {word for group in _OPPOSITES for member in group for word in member}
 # What is denied follows the denial in English and Chinese, and comes before it in Korean and Japanese.
 _NEGATION = lazy(
     r"\b(?:not|no(?! \d)|non|never|without|neither|cannot|(?:is|was|are|were|does|did|do|has|ca|wo)nt)\b"
     r"(?: (?:yet|been|be|an?|the)\b){0,2} ?(?P<word>\w{0,5})"
     r"|(?:[不未非无否]|没有?)(?:是|被|获|经|能|予|曾)?(?P<han>\w{0,2})|(?<![가-힣])[안못] (?P<verb>\w?)"
-    rf"|(?P<stem>\w{{1,2}}?)(?:[하되]?지|[이가])? ?(?:않|아님|아니|없|못[하함했]|안 ?[됨함])|(?P<base>[{HAN}]{{1,2}})[{KANA}]{{0,6}}?(?:ない|なし|ません|なかった)"
+    rf"|(?P<stem>\w{{1,2}}?)(?:[하되]?지|[이가])? ?(?:않|아님|아니|없|못[하함했]|안 ?[됨함])"
+    rf"|(?P<base>[{HAN}]{{1,2}})[{KANA}]{{0,6}}?(?:ない|なし|ません|なかった)"
 )
 _NEGATIVE_PREFIXES = ("un", "non", "in", "im", "il", "ir", "dis", "미", "불", "비", "무", "부")
 
 
+@remembered
 def _marked(text: str) -> set[str]:
     found = set()
     for word in words(text):
@@ -97,6 +96,7 @@ def _marked(text: str) -> set[str]:
     return found & _OPPOSED
 
 
+@remembered
 def _denied(text: str) -> set[str]:
     return {found[found.lastgroup or 0] for found in _NEGATION.finditer(text)}
 
@@ -138,6 +138,7 @@ _CHOICES = {
 }
 
 
+@remembered
 def choice(text: str) -> str | None:
     """Yes or no, if that is all a cell says."""
     return _CHOICES.get(fold(text))
