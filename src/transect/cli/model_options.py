@@ -98,8 +98,8 @@ def print_bill(bill: "Bill", *, as_json: bool = False) -> None:
         lines.append(f"Estimate: {_describe(bill.planned, 'about ')}")
         if bill.planned.calls:
             lines.append("Tokens are estimated from the text's length. A model that reasons can write far more.")
-        if bill.budget is not None and (bill.planned.cost or 0) > bill.budget:
-            lines.append(f"That is more than the budget of {dollars(bill.budget)}.")
+    if bill.budget is not None and (bill.planned.cost or 0) > bill.budget:
+        lines.append(f"That is more than the budget of {dollars(bill.budget)}.")
     if bill.batch_files:
         lines.append(f"Wrote {', '.join(bill.batch_files)}. Run the batch, then repeat this command with --batch-in.")
     for line in (*lines, *bill.notes):
