@@ -25,6 +25,8 @@ from transect.store.journal import read_journal
 from transect.sync import run_sync
 from transect.systems.settings import AgentSettings, SystemSettings
 from transect.tables.grading import grade_table, prepare
+from transect.web.indexing import index_folder
+from transect.web.settings import WebSettings
 
 
 class Outcome(NamedTuple):
@@ -46,22 +48,29 @@ class Outcome(NamedTuple):
     def __str__(self):
         usage = self.answer.usage
         return (
-            f"stop {self.answer.stop}, {usage.calls} model calls, {usage.tool_calls} web calls, {len(self.pages)} pages, "
-            f"{self.tokens:,} prompt tokens, parsed {self.metrics['parsed']:.0f}, Row-F1 {self.metrics['row_f1']:.3f}"
+            f"stop {self.answer.stop}, {usage.calls} model calls, {usage.tool_calls} web calls, "
+            f"{len(self.pages)} pages, {self.tokens:,} prompt tokens, "
+            f"parsed {self.metrics['parsed']:.0f}, Row-F1 {self.metrics['row_f1']:.3f}"
         )
 
 
 @contextmanager
-def task(regions, filler=0):
-    """Yield a function that runs one agent on the elections task, over a loopback site."""
+def task(regions, filler=0, *, frozen=False):
+    """Yield a function that runs one agent on the elections task, over a loopback site or a corpus of its pages."""
     benchmark, pages = elections(regions, filler)
     with tempfile.TemporaryDirectory() as folder, Site(pages) as site:
         save_benchmark(benchmark, Path(folder, "bench"))
+        web = site.settings()
+        if frozen:
+            lines = (json.dumps({"url": f"https://tarvia.test{path}", "html": html}) for path, html in pages.items())
+            Path(folder, "pages.jsonl").write_text("\n".join(lines))
+            index_folder(Path(folder, "pages.jsonl"), Path(folder, "corpus.db"))
+            web = WebSettings(str(Path(folder, "corpus.db")))
 
         def run(system, model, parameters=None, **agent):
             out = Path(tempfile.mkdtemp(dir=folder))
-            settings = RunSettings(SystemSettings(system, model, site.settings(), AgentSettings(**agent)))
-            models = Models(ModelSettings(cache=False, parameters=parameters or {}))
+            settings = RunSettings(SystemSettings(system, model, web, AgentSettings(**agent)))
+            models = Models(ModelSettings(cache=False, timeout=1800, parameters=parameters or {}))
             result = run_sync(run_benchmark(load_questions(Path(folder, "bench")), settings, out, models))
             assert result.complete, result.failures
             (answer,) = read_journal(out / "answers.jsonl", Answer)
@@ -80,10 +89,11 @@ def through_llama(size):
     from benchmarks.llama import llama_server
 
     runs = [("closed-book", "native"), ("react", "native"), ("react", "json"), ("ledger", "json")]
-    with task(2) as run, llama_server(size) as model:
+    # A real model makes up addresses, and only on a frozen web does nothing leave this machine.
+    with task(2, frozen=True) as run, llama_server(size) as model:
         for system, actions in runs:
-            parameters = {"max_tokens": 200, "temperature": 0}
-            outcome = run(system, model, parameters, iterations=3, actions=actions, page_size=1000)
+            parameters = {"max_tokens": 150, "temperature": 0}
+            outcome = run(system, model, parameters, iterations=2, actions=actions, page_size=1000)
             print(f"{system}, {actions} actions: {outcome}")
             for step in outcome.answer.trace:
                 print(f"    {step.turn} {step.tool} {step.error} {json.dumps(step.output[:140], ensure_ascii=False)}")

@@ -1,7 +1,7 @@
 """1,000 tasks at concurrency 64, killed twice on the way: `python -m benchmarks.runner [--tasks N]`.
 
-The system is a shell script that starts a child of its own. On one task in a hundred it hangs, on one it crashes, and on
-one it floods its output.
+The system is a shell script that starts a child of its own. On one task in a hundred it hangs, on one it crashes, and
+on one it floods its output.
 """
 
 import argparse

@@ -58,6 +58,13 @@ def test_a_search_outage_is_no_score(cli, site, monkeypatch):
     assert (done.returncode, answers("out/a"), Path("out/a/grades.jsonl").exists()) == (3, {}, False)
 
 
+def test_a_second_system_needs_a_name(cli, bench):
+    assert cli("eval", bench, "--system", "cmd:cat", "--out", "out").returncode == 0
+    second = "eval", bench, "--system", "cmd:echo", "--out", "out"
+    assert "--name" in cli(*second).stderr
+    assert cli(*second, "--name", "b").returncode == cli("compare", "out/command", "out/b").returncode == 0
+
+
 def test_a_fault_in_the_scoring_options_comes_before_any_call(cli, site):
     with ModelServer(researcher) as server:
         for wrong in (("--judge", "nobody:x"), ("--by", "colour")):
@@ -84,7 +91,7 @@ def test_agent_search_and_judge_share_one_budget(cli, site):
             cli, "eval", "deep", *options("ledger", agent, site), "--judge", judge.spec(name="judge"), *prices
         )
         assert (run("--budget", 1.01).returncode, judge.count) == (3, 0)
-        assert answers("out/ledger-stand-in")["d"]["usage"]["cost"] == 1
+        assert answers("out")["d"]["usage"]["cost"] == 1
         calls, done = agent.count, run("--budget", 1.01, "--json")
     assert (done.returncode, agent.count, judge.count) == (0, calls, 1)
     assert json.loads(done.stdout)["systems"][0]["metrics"]["score"]["value"] == 1

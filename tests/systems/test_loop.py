@@ -1,5 +1,6 @@
 import asyncio
 import json
+from pathlib import Path
 
 import pytest
 
@@ -7,7 +8,8 @@ from tests.standins.model_server import Fail, Say, script
 from tests.standins.researcher import researcher
 from transect.errors import ServiceError
 from transect.models.protocol import Message, Reply, ToolCall
-from transect.records import Question, Usage
+from transect.records import Answer, Question, Usage
+from transect.store.journal import from_line, to_line
 from transect.systems.builtin import ClosedBook, LedgerAgent, React
 from transect.systems.settings import AgentSettings
 from transect.web.protocol import Hit
@@ -40,6 +42,12 @@ def test_the_trace_holds_exactly_what_the_model_was_shown(ask):
     ]  # fmt: skip
     assert (steps[1].urls, steps[1].arguments) == ((URL,), {"url": URL})
     assert (answer.usage.calls, answer.usage.tool_calls, answer.model) == (3, 4, "stand-in")
+
+
+def test_arguments_that_json_cannot_hold_cost_only_that_call(ask):
+    odd = Say(tools=[("open", '{"url": "https://moons.test/", "part": NaN}'), ("search", '{"query": "\\ud83d"}')])
+    answer, _ = ask(script(odd, TABLE))
+    assert from_line(Answer, to_line(answer), Path()).response == TABLE
 
 
 def test_batched_calls_run_at_once(ask):

@@ -95,8 +95,8 @@ def run(
 def evaluate(
     bench: Bench,
     system: System,
-    out: Annotated[Path, typer.Option("--out", metavar="DIR", help="Write DIR/NAME/ and DIR/report.html.")],
-    name: Annotated[str, typer.Option("--name", metavar="NAME", help="The system's name (default: from SPEC).")] = "",
+    out: Annotated[Path, typer.Option("--out", metavar="DIR", help="Write answers, grades and report.html here.")],
+    name: Annotated[str, typer.Option("--name", metavar="NAME", help="Run in DIR/NAME/, beside other systems.")] = "",
     model: Model = "",
     repeats: Repeats = 1,
     timeout: Timeout = TIMEOUT,
@@ -126,8 +126,8 @@ def evaluate(
 
     chosen = SystemSettings(system, model, web, agent, timeout)
     settings = RunSettings(chosen, repeats, tuple(tasks or ()), limit, retry_crashed, cluster)
-    name = name.strip() or default_name(chosen)
-    folder, models = out / folder_name(name), Models(model_settings)
+    folder = out / folder_name(name) if name else out
+    name, models = name or default_name(chosen), Models(model_settings)
     answers = read_journal(folder / ANSWERS, Answer)  # read only when scoring begins
     job = ScoreJob(
         load_benchmark(bench), given={name: answers}, tasks=settings.tasks, limit=limit, out=out, **job_options
@@ -136,7 +136,7 @@ def evaluate(
     job.panel(models)
     facets = {task.id: task.facets for task in job.benchmark.tasks}
     check_fields(job.by, facets.values())
-    check_publishable(folder)
+    check_publishable(out / folder_name(name))
     if not job.judges and any(facets[task_id]["kind"] == "deep" for task_id in select_ids(facets, job.tasks, limit)):
         warn("Reports can be scored only with --judge. Without it their tasks are answered, and stay ungraded.")
     result = _run(bench, settings, folder, models)

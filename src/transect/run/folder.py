@@ -68,7 +68,7 @@ def saved_answers(folder: Path, run: Run) -> dict[Slot, Outline]:
         raise InputError(
             f"cannot resume: the system has changed ({'; '.join(changes)})",
             path=folder,
-            remedy="Put it back as it was, or use another --out (for `eval`, another --name).",
+            remedy="Put it back as it was, or use another --out. `eval --name NAME` adds a system to a folder.",
         )
     return saved
 

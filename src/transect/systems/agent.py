@@ -1,6 +1,7 @@
 """The one agent loop: ask the model, make its tool calls, and go on until it answers or a limit is reached."""
 
 import asyncio
+import json
 import time
 from collections.abc import Sequence
 
@@ -139,7 +140,8 @@ class _Loop:
     def _record(self, number: int, results: Sequence[Done]) -> None:
         for call, result, seconds in results:
             self._toolbox.shown(call, result)
-            self.trace.append(result.step(number, call.name, call.arguments or {}, seconds))
+            arguments = json.loads(json.dumps(dict(call.arguments or {})), parse_constant=str)  # a record holds no NaN
+            self.trace.append(result.step(number, call.name, arguments, seconds))
         self.usage += Usage(
             tool_calls=sum(done.call.name in _WEB_TOOLS for done in results),
             cost=self._settings.search_price * sum(d.call.name == "search" and not d.result.error for d in results),

@@ -108,7 +108,7 @@ class _Output(asyncio.SubprocessProtocol):
 
 
 def check_command(line: str) -> Path | None:
-    """Refuse a command that cannot start, which would otherwise score 0 on every task. Return its script, if any."""
+    """Refuse a command that cannot start, which would otherwise score 0 on every task. Return its file, if known."""
     if os.name != "posix":
         raise InputError("cmd: needs Linux or macOS", remedy="Use py: or an HTTP endpoint, or run under WSL.")
     parsed = _shell("-n", "-c", line)
@@ -126,14 +126,12 @@ def check_command(line: str) -> Path | None:
     program = os.path.expanduser(words[0])  # noqa: PTH111 (Path would drop a leading ./)
     if re.search(r"[$`(){};|&<>*?]", program):
         return None
-    runnable = Path(program).is_file() and os.access(program, os.X_OK)
+    runnable = "/" in program and Path(program).is_file() and os.access(program, os.X_OK)
     if not (runnable if "/" in program else _shell("-c", 'command -v "$0"', program).returncode == 0):
         raise InputError(f"the command {program!r} does not exist or is not executable", remedy="Check --system.")
     first = next((word for word in words[1:] if not word.startswith("-") and word != "run"), "")
-    if program.endswith(_SCRIPT_SUFFIXES):
+    if program.endswith(_SCRIPT_SUFFIXES) or not first.endswith(_SCRIPT_SUFFIXES) or re.search(r"[\s$`*?]", first):
         return Path(program) if runnable else None
-    if not first.endswith(_SCRIPT_SUFFIXES) or re.search(r"[\s$`*?]", first):
-        return None
     script = Path(first).expanduser()
     if not script.is_file():
         raise InputError("the command's script does not exist", path=script, remedy="Check --system.")
