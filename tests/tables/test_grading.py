@@ -102,6 +102,10 @@ def test_the_right_table_is_found_and_mapped(reply):
     assert grade(TREES, reply).metrics["success"] == 1
 
 
+def test_a_first_row_of_figures_is_a_row_even_when_it_is_wrong():
+    assert grade(TREES, markdown("Oak, tan, 7; Ash, red, 30")).metrics["row_precision"] == 0.5
+
+
 def test_a_right_draft_does_not_save_a_wrong_final():
     assert grade(TREES, markdown(TREES) + "\n" + markdown("Tree, Colour, Height; Ash, tan, 1")).metrics["row_f1"] == 0
 
@@ -215,6 +219,26 @@ def test_a_month_alone_names_a_member_only_within_one_year(month):
     reply = markdown(f"Month, Sales; {month}, 5")
     assert grade("Month, Sales; 2025-02, 4; 2025-03, 5", reply).metrics["row_precision"] == 1
     assert grade("Month, Sales; 2024-03, 4; 2025-03, 5", reply).metrics["item_f1"] == 0
+
+
+PHONES = "Model, Brand, Day, Grams; Acme Fold, Acme, 2020-01-05, 270; Acme Fold 2, Acme, 2021-02-06, 250; "
+PHONES += "Zenit Compact Slider, Zenit, 2022-03-07, 190; Zenit Line A, Zenit, 2023-04-08, 140"
+
+
+@pytest.mark.parametrize(
+    ("row", "matched"),
+    [
+        ("Fold, Acme, ?, ?", "Acme Fold"),
+        ("Zenit Pocket Slider, Zenit, 2022-03-07, 190", "Zenit Compact Slider"),
+        ("제니트 슬라이더, 제니트, 2022-03-07, 190", "Zenit Compact Slider"),
+        ("제니트 슬라이더, 제니트, 2022-03-07, 999", None),
+        ("Zenit Line B, Zenit, 2023-04-08, 140", None),
+        ("Orbit, Zenit, 2022-03-07, 190", None),
+    ],
+)
+def test_a_key_is_read_in_the_light_of_its_row(row, matched):
+    verdicts = grade(PHONES, markdown(f"Model, Brand, Day, Grams; {row}")).verdicts
+    assert [(verdict.gold, verdict.sure) for verdict in verdicts[:1]] == ([(matched, False)] if matched else [])
 
 
 def test_a_grid_in_nested_json():

@@ -16,6 +16,7 @@ _MOST_HEADERS = 30  # different ones in a reply that are worth mapping
 _DITTO = frozenset(["〃", "″", "同上", "상동", "위와 같음", "ditto", "same as above"])
 _NUMBERED = re.compile(r"^\d{1,5}(?:[.)] |、)(?=[^\d\s])")
 _MONTH = re.compile(r"\d\d? ?[月월]份?|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?", re.IGNORECASE)
+_FIGURE = re.compile(r"\d[\d,./-]*")
 _HEADING = re.compile(r"\*\*[^*]+\*\*|#+ .+")
 
 
@@ -81,11 +82,21 @@ def _upright(gold: Prepared, table: RawTable) -> RawTable:
         side, *columns = zip(header, *rows, strict=True)
         if count_named(gold, side) > max(named, len(gold.names) / 2):
             return type(table)(side, tuple(columns))
-    if not named and not gold.strict and len(header) >= len(gold.key) and all(len(text) < 1_000 for text in header):
-        normals = [({gold.normal[at](text) for text in header if text}, at) for at in gold.key]
-        if all(not texts.isdisjoint(gold.index(at)) for texts, at in normals):
-            return type(table)(("",) * len(header), (header, *rows))
+    if not named and not gold.strict and _is_data(gold, header):
+        return type(table)(("",) * len(header), (header, *rows))
     return table
+
+
+def _is_data(gold: Prepared, header: tuple[str, ...]) -> bool:
+    """Whether a first row names a member, or holds bare figures where the gold's rows do."""
+    if any(len(text) > 1_000 for text in header):
+        return False
+    if all(any(text and gold.normal[at](text) in gold.index(at) for text in header) for at in gold.key):
+        return True
+    return len(header) == len(gold.names) and any(
+        _FIGURE.fullmatch(text) and not _FIGURE.search(name) and any(_FIGURE.fullmatch(row[at]) for row in gold.rows)
+        for at, (text, name) in enumerate(zip(header, gold.names, strict=True))
+    )
 
 
 def _map_all(

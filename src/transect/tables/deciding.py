@@ -19,6 +19,7 @@ REASONS = {
     "too-long": f"the cell has more than {MAX_CELL_CHARACTERS:,} characters",
     "alias": "the gold lists this as another right answer",
     "many-members": "the key fits several members",
+    "same-row": "the key is related, and the row holds values that only this member has",
     "only-member": "the key is a longer or shorter name of this member and of no other",
 }
 

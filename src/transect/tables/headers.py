@@ -74,7 +74,9 @@ class _Mapper:
             self._by_position([column for column in self.columns if column in self.gold.key])
             self._join()
             guesses += self._guess([column for column in self.columns if column not in self.gold.key])
-            self._by_position([at for at in self.columns if at < len(self.header) and self._is_foreign(at, at)])
+            backed = {guess.at for guess in guesses if guess.column == guess.at and guess.agreement >= 0.2}
+            inside = [at for at in self.columns if at < len(self.header)]
+            self._by_position([at for at in inside if at in backed or self._is_foreign(at, at)])
             self._raise_doubts(guesses)
         return self.found
 
@@ -148,7 +150,8 @@ class _Mapper:
     def _by_position(self, columns: list[int]) -> None:
         """Columns keep their places, when the widths are equal and no other column has moved.
 
-        That is assumed of a translated or absent header, and of a key, since a wrong guess at one matches no member.
+        That is assumed of a translated or absent header, of one whose values partly agree, and of a key, since a wrong
+        guess at one matches no member.
         """
         if len(self.header) != len(self.gold.names) or any(at != s.at for at, s in self.found.sources.items()):
             return

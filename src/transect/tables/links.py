@@ -13,7 +13,7 @@ from transect.tables.choosing import Row
 from transect.tables.deciding import Decider, Decision
 from transect.tables.gold import Key
 from transect.tables.header_names import other_script
-from transect.tables.second_look import SecondLook
+from transect.tables.second_look import PARTIAL, SecondLook
 
 _PER_KEY = 3  # candidates that a judge is asked about
 _ALIKE = 0.6
@@ -96,7 +96,7 @@ class _Linker:
             if other not in found and (link := self._link(key, other, ruled_out=True)):
                 found[other] = link
         for other, link in found.items():
-            weight = evidence.get(other, 0)
+            weight = evidence.get(other, 0) if pointed[:1] == [other] else 0
             parts = (self.look.revise(row, known, other, part, was, weight) for part, was in enumerate(link.parts))
             found[other] = link._replace(parts=tuple(parts))
         ranked = sorted(found.values(), key=lambda link: (-link.likeness - evidence.get(link.gold, 0), link.gold))
@@ -154,7 +154,7 @@ def _is_possible(link: Link) -> bool:
 
 def _is_plain(link: Link) -> bool:
     """A mere slip in spelling, which needs no further evidence."""
-    return link.match and link.likeness >= 0.85 and not any(p.ruling or p.rule == "contained" for p in link.parts)
+    return link.match and link.likeness >= 0.85 and not any(p.ruling or p.rule in PARTIAL for p in link.parts)
 
 
 def _numbers_differ(a: str, b: str) -> bool:

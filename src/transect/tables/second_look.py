@@ -6,9 +6,13 @@ from collections.abc import Iterable
 from transect.tables.choosing import Row
 from transect.tables.deciding import MAX_CELL_CHARACTERS, Decision
 from transect.tables.gold import Key, Prepared
+from transect.tables.header_names import other_script
 from transect.tables.vocabulary import KeyReader, Overlap, Units, units
 
-_FEWEST_MEMBERS = 5  # in a smaller table, being the only one means little
+PARTIAL = ("contained", "qualified")  # rules by which a key matches though it says less, or more
+_FEWEST_MEMBERS = 4  # in a smaller table, being the only one means little
+_LONG_KEY = 12  # in bytes, so that a CJK character counts as a syllable
+_SHORT_CELL = 24
 _SEPARATOR = re.compile("[/、;；|\n]")
 _OBJECTIONS = frozenset(["opposite", "negation", "guess-list", "different-place", "different-date", "different-number"])
 
@@ -38,7 +42,7 @@ class SecondLook:
             return was
         reader, column = self._reader(part), self.gold.key[part]
         if was.status != "wrong":
-            vague = was.rule == "contained" and reader.is_vague(self._units(row, part), self._values(row, part, known))
+            vague = was.rule in PARTIAL and reader.is_vague(self._units(row, part), self._values(row, part, known))
             return was._replace(status="wrong", rule="many-members") if vague else was
         ours, theirs = self.gold.rows[self.gold.by_key[other][0]][column], row.cells[column] or ""
         if len(_SEPARATOR.findall(theirs)) > len(_SEPARATOR.findall(ours)):
@@ -46,7 +50,27 @@ class SecondLook:
         ranked = self._rank(row, part, known)
         if ranked and ranked[0].value == other[part] and reader.singles_out(ranked, evidence):
             return was._replace(status="right", rule="only-member")
+        if evidence >= 2:
+            overlap = reader.overlap(self._units(row, part), other[part], self._given(row, part))
+            size = len("".join(max(overlap.ours, overlap.theirs, key=len)).encode())
+            # The row is that member's, but a short key with one part changed is a wrong name rather than another one.
+            related = overlap.both > 0.2 and size >= _LONG_KEY
+            if (related or other_script(ours, theirs)) and not reader.is_variant(overlap):
+                return was._replace(status="right", rule="same-row")
         return was
+
+    def _given(self, row: Row, part: int) -> set[str]:
+        """What the row's other short cells say, such as a brand that the gold also puts in the key."""
+        gold = self.gold
+        columns = [at for at in gold.order if at != gold.key[part] and 0 < len(row.cells[at] or "") <= _SHORT_CELL]
+        texts = [(at, units((row.cells[at] or "").casefold())) for at in columns]
+        # Single characters and small numbers recur by chance, unless they are all that a cell says.
+        return {
+            unit
+            for at, found in texts
+            for unit in found
+            if (len(unit) > 2 or (len(found) <= 3 and not unit.isascii())) and (at in gold.key or not unit.isdigit())
+        }
 
     def _units(self, row: Row, part: int) -> Units:
         column = self.gold.key[part]
@@ -60,10 +84,10 @@ class SecondLook:
 
     def _values(self, row: Row, part: int, known: tuple[int, ...]) -> list[str]:
         """What a part could mean, among all members that agree with the row in its known parts, matched or not."""
-        keys, holders = self.gold.keys, self.gold.index(self.gold.key[part])
+        keys, holders, reader = self.gold.keys, self.gold.index(self.gold.key[part]), self._reader(part)
         return [
             value
-            for value in self._reader(part).neighbours(self._units(row, part))
+            for value in reader.neighbours(self._units(row, part))
             if not known or any(all(keys[member][p] == row.key[p] for p in known) for member in holders[value])
         ]
 
@@ -71,8 +95,7 @@ class SecondLook:
         if self.gold.comparators[self.gold.key[part]].kind in ("date", "year", "url"):
             return []
         if (part, row.key) not in self._ranked:
-            # Single characters recur by chance, so only whole words count as said already.
-            given = {unit for other in known for unit in self._units(row, other) if len(unit) > 1}
-            values = self._values(row, part, known)
-            self._ranked[part, row.key] = self._reader(part).rank(self._units(row, part), values, given)
+            reader, values = self._reader(part), self._values(row, part, known)
+            key = self._units(row, part)
+            self._ranked[part, row.key] = reader.rank(key, values, self._given(row, part)) if values else []
         return self._ranked[part, row.key]

@@ -63,24 +63,30 @@ class KeyReader:
         return {value for held in lists[:4] if len(held) <= _SEARCHED for value in held}
 
     def rank(self, key: Units, values: Iterable[str], given: set[str]) -> list[Overlap]:
-        """The values that share much with a key, the best first. `given` is what the key's other parts already say."""
-        theirs = tuple(unit for unit in key if unit not in given)
-        size, found = self._weight(set(theirs)), []
-        for value in values:
-            ours = tuple(unit for unit in self._units[value] if unit not in given) if given else self._units[value]
-            if shared := self._weight(set(ours).intersection(theirs)):
-                own = self._weight(set(ours))
-                overlap = Overlap(value, ours, theirs, 2 * shared / (own + size), shared / min(own, size))
-                if overlap.shorter > 0.5 and not self._is_variant(overlap):
-                    found.append(overlap)
+        """The values that share much with a key, the best first. `given` is what the row's other cells already say."""
+        overlaps = (self.overlap(key, value, given) for value in values)
+        found = [overlap for overlap in overlaps if overlap.shorter > 0.5 and not self.is_variant(overlap)]
         return sorted(found, key=lambda overlap: (-overlap.score, overlap.value))
+
+    def overlap(self, key: Units, value: str, given: set[str]) -> Overlap:
+        ours = self._units[value]
+        if given:  # a word that both keys have still counts
+            ours, key = (tuple([u for u in a if u not in given or u in b]) for a, b in ((ours, key), (key, ours)))
+        shared = self._weight(set(ours).intersection(key))
+        if not shared:
+            return Overlap(value, ours, key, 0, 0)
+        sizes = self._weight(set(ours)), self._weight(set(key))
+        return Overlap(value, ours, key, 2 * shared / sum(sizes), shared / min(sizes))
 
     def singles_out(self, ranked: list[Overlap], evidence: float) -> bool:
         """Whether a key is a longer or shorter name of the first value, and of no other.
 
         `evidence` counts the values in its row that only that member has.
         """
-        best, rival = ranked[0], ranked[1] if len(ranked) > 1 else Overlap("", (), (), 0, 0)
+        best = ranked[0]
+        # A value that adds to the best one, as Glacier Bay does to Glacier, is further off and no rival.
+        rivals = (other for other in ranked[1:] if not set(best.ours) < set(other.ours))
+        rival = next(rivals, Overlap("", (), (), 0, 0))
         if not ((best.shorter == 1 and rival.shorter < 0.9) or best.score - rival.score > _MARGIN):
             return False
         short, long = sorted((best.ours, best.theirs), key=len)
@@ -89,8 +95,6 @@ class KeyReader:
             generic = all(self._is_generic(unit) or not unit.isascii() for unit in rest) and best.both > 0.4
             return backed or (best.shorter == 1 and (generic or (len(short) > 1 and best.both > 0.6)))
         inside = "".join(short) in "".join(long)
-        if not inside and len(short) < 6 and _INSTITUTION.search("".join(short)):
-            return False  # 北京大学 is not 北京师范大学
         if best.shorter < 1:
             return backed or (best.shorter > 0.8 and best.both > 0.7)
         clipped = not inside and short[0] == long[0] and len(short) > 1  # 英超 for 英格兰足球超级联赛
@@ -101,12 +105,17 @@ class KeyReader:
         common = all(len(self._holders.get(unit, ())) >= _GENERIC for unit in key)
         return common and sum(set(key) <= set(self._units[value]) for value in values) != 1
 
-    def _is_variant(self, overlap: Overlap) -> bool:
+    def is_variant(self, overlap: Overlap) -> bool:
         """Whether either key has a numeral of its own, or a word that makes another thing, such as Pro or North."""
+        short, long = sorted(("".join(overlap.ours), "".join(overlap.theirs)), key=len)
+        if len(short) < 6 and short not in long and _INSTITUTION.search(short):
+            return True  # 北京大学 is not 北京师范大学
         everywhere = max(_GENERIC, len(self._units) / 2)
         for text, other in ((overlap.ours, overlap.theirs), (overlap.theirs, overlap.ours)):
             rest = [unit for unit in text if unit not in other and self._count(unit) < everywhere]
             if any(unit[0].isdigit() and (unit == text[-1] or not self._is_generic(unit)) for unit in rest):
+                return True
+            if rest and rest[-1] == text[-1] and len(text[-1]) == 1 and text[-1].isascii():  # Line A
                 return True
             if rest and DISTINGUISHING.search("".join(f" {unit} " if unit.isascii() else unit for unit in rest)):
                 return True
