@@ -42,6 +42,8 @@ def measure(name: str, folder: Path, detail: str) -> None:
     problems: list[str] = []
     with launched() as browser:
         page = watched(browser, problems)
+        meter = page.context.new_cdp_session(page)
+        meter.send("Performance.enable", {"timeDomain": "threadTicks"})
         steps = [
             (lambda: page.goto(path.as_uri()), ".leaderboard"),
             (lambda: page.click('nav a[data-view="tasks"]'), ".tasks"),
@@ -53,12 +55,13 @@ def measure(name: str, folder: Path, detail: str) -> None:
             act()
             page.locator(part).first.wait_for()
             waits.append(time.perf_counter() - start)
+        busy = next(m["value"] for m in meter.send("Performance.getMetrics")["metrics"] if m["name"] == "ThreadTime")
         cut = "leaves out" in page.locator("#overview").text_content()
     print(
         f"{name}: {path.stat().st_size / 1e6:.1f} MB ({'some' if cut else 'no'} detail left out), "
         f"written in {seconds:.1f} s ({cpu:.1f} s of CPU, {memory:.0f} MB); "
-        "opens in {:.2f} s, lists tasks in {:.2f} s, shows one in {:.2f} s; ".format(*waits)
-        + f"{len(problems)} console errors or requests"
+        "opens in {:.2f} s, lists tasks in {:.2f} s, shows one in {:.2f} s ".format(*waits)
+        + f"({busy:.2f} s of the page's CPU in all); {len(problems)} console errors or requests"
     )
 
 

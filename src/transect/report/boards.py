@@ -92,8 +92,8 @@ class Board:
 
     def grades(self, entry: Entry) -> Iterator[Grade]:
         """A system's grades, numbering rows as the board's benchmark does: its own copy may order them otherwise."""
-        copies = [one.saved.folder / INPUTS / "tasks.jsonl" for one in (self.entries[0], entry)]
-        own = entry.saved.benchmark() if self.benchmark and not filecmp.cmp(*copies, shallow=False) else None
+        first, mine = (one.saved.folder / INPUTS / "tasks.jsonl" for one in (self.entries[0], entry))
+        own = entry.saved.benchmark() if self.benchmark and not filecmp.cmp(first, mine, shallow=False) else None
         for grade in entry.saved.grades():
             if grade.task_id in entry.asked:
                 yield _renumbered(grade, own, self.benchmark) if own and self.benchmark else grade
