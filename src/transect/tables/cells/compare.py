@@ -1,11 +1,9 @@
 """The comparator of one column: settles blanks and equal text, then hands a pair to the rules of its kind."""
 
-import math
 import re
 from collections.abc import Sequence
 from fractions import Fraction
 
-from transect.errors import InputError
 from transect.records.tasks import CellKind, Column
 from transect.tables.cells.calendar import read_dates
 from transect.tables.cells.dates import are_months, compare_dates, from_serial, is_date, is_day_first, normal_date
@@ -25,6 +23,7 @@ from transect.tables.cells.urls import compare_urls, read_addresses
 from transect.tables.cells.words import words
 
 DEFAULT_TOLERANCE = 0.05
+MAX_CELL = 20_000  # characters: longer cells are only tested for being the same text
 _IDENTICAL, _SAME_TEXT = Match(True, True, "identical"), Match(True, True, "same-text")
 _DIFFERENT = Match(False, True, "different-text")
 # Outside a column of numbers, 007 is not 7, version 1.10 is not 1.1, and (1) is not negative.
@@ -40,8 +39,6 @@ class Comparator:
         self.kind: CellKind = infer_kind(column.name, gold_values) if column.kind == "auto" else column.kind
         self._by_value = column.kind == "auto" and not gold_values
         tolerance = DEFAULT_TOLERANCE if column.tolerance is None else column.tolerance
-        if not (math.isfinite(tolerance) and tolerance >= 0):
-            raise InputError(f"the tolerance {tolerance} is not a share of 0 or more", remedy="Write 5% as 0.05.")
         self.tolerance = NO_TOLERANCE if key or header.role in ("rank", "code") else Fraction(str(tolerance))
         if are_months(gold_values):
             self.header = header._replace(role="date")
@@ -61,7 +58,12 @@ class Comparator:
             return found.doubted(self._by_value and not found.match)
         if plain(gold).casefold() == plain(answer).casefold():
             return _SAME_TEXT
+        if max(len(gold), len(answer)) > MAX_CELL:
+            return _SAME_TEXT if squash(gold) == squash(answer) else _DIFFERENT.doubted()
         found = self._typed(gold, answer, kind)
+        if not found.match and (is_date(gold) != is_date(answer) or squash(gold) == squash(answer)):
+            # 1948 and 昭和23年 are one value, even in a column of numbers or of exact text.
+            found = _SAME_TEXT if self.normal(gold) == self.normal(answer) else found
         if not found.match and self.column.contains and not self.key and self._is_part(gold, answer):
             return Match(True, not self.strict, "part-of-gold")
         return found.doubted(found.match and is_hedged(answer) and not is_hedged(gold))
@@ -76,12 +78,12 @@ class Comparator:
         kind = self._kind_of(text)
         if kind == "url" and (addresses := read_addresses(text)):
             return " ".join(sorted(address.host + address.page for address in addresses))
-        if kind == "list" and not is_quantity(text) and not is_date(text):
+        if kind == "list" and len(items(text)) > 1 and not is_date(text):
             return normal_list(text)
         written = from_serial(text) if self.column.kind == "date" else text
         if self._is_dated(text, kind) and (date := normal_date(written, self._day_first)):
             return date
-        literal = kind != "number" and _LITERAL.fullmatch(plain(text))
+        literal = kind in ("date", "year") or (kind != "number" and _LITERAL.fullmatch(plain(text)))
         if not literal and is_quantity(text) and (number := normal_number(text, self.header)):
             return number
         place = None if self.header.language or kind == "exact" else find_place(text)

@@ -166,7 +166,10 @@ def normal_date(cell: str, day_first: bool | None) -> str | None:
         return None
     spelt = []
     for point in (_ordered(point, day_first) for point in dates.points):
-        parts = [str(point.year or ""), *(f"{part:02}" for part in (point.month, point.day) if part)]
+        if point.swappable == "day":  # as it was written, whichever order was guessed
+            point = point.swapped()
+        year = "" if point.year is None else str(point.year) if point.year >= 100 else f"year {point.year}"
+        parts = [year, *(f"{part:02}" for part in (point.month, point.day) if part)]
         spelt.append("-".join(parts) + (f"+{point.months}" if point.months else "") + "?" * bool(point.swappable))
     return (".." if dates.is_range else ",").join(spelt) + ("" if dates.time is None else f"t{dates.time}")
 

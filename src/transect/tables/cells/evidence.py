@@ -84,6 +84,8 @@ def bears(passage: str, value: str, column: Column) -> bool:
     header = read_header(column.name)
     if not plain(value):
         return False
+    if len(value) > _LONGEST:
+        return fold(value) in fold(passage)
     if is_blank(value):
         return occurs(fold(value), fold(passage)) if fold(value) else plain(value) in plain(passage).split()
     kind = kind_of(value, header)
@@ -100,5 +102,9 @@ def bears(passage: str, value: str, column: Column) -> bool:
         return _bears_amounts(passage, value, header)
     if kind != "date" and _bears_name(fold(passage), value):
         return True
-    listed = items(value)
-    return kind != "date" and len(listed) > 1 and all(bears(passage, item, Column(name=column.name)) for item in listed)
+    listed = set(items(value)) - {plain(value)}
+    return (
+        kind != "date"
+        and len(items(value)) > 1
+        and all(bears(passage, item, Column(name=column.name)) for item in listed)
+    )

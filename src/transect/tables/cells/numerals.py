@@ -66,7 +66,8 @@ _HAN_RUN = lazy(
     f"([{''.join(HAN_DIGITS)}]{{1,20}})(?:[点·]([{''.join(HAN_DIGITS)}]{{1,12}})(?![{''.join(HAN_DIGITS)}]*[十分]))?"
 )
 _KOREAN_RUN = lazy(
-    rf"(?:[영일이삼사오육칠팔구십백천만억조]|(?<=[십백천만억조]) (?=[일이삼사오육칠팔구]?[십백천만억])){{1,30}}{_KOREAN_END}"
+    rf"(?:[영일이삼사오육칠팔구십백천만억조]"
+    rf"|(?<=[십백천만억조]) (?=[일이삼사오육칠팔구]?[십백천만억])){{1,30}}{_KOREAN_END}"
 )
 _NATIVE = lazy(rf"({'|'.join(_NATIVE_TENS)})?(?: ?({'|'.join(_NATIVE_ONES)}))?(?<=[가-힣]){_KOREAN_END}")
 _SCALE = lazy(rf"[ -]?({either(' '.join(SCALES))})", re.I)

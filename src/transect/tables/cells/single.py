@@ -38,6 +38,6 @@ def compare_cell(
     """Compare one answer with its gold. `column` is the header, which may carry a unit or say "year"."""
     if kind not in get_args(CellKind):
         raise InputError(f"there is no cell kind {kind!r}", remedy=f"Use one of: {', '.join(get_args(CellKind))}.")
-    if tolerance is not None and not isinstance(tolerance, int | float):
+    if tolerance is not None and not (isinstance(tolerance, int | float) and 0 <= tolerance < math.inf):
         raise InputError(f"the tolerance {tolerance!r} is not a share of 0 or more", remedy="Write 5% as 0.05.")
     return _single(cast(CellKind, kind), as_text(column), tolerance).compare(as_text(gold), as_text(answer))

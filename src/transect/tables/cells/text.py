@@ -16,7 +16,7 @@ from transect.tables.cells.patterns import lazy
 T = TypeVar("T")
 
 MAX_VALUE = 400  # characters: a longer cell is prose, and is not read as a number or a date
-_REMEMBERED = 1 << 15
+_REMEMBERED = 2_000_000  # characters that one cache holds, counting 50 more for each entry
 HAN = "\u3007\u3400-\u4dbf\u4e00-\u9fff"
 HANGUL = "\uac00-\ud7a3"
 KANA = "\u3041-\u30fa\u30fc"
@@ -27,19 +27,20 @@ has_cjk = lazy(f"[{CJK}]").search
 class _Memory(dict[str, T]):
     def __init__(self, read: Callable[[str], T]) -> None:
         super().__init__()
-        self.read = read
+        self.read, self.weight = read, 0
 
     def __missing__(self, text: str) -> T:
         reading = self.read(text)
-        if len(text) <= MAX_VALUE:
-            if len(self) >= _REMEMBERED:
-                self.clear()
-            self[text] = reading
+        if self.weight > _REMEMBERED:
+            self.clear()
+            self.weight = 0
+        self.weight += len(text) + 50
+        self[text] = reading
         return reading
 
 
 def remembered(read: Callable[[str], T]) -> Callable[[str], T]:
-    """Cache a reading of a cell, at the cost of one dictionary look-up. Long cells are left out to bound memory."""
+    """Cache a reading of a cell, at the cost of one dictionary look-up. A full cache starts afresh."""
     return _Memory(read).__getitem__
 
 
@@ -128,8 +129,8 @@ def _simplified(char: str) -> str:
 
 _PLAIN = _Characters(
     _simplified,
-    {"‐‑‒–—―−﹣─": "-", "〜∼": "~", "‘’‚′ʻʼ": "'", "“”„": '"', "・•‧ㆍᆞ∙⋅": "·", "⁄∕": "/", "✕✖⨯": "×", "\r\u2028": "\n"}
-    | {"【〔": "[", "】〕": "]", "後": "后", "於": "于", "円": "円", "≦⩽": "≤", "≧⩾": "≥"},
+    {"‐‑‒–—―−﹣─": "-", "〜∼": "~", "‘’‚′ʻʼ": "'", "“”„": '"', "・•‧ㆍᆞ∙⋅": "·", "⁄∕": "/", "✕✖⨯": "×"}
+    | {"\r\u2028": "\n", "【〔": "[", "】〕": "]", "後": "后", "於": "于", "円": "円", "≦⩽": "≤", "≧⩾": "≥"},
 )
 _RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 _EXPONENT = lazy(rf"(?:(?<=[×x*]10)|(?<=[×x*] 10)|(?<=^10))(?=[⁻{_RAISED}])(⁻?[{_RAISED}]{{1,2}})")
