@@ -77,6 +77,8 @@ def save_built(
         whole = (out / TASKS).exists() and (out / ABOUT).exists()
         earlier = _earlier(out) if whole else None
         base = like or earlier or Benchmark(name=out.resolve().name, tasks=())
+        if earlier and (gone := len(earlier.by_id.keys() - {task.id for task in tasks})):
+            warnings.insert(0, f"Tasks of version {earlier.version} that this run no longer has: {gone:,}.")
         canary = earlier.canary if earlier else base.canary
         benchmark = base.replace(tasks=tuple(tasks), canary=canary)
         version = _save(out, benchmark, card, earlier or like).version

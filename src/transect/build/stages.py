@@ -27,6 +27,7 @@ T = TypeVar("T", bound=Record | str)
 R = TypeVar("R", bound=Record)
 Status = Literal["kept", "dropped", "failed"]
 Progress = Callable[[int, int], None]
+UNFINISHED = "unfinished"  # the kind of failure in which the services worked, and an agent gave up
 
 
 @dataclass(frozen=True)
@@ -80,10 +81,18 @@ class Build:
         self._progress = progress or (lambda done, total: None)
         self._outcomes: dict[str, dict[str, Outcome]] = {}
         self._stop: StopError | None = None
+        self._unfinished: dict[str, Counter[str]] = {}
 
     def remember(self, name: str, default: str, given: str = "") -> str:
         """A setting whose default must not move between runs, such as today's date. `given` replaces it."""
         return remembered(self.out, name, default, given, write=not self.dry_run)
+
+    def attempts(self, stage: str, key: str) -> int:
+        """How often earlier runs left this candidate `UNFINISHED` at this stage."""
+        if stage not in self._unfinished:
+            failed = (one for one in self._saved(stage) if one.status == "failed")
+            self._unfinished[stage] = Counter(one.id for one in failed if one.reason.startswith(f"{UNFINISHED}:"))
+        return self._unfinished[stage][key]
 
     async def stage(
         self,
@@ -150,6 +159,16 @@ class Build:
                     if latest.get(outcome.id) != outcome:
                         journal.append(outcome)
         return {key: item for key, item in items.items() if key not in drops}
+
+    def recall(self, name: str) -> None:
+        """Count in the funnel and the cost what earlier runs did at a stage that this run need not repeat."""
+        latest = {one.id: one for one in self._saved(name) if one.status != "failed"}
+        self._outcomes[name] = latest | self._outcomes.get(name, {})
+
+    @property
+    def stopped(self) -> bool:
+        """Whether the budget or the account has ended this run's work."""
+        return self._stop is not None
 
     @property
     def funnel(self) -> list[Count]:
