@@ -67,7 +67,7 @@ def _print_order(ranking: Ranking, kind: TaskKind, systems: Mapping[str, Standin
         + {True: " > ", False: " ~ ", None: ""}[place.apart]
         for place in ranking.places
     )
-    say(f"Ranked by {metric_title(ranking.metric)} on {ranking.tasks} common tasks: {chain}")
+    say(f"Ranked by {metric_title(ranking.metric)} on the tasks that all have ({ranking.tasks}): {chain}")
     say("(> really apart, ~ not shown to differ; paired test, corrected for all pairs)\n", "dim")
 
 

@@ -156,7 +156,7 @@ def _notes(result: Comparison, first: Tally, second: Tally, judges: Sequence[str
     notes = []
     kind = metric_kind(result.metric)
     if 0 < result.wins + result.losses < _FEWEST_TO_TELL:
-        notes.append(f"The systems differ on {result.wins + result.losses} tasks; a verdict takes at least six.")
+        notes.append(f"The systems differ on only {result.wins + result.losses} of the tasks; a verdict takes six.")
     if chose and kind == "wide" and first.scores("score") and second.scores("score"):
         notes.append("This covers the wide tasks. For the deep ones, add --metric score.")
     if any(len(tally.scoring.signature.panel(kind)) > len(judges) for tally in (first, second)):
