@@ -142,7 +142,7 @@ def test_a_change_of_protocol(cli, tmp_path):
 
 def test_sealed_results_are_audited_by_their_scores(cli, tmp_path, monkeypatch):
     monkeypatch.setenv("TRANSECT_PASSPHRASE", "a long phrase for this test")
-    study = Study(tmp_path, cli, SKILLS, tasks=12)
+    study = Study(tmp_path, cli, SKILLS)
     cli("seal", study.bench, "--out", tmp_path / "sealed")
     audit = audited(cli, study.score({"fair": fair, "partial": partial_to_old}, bench=tmp_path / "sealed"))
     assert levels(audit, "conclusion") == ["problem"]
