@@ -187,6 +187,7 @@ def in_digits(text: str) -> str:
     text = _ORDINAL_WORD.sub(lambda word: f"{ORDINALS[word[2]] + {'twenty': 20, 'thirty': 30}.get(word[1], 0)}th", text)
     text = _ERA_LETTER.sub(lambda era: str({"r": 2018, "h": 1988, "s": 1925}[era[1]] + int(era[2])), text)
     if not text.isascii():
+        text = re.sub("(?<=[一二九])o+", lambda zeros: "〇" * len(zeros[0]), text)
         text = _SPELT.sub(_spelt, text.replace("元月", "1月").replace("유월", "6월").replace("시월", "10월"))
     return _MONTH_RANGE.sub(r"\1\2", _ERA.sub(_era, text.replace("may be", "maybe")))
 
@@ -274,6 +275,12 @@ def _minutes(found: re.Match[str]) -> int:
     return hour * 60 + int(found["minute"] or found["past"] or 0)
 
 
+# The commonest notations of one day, which need no scanning.
+_WHOLE_DATES = [
+    lazy(r"(?P<y>[12][0-9]{3})(?:[-/.年]|년 ?)(?P<m>[0-9]{1,2})(?:[-/.月]|월 ?)(?P<d>[0-9]{1,2})[日일]?"),
+    lazy(rf"(?P<name>{_MONTH}) (?P<d>[0-9]{{1,2}}){_TH},? (?P<y>[12][0-9]{{3}})"),
+    lazy(rf"(?P<d>[0-9]{{1,2}}) (?P<name>{_MONTH}) (?P<y>[12][0-9]{{3}})"),
+]
 _ISO = lazy(r"([12]\d{3})(?:-(0[1-9]|1[0-2])-(0[1-9]|1\d|2[0-8]))?", re.A)
 
 
@@ -286,7 +293,10 @@ def read_dates(cell: str) -> Dates | None:
     text = plain(cell)
     if len(text) > MAX_VALUE:
         return None
-    if re.fullmatch(r"[12],\d{3}", text):
+    for form in _WHOLE_DATES:
+        if (found := form.fullmatch(text.lower())) and (point := _point(found.groupdict())):
+            return Dates((point,), False, "", (), None)
+    if re.fullmatch(r"[12],\d{3}(?: ?- ?[12],\d{3})?", text):
         text = text.replace(",", "")
     text = in_digits(re.sub(r"^-(\d{3,4})$", r"\1 BC", text))
     main, asides = split_asides(text)

@@ -221,6 +221,10 @@ class Comparator:
         if found:
             return found
         found = self._item(gold, answer)
+        if found.match and self._is_settled(found, gold, answer):
+            return Match(True, True, found.rule)
+        if not found.match and self._repeats_header(gold, answer):
+            return Match(True, False, "same-name")
         # Fewer or more items are a matter for the rules of lists, though one cell holds the other.
         if found.sure or (found.match and not (found.rule == "contained" and len(items(gold)) > 2)):
             return found
@@ -234,6 +238,21 @@ class Comparator:
             return found
         prose = compare_prose(gold, answer, describes=self.header.role == "description")
         return found if prose.rule == "different-text" else prose
+
+    def _is_settled(self, found: Match, gold: str, answer: str) -> bool:
+        """In a row already matched, fitting initials or a known wider place are no coincidence."""
+        if self.key or self.strict or "(" in plain(gold) + plain(answer) or is_hedged(answer):
+            return False
+        if found.rule == "qualified":  # what the answer adds may be a second guess, unless the gazetteer vouches for it
+            return len(gold) > len(answer) or (
+                find_place(gold) is not None and find_place(items(answer)[-1]) is not None
+            )
+        return found.rule == "abbreviation" and fold(gold).isascii()
+
+    def _repeats_header(self, gold: str, answer: str) -> bool:
+        """Under "Season", "Season 1" is "1"."""
+        short, long = sorted((words(gold), words(answer)), key=len)
+        return 0 < len(short) < len(long) and short == tuple(w for w in long if w not in words(self.column.name))
 
     def _item(self, gold: str, answer: str) -> Match:
         found = None

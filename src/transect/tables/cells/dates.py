@@ -21,6 +21,7 @@ _DATELIKE = lazy(
     re.I,
 )
 _NUMBER = lazy(r"-?[\d, ]+|\d+\.\d")
+_LUNAR = lazy("lunar|음력|农历|阴历|旧历")
 _AS_OF = lazy(r"\b(?:as of|in|at)\b|截至|截止|기준|현재|时点|现在|:", re.I)
 
 
@@ -117,6 +118,8 @@ def compare_dates(
     if bool(_SHIFTED.search(_ABOUT.sub("", wanted.words).strip())) != bool(
         _SHIFTED.search(_ABOUT.sub("", given.words).strip())
     ):
+        return Match(False, False, "different-date")
+    if wordy and bool(_LUNAR.search(wanted.words)) != bool(_LUNAR.search(given.words)):
         return Match(False, False, "different-date")
     if None not in (wanted.time, given.time) and wanted.time != given.time and not days:
         return Match(False, False, "different-time")

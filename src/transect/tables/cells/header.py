@@ -28,7 +28,8 @@ class Header(NamedTuple):
 _ROLES = {
     "year": r"(?<!per)(?<!per )(?<!/)(?<!a )year$|^year(?!s|ly|.?(?:on|over|to).?(?:year|date)|.?end)|\byr$|^fy$|年份"
     r"|年度$|年代$|(?<![每/])年$"
-    r"|연도$|년도$|(?<![매/])년$|^(?:founded|established|built|opened|born|died|released|since)(?: ?in)?$",
+    r"|연도$|년도$|(?<![매/])년$|^(?:founded|established|built|opened|born|birth|died|death|released|since)(?: ?in)?$"
+    r"|^(?:설립|창립|개교|출생|创立|成立|设立|创业)$",
     "date": r"date(?!s)|month$|月份|日期|年月|연월|日付|날짜|일자$|일시$|(?:生|立|开|売|表|任|卖)日$"
     r"|(?:생|립|시|봉|매|임|망|작|료)일$|(?:成立|发布|上映|出生|建成|创立|发行)时间",
     "rank": r"rank(?:ing)?$|^rank|\b(?:rank|ranking|position|place|placing|seed|standing)\b|排名|名次|排行|位次|顺位"

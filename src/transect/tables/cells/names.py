@@ -9,18 +9,19 @@ from transect.tables.cells.patterns import lazy
 from transect.tables.cells.places import find_place, is_code_of, surrounds
 from transect.tables.cells.romanisation import is_slip, respelt, sounds_alike
 from transect.tables.cells.rules import Match
-from transect.tables.cells.text import CJK, fold, has_cjk, plain, remembered, split_asides, squash
+from transect.tables.cells.text import CJK, HAN, HANGUL, fold, has_cjk, plain, remembered, split_asides, squash
 from transect.tables.cells.words import choice, contradiction, numerals, words
 
 _TITLE = lazy(
-    r"^(?:(?:the|mr|mrs|ms|miss|dr|prof|professor|sir|dame|president|justice|judge|senator|governor|rev|hon|city of"
+    r"^(?:(?:the|mr|mrs|ms|miss|dr(?! congo)|prof|professor|sir|dame|president|justice|judge|senator|governor|rev|hon"
+    r"|city of"
     r"|state of|province of|주식회사|株式会社) )+|^株式会社"
 )
 _COMPANY = lazy(
     r"(?: (?:inc|incorporated|corp|corporation|co|company|ltd|limited|llc|plc|gmbh|ag|s a|sa|n v|group|phd|ph d|fc"
     r"|f c)){1,4}$"
     r"|(?<=..) ?(?:集团)?(?:(?:股份)?有限(?:责任)?公司|公司|集团|株式会社|주식회사|그룹|先生|女士|教授|博士|总统|さん"
-    r"|样|氏|대통령|교수|박사|선수|감독| 씨| 님)$"
+    r"|样|氏|대통령|대왕|장군|교수|박사|선수|감독| 씨| 님)$"
 )
 _DIVISION = lazy(
     r" (?:(?:metropolitan |special )?city|province|prefecture|county|district|municipality|si|do|gu|gun|shi|ken"
@@ -38,7 +39,17 @@ DISTINGUISHING = lazy(
     r"|live|remix)\b"
     r"|\+|[东西南北新副前男女]|大学|学院|机场|空港|分[校院馆公]|附属|대학|공항|분교|[남여]자"
 )
-_BILINGUAL = lazy(rf"([{CJK}][{CJK}· ]*+)[/ ,-]{{0,3}}([^{CJK}\d]{{3,}})|([^{CJK}\d]{{3,}})([{CJK}][{CJK}· ]*+)")
+_BILINGUAL = lazy(rf"([{CJK}][{CJK}· ]*+)[/ ,-]{{0,3}}([^{CJK}\d、;]{{3,}})|([^{CJK}\d、;]{{3,}})([{CJK}][{CJK}· ]*+)")
+# Pen names seldom begin with a common family name, so they do not fit these.
+_PERSONS = (
+    lazy(
+        "[王李张刘陈杨黄赵吴周徐孙马朱胡郭何林罗郑梁谢宋唐许韩冯邓曹彭曾肖田董袁潘蒋蔡余杜叶程苏魏吕丁任沈姚卢姜崔钟谭陆汪范"
+        f"廖贾韦邹孟熊秦邱尹薛段雷侯陶贺郝龚邵钱严戴孔汤朴柳洪][{HAN}]{{1,2}}"
+    ),
+    lazy(
+        f"[김이박최정강조윤장임한오서신권황안송류전홍고문양손배백허유남심노하곽성차주우구민][{HANGUL}]{{2}}(?<![시군구도국당])"
+    ),
+)
 _ALIAS = lazy(
     r"^(?:a\.?k\.?a\.?|also known as|formerly|now|又[译名称]|原名|现名?|简称|别名|旧称|일명|구|현)[: ]*", re.I
 )
@@ -149,10 +160,15 @@ def _misspelt(gold: str, answer: str) -> bool:
         return False
     if len(first) != len(second):
         return not any(len(word) <= 2 for word in set(first) ^ set(second))
-    return all(
-        a == b or (max(len(a), len(b)) >= 4 and OSA.distance(a, b) <= (1 if len(a) < 9 else 2))
-        for a, b in zip(first, second, strict=True)
-    )
+    return all(a == b or _is_typo(a, b) for a, b in zip(first, second, strict=True))
+
+
+def _is_typo(first: str, second: str) -> bool:
+    """Short words that differ at an end are other words: Mario and Maria, Ming and Ping, Alien and Aliens."""
+    short, long = sorted((first, second), key=len)
+    if len(short) <= 5 and (short[0] != long[0] or short[-1] != long[-1]) and sorted(short) != sorted(long):
+        return False
+    return len(long) >= 4 and OSA.distance(first, second) <= (1 if len(short) < 9 else 2)
 
 
 def _extends(short: str, long: str) -> bool:
@@ -169,6 +185,8 @@ def _extends(short: str, long: str) -> bool:
         added = full.replace(brief, " ", 1)
         return (ending and len(added) > 3) or not (DISTINGUISHING.search(added) or re.search(r"\d", added))
     extra = tuple(word for word in many if word not in few)
+    if ":" in long and ":" not in short and len(extra) > 1:
+        return False  # a subtitle names one work of a series
     if any(len(word) == 1 for word in few) and any(len(word) == 1 for word in extra):
         return False  # other initials
     if len(few) < 2 or not set(few) < set(many) or 3 * len(few) < len(many):
@@ -192,6 +210,7 @@ def _variants(name: str) -> list[str]:
 
 def _located(short: str, long: str) -> bool:
     """Whether a cell is the other name with the places around it: "서울, 대한민국", "中国北京"."""
+    long = long.replace("、", ",")
     parts = [part.strip() for part in (long.split(",") if "," in long else long.split())]
     inner = find_place(short)
     for own, rest in ((parts[0], parts[1:]), (parts[-1], parts[:-1])) if len(parts) > 1 else ():
@@ -203,6 +222,11 @@ def _located(short: str, long: str) -> bool:
         cuts = range(2, min(len(long) - 1, 9))
         return any(surrounds(long[:cut], inner) and _same_core(short, long[cut:]) for cut in cuts)
     return False
+
+
+def _two_people(gold: str, answer: str) -> bool:
+    """Two Chinese or two Korean personal names with common family names and not one character in common."""
+    return any(form.fullmatch(gold) and form.fullmatch(answer) for form in _PERSONS) and set(gold).isdisjoint(answer)
 
 
 def _strangers(gold: str, answer: str) -> bool:
@@ -226,6 +250,8 @@ def _one_name(gold: str, answer: str) -> Match:
         return Match(True, False, "same-place")
     if choice(gold) and choice(answer):
         return Match(True, True, "same-choice") if choice(gold) == choice(answer) else Match(False, True, "opposite")
+    if _two_people(gold, answer):
+        return Match(False, True, "different-person")
     if _strangers(gold, answer) and not (here or there):
         return Match(False, False, "different-text")
     if _inverted(gold, answer) or _inverted(answer, gold):
@@ -312,10 +338,13 @@ def _with_variants(gold: str, answer: str) -> Match:
             or set(words(ours)) <= set(words(theirs))
         )
         return Match(agree, False, "qualified" if agree else "different-text")
+    if not notes and any(len(_PARTS.findall(aside)) > 1 and not re.search(r"\d", aside) for aside in asides):
+        return Match(False, False, "guess-list")
     golds, answers = [gold, *_variants(gold)], [answer, *_variants(answer)]
     pairs = [(first, second) for first in golds for second in answers][1:]
     if any(_one_name(first, second).match for first, second in pairs):
-        return Match(True, False, "qualified")
+        clash = contradiction(main, given)
+        return Match(not clash, False, clash or "qualified")
     # What stands in brackets may be the name itself, as in "Myanmar (Burma)", if nothing looser is needed.
     aliases = [*((note, given) for note in notes), *((main, aside) for aside in asides)]
     aliases = [(_ALIAS.sub("", first), _ALIAS.sub("", second)) for first, second in aliases]

@@ -18,6 +18,7 @@ NO_TOLERANCE = Fraction(0)
 _FALL = lazy(
     either("down decrease decline loss deficit fell drop 下降 减少 下跌 亏损 赤字 감소 하락 적자 손실 s w south west")
 )
+_COUNTED = lazy(r"(?:people|persons|명|人)$")
 _QUOTIENT = lazy(r"(\d{1,3})/([1-9]\d{0,2})")
 
 
@@ -121,6 +122,8 @@ def compare_numbers(gold: str, answer: str, header: Header, tolerance: Fraction,
     wanted, given = _signed(wanted, given), _signed(given, wanted)
     if (given.words or given.asides) and _offers_choice(answer) and not _offers_choice(gold):
         return Match(False, True, "guess-list")
+    if _COUNTED.search(plain(gold)) and given.amounts[0].unit and not wanted.amounts[0].unit and not header.unit:
+        return Match(False, False, "different-unit")
     if len(wanted.amounts) != len(given.amounts):
         return _uneven(wanted, given, header, tolerance)
     if header.role != "duration" and all(
@@ -131,6 +134,8 @@ def compare_numbers(gold: str, answer: str, header: Header, tolerance: Fraction,
     if wanted.words and not first.unit and first.scale == 1 and re.match(r"[A-Za-z][A-Za-z -]*\d", plain(gold)):
         tolerance = NO_TOLERANCE  # the number in A320 names something
     found = _pairwise(wanted.amounts, given.amounts, header, tolerance)
+    if not found.match and plain(answer) == f"({plain(gold)})":
+        return found.doubted()  # a loss to an accountant, and a mere aside to anyone else
     if not found.match:
         return _second_look(wanted, given, header, tolerance) or found.doubted(
             wanted.words or given.words or wanted.asides or given.asides or {wanted.bound, given.bound} - {"", "about"}

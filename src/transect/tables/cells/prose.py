@@ -97,7 +97,7 @@ def _by_words(gold: str, answer: str, describes: bool) -> Match:
         buried = precision < 0.1 and not describes  # enough words will hold any short gold
         return _DIFFERENT if buried or _another_thing(gold, answer) else _CONTAINED
     if precision == 1:
-        enough = shared >= 2 or (recall >= 0.3 and len(answer) > 1)
+        enough = shared >= 2 or (recall >= (0.2 if len(answer) > 3 else 0.3) and len(answer) > 1)
         return _CONTAINED if enough and not _another_thing(answer, gold) else _DIFFERENT
     if describes:
         return _SIMILAR if shared >= 2 or max(recall, precision) >= 0.2 else _DIFFERENT
@@ -136,7 +136,9 @@ def compare_prose(gold: str, answer: str, *, describes: bool) -> Match:
         if pairing.paired and not pairing.missing:
             return _CONTAINED if not contradiction(gold, answer) else _DIFFERENT
         if pairing.paired and not pairing.extra:
-            return Match(False, False, "missing-items")
+            if any(_alike(item, other) for item in pairing.missing for other in items(answer)):
+                return Match(False, False, "missing-items")
+            return _by_words(gold, answer, describes)
     found = _by_words(gold, answer, describes)
     main, notes = split_asides(gold)
     if not found.match and notes and main and not split_asides(answer)[1]:  # the gold's remark need not be repeated

@@ -127,10 +127,10 @@ def _amount(text: str, start: int, floor: int) -> tuple[Amount, int, int] | None
             value, scale, end = value * size, size, letter.end()
         elif letter[1] == "m" and stop == letter.end():
             others = (Amount(value * size, scale=size), Amount(value, MINUTES))
-    if not unit and (size := _STORAGE.match(text, end)):
-        literal = UNITS["g" if size[0].strip() == "G" else "t"]
-        stored = Amount(value, UNITS[size[0].strip().lower() + "b"], scale, others=(Amount(value, literal), *others))
-        return stored, before.start(), size.end()
+    if not unit and (storage := _STORAGE.match(text, end)):
+        literal = UNITS["g" if storage[0].strip() == "G" else "t"]
+        stored = Amount(value, UNITS[storage[0].strip().lower() + "b"], scale, others=(Amount(value, literal), *others))
+        return stored, before.start(), storage.end()
     end += bool(_MORE.match(text, end))
     after = read_unit(text, end)
     is_word = after and text[end : after[1]] == " in" and re.match(r" (?![x×])\w", text[after[1] : after[1] + 2])
@@ -209,6 +209,7 @@ _BOUND = lazy("|".join(f"(?P<{name}>{either(words)})" for name, words in _BOUNDS
 _IDLE_WORDS = f"{COUNTERS} between from and total in_total of 共 共计 总计 合计 为 총 まで 까지 和 及 tied 공동 并列 ="
 _IDLE = lazy(either(_IDLE_WORDS), re.I)
 _SIMPLE = lazy(r"(?:\d{1,30}|[1-9]\d{0,2}(?:,\d{3}){1,9})(?:\.\d{1,30})?", re.A)
+_OUT_OF = lazy(r"(?<=\d\.\d) ?/ ?(?:5|10)$| out of (?:5|10|100)$")  # the scale of a rating
 _ERROR = lazy(r" ?(?:±|\+/-) ?[\d.]{1,20}")
 _ACCOUNTING = lazy(r"([$€£¥₩]?) ?\(([$€£¥₩]?\d[\d,. ]{0,30}(?:%|[a-zA-Z]{1,8})?)\)( ?[^\d()]{0,12})")
 _VERSION = lazy(r"\d\.\d{1,2}\.\d|\d\.\d{3}\.\d{1,2}(?!\d)")
@@ -254,6 +255,7 @@ def read_quantity(cell: str) -> Quantity | None:
         return Quantity((Amount(Fraction(text.replace(",", ""))),), "single", "", "", ())
     if text.isupper() and (value := roman(text.lower())):
         return Quantity((Amount(Fraction(value), exact=True),), "single", "", "roman", ())
+    text = _OUT_OF.sub("", "-" + text[2:] if text.startswith("- ") and text.count("-") == 1 else text)
     if loss := _ACCOUNTING.fullmatch(text):
         text = "-" + "".join(loss.groups())
     main, asides = split_asides(_ERROR.sub("", text))

@@ -47,6 +47,7 @@ RULES = {
     "different-place": "different countries or regions",
     "same-choice": "both say yes, or both say no",
     "same-name": "the same name apart from word order, titles or suffixes",
+    "different-person": "two Chinese or two Korean personal names with no character in common",
     "qualified": "the same, with a note, a translation or a wider place added",
     "abbreviation": "one abbreviates the other",
     "romanised": "the same name in another script",

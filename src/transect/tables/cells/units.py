@@ -95,7 +95,7 @@ COUNTERS = """people person persons inhabitants residents units times items 人 
 
 
 def _table() -> dict[str, Unit]:
-    table = {}
+    table: dict[str, Unit] = {}
     for dimension, sizes in _UNITS.items():
         for size, *names in map(str.split, sizes.split(";")):
             table |= dict.fromkeys(names, Unit(dimension, Fraction(size)))

@@ -33,6 +33,7 @@ def words(text: str) -> tuple[str, ...]:
         # A lone I, V, X or L is a numeral only at the end of a name: elsewhere it is an initial. Li and Xi are names.
         numeral = roman(token) if place and (len(token) > 1 or (place == len(tokens) - 1 and token != "l")) else 0
         numeral = numeral or (roman(token) if len(tokens) == 1 and set(token) <= set("ivx") and token != "x" else 0)
+        numeral = numeral or 5 * (token == "v" and place > 0 and len(tokens) > 4)  # too long for a name with an initial
         numeral = numeral or int(token == "i" and "ii" in tokens)
         value = numeral if numeral and token != "li" else CARDINALS.get(token, ORDINALS.get(token))
         if token not in _GRAMMAR:
