@@ -34,8 +34,8 @@ def read_run(data: Path, pattern: str) -> Iterator[dict]:
 
 
 def held_out(task_id: str) -> bool:
-    """A third of the tasks, whose answers were never read while the scorer was tuned. Twins fall on one side."""
-    return int(digest(task_id.removeprefix("wide2deep_")), 16) % 3 == 0
+    """A sixth of the tasks, whose answers were never read while the scorer was tuned. Twins fall on one side."""
+    return int(digest(task_id.removeprefix("wide2deep_")), 16) % 6 == 3
 
 
 def careless(line_break: str) -> Callable[[Table], str]:

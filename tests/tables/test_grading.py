@@ -202,6 +202,8 @@ SCHOOLS = ["北京师范大学", "复旦大学", "浙江大学", "武汉大学",
         (LEAGUES, "德甲", "德国足球甲级联赛"),
         (LEAGUES, "足球甲级联赛", None),
         (SCHOOLS, "北京大学", None),
+        ([*PARKS, "Storm 2: The Long Way Home"], "Storm 2", "Storm 2: The Long Way Home"),
+        ([*PARKS, "Storm: The Long Way Home"], "Storm", None),
         (PARKS, "Mount Rainier / Adams", None),
         ([*PARKS, "Black Stone（黑石）"], "黑石", "Black Stone（黑石）"),
         ([*PARKS, "Australian National University"], "ANU", "Australian National University"),
@@ -239,6 +241,16 @@ PHONES += "Zenit Compact Slider, Zenit, 2022-03-07, 190; Zenit Line A, Zenit, 20
 def test_a_key_is_read_in_the_light_of_its_row(row, matched):
     verdicts = grade(PHONES, markdown(f"Model, Brand, Day, Grams; {row}")).verdicts
     assert [(verdict.gold, verdict.sure) for verdict in verdicts[:1]] == ([(matched, False)] if matched else [])
+
+
+def test_a_part_of_a_grids_axis_names_it():
+    rows = [
+        (chart, str(rank))
+        for chart in ("Most played songs worldwide", "Most played songs at home")
+        for rank in (1, 2, 3)
+    ]
+    gold = table([("Chart", "Rank"), *rows], key=2)
+    assert grade(gold, markdown("Chart, Rank; Worldwide, 1; Songs, 2")).metrics["item_precision"] == 0.5
 
 
 def test_a_grid_in_nested_json():

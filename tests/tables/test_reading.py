@@ -95,7 +95,7 @@ def test_a_known_value_keeps_its_unescaped_pipe():
 def test_html_spans():
     (found,) = find_tables(
         "<table><tr><th rowspan=2>Region</th><th colspan=2>Votes</th></tr><tr><th>For</th><th>Against</th></tr>"
-        '<tr><td rowspan="2">North</td><td colspan="2">5</td></tr><tr><td>6<sup class=x>[1]</sup></td><td>7</td></table>'
+        '<tr><td rowspan="2">North</td><td colspan="2">5</td></tr><tr><td>6<sup id=x>[1]</sup></td><td>7</td></table>'
     )
     assert found.header == ("Region", "Votes For", "Votes Against")
     assert found.rows == (("North", "5", "5"), ("North", "6<sup>[1]</sup>", "7"))
@@ -132,6 +132,8 @@ def test_prose_is_never_surely_a_table(prose):
         ("<THINKING>a</THINKING>\nb\n<think>c</think>\nd", "b\n\n\nd"),
         ("a\n</think>\nb", "b"),
         ("a</think>b</think>c", "c"),
+        ("a</think>b\n</think>\n", "b"),
+        ("a\n</think>", ""),
         ("b\n<think>never closed", "b"),
         ("<think>never closed\n<answer>b</answer>", "<answer>b</answer>"),
         ("<think>a</think>\n<answer>b</answer>\n</think>", "<answer>b</answer>"),

@@ -104,7 +104,7 @@ def _map_all(
 ) -> dict[tuple[str, ...], HeaderMap]:
     """Tables under one header share one mapping, made from all their rows."""
     pooled: dict[tuple[str, ...], list[tuple[str, ...]]] = {}
-    for table in sorted(tables[::-1], key=lambda table: isinstance(table, LooseTable)):
+    for table in reversed(tables):
         pooled.setdefault(table.header, []).extend(table.rows)
     headers = sorted(pooled, key=lambda header: -count_named(gold, header))[:_MOST_HEADERS]
     return {header: map_headers(gold, RawTable(header, tuple(pooled[header])), rulings) for header in headers}

@@ -13,6 +13,8 @@ PARTIAL = ("contained", "qualified")  # rules by which a key matches though it s
 _FEWEST_MEMBERS = 4  # in a smaller table, being the only one means little
 _LONG_KEY = 12  # in bytes, so that a CJK character counts as a syllable
 _SHORT_CELL = 24
+_LONGEST_AXIS = 8
+_SUBTITLE = re.compile(r" [-–—] |(?<=\d)[:：](?!\d)")
 _SEPARATOR = re.compile("[/、;；|\n]")
 _OBJECTIONS = frozenset(["opposite", "negation", "guess-list", "different-place", "different-date", "different-number"])
 
@@ -47,8 +49,11 @@ class SecondLook:
         ours, theirs = self.gold.rows[self.gold.by_key[other][0]][column], row.cells[column] or ""
         if len(_SEPARATOR.findall(theirs)) > len(_SEPARATOR.findall(ours)):
             return was  # a list of members names no one of them
-        ranked = self._rank(row, part, known)
-        if ranked and ranked[0].value == other[part] and reader.singles_out(ranked, evidence):
+        ranked, values = self._rank(row, part, known), len(self.gold.index(column))
+        axis = len(row.key) > 1 and values <= min(_LONGEST_AXIS, len(self.gold.by_key) / 3)
+        if len(ranked) == 1 and ranked[0].value == other[part] and self._drops_subtitle(column, ours, theirs):
+            return was._replace(status="right", rule="only-member")
+        if ranked and ranked[0].value == other[part] and reader.singles_out(ranked, evidence, axis=axis):
             return was._replace(status="right", rule="only-member")
         if evidence >= 2:
             overlap = reader.overlap(self._units(row, part), other[part], self._given(row, part))
@@ -58,6 +63,12 @@ class SecondLook:
             if (related or other_script(ours, theirs)) and not reader.is_variant(overlap):
                 return was._replace(status="right", rule="same-row")
         return was
+
+    def _drops_subtitle(self, column: int, ours: str, theirs: str) -> bool:
+        """A title before a colon must be numbered, since the bare one is the first of its series."""
+        short, long = sorted((ours[:200], theirs[:200]), key=len)
+        head, normal = _SUBTITLE.split(long)[0], self.gold.normal[column]
+        return head != long and normal(head) == normal(short)
 
     def _given(self, row: Row, part: int) -> set[str]:
         """What the row's other short cells say, such as a brand that the gold also puts in the key."""

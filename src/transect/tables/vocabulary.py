@@ -35,7 +35,7 @@ class Overlap(NamedTuple):
 
 
 def units(loose: str) -> Units:
-    return tuple(_UNIT.findall(loose[:200]))
+    return tuple([unit.removesuffix("ly") if len(unit) > 6 else unit for unit in _UNIT.findall(loose[:200])])
 
 
 class Vocabulary:
@@ -55,6 +55,7 @@ class KeyReader:
     def __init__(self, vocabulary: Vocabulary, answers: Iterable[Units]) -> None:
         self._units, self._holders = vocabulary.units, vocabulary.holders
         self._habits = Counter(unit for answer in answers for unit in set(answer))
+        self._generic = min(_GENERIC, max(2, len(self._units)))
         self._weights: dict[str, int] = {}
 
     def neighbours(self, key: Units) -> set[str]:
@@ -78,10 +79,11 @@ class KeyReader:
         sizes = self._weight(set(ours)), self._weight(set(key))
         return Overlap(value, ours, key, 2 * shared / sum(sizes), shared / min(sizes))
 
-    def singles_out(self, ranked: list[Overlap], evidence: float) -> bool:
+    def singles_out(self, ranked: list[Overlap], evidence: float, *, axis: bool) -> bool:
         """Whether a key is a longer or shorter name of the first value, and of no other.
 
-        `evidence` counts the values in its row that only that member has.
+        `evidence` counts the values in its row that only that member has. The `axis` of a grid has a few values, which
+        the question itself lists, so that any part of one that tells it from the others names it.
         """
         best = ranked[0]
         # A value that adds to the best one, as Glacier Bay does to Glacier, is further off and no rival.
@@ -89,6 +91,8 @@ class KeyReader:
         rival = next(rivals, Overlap("", (), (), 0, 0))
         if not ((best.shorter == 1 and rival.shorter < 0.9) or best.score - rival.score > _MARGIN):
             return False
+        if axis and best.shorter == 1 and len(best.theirs) < len(best.ours) and len(ranked) == 1:
+            return True
         short, long = sorted((best.ours, best.theirs), key=len)
         rest, backed = set(short) ^ set(long), evidence >= 1 and best.both > 0.7
         if all(unit.isascii() for unit in short):  # one word more often makes another title
@@ -110,7 +114,7 @@ class KeyReader:
         short, long = sorted(("".join(overlap.ours), "".join(overlap.theirs)), key=len)
         if len(short) < 6 and short not in long and _INSTITUTION.search(short):
             return True  # 北京大学 is not 北京师范大学
-        everywhere = max(_GENERIC, len(self._units) / 2)
+        everywhere = max(self._generic, len(self._units) / 2)
         for text, other in ((overlap.ours, overlap.theirs), (overlap.theirs, overlap.ours)):
             rest = [unit for unit in text if unit not in other and self._count(unit) < everywhere]
             if any(unit[0].isdigit() and (unit == text[-1] or not self._is_generic(unit)) for unit in rest):
@@ -125,7 +129,7 @@ class KeyReader:
         return max(len(self._holders.get(unit, ())), self._habits.get(unit, 1))
 
     def _is_generic(self, unit: str) -> bool:
-        return self._count(unit) >= min(_GENERIC, max(2, len(self._units)))
+        return self._count(unit) >= self._generic
 
     def _weight(self, found: set[str]) -> int:
         """In whole numbers, so that the order of a sum changes nothing."""

@@ -23,6 +23,7 @@ def strip_reasoning(text: str) -> str:
     opened: re.Match[str] | None = None
     answer: int | None = None  # where the open block's `<answer>` is
     settled = False  # whether the answer has begun for certain, so that a stray closing tag takes nothing away
+    end = len(text.rstrip())
     for tag in _TAG.finditer(text):
         if _is_quoted(text, tag):
             continue
@@ -33,7 +34,8 @@ def strip_reasoning(text: str) -> str:
             answer = tag.start()
             settled = settled or (opened is None and _starts_line(text, tag))
         else:
-            if opened or settled:
+            stray = start > 0 and tag.end() >= end  # the reasoning was closed before, and no answer follows this tag
+            if opened or settled or stray:
                 kept.append(text[start : (opened or tag).start()])
             start, opened, answer = tag.end(), None, None
     if opened and _starts_line(text, opened):
