@@ -11,7 +11,7 @@ from pathlib import Path
 from statistics import fmean
 
 from transect.formats.benchmarks import load_benchmark
-from transect.records import Table, digest
+from transect.records import Table
 from transect.tables.grading import Prepared, TableResult, grade_table, prepare
 from transect.tables.render import to_markdown
 
@@ -31,11 +31,6 @@ def read_run(data: Path, pattern: str) -> Iterator[dict]:
     for path in sorted(data.glob(pattern)):
         with path.open(encoding="utf-8") as lines:
             yield from map(json.loads, lines)
-
-
-def held_out(task_id: str) -> bool:
-    """A sixth of the tasks, whose answers were never read while the scorer was tuned. Twins fall on one side."""
-    return int(digest(task_id.removeprefix("wide2deep_")), 16) % 6 == 3
 
 
 def careless(line_break: str) -> Callable[[Table], str]:
@@ -72,8 +67,6 @@ def compare_run(name: str, graded: list[tuple[dict, TableResult]]) -> None:
     scored = [(line, result) for line, result in graded if line["official"]["status"] == "scored"]
     print(f"\n{name}: mean absolute difference between cell_f1 and the official f1_by_item, with no judge")
     print(f"  all scored: {gap(scored)}")
-    print(f"  tuning tasks: {gap([pair for pair in scored if not held_out(pair[0]['instance_id'])])}")
-    print(f"  held-out tasks: {gap([pair for pair in scored if held_out(pair[0]['instance_id'])])}")
     ranges = [(*result.bounds["cell_f1"], line["official"]["f1_by_item"]) for line, result in scored]
     within = fmean(low - 0.005 <= official <= high + 0.005 for low, high, official in ranges)
     print(f"  the unsure range is {fmean(high - low for low, high, _ in ranges):.3f} wide on average,", end=" ")

@@ -253,6 +253,13 @@ def test_a_part_of_a_grids_axis_names_it():
     assert grade(gold, markdown("Chart, Rank; Worldwide, 1; Songs, 2")).metrics["item_precision"] == 0.5
 
 
+def test_a_multiplier_that_the_whole_column_gives_may_be_the_golds():
+    gold = "Year, Budget; 2020, 3.25; 2021, 4.5; 2022, 6.1"
+    whole = grade(gold, markdown("Year, Budget; 2020, 3.25 trillion; 2021, 4.5 trillion; 2022, 9 trillion"))
+    assert (whole.metrics["column_f1"], whole.bounds["column_f1"][0]) == (pytest.approx(2 / 3), 0)
+    assert grade(gold, markdown(gold.replace("3.25", "3.25 trillion"))).metrics["success"] == 0
+
+
 def test_a_grid_in_nested_json():
     reply = {"North": {"2018": {"Winner": "Kim"}, "2022": {"Winner": "Lee"}}}
     assert grade(table(POLLS, key=2), json.dumps(reply)).metrics["row_precision"] == 1

@@ -125,9 +125,9 @@ class Finder:
         """The keys that agree with a row in its known parts."""
         known = self.known_parts(row)
         if known not in self._blocks:
-            blocks = self._blocks[known] = defaultdict(list)
+            blocks = self._blocks[known] = {}
             for key in self.keys:
-                blocks[tuple(key[part] for part in known)].append(key)
+                blocks.setdefault(tuple(key[part] for part in known), []).append(key)
         blocks, own = self._blocks[known], tuple(row.key[part] for part in known)
         return blocks.get(own, [])
 

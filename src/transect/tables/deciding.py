@@ -1,11 +1,12 @@
 """Decide cells, by the comparator's rules and then by the rulings of judges and people."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from transect.records import Doubt, Ruling
 from transect.tables.cells import is_blank
 from transect.tables.gold import Prepared
+from transect.tables.implied import implied_multiplier, without
 
 MAX_CELL_CHARACTERS = 50_000
 
@@ -18,6 +19,7 @@ REASONS = {
     "missing-column": "the answer has no such column",
     "too-long": f"the cell has more than {MAX_CELL_CHARACTERS:,} characters",
     "alias": "the gold lists this as another right answer",
+    "implied-multiplier": "the same figure, if the gold is in the multiple that the answer's whole column gives",
     "many-members": "the key fits several members",
     "same-row": "the key is related, and the row holds values that only this member has",
     "only-member": "the key is a longer or shorter name of this member and of no other",
@@ -55,9 +57,11 @@ _TOO_LONG = Decision("wrong", True, "too-long")
 class Decider:
     """Remembers its decisions, for the grading of one answer."""
 
-    def __init__(self, gold: Prepared, rulings: Mapping[Doubt, Ruling]) -> None:
+    def __init__(self, gold: Prepared, rows: Sequence[Cells], rulings: Mapping[Doubt, Ruling]) -> None:
         self.gold = gold
         self.rulings = rulings
+        self._rows = rows
+        self._implied: dict[int, str] = {}
         self._decided: dict[tuple[int, str, str], Decision] = {}
 
     def cell(self, row: int, column: int, answer: str | None) -> Decision:
@@ -104,11 +108,24 @@ class Decider:
             possibly += status == "right" or not sure
         return Counts(scored, filled, 0, 0, possibly)
 
+    def _matches_unscaled(self, column: int, text: str, answer: str) -> bool:
+        if column not in self._implied:
+            ours, theirs = (row[column] for row in self.gold.rows), (cells[column] or "" for cells in self._rows)
+            self._implied[column] = implied_multiplier(ours, theirs)
+        word = self._implied[column]
+        return bool(word) and self.gold.comparators[column].compare(text, without(answer, word)).match
+
     def _decide(self, column: int, text: str, answer: str) -> Decision:
         if len(answer) > MAX_CELL_CHARACTERS and answer != text:
             return _TOO_LONG
         gold, is_key = self.gold, column in self.gold.key
         match, sure, rule = gold.comparators[column].compare(text, answer)
+        if (
+            not (match or sure or is_key)
+            and rule == "different-number"
+            and self._matches_unscaled(column, text, answer)
+        ):
+            match, rule = True, "implied-multiplier"
         doubt = ruling = None
         if self.rulings or not sure:
             doubt = Doubt("key" if is_key else "cell", gold.names[column], text, answer)

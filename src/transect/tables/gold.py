@@ -73,7 +73,7 @@ class Prepared:
                 by_text[self.rows[row][column]].append(row)
                 for alias in self.aliases.get((row, column), ()) if self.aliases else ():
                     by_text[alias].append(row)
-            index = defaultdict(list)
+            index: dict[str, list[int]] = defaultdict(list)
             for text, rows in by_text.items():
                 index[self.trace(column, text)] += rows
             self._indexes[column] = dict(index)

@@ -68,7 +68,7 @@ def _grade(gold: Prepared, tables: Sequence[RawTable], rulings: Mapping[Doubt, R
     if chosen is None:
         zeros = metrics.no_table(gold)
         return TableResult(zeros, _exactly(zeros), "no table", missing_rows=tuple(gold.members))
-    decider = Decider(gold, rulings)
+    decider = Decider(gold, [row.cells for row in chosen.rows], rulings)
     keyed = all(gold.names[column] in chosen.headers for column in gold.key)
     matching = match_rows(decider, chosen.rows) if keyed else Matching([], [], {})
     pairs = sorted(matching.pairs, key=lambda pair: pair.member)

@@ -214,7 +214,7 @@ class _Mapper:
         keyed = sorted(self.table.rows, key=lambda row: ([row[sources[c].at] for c in gold.key], sorted(row)))
         for row in keyed[:: len(keyed) // (10 * _SAMPLE) + 1]:
             key = tuple(gold.normal[c](row[sources[c].at][:MAX_CELL_CHARACTERS]) for c in gold.key)
-            if len(members := gold.by_key.get(key, ())) == 1 and len(self._joined) < _SAMPLE:
+            if len(members := gold.by_key.get(key, [])) == 1 and len(self._joined) < _SAMPLE:
                 self._joined.append((members[0], row))
 
     def _agreement(self, column: int, at: int) -> float:
@@ -234,6 +234,8 @@ class _Mapper:
         compared = self.gold.comparators[column]
         if compared.kind not in _NUMERIC:  # the full comparison of texts is too slow for every pair of columns
             return self.gold.normal[column](ours) == self.gold.normal[column](theirs)
+        if self.gold.trace(column, ours) == self.gold.trace(column, theirs):
+            return True
         return compared.compare(ours, with_unit(theirs, self.header[at], self.gold.names[column])).match
 
     def _overlap(self, column: int, at: int) -> float:

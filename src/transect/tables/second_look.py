@@ -57,7 +57,7 @@ class SecondLook:
             return was._replace(status="right", rule="only-member")
         if evidence >= 2:
             overlap = reader.overlap(self._units(row, part), other[part], self._given(row, part))
-            size = len("".join(max(overlap.ours, overlap.theirs, key=len)).encode())
+            size = max(len("".join(side).encode(errors="replace")) for side in (overlap.ours, overlap.theirs))
             # The row is that member's, but a short key with one part changed is a wrong name rather than another one.
             related = overlap.both > 0.2 and size >= _LONG_KEY
             if (related or other_script(ours, theirs)) and not reader.is_variant(overlap):

@@ -83,7 +83,7 @@ class KeyReader:
         """Whether a key is a longer or shorter name of the first value, and of no other.
 
         `evidence` counts the values in its row that only that member has. The `axis` of a grid has a few values, which
-        the question itself lists, so that any part of one that tells it from the others names it.
+        the question itself lists, so that whatever tells one from the others names it.
         """
         best = ranked[0]
         # A value that adds to the best one, as Glacier Bay does to Glacier, is further off and no rival.
@@ -91,7 +91,7 @@ class KeyReader:
         rival = next(rivals, Overlap("", (), (), 0, 0))
         if not ((best.shorter == 1 and rival.shorter < 0.9) or best.score - rival.score > _MARGIN):
             return False
-        if axis and best.shorter == 1 and len(best.theirs) < len(best.ours) and len(ranked) == 1:
+        if axis and best.shorter == 1 and len(ranked) == 1:
             return True
         short, long = sorted((best.ours, best.theirs), key=len)
         rest, backed = set(short) ^ set(long), evidence >= 1 and best.both > 0.7

@@ -78,7 +78,7 @@ _PLACEHOLDER = re.compile(r"\{[^{}]*\}|<[^<>/]*>|\[[^\[\]]*\]")
 
 def is_filler(row: Iterable[str]) -> bool:
     """Whether a row states nothing: it is empty, a rule, an ellipsis, a note that rows are left out, or a template."""
-    said = []
+    said: list[str] = []
     dots = False
     for cell in row:
         if len(cell) > 400:
