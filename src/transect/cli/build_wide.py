@@ -8,10 +8,11 @@ import typer
 
 from transect.cli.build_output import finish
 from transect.cli.groups import option_group
-from transect.cli.model_options import MODEL_HELP, ModelSettings, model_options
+from transect.cli.model_options import MODEL_HELP, model_options
 from transect.cli.options import Bench, Json
 from transect.cli.run import agent_options
 from transect.cli.web_options import web_options
+from transect.models.settings import ModelSettings
 from transect.systems.settings import AgentSettings
 from transect.web.settings import WebSettings
 

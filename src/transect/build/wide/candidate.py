@@ -55,7 +55,7 @@ class Candidate(Record):
         gates: dict[str, JsonValue] = {
             "memorised": None if self.recalled is None else self.memorised(self.attributes),
             "overlap": self.overlap,
-            "agreement": self.agreement and {name: self.agreement[name] for name in self.attributes},
+            "agreement": {name: self.agreement[name] for name in self.attributes} if self.agreement else None,
         }
         meta: dict[str, JsonValue] = {
             "gates": {name: value for name, value in gates.items() if value is not None},

@@ -10,6 +10,7 @@ from transect.tables.cells.evidence import occurs
 from transect.tables.cells.text import split_asides
 
 _GIVEN_AWAY = 0.5  # of the members, or of a column's cells
+_SAMPLE = 200
 
 
 def screen_columns(
@@ -64,6 +65,7 @@ def _bare(name: str) -> str:
 
 
 def _share_named(text: str, column: str, values: list[str]) -> float:
+    values = values[:: len(values) // _SAMPLE + 1]
     # A single character occurs in any text by chance.
     named = {value for value in set(values) if len(fold(value)) > 1 and bears(text, value, Column(name=column))}
     return sum(value in named for value in values) / len(values)

@@ -54,7 +54,9 @@ class _Design(Record):
 async def propose(category: Category, *, model: Model) -> Decision[Parents]:
     task = f"Category:\n{fence('category', category.name)}\nNumber: {category.count}\nLanguage: {category.language}"
     found, reply = await _ask(model, [Message("system", prompt("parents")), Message("user", task)], Parents)
-    distinct = {name_key(parent): " ".join(parent.split()) for parent in found.parents if parent.strip()}
+    distinct: dict[str, str] = {}
+    for parent in filter(str.strip, found.parents):
+        distinct.setdefault(name_key(parent), parent)
     parents = tuple(distinct.values())[: category.count]
     reason = f"{len(parents)} of {category.count} parents proposed"
     return Decision(Parents(parents=parents) if parents else None, reason, reply.worth)
@@ -67,7 +69,7 @@ async def design(topic: Topic, *, model: Model) -> Decision[Candidate]:
 
 async def widen(candidate: Candidate, *, model: Model) -> Decision[Candidate]:
     """Design again a finished table that is under its tier, without the columns that it lost."""
-    topic = Topic(id=candidate.id, text=candidate.topic, **candidate.model_dump(include={*Topic.model_fields} - {"id"}))
+    topic = Topic(text=candidate.topic, **candidate.model_dump(include=set(Topic.model_fields)))
     lost = "; ".join(f"{name} ({why})" for name, why in candidate.dropped.items()) or "none"
     values = {"question": candidate.template, "columns": "; ".join(candidate.table.names), "lost": lost}
     history = fill(prompt("widen"), values | {"knobs": turn_knobs(candidate.table, candidate.target)})

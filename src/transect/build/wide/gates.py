@@ -73,8 +73,11 @@ async def complete(candidate: Candidate, agent: Researcher, limit: float) -> Dec
     )
     result, _ = found.against(select(table, table.key))
     overlap = result.metrics["item_f1"]
-    if overlap < limit or found.answer.stop != "answered":
-        found.require_finished()  # an agent that stopped early may have stopped just where the builder did
+    at_best = 2 * len(table.rows) / (2 * len(table.rows) + len(result.extra_rows))
+    if overlap < limit <= at_best:
+        found.require_finished()  # the members that it never reached could have saved the table
+    elif overlap >= limit and found.answer.stop != "iterations":
+        found.require_finished()  # cut short, it may have stopped just where the builder did
     keys = keys_of(table)
     lacking = [" / ".join(row.values) for row in result.extra_rows]
     unconfirmed = [" / ".join(keys[at]) for at in result.missing_rows]

@@ -9,11 +9,12 @@ from pathlib import Path
 from typing import Literal
 
 from transect.build.browsing import open_kept_web
-from transect.build.card import BuildResult, save_built
+from transect.build.card import BuildResult
 from transect.build.stages import UNFINISHED, Decision, Progress, open_build
-from transect.build.wide.candidate import filled, keys_of, select, values_of
+from transect.build.wide.candidate import keys_of, select, values_of
 from transect.build.wide.question import redate
 from transect.build.wide.research import Researcher, about_members, prompt
+from transect.build.wide.saving import save_tasks
 from transect.errors import InputError, ServiceError
 from transect.formats.benchmarks import load_benchmark
 from transect.formats.fields import listed, quoted
@@ -25,7 +26,7 @@ from transect.models.session import Models
 from transect.records import Benchmark, CellNote, Record, Table, Task
 from transect.systems.ledger import Entry
 from transect.systems.settings import AgentSettings
-from transect.tables.cells import comparator
+from transect.tables.cells import comparator, is_blank
 from transect.web.settings import WebSettings
 
 CHANGES = "changes.csv"
@@ -83,7 +84,7 @@ async def refresh(
         }
         tasks = [fresh[task.id].task if task.id in fresh else task for task in old.tasks]
         built = {"first_card": old.meta["card"]} if "card" in old.meta else {}
-        result = save_built(build, tasks if fresh else [], facts=facts, like=old.replace(meta=built | old.meta))
+        result = save_tasks(build, tasks if fresh else [], facts, old.replace(meta=built | old.meta))
         if fresh and not build.dry_run:
             write_sheet(out / CHANGES, list(Change.model_fields), [list(one.model_dump().values()) for one in changes])
     return result, changes
@@ -137,8 +138,9 @@ async def _look_up(task: Task, *, agent: Researcher) -> Decision[_Refreshed]:
             raise ServiceError("the agent found none of the members.", UNFINISHED)
         return Decision(None, f"the members may have changed ({told}), so the task keeps its old date", usage)
     for name in names:
-        again = sum(bool(old) and name in rows.get(at, {}) for at, old in enumerate(values_of(table, name)))
-        if again < (known := filled(table, name)):
+        valued = [at for at, old in enumerate(values_of(table, name)) if not is_blank(old)]
+        again, known = sum(name in rows.get(at, {}) for at in valued), len(valued)
+        if again < known:
             found.require_finished()
             if again / known < _LEAST_FOUND:
                 raise ServiceError(f"only {again} of the {known} values of {name} were found again.", UNFINISHED)

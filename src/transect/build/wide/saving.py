@@ -1,19 +1,20 @@
-"""From finished candidates to a saved benchmark."""
+"""From finished tasks to a saved benchmark."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from transect.build.card import BuildResult, save_built
 from transect.build.sheet.history import read_reviews, revised
 from transect.build.stages import Build
-from transect.build.wide.candidate import Candidate
 from transect.formats.fields import listed
+from transect.records import Benchmark, Task
 
 
-def save_candidates(build: Build, candidates: Mapping[str, Candidate], facts: Mapping[str, str]) -> BuildResult:
+def save_tasks(
+    build: Build, built: Sequence[Task], facts: Mapping[str, str], like: Benchmark | None = None
+) -> BuildResult:
     """What people decided in a review is laid over the tasks, so that running the build again undoes none of it."""
-    built = [candidate.task for candidate in candidates.values()]
     tasks, reviews = revised(build.out, built), read_reviews(build.out)
-    result, notes = save_built(build, tasks, facts=facts), []
+    result, notes = save_built(build, tasks, facts=facts, like=like), []
     seen = {name: {review.before for review in history} for name, history in reviews.items()}
     saved = {task.id: task.content_hash for task in tasks}
     overruled = [

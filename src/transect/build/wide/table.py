@@ -14,7 +14,7 @@ from transect.build.wide.checks import names_members, screen_columns, weak_colum
 from transect.build.wide.gates import Gates, gate_facts, run_gates
 from transect.build.wide.language import guess
 from transect.build.wide.question import has_wording, placeholders, wording
-from transect.build.wide.saving import save_candidates
+from transect.build.wide.saving import save_tasks
 from transect.errors import InputError
 from transect.formats.fields import find_name, listed, name_key, quoted, suggestion
 from transect.formats.gold import Grid, read_grid
@@ -61,7 +61,8 @@ async def build_table(
                 kept = await run_gates(build, kept, gates, opened)
         else:
             notes += _cautions(kept.values(), gates.limits.filled)
-        result = save_candidates(build, kept, {"Gold": "the user's own data", **gate_facts(gates, kept)})
+        facts = {"Gold": "the user's own data", **gate_facts(gates, kept)}
+        result = save_tasks(build, [one.task for one in kept.values()], facts)
     return result.replace(notes=(*notes, *result.notes))
 
 

@@ -17,7 +17,7 @@ from transect.build.wide.gates import Gates, gate_facts, run_gates
 from transect.build.wide.gold import build_gold
 from transect.build.wide.language import guess
 from transect.build.wide.research import Researcher, prompt
-from transect.build.wide.saving import save_candidates
+from transect.build.wide.saving import save_tasks
 from transect.build.wide.tiers import falls_short, targets
 from transect.build.wide.twins import Others, load_others, twin_questions, twin_tables
 from transect.errors import InputError
@@ -91,7 +91,7 @@ async def build_wide(
             facts["Tiers asked for"] = ", ".join(f"{count} {tier}" for tier, count in asked.items())
         if missed := sum(bool(one.target) and one.table.tier != one.target for one in finished.values()):
             build.notes.append(f"Tasks that did not reach the tier asked for, and carry their real one: {missed}.")
-        return save_candidates(build, finished, facts)
+        return save_tasks(build, [one.task for one in finished.values()], facts)
 
 
 @dataclass(frozen=True)

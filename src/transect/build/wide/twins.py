@@ -4,7 +4,7 @@ Two questions that differ in one name are nearly the same text and quite differe
 tables, the tables decide.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -52,8 +52,8 @@ class Others(NamedTuple):
     tables: dict[str, _Contents]  # of those whose gold is a table that can be read
 
 
-def load_others(paths: Iterable[Path]) -> Others:
-    paths, tables = list(paths), {}
+def load_others(paths: Sequence[Path]) -> Others:
+    tables: dict[str, _Contents] = {}
     for path in paths:
         if can_open() or not sealed_folder(path):
             benchmark = load_benchmark(path)
