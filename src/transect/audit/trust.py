@@ -12,6 +12,7 @@ from transect.stats.paired import ALPHA, holm
 
 FEWEST_LABELS = 10
 GOOD_KAPPA, POOR_KAPPA = 0.6, 0.4
+_FLAG_BELOW = 0.03  # the tests are approximate, and at 0.05 they flag a fair judge a little more often than that
 _NEGLIGIBLE = 0.02  # with thousands of verdicts, a bias too small to matter is still significant
 _SWAP = "Try another judge, and correct the scores with human labels before you publish them."
 _BIASES = {  # what a positive effect is called, what a negative one is, and the remedy
@@ -50,7 +51,7 @@ def bias_findings(judge: str, effects: Mapping[str, Effect | None]) -> list[Find
     tested = {name: found for name, found in effects.items() if found}
     findings = []
     for (name, found), adjusted in zip(tested.items(), holm([e.p_value for e in tested.values()]), strict=True):
-        if adjusted < ALPHA and abs(found.value) >= _NEGLIGIBLE:
+        if adjusted < _FLAG_BELOW and abs(found.value) >= _NEGLIGIBLE:
             more, less, remedy = _BIASES[name]
             text = (
                 f"{judge} {more if found.value > 0 else less}, by {percent(abs(found.value))} points "
