@@ -55,13 +55,16 @@ _DASHES = dict.fromkeys(map(ord, "‐‑‒–—―−ーㅡᅳ─"), "-")
 _YEAR, _MONTH, _DAY = r"(?:1[5-9]|20)\d\d", r"(?:0?[1-9]|1[0-2])", r"(?:0?[1-9]|[12]\d|3[01])"
 _DATE = rf"{_YEAR}[-./] ?{_MONTH}(?:[-./] ?{_DAY})?|{_DAY}[-./]{_DAY}[-./]{_YEAR}|{_YEAR}(?:[-/]\d\d)?"
 _AMOUNT = (
-    r"[1-9]\d{0,2}(?:(?:,\d{3})+(?:\.\d{1,2})?|(?:[. ]\d{3}){0,3}[. ]000)|\d{1,4}\.\d{1,2}|0\.\d+|[1-9]\d{0,2}0{5,}"
+    r"[1-9]\d{0,2}(?:(?:,\d{3})+(?:\.\d{1,2})?|(?:[. ]\d{3}){0,3}[. ]000)|"
+    r"\d{1,4}\.\d{1,2}|0\.\d+|[1-9]\d{0,2}0{5,}"
 )
 _PLAIN = re.compile(rf"(?:{_DATE}|{_AMOUNT}|\d\d?:\d\d(?::\d\d)?)(?![\d])")
+_ROUND = re.compile(r"[1-9]\d{0,3}0 ?- ?[1-9]\d{0,3}00|(?:(?:[1-9]|[1-9]\d{0,3}0|[127]5)(?:, |$))+")  # a range, a list
 _SMALL = re.compile(r"\d{1,5}(?!\d)")
 _LIST_GAP = re.compile(r"[,、。:)\]]\s|\s[(\[]|[、。(~]|\.\s")
 _PUBLISHED = re.compile(
     r"\b10\.\d{4,5}/\S+|(?:isbn(?:-1[03])?|issn|pmid|pmc|arxiv|nct|cve-|patent(?: no\.?)?)[\s:#]{0,3}[\d.,-]{7,17}"
+    r"|\b(?:iso|iec) ?\d{3,5}(?:-\d\d?)?:(?:19|20)\d\d|(?<!\d)(?<!\d\W)(?:19|20)\d\d/\d{3,4}(?!\W?\d)"  # standards, EU acts
 )
 
 _ID_FORMS = re.compile(
@@ -80,7 +83,8 @@ _MASKED = re.compile(r"\d{3,6}[ -]?(?:[*x●#]{3,}[ -]?)+\d{4}|(?:[*x●#]{3,}[ 
 _ID_CUE = (
     r"\bssn\b|social security|passport|national id|\bid (?:number|no|card)|주민|여권|외국인 ?등록|身份[证證]|[护護]照"
 )
-_PHONE_CUE = r"phone|\btel\b|\bcall\b|mobile|\bcell\b|\bfax\b|whatsapp|\bqq|전화|연락|휴대폰|핸드폰|[电電][话話]|手[机機]|微信|携帯"
+_PHONE_CUE = r"phone|\btel\b|\bcall\b|mobile|\bcell\b|\bfax\b|whatsapp|\bqq|"
+    r"전화|연락|휴대폰|핸드폰|[电電][话話]|手[机機]|微信|携帯"
 _CUES = {PHONE: re.compile(_PHONE_CUE), NATIONAL_ID: re.compile(_ID_CUE)}
 _LOCAL_PHONE = re.compile(r"\d{3,4}[-. ]\d{4}|\d\d(?:[-. ]\d\d){3}")
 _REGIONS = ("US", "KR", "CN", "GB", "JP", "TW", "HK", "IN", "FR", "DE", "BR")
@@ -102,7 +106,7 @@ _ADDRESSES = (
     re.compile(rf"{_NAME}(?: at |#| ?앳 ?|(?<=\d) ?at ?){_HOSTS} ?\. ?[a-z]{{2}}"),
     re.compile(r"([a-z]{1,30}[._\d][a-z\d._]{1,40})(?: at |#)[a-z\d-]{1,63}\.[a-z]{2}"),
 )
-_SAID_ADDRESS = re.compile(rf"{_NAME} at [a-z\d.-]{{1,63}} ?[(\[{{ ]dot\b")
+_SAID_ADDRESS = re.compile(rf"{_NAME} at [a-z\d.-]{{1,63}} ?[(\[{{ ]dot\W{{1,2}}{_ENDINGS}\b")
 _SPACED_LETTERS = re.compile(r"(?<!\S)(?:\S ){4,}\S(?!\S)")
 
 
@@ -168,7 +172,7 @@ def _numbers(text: str) -> Iterator[Detail]:
 
 def _is_plain(run: str) -> bool:
     """Whether a run is only dates, amounts, and small numbers that a list's punctuation sets apart."""
-    if re.fullmatch(r"[1-9]\d{0,3}0 ?- ?[1-9]\d{0,3}00", run):  # a range of round numbers
+    if _ROUND.fullmatch(run):
         return True
     at = small = 0
     while at < len(run):

@@ -8,8 +8,6 @@ import unicodedata
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from rapidfuzz import fuzz
-
 from transect.records import Criterion
 
 
@@ -35,7 +33,7 @@ _ASIDE = re.compile(r"\([^()]*\)|\"[^\"]*\"|“[^”]*”|「[^」]*」|《[^》
 _COMPOUND = re.compile(
     "|".join(
         (
-            rf"\b(?:{_VERBS})\b.*(?:\band|\bbut|\bthen|;)\s+(?:also\s+|then\s+|\w+ly\s+)?(?:{_VERBS})\s+(?!(?:of|from|in|for|are|to)\b)\w",
+            rf"\b(?:{_VERBS})\b.*(?:\band|\bbut|\bthen|;)\s+(?:also\s+|then\s+|\w+ly\s+)?(?:{_VERBS})\s+(?!(?:of|from|in|for|are|to|on)\b)\w",
             r"\band also\b|\bnot only\b.*\bbut\b|\band that\b",
             r"[^\W\d]{4}[.!?]\s+(?:also|it also|additionally|in addition)\b",
             rf"(?:{_KOREAN_VERBS})(?:하고|하며|고|며),?\s(?!있).*(?:{_KOREAN_VERBS})",
@@ -53,12 +51,14 @@ _VAGUE = re.compile(
     r"|适当|適當|恰当|充分|良好|全面|深入|合理|有用|清晰|清楚|准确|準確|详细|詳細|高质量|適切|十分|分かりやす|わかりやす"
 )
 _EXAMPLE = re.compile(
-    r"\d|[(\"“「《:]|\b(?:such as|e\.g|including|for example|that|by|because)\b|예를 들|예컨대|例如|比如"
+    r"\d|[(\"“「《:]|\b(?:such as|e\.g|including|for example|that|by|because|opening|first|last|each|every)\b"
+    r"|예를 들|예컨대|例如|比如"
 )
 _PROPER_NAME = re.compile(r"(?<=\w)\W+[A-Z]|[A-Z]{2}")
 _SHORT = 14  # words; a longer criterion has mostly said what it means
 _FILLER = re.compile(
-    rf"\b(?:{_VERBS}|the|an?|that|is|was|are|were|as|of|in|its?|report|response|answer|correctly|clearly|explicitly)\b"
+    rf"^(?:the )?(?:report|response|answer)\b|(?:^|(?<=report )|(?<=response )|(?<=answer )|(?<=ly ))(?:{_VERBS})\b"
+    r"|\b(?:the|an?|that|is|was|are|were|as|of|in|its?|correctly|clearly|explicitly)\b"
     rf"|(?:{_KOREAN_VERBS})\w*|보고서[는가]|{_CHINESE_VERBS}|报告|報告|[的了]"
 )
 
@@ -93,15 +93,13 @@ def _gist(text: str) -> list[str]:
 
 
 def _alike(first: list[str], second: list[str]) -> bool:
-    """Criteria often differ in one name or figure alone, so every word needs its match: only endings may differ."""
-    ours, theirs = set(first) - set(second), set(second) - set(first)
-    numbers = [[word for word in words if word[-1].isdigit()] for words in (first, second)]
-    if not first or sorted(numbers[0]) != sorted(numbers[1]) or len(ours) != len(theirs) or len(ours) > 2:
-        return False
-    return all(any(_same_stem(word, other) for other in theirs) for word in ours)
+    """Criteria often differ in one name, one figure or their order alone, so only fillers and endings may differ."""
+    return bool(first) and len(first) == len(second) and all(map(_same_word, first, second))
 
 
-def _same_stem(word: str, other: str) -> bool:
+def _same_word(word: str, other: str) -> bool:
+    if word == other:
+        return True
     if word >= "\uac00":  # Korean: the particle is the last syllable
         return len(word) > 2 and word[:-1] == other[:-1] and word[-1] in "은는이가을를"
-    return word[:4] == other[:4] and fuzz.ratio(word, other) >= 85 and min(len(word), len(other)) > 3
+    return len(word) > 3 and word.removesuffix("s") == other.removesuffix("s")

@@ -2,11 +2,11 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from transect.build.deep.settings import LogSettings
 from transect.errors import InputError
 from transect.formats.fields import find_field, name_key, quoted, to_text
 from transect.formats.rows import Broken, Row, open_rows
@@ -28,8 +28,8 @@ _CONTEXT = 3  # earlier questions that may be needed to understand one
 # The file reader's problems that hold no text from the file. Any other is replaced.
 _SAFE = re.compile(
     r"no such file|this is (a folder|not a text file|not a JSON object)|too large: [\w ]+|the workbook has a password"
-    r"|a stray quote|a quote that opens here is never closed|the line has bytes that are not [\w-]+, the file's encoding"
-    r"|not valid JSON \([\w ',:]+ at column \d+\)|cell [A-Z]+\d+ .*formula with no saved result|several sheets hold.*"
+    r"|a stray quote|a quote that opens here is never closed|the line has bytes that are not [\w-]+, the file's "
+    r"encoding|not valid JSON \([\w ',:]+ at column \d+\)|cell [A-Z]+\d+ .*formula with no saved result|several sheets hold.*"
     r"|there is no sheet .*|the row has \d+ cells and the header has \d+"
 )
 
@@ -46,17 +46,6 @@ class Entry:
     domain: str = ""
 
 
-@dataclass(frozen=True)
-class LogSettings:
-    path: Path
-    fields: Mapping[str, str] = field(default_factory=dict)  # ours -> the log's; a.b reaches into JSON
-    negative: Sequence[str] = ()  # the feedback values that mean thumbs-down
-
-    def __post_init__(self) -> None:
-        for name in self.fields.keys() - FIELDS.keys():
-            raise InputError(f"--field cannot map {quoted(name)}", remedy=f"It maps {', '.join(FIELDS)}.")
-
-
 class _Turn(NamedTuple):
     by_user: bool
     text: str
@@ -66,6 +55,8 @@ class _Turn(NamedTuple):
 
 def read_log(settings: LogSettings, warn: Callable[[str], None]) -> list[Entry]:
     """Every query in the log's order, from rows of queries, rows of transcripts, or rows of single messages."""
+    for name in settings.fields.keys() - FIELDS.keys():
+        raise InputError(f"--field cannot map {quoted(name)}", remedy=f"It maps {', '.join(FIELDS)}.")
     reader = _Reader(settings)
     entries: list[Entry] = []
     for turns, follow_up in reader.conversations():

@@ -12,7 +12,7 @@ COPIED = "copy of its input"
 _SHARED_LETTERS = 50  # about ten English words; a law's or a trial's name must still fit
 _WIDE_LETTER = 2.5  # what a Chinese or Korean character says, in Latin letters
 _ALIKE = 85
-_SHARED_DIGITS = 5
+_SHARED_DIGITS, _SHARED_NAME = 5, 7
 
 
 def why_held_back(rewrite: str, raw: Sequence[str]) -> str:
@@ -35,12 +35,17 @@ def _holds_part(text: str, detail: Detail) -> bool:
     """A detail that was cut short or written another way no longer fits a pattern, but its source did."""
     mark = detail.mark
     if detail.kind == EMAIL:
-        if mark.isalpha():
-            return len(mark) > 3 and bool(re.search(rf"(?<![a-z]){re.escape(mark)}(?![a-z])", text))
-        return len(_letters(mark)) > 3 and _letters(mark) in _letters(text)
-    pieces = {mark[at : at + _SHARED_DIGITS] for at in range(len(mark) - _SHARED_DIGITS + 1)}
+        if len(_letters(mark)) <= 3:
+            return False
+        whole = mark in re.findall("[a-z]+", text) if mark.isalpha() else _letters(mark) in _letters(text)
+        return whole or any(piece in text for piece in _pieces(mark, _SHARED_NAME))
+    pieces = _pieces(mark, _SHARED_DIGITS)
     last_four = mark[-4:] if not re.fullmatch(r"(19|20)\d\d|\d000", mark[-4:]) else ""
     return any(run == last_four or any(piece in run for piece in pieces) for run in digit_runs(text))
+
+
+def _pieces(mark: str, size: int) -> set[str]:
+    return {mark[at : at + size] for at in range(len(mark) - size + 1)}
 
 
 def _copies(rewrite: str, raw: str) -> bool:

@@ -99,6 +99,7 @@ def review_tasks(
             grouped.setdefault(name, []).append(row)
     rubrics = [task.gold for task in tasks.values() if isinstance(task.gold, Rubric)]
     axes = {criterion.axis for rubric in rubrics for criterion in rubric.criteria}
+    _check_aligned(grouped, tasks)
     reviews, warnings = [], []
     for name, filled in grouped.items():
         revision = _Revision(tasks[name], filled, by, history.get(name, ()), axes)
@@ -129,6 +130,24 @@ def _owner(row: Filled, owners: Mapping[str, str], tasks: Collection[str]) -> st
         remedy = "If only some columns were sorted, undo that. In a row that you add, leave `item` empty."
         raise row.fault(f"the row says task {quoted(named)}, and its item belongs to {quoted(owner)}", remedy)
     return owner
+
+
+def _check_aligned(grouped: Mapping[str, Sequence[Filled]], tasks: Mapping[str, Task]) -> None:
+    """Sorting one column alone gives rows each other's texts, which would pass for edits."""
+    shown = {name: task_rows(tasks[name]) for name in grouped}
+    texts = {tidy(row["text"]) for rows in shown.values() for row in rows.values() if row["part"] != "cell"}
+    moved = [
+        (row, old, new)
+        for name, rows in grouped.items()
+        for row in rows
+        if row.item and row.item.part in shown[name] and _is_edited(row)
+        for old, new in [(tidy(shown[name][row.item.part]["text"]), tidy(row.values["text"]))]
+        if new != old and new in texts
+    ]
+    replaced = {old for _, old, _ in moved}
+    for row, _, new in moved:
+        if new in replaced:
+            raise row.fault("rows have exchanged their texts", "If only some columns were sorted, undo that.")
 
 
 def _is_edited(row: Filled) -> bool:
@@ -207,8 +226,8 @@ class _Revision:
         if part not in self._shown:  # deleted or settled since the sheet was written
             if row.label in ("change", "blank") and row.item.version not in self._own:
                 raise row.fault("this cell was settled after the sheet was written", _AGAIN)
-            if row.label in ("", "keep") and _is_edited(row):
-                raise row.fault("this row is no longer in the task", "Delete it, or clear `item` to add a criterion.")
+            if row.label != "delete" and row.values.get("weight") and _is_edited(row):
+                raise row.fault("this criterion has been deleted", "Delete the row, or clear `item` to add it anew.")
             return
         shown, values = self._shown[part], self._values(part, row)
         kind = shown["part"]

@@ -1,0 +1,73 @@
+"""One call for one JSON reply."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from functools import cache, wraps
+from importlib.resources import files
+from typing import Any, TypeVar
+
+from pydantic import ValidationError
+
+from transect.build.stages import Decision
+from transect.errors import ServiceError
+from transect.models.prices import estimate_tokens
+from transect.models.protocol import Message, Model, ReplyError, Request
+from transect.models.replies import json_reply
+from transect.models.session import Models
+from transect.records import Record, Usage
+from transect.systems.conversation import shape
+
+R = TypeVar("R", bound=Record)
+T = TypeVar("T")
+TEXT, TRUTH = {"type": "string"}, {"type": "boolean"}
+
+
+@cache
+def prompt(name: str) -> str:
+    return files("transect.build.deep").joinpath("prompts", f"{name}.txt").read_text("utf-8").strip()
+
+
+def read_as(form: type[R], text: str) -> R | None:
+    try:
+        return form.model_validate(json_reply(text))
+    except ValidationError:  # its message would quote the reply
+        return None
+
+
+async def ask(
+    model: Model,
+    name: str,
+    material: str,
+    form: type[R],
+    fields: Mapping[str, dict[str, Any]],
+    *,
+    private: bool = False,
+    check: Callable[[R], bool] = lambda _: True,
+) -> tuple[R, Usage]:
+    """Ask with the prompt of this `name`. `fields` are the schemas of the reply's fields, in the order wanted."""
+    messages = (Message("system", prompt(name), ends_prefix=True), Message("user", material))
+    request = Request(messages, schema=shape(**fields), private=private)
+    reply = await model.ask(request, accept=lambda reply: bool((read := read_as(form, reply.text)) and check(read)))
+    read = read_as(form, reply.text)
+    assert read
+    return read, reply.worth
+
+
+def dropping_refusals(work: Callable[[T], Awaitable[Decision[R]]]) -> Callable[[T], Awaitable[Decision[R]]]:
+    """Real traffic holds queries that a model will never work on: as failures, they would keep a build incomplete."""
+
+    @wraps(work)
+    async def attempt(item: T) -> Decision[R]:
+        try:
+            return await work(item)
+        except ServiceError as error:
+            if error.kind != "refusal":
+                raise
+            return Decision(None, "the model refused", error.reply.usage if isinstance(error, ReplyError) else None)
+
+    return attempt
+
+
+def planner(models: Models, model: Model, name: str, read: int, written: int) -> Callable[[int], None]:
+    """For a dry run: one call a candidate, with about this many tokens besides the prompt."""
+    tokens = estimate_tokens(prompt(name)) + read
+    return lambda calls: models.plan(model, calls=calls, input_tokens=tokens, output_tokens=written)

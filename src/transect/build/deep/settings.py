@@ -1,0 +1,103 @@
+"""What a deep build is asked to do. It imports nothing heavy, since `--help` loads it."""
+
+import datetime
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from transect.errors import InputError
+from transect.systems.settings import TIMEOUT, AgentSettings
+from transect.web.settings import WebSettings
+
+TASKS = 100
+CANDIDATES_A_TASK = 4
+SATURATION = 0.9
+ROUNDS = 2
+OTHER = "Other"
+DOMAINS = (
+    "Finance", "Shopping/Product Comparison", "Academic", "Technology", "General Knowledge", "UX Design", "Law",
+    "Medicine", "Needle in a Haystack", "Personalized Assistant",
+)  # fmt: skip
+
+
+@dataclass(frozen=True)
+class LogSettings:
+    path: Path
+    fields: Mapping[str, str] = field(default_factory=dict)  # ours -> the log's; a.b reaches into JSON
+    negative: Sequence[str] = ()  # the feedback values that mean thumbs-down
+    all_queries: bool = False  # every query counts as hard
+
+
+@dataclass(frozen=True)
+class SaturationSettings:
+    system: str = ""  # none: there is no test
+    model: str = ""  # for react, ledger and closed-book
+    judge: str = ""
+    threshold: float = SATURATION
+    rounds: int = ROUNDS
+    timeout: float = TIMEOUT
+
+    def __post_init__(self) -> None:
+        if not self.system and (self.model or self.judge):
+            raise InputError("--judge and --system-model belong to the saturation test", remedy="Give --system too.")
+        if self.system and not self.judge:
+            raise InputError("the saturation test needs a judge", remedy="Give --judge MODEL.")
+        if not 0 < self.threshold <= 1:
+            raise InputError("--saturation is a fraction above 0 and up to 1", remedy="Write 90% as 0.9.")
+
+
+@dataclass(frozen=True)
+class DeepSettings:
+    log: LogSettings
+    rewriter: str  # the only model that sees raw queries
+    model: str = ""  # for every later stage; the rewriter's if none
+    tasks: int = TASKS
+    candidates: int | None = None
+    mix: Mapping[str, float] | str = "log"  # weights by domain, `log`, or `any`
+    domains: Sequence[str] = ()
+    language: str = ""
+    as_of: str = ""
+    against: Sequence[Path] = ()
+    seed: int = 0
+    prompts_only: bool = False
+    web: WebSettings = field(default_factory=WebSettings)
+    agent: AgentSettings = field(default_factory=AgentSettings)
+    saturation: SaturationSettings = field(default_factory=SaturationSettings)
+
+    def __post_init__(self) -> None:
+        if self.domains and "domain" in self.log.fields:
+            raise InputError("the log's own field gives the domains", remedy="Leave out --domain.")
+        if self.prompts_only and self.saturation.system:
+            raise InputError("the saturation test needs rubrics", remedy="Leave out --system or --prompts-only.")
+        try:
+            if self.as_of and datetime.date.fromisoformat(self.as_of).isoformat() != self.as_of:
+                raise ValueError
+        except ValueError:
+            raise InputError("--as-of is not a date", remedy="Write it as YYYY-MM-DD.") from None
+
+
+def parse_mix(parts: Sequence[str]) -> dict[str, float] | str:
+    if len(parts) <= 1 and (word := parts[0].strip() if parts else "log") in ("log", "any"):
+        return word
+    weights: dict[str, float] = {}
+    for part in parts:
+        name, _, number = (text.strip() for text in part.rpartition("="))
+        try:
+            weight = float(number.removesuffix("%"))
+        except ValueError:
+            weight = math.nan
+        if not name or name in weights or not 0 <= weight < math.inf:
+            remedy = "Write log, any, or DOMAIN=WEIGHT once for each domain, as in --mix Law=2 --mix Finance=3."
+            raise InputError(f"--mix cannot take {part!r}", remedy=remedy)
+        weights[name] = weight
+    if not any(weights.values()):
+        raise InputError("every weight of --mix is 0", remedy="Give one above 0.")
+    return weights
+
+
+def parse_fields(parts: Sequence[str]) -> dict[str, str]:
+    pairs = [[text.strip() for text in part.split("=", 1)] for part in parts]
+    if not all(len(pair) == 2 and all(pair) for pair in pairs):
+        raise InputError("--field takes OURS=THEIRS", remedy="Write --field query=question, for example.")
+    return {ours.replace("-", "_"): theirs for ours, theirs in pairs}
