@@ -51,6 +51,6 @@ def test_siblings(kind, column):
 def test_markup_and_decomposed_letters_change_no_verdict(dress):
     for (kind, column), pairs in SIBLINGS.items():
         for gold, sign, answer in pairs:
-            if answer and not set(answer) & set("*`<[_~"):
+            if answer and not set(answer) & set("*`<[【_~"):
                 dressed = unicodedata.normalize("NFD", dress.format(answer))
                 assert compare_cell(gold, dressed, kind=kind, column=column).match is (sign[0] == "="), (gold, dressed)

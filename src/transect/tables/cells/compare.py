@@ -10,7 +10,7 @@ from transect.tables.cells.dates import are_months, compare_dates, from_serial, 
 from transect.tables.cells.evidence import occurs
 from transect.tables.cells.header import read_header
 from transect.tables.cells.kinds import infer_kind, is_quantity, is_year, sample, typed_kind
-from transect.tables.cells.lists import compare_lists, items, normal_list, pair_items
+from transect.tables.cells.lists import compare_lists, equally_long, items, normal_list, pair_items
 from transect.tables.cells.markers import is_blank, is_hedged, is_marker
 from transect.tables.cells.names import compare_names, core, offers_choice
 from transect.tables.cells.numbers import NO_TOLERANCE, compare_numbers, is_rating, normal_number
@@ -221,6 +221,8 @@ class Comparator:
         if found:
             return found
         found = self._item(gold, answer)
+        if found.rule == "different-numeral" and kind == "text" and not self.key:
+            found = found.doubted()  # in free text, such as an address, the numeral may be a detail
         if found.match and self._is_settled(found, gold, answer):
             return Match(True, True, found.rule)
         if not found.match and self._repeats_header(gold, answer):
@@ -230,7 +232,8 @@ class Comparator:
             return found
         if offers_choice(gold, answer) and len(words(answer)) <= 12:
             return Match(False, False, "guess-list")
-        listed = compare_lists(gold, answer, self._item) if several or kind == "list" else found
+        as_list = kind == "list" or (several and (found.match or equally_long(gold, answer)))
+        listed = compare_lists(gold, answer, self._item) if as_list else found
         if listed.match:
             return listed
         found = listed if found.match else found

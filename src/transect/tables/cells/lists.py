@@ -68,6 +68,11 @@ def _paired(gold: tuple[str, ...], answer: tuple[str, ...], same: Callable[[str,
     return Pairing(len(wanted) - len(missing), missing, extra, matches)
 
 
+def equally_long(gold: str, answer: str) -> bool:
+    """A quick test of whether two cells could hold the same items."""
+    return len(items(gold)) == len(items(answer)) or len(_finer(gold)) == len(_finer(answer))
+
+
 def compare_lists(gold: str, answer: str, same: Callable[[str, str], Match]) -> Match:
     paired, missing, extra, matches = pair_items(gold, answer, same)
     if missing or extra or not paired:

@@ -43,11 +43,12 @@ _BILINGUAL = lazy(rf"([{CJK}][{CJK}· ]*+)[/ ,-]{{0,3}}([^{CJK}\d、;]{{3,}})|([
 # Pen names seldom begin with a common family name, so they do not fit these.
 _PERSONS = (
     lazy(
-        "[王李张刘陈杨黄赵吴周徐孙马朱胡郭何林罗郑梁谢宋唐许韩冯邓曹彭曾肖田董袁潘蒋蔡余杜叶程苏魏吕丁任沈姚卢姜崔钟谭陆汪范"
-        f"廖贾韦邹孟熊秦邱尹薛段雷侯陶贺郝龚邵钱严戴孔汤朴柳洪][{HAN}]{{1,2}}"
+        "[王李张刘陈杨黄赵吴周徐孙马朱胡郭何林罗郑梁谢宋唐许韩冯邓曹彭曾肖田董袁潘蒋蔡余杜叶程苏魏吕丁任沈姚卢姜崔钟"
+        f"谭陆汪范廖贾韦邹孟熊秦邱尹薛段雷侯陶贺郝龚邵钱严戴孔汤朴柳洪][{HAN}]{{1,2}}"
     ),
     lazy(
-        f"[김이박최정강조윤장임한오서신권황안송류전홍고문양손배백허유남심노하곽성차주우구민][{HANGUL}]{{2}}(?<![시군구도국당])"
+        "[김이박최정강조윤장임한오서신권황안송류전홍고문양손배백허유남심노하곽성차주우구민]"
+        f"[{HANGUL}]{{2}}(?<![시군구도국당])"
     ),
 )
 _ALIAS = lazy(
@@ -66,9 +67,12 @@ _LONGEST = 300
 @remembered
 def core(name: str) -> tuple[str, str]:
     """A folded name without titles and company forms, and apart from it any suffix such as City or 시."""
-    text = _COMPANY.sub("", _TITLE.sub("", fold(name.replace("(주)", " ").replace("(株)", " "))))
-    text = re.sub("(?<=..)(대|고|중)(?:등)?학교$", r"\1", text)  # 서울대학교 is 서울대
-    division = _DIVISION.search(text)
+    text = _TITLE.sub("", fold(name.replace("(주)", " ").replace("(株)", " ")), count=1)
+    if company := _COMPANY.search(text, max(len(text) - 24, 0)):
+        text = text[: company.start()]
+    if text.endswith("학교"):
+        text = re.sub("(?<=..)(대|고|중)(?:등)?학교$", r"\1", text)  # 서울대학교 is 서울대
+    division = _DIVISION.search(text, max(len(text) - (18 if text.isascii() else 7), 0))
     return (text[: division.start()], division[0].strip()) if division else (text, "")
 
 
@@ -211,21 +215,26 @@ def _variants(name: str) -> list[str]:
 def _located(short: str, long: str) -> bool:
     """Whether a cell is the other name with the places around it: "서울, 대한민국", "中国北京"."""
     long = long.replace("、", ",")
+    if "," not in long and not has_cjk(long):
+        return False
     parts = [part.strip() for part in (long.split(",") if "," in long else long.split())]
     inner = find_place(short)
     for own, rest in ((parts[0], parts[1:]), (parts[-1], parts[:-1])) if len(parts) > 1 else ():
-        if ("," in long or has_cjk(long)) and surrounds(rest[-1], inner) and len(rest) <= 3:
+        if surrounds(rest[-1], inner) and len(rest) <= 3:
             between = all(surrounds(part, inner) or core(part)[1] for part in rest[:-1])
             if between and (_same_core(short, own) or (inner and inner == find_place(own))):
                 return True
     if has_cjk(long) and len(parts) == 1:
         cuts = range(2, min(len(long) - 1, 9))
-        return any(surrounds(long[:cut], inner) and _same_core(short, long[cut:]) for cut in cuts)
+        starts = [cut for cut in cuts if squash(long[cut]) == squash(short)[:1]]
+        return any(surrounds(long[:cut], inner) and _same_core(short, long[cut:]) for cut in starts)
     return False
 
 
 def _two_people(gold: str, answer: str) -> bool:
     """Two Chinese or two Korean personal names with common family names and not one character in common."""
+    if len(gold) > 3:
+        return False
     return any(form.fullmatch(gold) and form.fullmatch(answer) for form in _PERSONS) and set(gold).isdisjoint(answer)
 
 

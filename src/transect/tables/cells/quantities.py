@@ -110,7 +110,7 @@ def _amount(text: str, start: int, floor: int) -> tuple[Amount, int, int] | None
     if not numeral:
         return None
     value, end, scale, exact = _with_fraction(text, numeral)
-    before = _BEFORE.search(text, max(floor, start - 16), start)
+    before = _BEFORE.search(text, max(floor, start - 12), start)
     assert before  # every part is optional
     unit = UNITS["%"] if before["percent"] else UNITS.get((before["money"] or "").lower())
     others: tuple[Amount, ...] = ()
@@ -230,6 +230,13 @@ def may_be_amounts(text: str) -> bool:
     return not text[:1].isalpha() or text[0] in _OTHER_OPENERS or bool(START.match(text))
 
 
+@remembered
+def _remarks(rest: str) -> tuple[str, str]:
+    """The bound and the other words in what surrounds a cell's amounts."""
+    bound = _BOUND.search(rest)
+    return (bound and bound.lastgroup) or "", fold(_IDLE.sub(" ", _BOUND.sub(" ", rest)))
+
+
 def _shared(amounts: list[Amount], shape: str) -> list[Amount]:
     """In 3-5万 km, the multiplier and the unit belong to both numbers."""
     if len(amounts) == 1:
@@ -273,7 +280,5 @@ def read_quantity(cell: str) -> Quantity | None:
         shape, between = "range", []
     elif all(gap.lower() in ("x", "×", "*", "by") for gap in between):
         shape, between = "size", []
-    rest = " ".join([gaps[0], *between, main[end:]])
-    bound = _BOUND.search(rest)
-    words = fold(_IDLE.sub(" ", _BOUND.sub(" ", rest))) if rest.strip() else ""
-    return Quantity(tuple(_shared(amounts, shape)), shape, (bound and bound.lastgroup) or "", words, tuple(asides))
+    bound, words = _remarks(" ".join([gaps[0], *between, main[end:]]))
+    return Quantity(tuple(_shared(amounts, shape)), shape, bound, words, tuple(asides))

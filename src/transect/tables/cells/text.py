@@ -98,7 +98,7 @@ def _unmarked(text: str) -> str:
     text = _POWER.sub(r"^\1", _BREAK.sub("\n", text))
     for aside in (_CITATION, _STRUCK):
         rest = aside.sub("", text)
-        if rest.strip(" \n*_`"):  # a cell that is nothing but "[17]" means 17
+        if _TAG.sub("", rest).strip().strip("*_`"):  # a cell that is nothing but "[17]" means 17
             text = rest
     text = _TAG.sub("", _LINK.sub(r"\1", text))
     for _ in range(2):
