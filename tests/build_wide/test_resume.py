@@ -23,7 +23,7 @@ def restless(site):
             return Served({"results": [hit | {"content": f"visit {next(visits)}"} for hit in served.body["results"]]})
         if seen.path in pages:
             return Served(served.body.replace("</body>", f"<p>This is visit {next(visits)}.</p></body>"))
-        return Served("", 403 + next(visits) % 2) if seen.path == "/flaky" else served
+        return Served("", 460 + site.paths.count("/flaky")) if seen.path == "/flaky" else served
 
     site.reply = reply
 
@@ -72,7 +72,7 @@ def test_a_killed_process_loses_only_the_call_in_flight(shop):
     play, answered, reached = with_a_flaky_page(shop), Counter(), threading.Event()
 
     async def respond(call):
-        if (call.model, call.turn) == ("complete", 2) and not reached.is_set():
+        if answered["verified"] == 3 and not reached.is_set():
             reached.set()
             await asyncio.sleep(3600)
         answered[call.model] += 1
