@@ -92,6 +92,11 @@ def test_a_known_value_keeps_its_unescaped_pipe():
     assert read_reply(HEAD + "| Ash | red | pink |", ["red | pink"]).tables[0].rows == (("Ash", "red | pink"),)
 
 
+def test_a_known_value_keeps_its_pipe_over_several_lines():
+    value = "red, \nor | pink"
+    assert read_reply(HEAD + f"| Ash | {value} |", [value]).tables[0].rows == (("Ash", value),)
+
+
 def test_html_spans():
     (found,) = find_tables(
         "<table><tr><th rowspan=2>Region</th><th colspan=2>Votes</th></tr><tr><th>For</th><th>Against</th></tr>"

@@ -18,7 +18,7 @@ from transect.tables.header_names import other_script, script
 _FEW = 3  # so few keys are all compared
 _NEAREST = 3
 _CAREFUL_PAIRS = 50_000  # up to here, a key that holds another or reorders its words is found too
-_ALL_PAIRS = 5_000_000  # past this, a key is compared only with its neighbours in sorted order
+_ALL_PAIRS = 500_000  # past this, a key is compared only with its neighbours in sorted order
 _NEIGHBOURS = 25
 _COMMON = 50  # a value that more members hold is no evidence
 _ASIDE = re.compile(r"[(（]([^()（）]+)[)）]")

@@ -1,6 +1,7 @@
 """Decide cells, by the comparator's rules and then by the rulings of judges and people."""
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import Literal, NamedTuple
 
 from transect.records import Doubt, Ruling
@@ -86,7 +87,7 @@ class Decider:
     def counts(self, row: int, cells: Cells, unsure_columns: frozenset[int] = frozenset()) -> Counts:
         scored = filled = right = surely = possibly = 0
         for column in self.gold.attributes:
-            status, sure, *_ = self.cell(row, column, cells[column])
+            status, sure, _, _, _ = self.cell(row, column, cells[column])
             scored += status != "unscored"
             filled += status in ("right", "wrong")
             right += status == "right"
@@ -102,7 +103,7 @@ class Decider:
             if self.gold.comparators[column].kind in _WORDY and answer and not is_blank(answer) and text.strip():
                 status, sure = "wrong", False
             else:
-                status, sure, *_ = self.cell(row, column, answer)
+                status, sure, _, _, _ = self.cell(row, column, answer)
             scored += status != "unscored"
             filled += status in ("right", "wrong")
             possibly += status == "right" or not sure
@@ -126,6 +127,8 @@ class Decider:
             and self._matches_unscaled(column, text, answer)
         ):
             match, rule = True, "implied-multiplier"
+        if match and sure and not self.rulings:
+            return self._decided.setdefault((column, text, answer), _surely_right(rule))
         doubt = ruling = None
         if self.rulings or not sure:
             doubt = Doubt("key" if is_key else "cell", gold.names[column], text, answer)
@@ -141,6 +144,12 @@ class Decider:
         status: Status = "right" if match else "blank" if is_blank(answer) else "wrong"
         decision = self._decided[column, text, answer] = Decision(status, sure, rule, None if sure else doubt, ruling)
         return decision
+
+
+@cache
+def _surely_right(rule: str) -> Decision:
+    """Most cells of a large table share one of a few decisions."""
+    return Decision("right", True, rule)
 
 
 def _strength(decision: Decision) -> int:

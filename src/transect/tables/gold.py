@@ -111,7 +111,7 @@ class Prepared:
     @cached_property
     def piped(self) -> list[str]:
         """Values with a pipe, which a careless writer of Markdown leaves unescaped. The longest come first."""
-        texts = {text.strip() for row in (self.names, *self.rows) for text in row if "|" in text}
+        texts = {text.strip().replace("\r\n", "\n") for row in (self.names, *self.rows) for text in row if "|" in text}
         spellings = {text.replace("\n", joint) for text in texts for joint in ("\n", " ", "<br>")}
         spellings |= {" ".join(text.split()) for text in texts}
         return sorted((text for text in spellings if text.strip("| ")), key=lambda text: (-len(text), text))[:1_000]

@@ -79,18 +79,17 @@ def _grade(gold: Prepared, tables: Sequence[RawTable], rulings: Mapping[Doubt, R
     ]
     values = metrics.measure(gold, len(chosen.rows), scored)
     bounds = metrics.bounds(gold, len(chosen.rows), scored, rivals)
-    decided = [(pair, column, decision) for pair in pairs for column, decision in _decisions(decider, chosen, pair)]
+    verdicts, cells = _verdicts(decider, chosen, pairs)
     keys = {part.doubt for pair in (*pairs, *matching.open) for part in pair.key if part.doubt}
-    cells = {decision.doubt for _, _, decision in decided if decision.doubt} - keys
     return TableResult(
         values,
         _widen(_exactly(values), bounds),
         "membership" if values["item_f1"] < 1 else "none" if values["success"] else "cell",
         chosen.headers,
-        tuple(_verdict(gold, chosen, *cell) for cell in decided),
+        verdicts,
         tuple(sorted(set(gold.members) - {pair.member for pair in pairs})),
         tuple(_extra_rows(gold, chosen, matching)),
-        (*dict.fromkeys(chosen.doubts), *sorted(keys), *sorted(cells)),
+        (*dict.fromkeys(chosen.doubts), *sorted(keys), *sorted(cells - keys)),
     )
 
 
@@ -112,27 +111,33 @@ def _known(key: Sequence[Decision]) -> int:
     return sum(part.status != "unscored" for part in key)
 
 
-def _decisions(decider: Decider, chosen: Chosen, pair: Pairing) -> Iterator[tuple[int, Decision]]:
-    key = dict(zip(decider.gold.key, pair.key, strict=True))
-    for column, text in enumerate(chosen.rows[pair.row].cells):
-        yield column, key.get(column) or decider.cell(pair.member, column, text)
-
-
-def _verdict(gold: Prepared, chosen: Chosen, pair: Pairing, column: int, decision: Decision) -> CellVerdict:
-    ruling = decision.ruling
-    return CellVerdict(
-        row=pair.member,
-        column=gold.names[column],
-        gold=gold.rows[pair.member][column],
-        answer=chosen.rows[pair.row].cells[column] or "",
-        status=decision.status,
-        rule=decision.rule,
-        kind=gold.comparators[column].kind,
-        sure=decision.sure,
-        by=ruling.by if ruling else "",
-        person=ruling.person if ruling else False,
-        reason=ruling.reason if ruling else REASONS.get(decision.rule, ""),
-    )
+def _verdicts(decider: Decider, chosen: Chosen, pairs: Sequence[Pairing]) -> tuple[tuple[CellVerdict, ...], set[Doubt]]:
+    """A verdict on every cell of the matched rows, and the doubts among them."""
+    gold, verdicts, doubts = decider.gold, [], set()
+    columns = [(name, compared.kind) for name, compared in zip(gold.names, gold.comparators, strict=True)]
+    for member, row, parts in pairs:
+        key = dict(zip(gold.key, parts, strict=True))
+        for at, text in enumerate(chosen.rows[row].cells):
+            status, sure, rule, doubt, ruling = key.get(at) or decider.cell(member, at, text)
+            name, kind = columns[at]
+            verdict = CellVerdict(
+                row=member,
+                column=name,
+                gold=gold.rows[member][at],
+                answer=text or "",
+                status=status,
+                rule=rule,
+                kind=kind,
+                sure=sure,
+            )
+            if ruling:
+                verdict = verdict.replace(by=ruling.by, person=ruling.person, reason=ruling.reason)
+            elif rule in REASONS:
+                verdict = verdict.replace(reason=REASONS[rule])
+            verdicts.append(verdict)
+            if doubt:
+                doubts.add(doubt)
+    return tuple(verdicts), doubts
 
 
 def _extra_rows(gold: Prepared, chosen: Chosen, matching: Matching) -> Iterator[ExtraRow]:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from transect.tables.reading.json_values import Value, find_values
-from transect.tables.reading.raw import Shelf
+from transect.tables.reading.raw import MAX_TABLES, Shelf
 
 _HEADER_NAMES = ("columns", "headers", "header", "fields", "cols")
 _ROW_NAMES = ("rows", "data", "values")
@@ -21,7 +21,7 @@ def read_json(text: str, shelf: Shelf) -> tuple[str, list[str]]:
         else:
             runs.append((start, end, [value]))
     rest, inner, at = [], [], 0
-    for start, end, values in runs:
+    for start, end, values in runs[-MAX_TABLES:]:
         whole = values[0] if len(values) == 1 else values
         _read(whole, start, shelf)
         inner += [string for string in _strings(whole) if "\n" in string or "</t" in string]

@@ -17,7 +17,7 @@ _TOKEN = re.compile(
     )""",
     re.VERBOSE,
 )
-_DEEPEST = 40
+_DEEPEST = 16  # no table lies deeper
 
 
 def find_values(text: str) -> Iterator[tuple[int, int, Value]]:
@@ -26,7 +26,8 @@ def find_values(text: str) -> Iterator[tuple[int, int, Value]]:
     tokens = iter(range(3 * MAX_CELLS))
     while start := _START.search(text, at):
         value, at = _parse(text, start.start(), tokens)
-        yield start.start(), at, value
+        if value:
+            yield start.start(), at, value
 
 
 def _parse(text: str, at: int, tokens: Iterator[int]) -> tuple[Value, int]:
@@ -56,7 +57,7 @@ def _parse(text: str, at: int, tokens: Iterator[int]) -> tuple[Value, int]:
                 holder.setdefault(name, value)
             if not isinstance(value, str):
                 stack.append(value)
-    return top[0], at
+    return top[0] if len(stack) < _DEEPEST else "", at
 
 
 def _scalar(token: re.Match[str]) -> str:

@@ -165,12 +165,14 @@ def _join_lines(raw: list[str], lines: list[str], first: int, width: int) -> tup
     """A row whose cells hold real line breaks, and the line after it. A row that was only cut short stays as it is."""
     pipes = len(_PIPE.findall(lines[first]))
     opening = raw[first][: raw[first].find("|") + 1]
+    if not opening:
+        return lines[first], first + 1
     for at in range(first + 1, min(len(lines), first + _LONGEST_CELL)):
         if raw[at].startswith((opening, "```")):
             break
         pipes += len(_PIPE.findall(raw[at]))
         if pipes > width and lines[at].endswith("|"):
-            return "\n".join([lines[first], *raw[first + 1 : at + 1]]).rstrip(), at + 1
+            return "\n".join([raw[first][len(opening) - 1 :], *raw[first + 1 : at + 1]]).rstrip(), at + 1
     return lines[first], first + 1
 
 
