@@ -98,7 +98,8 @@ def prefix(data, peer):
                 judge_reports(data, server)
             else:
                 command = [peer, Path(__file__).with_name("judge_peers.py"), name, f"{server.url}/v1"]
-                subprocess.run(command, input=json.dumps(items), text=True, check=True, env=os.environ | offline)
+                quiet = {"stdout": subprocess.DEVNULL, "env": os.environ | offline}  # litellm prints at every call
+                subprocess.run(command, input=json.dumps(items).encode(), check=True, **quiet)
         ours = ours or counted.fresh
         calls, total, fresh = (x / len(items) for x in (server.count, counted.total, counted.fresh))
         print(
@@ -114,7 +115,8 @@ def rate(data, peer, delay=0.2, concurrency=64):
     ideal, busy = server.count * delay / concurrency, times[-1] - times[0] + delay
     print(
         f"rate: {server.count} calls, at most {server.peak} at once, ideally {ideal:.1f} s; first call to last"
-        f" {busy:.1f} s ({ideal / busy:.0%}); whole command {result.seconds:.1f} s ({ideal / result.seconds:.0%})"
+        f" {busy:.1f} s ({ideal / busy:.0%}); whole command {result.seconds:.1f} s ({ideal / result.seconds:.0%}),"
+        f" {result.cpu:.1f} s of CPU"
     )
 
 

@@ -84,6 +84,31 @@ def test_the_published_protocol(score):
     assert ("protocol:draco" in result.json["signature"], result.system["notes"]) == (True, [])
 
 
+@pytest.mark.parametrize("provider", ["openai", "openai-chat"])
+def test_a_judge_that_cannot_take_the_protocols_temperature_is_signed_so_also_from_the_cache(score, provider):
+    with ModelServer(lambda call: verdict(True)) as server:
+        runs = [score(server.spec(provider, "gpt-5.5"), "--protocol", "draco", "--param", "top_p=1") for _ in range(2)]
+    assert server.count == 15
+    assert not any(call.body.keys() & {"temperature", "top_p"} for call in server.calls)
+    for run in runs:
+        assert f"judge:{provider}:gpt-5.5(temperature=default)|" in run.json["signature"]
+        assert "not comparable" in run.system["notes"][0]
+    assert {verdict.judge for verdict in score.grade().verdicts} == {f"{provider}:gpt-5.5(temperature=default)"}
+
+
+def test_a_temperature_is_signed_only_where_it_was_sent(score):
+    with ModelServer(lambda call: verdict(True)) as server:
+        overridden = score(server.spec(name="j"), "--protocol", "draco", "--param", "temperature=0.9")
+        assert {call.body["temperature"] for call in server.calls} == {0.2}
+        sent = score(server.spec(name="j"), "--param", "temperature=0.9")
+        forced = score(server.spec(name="j"), "--protocol", "draco", "--param", 'extra_body={"temperature": 1}')
+    assert "judge:openai-chat:j|" in overridden.json["signature"]
+    assert overridden.system["notes"][0].endswith("temperature of 0.2, not at 0.9.")
+    assert "judge:openai-chat:j(temperature=0.9)|" in sent.json["signature"]
+    assert "temperature=1)|" in forced.json["signature"]
+    assert "not comparable" in forced.system["notes"][0]
+
+
 def test_several_criteria_a_call(score):
     def judge(call):
         count = call.text.count("Makes point")

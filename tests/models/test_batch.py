@@ -92,7 +92,7 @@ def test_mistakes_are_explained_and_lose_nothing():
     write([result(lines()[0], "paid for")])
     with pytest.raises(InputError, match="something other than batch requests"):
         ask(SPEC, batch_out=IN)
-    with pytest.raises(InputError, match="sealed"):
+    with pytest.raises(InputError, match="private text"):
         ask(SPEC, request(private=True), batch_out=OUT)
     with pytest.raises(InputError, match="OpenAI's format"):
         ask("anthropic:any", batch_out=OUT)

@@ -71,9 +71,14 @@ def test_any_change_is_another_call():
 
 def test_identical_requests_in_flight_share_one_call():
     with ModelServer(script("yes"), delay=0.01) as server:
-        replies, bill = ask_all(server.spec(), ["same"] * 5, cache=False)
+        replies, bill = ask_all(server.spec(), ["same"] * 5)
     assert [reply.text for reply in replies] == ["yes"] * 5
     assert (server.count, bill.spent.calls, bill.spent.cached_calls) == (1, 1, 4)
+
+
+def test_without_the_cache_nothing_is_stored():
+    with ModelServer(script("yes")) as server:
+        assert ask(server.spec(), cache=False).text == "yes"
     assert on_disk() == b""
 
 

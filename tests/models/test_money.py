@@ -53,6 +53,20 @@ def test_the_budget_holds_with_many_calls_at_once_and_the_work_resumes():
     assert server.count == 30
 
 
+def test_replies_that_turn_long_do_not_break_the_budget():
+    short, long = (Say("yes", input_tokens=10, output_tokens=count) for count in (1, 10_000))
+    with ModelServer(lambda call: short if call.last == "question 0" else long, delay=0.02) as server:
+        _, bill = ask_all(server.spec(), numbered(64), budget=0.55, prices=PRICES, concurrency=64)
+    assert server.peak > 1
+    assert bill.spent.cost == pytest.approx(0.5, abs=0.001)
+
+
+def test_a_call_that_timed_out_counts_against_the_budget():
+    with ModelServer(script("late"), delay=1) as server:
+        outcome = ask(server.spec(), budget=0.004, prices=PRICES, timeout=0.05)
+    assert outcome.kind == "budget"
+
+
 def test_a_high_estimate_slows_the_work_but_does_not_end_it():
     with ModelServer(script(Say("yes", input_tokens=10, output_tokens=1)), delay=0.002) as server:
         replies, _ = ask_all(server.spec(), numbered(20), budget=0.025, prices=PRICES, parameters={"max_tokens": 1000})
@@ -96,6 +110,14 @@ def test_a_dry_run_leaves_out_what_is_cached():
         (known, unknown), bill = ask_all(server.spec(), ["a", "b"], dry_run=True)
     assert (known.text, unknown.kind, server.count) == ("yes", "pending", 1)
     assert (bill.planned.calls, bill.planned.cost) == (1, None)
+
+
+@pytest.mark.parametrize(("cache", "calls"), [(True, 2), (False, 4)])
+def test_a_dry_run_counts_equal_requests_as_the_real_run_sends_them(cache, calls):
+    with ModelServer(script("yes")) as server:
+        _, plan = ask_all(server.spec(), "aaab", dry_run=True, cache=cache)
+        ask_all(server.spec(), "aaab", cache=cache)
+    assert (plan.planned.calls, server.count) == (calls, calls)
 
 
 def test_work_that_depends_on_replies_can_be_planned():

@@ -105,7 +105,7 @@ def test_a_server_that_rejects_schemas_gets_them_in_words():
     assert [reply.text for reply in replies] == ["{}"] * 3
     assert server.count == 4
     assert json.dumps(SCHEMA) in server.calls[-1].last
-    assert any("rejects JSON schemas" in note for note in bill.notes)
+    assert any("JSON schemas" in note for note in bill.notes)
 
 
 @each_provider
@@ -217,6 +217,14 @@ def test_a_temperature_that_the_model_does_not_take_is_noted():
         ]
     assert notes == [("openai:gpt-5.5 does not take temperature, so its own default was used.",), ()]
     assert server.count == 2
+
+
+@pytest.mark.parametrize("provider", ["openai-chat", "openrouter"])
+def test_a_plain_chat_completion_is_enough(provider):
+    choice = {"index": 0, "finish_reason": "stop", "message": {"role": "assistant", "content": "yes"}}
+    body = {"id": "x", "object": "chat.completion", "created": 1, "model": "m", "choices": [choice]}
+    with ModelServer(script(Fail(200, body=json.dumps(body).encode()))) as server:
+        assert ask(spec_of(server, provider)).text == "yes"
 
 
 def test_a_gateways_thought_signature_goes_back_with_its_tool_call():

@@ -13,8 +13,9 @@ def prompt(name: str) -> str:
 
 
 async def ask_one(model: Model, request: Request) -> tuple[Opinion, Reply]:
-    reply = await model.ask(request, accept=lambda reply: read_opinion(reply.text) is not None)
-    opinion = read_opinion(reply.text)
+    read = cache(read_opinion)
+    reply = await model.ask(request, accept=lambda reply: read(reply.text) is not None)
+    opinion = read(reply.text)
     assert opinion is not None
     return opinion, reply
 

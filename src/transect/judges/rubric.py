@@ -45,6 +45,11 @@ class RubricProtocol:
         return self == RubricProtocol("draco", _DRACO_PASSES)
 
     @property
+    def temperature(self) -> float | None:
+        """It comes before the user's."""
+        return _DRACO_TEMPERATURE if self.name == "draco" else None
+
+    @property
     def instructions(self) -> str:
         return f"{prompt('rubric')}\n\n{prompt('rubric_one' if self.criteria_per_call == 1 else 'rubric_many')}"
 
@@ -123,15 +128,14 @@ class ReportJudging:
             f"Criterion{'' if single else f' {at}'} ({'fault' if criterion.weight < 0 else 'merit'}):\n{criterion.text}"
             for at, criterion in enumerate(criteria, 1)
         )
-        draco = self._protocol.name == "draco"
-        if draco:
+        if self._protocol.name == "draco":
             turn = [Message("user", f"{asked}\n\n{self._material}")]
         else:
             turn = [Message("user", self._material, ends_prefix=True), Message("user", asked)]
         return Request(
             (Message("system", self._protocol.instructions), *turn),
             schema=_ONE if single else _MANY,
-            temperature=_DRACO_TEMPERATURE if draco else None,
+            temperature=self._protocol.temperature,
             scope=f"pass {number}, repeat {self._repeat}",
             expected_output=_TOKENS_A_VERDICT * len(criteria),
         )

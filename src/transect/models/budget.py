@@ -1,7 +1,7 @@
 """The cap on one command's bill."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 
 from transect.errors import StopError
@@ -18,17 +18,24 @@ class Budget:
         self._used_up = False
 
     @asynccontextmanager
-    async def reserving(self, estimate: float) -> AsyncIterator[None]:
-        while not self._fits(estimate + sum(self._reserved)):
-            if not self._fits(estimate):
+    async def reserving(self, estimate: Callable[[], tuple[float, float]]) -> AsyncIterator[None]:
+        """`estimate` gives a call's likely and worst cost, which change as replies come in.
+
+        The likely cost must fit, and the worst is then held: so only the call that started last can pass the limit.
+        """
+        while True:
+            likely, worst = estimate()
+            if self._fits(likely + sum(self._reserved)):
+                break
+            if not self._fits(likely):
                 raise self._stop()
             self._waiting.append(asyncio.get_running_loop().create_future())
-            await self._waiting[-1]  # a call in flight mostly costs less than its estimate
-        self._reserved.append(estimate)
+            await self._waiting[-1]  # a call in flight mostly costs less than it holds
+        self._reserved.append(worst)
         try:
             yield
         finally:
-            self._reserved.remove(estimate)
+            self._reserved.remove(worst)
             while self._waiting:
                 if not (waiter := self._waiting.pop(0)).done():
                     waiter.set_result(None)

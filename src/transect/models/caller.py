@@ -13,7 +13,7 @@ from transect.errors import ServiceError, StopError
 from transect.models import throttle
 from transect.models.faults import Fault
 from transect.models.meter import Meter
-from transect.models.protocol import Message, Request
+from transect.models.protocol import SAMPLING, Message, Request
 from transect.models.spec import Spec
 from transect.models.stored import messages_key
 from transect.records import Usage
@@ -51,7 +51,7 @@ class Caller:
         self._stopped: tuple[str, str] | None = None
         self._lost: Counter[str] = Counter()
         self._schema_refused = False
-        self._temperatures: set[float | None] = set()
+        self._sent: dict[float | None, Mapping[str, Any]] = {}
 
     @property
     def wire(self) -> "Wire":
@@ -70,15 +70,21 @@ class Caller:
             self._wire = None
             await wire.close()
 
-    async def check_parameters(self, request: Request) -> None:
-        if request.temperature not in self._temperatures:
-            self._temperatures.add(request.temperature)
-            if ignored := await self.wire.ignored(request):
+    async def parameters_sent(self, temperature: float | None) -> Mapping[str, Any]:
+        """The parameters that go out with a request of this temperature. Any that do not are noted on the bill."""
+        if temperature not in self._sent:
+            wanted = {**self._parameters, **({} if temperature is None else {"temperature": temperature})}
+            sent = {name: value for name, value in wanted.items() if name not in SAMPLING}
+            if len(sent) < len(wanted):  # only the provider's library knows, and loading it is slow
+                sent |= await self.wire.sampling(temperature)
+            if ignored := [name for name in wanted if name not in sent]:
                 self._note(f"{self._spec.name} does not take {' or '.join(ignored)}, so its own default was used.")
+            self._sent[temperature] = sent
+        return self._sent[temperature]
 
     async def call(self, request: Request, *, again: bool = False) -> tuple["Arrival", Usage]:
         """A reply of any kind, already billed."""
-        await self.check_parameters(request)
+        await self.parameters_sent(request.temperature)
         wire = self.wire
         attempt = timeouts = 0
         successes = None
@@ -96,13 +102,15 @@ class Caller:
                         arrival = await wire.send(sent)
                     except Fault as caught:
                         fault = caught
+                        if fault.kind == "timeout":
+                            self._meter.abandon(sent)
                     else:
                         self._throttle.succeeded()
                         self._lost.clear()
                         return arrival, self._meter.record(sent, arrival, time.monotonic() - started)
                 if fault.about_schema and sent.schema:
                     self._schema_refused = again = True
-                    self._note(f"{self._spec.name} rejects JSON schemas, so its prompts state the schema in words.")
+                    self._note(f"{self._spec.name} is not known to take JSON schemas, so its prompts state them.")
                     continue
                 if fault.action != "retry":
                     self._give_up(fault, request, stop=fault.action == "stop" and self._believed(fault))

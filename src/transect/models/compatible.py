@@ -1,7 +1,7 @@
-"""Chat Completions at a compatible server (vLLM, llama.cpp, Ollama, a gateway), on OpenAI's client alone.
+"""Chat Completions at a compatible server (vLLM, llama.cpp, Ollama, a gateway), posted without a client library.
 
 Such servers leave out fields that pydantic-ai insists on. They can also answer hundreds of calls a second, and
-pydantic-ai would double the CPU time of each.
+pydantic-ai over OpenAI's client takes several times the CPU for each.
 """
 
 import json
@@ -10,7 +10,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import httpx2
-from openai import APIStatusError, AsyncOpenAI
 
 from transect.models.faults import from_status
 from transect.models.prices import Tokens
@@ -18,6 +17,7 @@ from transect.models.protocol import Message, Request, ToolCall
 from transect.models.spec import Spec
 from transect.models.wire import NO_KEY, Arrival, Wire, encodable, ending_of, read_arguments
 
+_HEADERS = {"Content-Type": "application/json", "Accept": "application/json", "User-Agent": "transect"}
 _REASONING_FIELDS = ("reasoning", "reasoning_content", "reasoning_details", "extra_content")
 _OPENAI_REASONER = re.compile(r"(openai/)?(o\d|gpt-([5-9]|\d\d)(?!-turbo))")
 # Many servers read a chat template's control tokens in a message as the real thing, so that a page or a report could
@@ -30,19 +30,15 @@ _BROKEN_CONTROL = re.compile(rf"\u200d(?<=[<\[].){_CONTROL}")
 class CompatibleWire(Wire):
     def __init__(self, spec: Spec, parameters: Mapping[str, Any], timeout: float) -> None:
         super().__init__(spec, parameters, timeout)
-        self._client = AsyncOpenAI(
-            api_key=spec.key or NO_KEY,
-            base_url=spec.url,
-            http_client=self._http,
-            max_retries=0,
-            timeout=self._http.timeout,
-        )
+        self._url = httpx2.URL(f"{spec.url}/chat/completions")
+        self._headers = httpx2.Headers({"Authorization": f"Bearer {spec.key or NO_KEY}", **_HEADERS})
 
     async def _exchange(self, request: Request) -> Arrival:
-        try:
-            response = await self._client.post("/chat/completions", body=self._body(request), cast_to=httpx2.Response)
-        except APIStatusError as error:
-            raise from_status(error.status_code, error.body, error.response.headers, self._spec) from None
+        content = json.dumps(self._body(request), ensure_ascii=False, separators=(",", ":")).encode()
+        posted = httpx2.Request("POST", self._url, headers=self._headers, content=content)
+        response = await self._connections.handle_async_request(posted)
+        if not response.is_success:
+            raise from_status(response.status_code, _error_body(response), response.headers, self._spec)
         body = response.json()
         if failure := body.get("error"):  # gateways report an upstream failure inside a 200
             code = failure.get("code") if isinstance(failure, dict) else None
@@ -80,6 +76,13 @@ class CompatibleWire(Wire):
             body["response_format"] = {"type": "json_schema", "json_schema": shape}
         extra: dict[str, Any] = body.pop("extra_body", {})
         return body | extra
+
+
+def _error_body(response: httpx2.Response) -> object:
+    try:
+        return response.json()
+    except ValueError:
+        return response.text
 
 
 def _to_messages(messages: Sequence[Message]) -> list[dict[str, Any]]:

@@ -16,6 +16,7 @@ from transect.models.spec import Spec
 from transect.models.stored import from_entry, request_key, reused, to_entry
 from transect.records import Usage
 from transect.store.cache import CallCache
+from transect.sync import run_sync
 
 if TYPE_CHECKING:
     from transect.models.wire import Arrival
@@ -54,6 +55,11 @@ class Door:
     def endpoint(self) -> str:
         return "" if self.spec.at_vendor else self.spec.url
 
+    def parameters_sent(self, temperature: float | None = None) -> Mapping[str, Any]:
+        if self.sources.offline and not (self.sources.results or self.sources.writer):
+            return self.parameters  # a dry run signs nothing, and must not need the provider's library
+        return run_sync(self.caller.parameters_sent(temperature))
+
     def keep(self, replies: Sequence[tuple[Request, Reply]]) -> None:
         entries = {self._key(request): to_entry(reply) for request, reply in replies if not request.private}
         if self.sources.cache and entries:
@@ -64,6 +70,8 @@ class Door:
 
     async def ask(self, request: Request, *, accept: Accept = None) -> Reply:
         key, flights = self._key(request), self.sources.flights
+        if not self.sources.cache:  # then no call is shared either, or the bill would depend on timing
+            return await self._fetch(key, request, accept)
         outcome: Reply | ServiceError | None = self._look_up(key, request)
         while True:
             if isinstance(outcome, Reply) and (accept is None or accept(outcome)):
@@ -81,7 +89,7 @@ class Door:
         outcome = None
         try:
             reply = await self._fetch(key, request, accept)
-            if self.sources.cache and not request.private:
+            if not request.private:
                 self.sources.cache.put({key: to_entry(reply)})
             outcome = reused(reply)
         except ServiceError as error:
@@ -123,7 +131,7 @@ class Door:
     async def _fetch_offline(self, key: str, request: Request, accept: Accept) -> Reply:
         results, writer, pending = self.sources.results, self.sources.writer, self.sources.pending
         if request.private and (results or writer):
-            raise InputError("a batch file would hold sealed text in the clear", remedy="Leave out the batch options.")
+            raise InputError("a batch file would hold private text in the clear", remedy="Leave out the batch options.")
         failure = None
         for result in results.take(key) if results and key not in pending else ():
             try:
@@ -132,11 +140,11 @@ class Door:
                 failure = failure or error
         if failure and (not writer or failure.kind == "too-long"):
             raise failure
-        if key not in pending:
+        if key not in pending or not (writer or self.sources.cache):
             pending.add(key)
             self.meter.plan_request(request, DISCOUNT if writer else 1.0)
             if writer:
-                await self.caller.check_parameters(request)
+                await self.caller.parameters_sent(request.temperature)
                 writer.add(key, *await self.caller.wire.render(request))
         reason = "waits in the batch file" if writer else "is not in the batch" if results else "was not sent (dry run)"
         raise ServiceError(f"{self.name}: the call {reason}.", "pending")

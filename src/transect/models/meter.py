@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from transect.models.wire import Arrival
 
 _SHORTEST_PREFIX = 1024  # tokens; no provider caches less
+_LONG_REPLY = 16_000  # tokens; a model that reasons can write this many after a run of short replies
 
 
 class Meter:
@@ -37,14 +38,21 @@ class Meter:
         return find_tariff(self._spec, self._price)
 
     def reserving(self, request: Request) -> AbstractAsyncContextManager[None]:
-        """Hold a high estimate of the call's cost: no prefix discount, and the longest reply that is likely."""
-        estimate = 0.0
-        if self._budget.limit is not None and self.tariff:
-            output = max(request.expected_output, self._longest_output)
-            expected = request_tokens(request)
-            sent = min(round(expected * self._ratio), expected + self._excess)
-            estimate = self.tariff(Tokens(sent, self._max_tokens or output, written=sent))
-        return self._budget.reserving(estimate)
+        return self._budget.reserving(lambda: self._estimates(request))
+
+    def abandon(self, request: Request) -> None:
+        """A call that timed out may well be charged, so the budget counts it. What it took is unknown."""
+        self._budget.spent += self._estimates(request)[0]
+
+    def _estimates(self, request: Request) -> tuple[float, float]:
+        """A call's cost without a prefix discount: with the longest reply that is likely, and at the worst."""
+        if self._budget.limit is None or not self.tariff:
+            return 0.0, 0.0
+        expected, output = request_tokens(request), max(request.expected_output, self._longest_output)
+        sent = min(round(expected * self._ratio), expected + self._excess)
+        likely = Tokens(sent, self._max_tokens or output, written=sent)
+        worst = Tokens(2 * sent, self._max_tokens or max(2 * output, _LONG_REPLY), written=2 * sent)
+        return self.tariff(likely), self.tariff(worst)
 
     def record(self, request: Request, arrival: "Arrival", seconds: float, share: float = 1.0) -> Usage:
         """Bill a reply, at this `share` of the price."""

@@ -7,6 +7,8 @@ from typing import Any, Literal, Protocol
 from transect.errors import ServiceError
 from transect.records import Usage
 
+SAMPLING = ("temperature", "top_p", "seed")  # the parameters that are left out for a model that would reject them
+
 
 @dataclass(frozen=True)
 class Tool:
@@ -83,7 +85,10 @@ class Model(Protocol):
 
     @property
     def parameters(self) -> Mapping[str, Any]:
-        """The parameters that the user set, such as `temperature`. They belong in a signature."""
+        """The parameters that the user set, such as `temperature`."""
+
+    def parameters_sent(self, temperature: float | None = None) -> Mapping[str, Any]:
+        """The parameters that a request with this temperature really carries: for a signature. It makes no call."""
 
     @property
     def context(self) -> int | None:

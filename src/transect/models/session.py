@@ -88,7 +88,7 @@ class Models:
 
     def reserving(self, dollars: float) -> AbstractAsyncContextManager[None]:
         """Hold this much of the budget for work that is billed with `charge`. Raises `StopError` if it cannot fit."""
-        return self._budget.reserving(dollars)
+        return self._budget.reserving(lambda: (dollars, dollars))
 
     def tariff(self, spec: Spec) -> Tariff | None:
         """The price of a model that is not called through `get`, such as a hosted agent's."""

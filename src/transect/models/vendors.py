@@ -1,5 +1,6 @@
 """The vendors' APIs, through pydantic-ai. Importing this takes seconds, so only a real call does."""
 
+import json
 from collections.abc import Mapping
 from typing import Any, cast
 
@@ -13,11 +14,13 @@ from transect.models.convert import from_response, to_history, to_parameters
 from transect.models.faults import Fault, from_exception, from_status
 from transect.models.prices import Tokens
 from transect.models.protocol import Request
+from transect.models.settings import TIMEOUT
 from transect.models.spec import Spec
 from transect.models.wire import NO_KEY, Arrival, Wire, ending_of
 
 # Anthropic requires a limit. This one leaves room for reasoning, and needs no streaming.
 _ANTHROPIC_MAX_TOKENS = 16_000
+_JSON = {"content-type": "application/json"}
 # A failure that is reported inside a 200 has no status of its own.
 _STATUSES = {
     errors.ModelQuotaExceededError: 402,
@@ -29,7 +32,8 @@ _STATUSES = {
 class VendorWire(Wire):
     def __init__(self, spec: Spec, parameters: Mapping[str, Any], timeout: float) -> None:
         super().__init__(spec, parameters, timeout)
-        self._model = _connect(spec, self._http)
+        transport = _NamingProvider(self._connections) if spec.provider == "openrouter" else self._connections
+        self._model = _connect(spec, httpx2.AsyncClient(transport=transport, timeout=max(timeout, TIMEOUT)))
         self._breakpoints = ["user"] if self._model.profile.get("supports_cache") else []
         if spec.provider == "anthropic":
             self._breakpoints = ["user", "tool"]
@@ -85,6 +89,19 @@ class VendorWire(Wire):
             return from_exception(error, self._spec)
         body, headers = getattr(error, "body", None) or str(error), getattr(error, "headers", None) or {}
         return from_status(status, body, headers, self._spec)
+
+
+class _NamingProvider(httpx2.AsyncBaseTransport):
+    """pydantic-ai rejects an OpenRouter reply that does not name its upstream, and a proxy may leave that out."""
+
+    def __init__(self, inner: httpx2.AsyncBaseTransport) -> None:
+        self._inner = inner
+
+    async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
+        response = await self._inner.handle_async_request(request)
+        if response.is_success and b'"choices"' in response.content and not response.json().get("provider"):
+            return httpx2.Response(200, content=json.dumps(response.json() | {"provider": "unknown"}), headers=_JSON)
+        return response
 
 
 def _connect(spec: Spec, http: httpx2.AsyncClient) -> Model:

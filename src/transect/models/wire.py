@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
@@ -11,13 +12,11 @@ import httpx2
 from transect.errors import InputError
 from transect.models.faults import Fault, from_exception
 from transect.models.prices import Tokens
-from transect.models.protocol import Message, Request
-from transect.models.settings import TIMEOUT
+from transect.models.protocol import SAMPLING, Message, Request
 from transect.models.spec import Spec
 from transect.models.transport import Connections, diverted
 
 NO_KEY = "none"  # the clients insist on one, and would otherwise look for other credentials
-_SAMPLING = {"temperature": "temperature", "top_p": "topP", "seed": "seed"}  # with Gemini's spellings
 
 
 class Arrival(NamedTuple):
@@ -33,14 +32,14 @@ class Wire(ABC):
         self._spec = spec
         self._parameters = parameters
         self._timeout = timeout
-        self._http = httpx2.AsyncClient(transport=Connections(spec), timeout=max(timeout, TIMEOUT))
+        self._connections = Connections(spec)
 
     @abstractmethod
     async def _exchange(self, request: Request) -> Arrival:
         """Post the request and read the reply. An HTTP error raises `Fault`."""
 
     async def close(self) -> None:
-        await self._http.aclose()
+        await self._connections.aclose()
 
     async def send(self, request: Request) -> Arrival:
         """Raises `Fault`, and nothing else."""
@@ -74,14 +73,13 @@ class Wire(ABC):
         headers = {"content-type": "application/json"}
         return await self._send_to(lambda _: httpx2.Response(status, headers=headers, content=content), request)
 
-    async def ignored(self, request: Request) -> list[str]:
-        """The sampling parameters that are set, and that are left out since the model would reject them."""
-        wanted = [name for name in _SAMPLING if name in self._parameters_for(request)]
-        if not wanted:
-            return []
-        _, body = await self.render(Request((Message("user", "?"),), temperature=request.temperature))
-        sent = {*body, *body.get("generationConfig", ())}
-        return [name for name in wanted if not sent & {name, _SAMPLING[name]}]
+    async def sampling(self, temperature: float | None) -> dict[str, Any]:
+        """The sampling parameters in the body of a request with this temperature."""
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sampling parameters")
+            _, body = await self.render(Request((Message("user", "?"),), temperature=temperature))
+        sent = {name.replace("topP", "top_p"): value for name, value in body.get("generationConfig", body).items()}
+        return {name: sent[name] for name in SAMPLING if sent.get(name) is not None}
 
     def _parameters_for(self, request: Request) -> dict[str, Any]:
         parameters = dict(self._parameters)

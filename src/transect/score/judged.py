@@ -1,7 +1,7 @@
 """Grading with judges. A judge's failure makes a `Failure` with bounds, never a score."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from transect.errors import ServiceError, StopError
 from transect.judges.account import Account
@@ -23,16 +23,25 @@ class Panel:
     """The judges of one command, by the names under which their verdicts are saved."""
 
     def __init__(self, models: Models, specs: Sequence[str], protocol: RubricProtocol) -> None:
-        found = list(dict.fromkeys(models.get(spec) for spec in specs))
-        names = [_label(model) for model in found]
-        # Servers of one's own often all call their model "local".
-        unique = [
-            name if names.count(name) == 1 else f"{name}@{digest(model.endpoint)[:6]}"
-            for name, model in zip(names, found, strict=True)
-        ]
-        self.judges: Mapping[str, Model] = dict(sorted(zip(unique, found, strict=True), key=lambda pair: pair[0]))
+        found = [models.get(spec) for spec in specs]
+        self.judges = _named(found, protocol.temperature)  # of reports
+        self.table_judges = _named(found, None)
         self.protocol = protocol
         self.stopped: StopError | None = None
+
+    def notes(self) -> Iterator[str]:
+        """What a reader of the reports' scores should know of how they were judged."""
+        unlike = "scores are not comparable with published ones."
+        if not self.protocol.published:
+            whole = " with its five passes" if self.protocol.name == "draco" else ""
+            yield f"Reports were not judged by the draco protocol{whole}: {unlike}"
+        if (wanted := self.protocol.temperature) is None:
+            return
+        for model in self.judges.values():
+            if model.parameters_sent(wanted).get("temperature") != wanted:
+                yield f"{model.name} did not take the draco protocol's temperature of {wanted:g}: {unlike}"
+            elif (own := model.parameters.get("temperature", wanted)) != wanted:
+                yield f"{model.name} judged reports at the draco protocol's temperature of {wanted:g}, not at {own:g}."
 
     def calls(self, bundle: Bundle) -> int:
         """About how many calls a bundle keeps in flight."""
@@ -86,17 +95,17 @@ class Panel:
         answers = [answer for entry in bundle.entries if (answer := entry.answer())]
         by_rules = [grade_table(prepared, answer.response, bundle.rulings()) for answer in answers]
         each = await asyncio.gather(
-            *(self._tables_by(judge, bundle, prepared, answers, by_rules) for judge in self.judges)
+            *(self._tables_by(judge, bundle, prepared, answers, by_rules) for judge in self.table_judges)
         )
         return [
-            _merge(dict(zip(self.judges, grades, strict=True))).replace(rule_metrics=result.metrics)
+            _merge(dict(zip(self.table_judges, grades, strict=True))).replace(rule_metrics=result.metrics)
             for result, *grades in zip(by_rules, *each, strict=True)
         ]
 
     async def _tables_by(
         self, judge: str, bundle: Bundle, prepared: Prepared, answers: Sequence[Answer], by_rules: Sequence[TableResult]
     ) -> list[Grade]:
-        judging = TableJudging(self.judges[judge], bundle.task, judge=judge)
+        judging = TableJudging(self.table_judges[judge], bundle.task, judge=judge)
         results, corrections = list(by_rules), bundle.rulings()
         accounts = [Account() for _ in answers]
         astray: set[int] = set()
@@ -143,12 +152,27 @@ class Panel:
         return Failure(task_id=grade.task_id, repeat=grade.repeat, stage="judge", kind=error.kind, message=message)
 
 
-def _label(model: Model) -> str:
-    """A judge's name in verdicts and signatures. A parameter can move scores as another model would."""
+def _named(models: Sequence[Model], temperature: float | None) -> Mapping[str, Model]:
+    distinct = {(_label(model, temperature), model.endpoint): model for model in models}
+    names = [name for name, _ in distinct]
+    return {  # servers of one's own often all call their model "local"
+        name if names.count(name) == 1 else f"{name}@{digest(endpoint)[:6]}": distinct[name, endpoint]
+        for name, endpoint in sorted(distinct)
+    }
+
+
+def _label(model: Model, temperature: float | None) -> str:
+    """A judge's name in verdicts and signatures, with the parameters that it is sent beyond its protocol's.
+
+    A parameter can move scores as another model would.
+    """
+    sent = dict(model.parameters_sent(temperature))
+    sent.pop("max_tokens", None)  # a reply that it cuts off is a failure, not another verdict
+    if temperature is not None and sent.setdefault("temperature", "default") == temperature:
+        del sent["temperature"]
     settings = [
         f"{name}={digest(repr(value))[:6] if isinstance(value, dict | list) else value}"
-        for name, value in sorted(model.parameters.items())
-        if name != "max_tokens"  # a reply that it cuts off is a failure, not another verdict
+        for name, value in sorted(sent.items())
     ]
     return f"{model.name}({','.join(settings)})" if settings else model.name
 

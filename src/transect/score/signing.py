@@ -35,7 +35,7 @@ def sign(
     if panel and "wide" in kinds:
         from transect.judges.table import table_prompt_hash
 
-        signature = signature.replace(table_judges=tuple(panel.judges), table_prompt=table_prompt_hash())
+        signature = signature.replace(table_judges=tuple(panel.table_judges), table_prompt=table_prompt_hash())
     return signature
 
 
@@ -51,8 +51,8 @@ def describe(
         notes.append(f"People's corrections apply ({len(labels)} in all).")
     if entrant.skipped:
         notes.append(f"{entrant.skipped} lines for tasks outside the benchmark were skipped.")
-    if panel and signature.prompt and not panel.protocol.published:
-        notes.append("Reports were not judged by the draco protocol: scores are not comparable with published ones.")
+    if panel and signature.prompt:
+        notes += panel.notes()
     if not panel and any(isinstance(task.gold, Table) and task.gold.entity for task in tasks):
         notes.append("Whether an answer is about the right entity was not checked: that takes --judge.")
     if isinstance(calibration := benchmark.meta.get("calibration"), dict):
