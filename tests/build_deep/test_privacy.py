@@ -18,7 +18,7 @@ DETAILS = {
         "jo at example dot org", "jo.doe at example.org", "jodoe at gmail.com", "jo @ example . com", "jodoe@naver",
         "j o d o e @ e x a m p l e . o r g", "jo＠example．org", "jo%40example.org", "jo&#64;example.org",
         "jo\u200b@exam\u200bple.org", "jodoe 골뱅이 네이버 닷컴", "jodoe艾特example点com", "홍길동@예시.한국",
-        "jodoe#qq.com",
+        "jodoe#qq.com", "mail me: jo at example.org",
     ],
     PHONE: [
         "+1 415 555 2671", "(415) 555-2671", "415.555.2671", "555-2671", "call 5552671", "010-1234-5678",
@@ -26,6 +26,7 @@ DETAILS = {
         "138 1234 5678", "０１０－１２３４－５６７８", "0 1 0 1 2 3 4 5 6 7 8", "공일공-일이삼사-오육칠팔입니다",
         "공일공에 1234에 5678", "幺三八一二三四五六七八", "壹叁捌壹贰叁肆伍陆柒捌", "O1O-1234-5678", "٠١٠١٢٣٤٥٦٧٨",
         "four one five five five five two six seven one", "06 12 34 56 78", "9123 4567", "①③⑧①②③④⑤⑥⑦⑧",
+        "06.12.34.56.78", "13800000000", "138的1234的5678",
     ],
     CARD: ["4111 1111 1111 1111", "4111-1111-1111-1111", "378282246310005", "４１１１１１１１１１１１１１１１"],
     NATIONAL_ID: [

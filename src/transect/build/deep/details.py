@@ -45,9 +45,9 @@ _NUMERALS = (
     "구九玖",
 )
 _SPELLED = _WORDS | {char: digit for digit, chars in enumerate(_NUMERALS) for char in chars}
-_SPELLING = rf"(?<![a-z])(?:{'|'.join(_WORDS)})(?![a-z])|(?<=\d)[ol]+|[ol]+(?=\d)|[{''.join(_NUMERALS)}]"
-_SAID_GAP = r"dash|hyphen|다시|에|의|杠|の"
-_GAP = r"[\s\-.,·・•/\\_()\[\]~*|+:、。]"
+_SPELLING = rf"(?<![a-z])(?:{'|'.join(_WORDS)})(?![a-z])|(?<=\d)[ol]{{1,4}}+|[ol]{{1,4}}(?=\d)|[{''.join(_NUMERALS)}]"
+_SAID_GAP = r"dash|hyphen|다시|에|의|杠|的|の"
+_GAP = r"[\s\-.,·・•/\\_()\[\]~*|+:;=#'、。]"
 _SPOKEN = re.compile(rf"(?:(?:\d|{_SPELLING})(?:{_GAP}|{_SAID_GAP}){{0,3}}){{7,}}")
 _RUN = re.compile(rf"\+?\d(?:{_GAP}{{0,4}}\d)*")
 _DASHES = dict.fromkeys(map(ord, "‐‑‒–—―−ーㅡᅳ─"), "-")
@@ -55,16 +55,17 @@ _DASHES = dict.fromkeys(map(ord, "‐‑‒–—―−ーㅡᅳ─"), "-")
 _YEAR, _MONTH, _DAY = r"(?:1[5-9]|20)\d\d", r"(?:0?[1-9]|1[0-2])", r"(?:0?[1-9]|[12]\d|3[01])"
 _DATE = rf"{_YEAR}[-./] ?{_MONTH}(?:[-./] ?{_DAY})?|{_DAY}[-./]{_DAY}[-./]{_YEAR}|{_YEAR}(?:[-/]\d\d)?"
 _AMOUNT = (
-    r"[1-9]\d{0,2}(?:(?:,\d{3})+(?:\.\d{1,2})?|(?:[. ]\d{3}){0,3}[. ]000)|"
-    r"\d{1,4}\.\d{1,2}|0\.\d+|[1-9]\d{0,2}0{5,}"
+    r"[1-9]\d{0,2}(?:(?:,\d{3}){1,3}(?:,000)*(?:\.\d{1,2})?|(?:[. ]\d{3}){0,3}[. ]000)"
+    r"|\d{1,4}\.\d{1,2}|0\.\d+|(?!1[3-9]\d{9}\b)[1-9]\d{0,2}0{5,}"
 )
-_PLAIN = re.compile(rf"(?:{_DATE}|{_AMOUNT}|\d\d?:\d\d(?::\d\d)?)(?![\d])")
+_PLAIN = re.compile(rf"(?:{_DATE}|{_AMOUNT}|\d\d?:\d\d(?::\d\d)?)(?!\.?\d)")
 _ROUND = re.compile(r"[1-9]\d{0,3}0 ?- ?[1-9]\d{0,3}00|(?:(?:[1-9]|[1-9]\d{0,3}0|[127]5)(?:, |$))+")  # a range, a list
 _SMALL = re.compile(r"\d{1,5}(?!\d)")
 _LIST_GAP = re.compile(r"[,、。:)\]]\s|\s[(\[]|[、。(~]|\.\s")
+# Papers, books, trials, patents, standards and EU acts.
 _PUBLISHED = re.compile(
     r"\b10\.\d{4,5}/\S+|(?:isbn(?:-1[03])?|issn|pmid|pmc|arxiv|nct|cve-|patent(?: no\.?)?)[\s:#]{0,3}[\d.,-]{7,17}"
-    r"|\b(?:iso|iec) ?\d{3,5}(?:-\d\d?)?:(?:19|20)\d\d|(?<!\d)(?<!\d\W)(?:19|20)\d\d/\d{3,4}(?!\W?\d)"  # standards, EU acts
+    r"|\b(?:iso|iec) ?\d{3,5}(?:-\d\d?)?:(?:19|20)\d\d|(?<!\d)(?<!\d\W)(?:19|20)\d\d/\d{3,4}(?!\W?\d)"
 )
 
 _ID_FORMS = re.compile(
@@ -83,8 +84,10 @@ _MASKED = re.compile(r"\d{3,6}[ -]?(?:[*x●#]{3,}[ -]?)+\d{4}|(?:[*x●#]{3,}[ 
 _ID_CUE = (
     r"\bssn\b|social security|passport|national id|\bid (?:number|no|card)|주민|여권|외국인 ?등록|身份[证證]|[护護]照"
 )
-_PHONE_CUE = r"phone|\btel\b|\bcall\b|mobile|\bcell\b|\bfax\b|whatsapp|\bqq|"
+_PHONE_CUE = (
+    r"phone|\btel\b|\bcall\b|mobile|\bcell\b|\bfax\b|whatsapp|\bqq|"
     r"전화|연락|휴대폰|핸드폰|[电電][话話]|手[机機]|微信|携帯"
+)
 _CUES = {PHONE: re.compile(_PHONE_CUE), NATIONAL_ID: re.compile(_ID_CUE)}
 _LOCAL_PHONE = re.compile(r"\d{3,4}[-. ]\d{4}|\d\d(?:[-. ]\d\d){3}")
 _REGIONS = ("US", "KR", "CN", "GB", "JP", "TW", "HK", "IN", "FR", "DE", "BR")
@@ -104,6 +107,7 @@ _ADDRESSES = (
     re.compile(rf"{_NAME} ?@ ?{_HOSTS}"),
     re.compile(rf"{_NAME} ?@ ?(?:[a-z\d-]{{1,63}} ?\. ?){{1,5}}{_ENDINGS}(?![a-z])"),
     re.compile(rf"{_NAME}(?: at |#| ?앳 ?|(?<=\d) ?at ?){_HOSTS} ?\. ?[a-z]{{2}}"),
+    re.compile(rf"(?:mail|contact|reach|write to)\b.{{0,20}} {_NAME} at [a-z\d-]{{1,63}}\.[a-z]{{2}}"),
     re.compile(r"([a-z]{1,30}[._\d][a-z\d._]{1,40})(?: at |#)[a-z\d-]{1,63}\.[a-z]{2}"),
 )
 _SAID_ADDRESS = re.compile(rf"{_NAME} at [a-z\d.-]{{1,63}} ?[(\[{{ ]dot\W{{1,2}}{_ENDINGS}\b")
@@ -127,7 +131,7 @@ def digit_runs(text: str) -> list[str]:
 def find_details(text: str) -> list[Detail]:
     text = readable(text)
     found = [*_addresses(text), *_numbers(text)]
-    found += [Detail(NATIONAL_ID, _digits(form)) for form in _ID_FORMS.findall(_PUBLISHED.sub(";", text))]
+    found += [Detail(NATIONAL_ID, _digits(form)) for form in _ID_FORMS.findall(_PUBLISHED.sub("!", text))]
     found += [Detail(LONG_NUMBER, _digits(form)) for form in _MASKED.findall(text)]
     return list(dict.fromkeys(found))
 
@@ -135,9 +139,9 @@ def find_details(text: str) -> list[Detail]:
 def _in_digits(run: re.Match[str]) -> str:
     # One numeral after a number is more often a particle or a counter, as in 1,000,000이.
     core = re.sub(rf"(?<=\d)[{''.join(_NUMERALS)}]\W*$", "", run[0])
-    core = re.sub(rf"(?<=\d)(?<!\d{{3}})일|(?:{_SAID_GAP})\W*$", ";", core) if _digits(core) else core
+    core = re.sub(rf"(?<=\d)(?<!\d{{3}})일|(?:{_SAID_GAP})\W*$", "!", core) if _digits(core) else core
     spelt = re.sub(_SPELLING, lambda word: "".join(str(_SPELLED[part]) for part in _parts(word[0])), core)
-    return re.sub(_SAID_GAP, "-", spelt) + ("" if core == run[0] else ";")
+    return re.sub(_SAID_GAP, "-", spelt) + ("" if core == run[0] else "!")
 
 
 def _parts(word: str) -> list[str]:
@@ -160,7 +164,7 @@ def _addresses(text: str) -> Iterator[Detail]:
 
 
 def _numbers(text: str) -> Iterator[Detail]:
-    text = _PUBLISHED.sub(";", text)
+    text = _PUBLISHED.sub("!", text)
     for run in _RUN.finditer(text):
         digits, before = _digits(run[0]), text[max(run.start() - 30, 0) : run.start()]
         if len(digits) < 7 or _is_plain(run[0]):

@@ -29,8 +29,8 @@ _CONTEXT = 3  # earlier questions that may be needed to understand one
 _SAFE = re.compile(
     r"no such file|this is (a folder|not a text file|not a JSON object)|too large: [\w ]+|the workbook has a password"
     r"|a stray quote|a quote that opens here is never closed|the line has bytes that are not [\w-]+, the file's "
-    r"encoding|not valid JSON \([\w ',:]+ at column \d+\)|cell [A-Z]+\d+ .*formula with no saved result|several sheets hold.*"
-    r"|there is no sheet .*|the row has \d+ cells and the header has \d+"
+    r"encoding|not valid JSON \([\w ',:]+ at column \d+\)|cell [A-Z]+\d+ .*formula with no saved result"
+    r"|several sheets hold.*|there is no sheet .*|the row has \d+ cells and the header has \d+"
 )
 
 
