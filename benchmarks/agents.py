@@ -92,7 +92,7 @@ def through_llama(size):
     # A real model makes up addresses, and only on a frozen web does nothing leave this machine.
     with task(2, frozen=True) as run, llama_server(size) as model:
         for system, actions in runs:
-            parameters = {"max_tokens": 150, "temperature": 0}
+            parameters = {"max_tokens": 300, "temperature": 0}
             outcome = run(system, model, parameters, iterations=2, actions=actions, page_size=1000)
             print(f"{system}, {actions} actions: {outcome}")
             for step in outcome.answer.trace:
