@@ -50,6 +50,12 @@ def test_a_small_translated_list_is_asked_about_without_evidence(gold):
     assert {(verdict.by, verdict.reason) for verdict in result.verdicts} == {("judge", "the same")}
 
 
+def test_the_last_few_rows_and_members_are_asked_about_however_unlike():
+    aliases = {"Ada Lovelace": "Augusta King", "Mark Twain": "Samuel Clemens", "George Eliot": "Mary Ann Evans"}
+    gold, reply = ("; ".join(["Name", *names]) for names in (aliases, aliases.values()))
+    assert settle(gold, markdown(reply), lambda doubt: aliases[doubt.gold] == doubt.answer)[0].metrics["success"] == 1
+
+
 def test_one_ruling_serves_every_row_of_a_grid():
     gold = table("Fruit, Year, Tons; Apple, 2018, 100; Apple, 2022, 200; Grape, 2018, 300; Grape, 2022, 400", key=2)
     reply = markdown("Fruit, Year, Tons; 사과, 2018, 100; 사과, 2022, 777")

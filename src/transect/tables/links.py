@@ -114,7 +114,7 @@ class _Linker:
         return evidence
 
     def _is_likely(self, link: Link, evidence: float, rivals: int) -> bool:
-        last_ones = rivals * len(self.rows) <= 4
+        last_ones = rivals <= _PER_KEY and len(self.rows) <= 2 * _PER_KEY  # an alias need not look alike
         return link.likeness >= _ALIKE or evidence >= (0.5 if self._is_translation(link) else 1) or last_ones
 
     def _is_translation(self, link: Link) -> bool:
