@@ -62,6 +62,11 @@ def test_a_detail_is_found_beside_other_numbers(before, after):
     assert [text for text, _ in planted_details(100, seed=1) if not find_details(before + text + after)] == []
 
 
+@pytest.mark.parametrize("filler", ["x", "*", "o", "1, ", "at "])
+def test_a_long_run_of_one_thing_is_no_trap_for_the_patterns(filler):
+    assert why_held_back("What drives housing costs?", [f"123 {filler * 2000}"]) == ""
+
+
 QUERY = "My card 4111 1111 9876 1111 was refused, write to minsu.k77@example.org: why do banks block foreign payments?"
 
 

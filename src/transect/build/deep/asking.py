@@ -1,6 +1,6 @@
 """One call for one JSON reply."""
 
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from functools import cache, wraps
 from importlib.resources import files
 from typing import Any, TypeVar
@@ -24,6 +24,10 @@ TEXT, TRUTH = {"type": "string"}, {"type": "boolean"}
 @cache
 def prompt(name: str) -> str:
     return files("transect.build.deep").joinpath("prompts", f"{name}.txt").read_text("utf-8").strip()
+
+
+def one_of(names: Sequence[str]) -> dict[str, Any]:
+    return {"type": "string", "enum": list(names)}
 
 
 def read_as(form: type[R], text: str) -> R | None:

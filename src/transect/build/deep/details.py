@@ -80,7 +80,7 @@ _ID_FORMS = re.compile(
     r"|[a-z]\d{8}|[a-z]{2}\d{7}|[msrdg]\d{3}[a-z]\d{4}"  # passports
     r")(?![a-z\d])"
 )
-_MASKED = re.compile(r"\d{3,6}[ -]?(?:[*x●#]{3,}[ -]?)+\d{4}|(?:[*x●#]{3,}[ -]?){2,}\d{4}")
+_MASKED = re.compile(r"(?:\d{3}[ -]?|[*x●#]{3}[ -]?)[*x●#]{3}[*x●# -]{0,14}\d{4}")
 _ID_CUE = (
     r"\bssn\b|social security|passport|national id|\bid (?:number|no|card)|주민|여권|외국인 ?등록|身份[证證]|[护護]照"
 )

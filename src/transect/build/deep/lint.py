@@ -55,7 +55,7 @@ _EXAMPLE = re.compile(
     r"|예를 들|예컨대|例如|比如"
 )
 _PROPER_NAME = re.compile(r"(?<=\w)\W+[A-Z]|[A-Z]{2}")
-_SHORT = 14  # words; a longer criterion has mostly said what it means
+_SHORT = 10  # words; a longer criterion has mostly said what it means
 _FILLER = re.compile(
     rf"^(?:the )?(?:report|response|answer)\b|(?:^|(?<=report )|(?<=response )|(?<=answer )|(?<=ly ))(?:{_VERBS})\b"
     r"|\b(?:the|an?|that|is|was|are|were|as|of|in|its?|correctly|clearly|explicitly)\b"

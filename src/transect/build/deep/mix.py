@@ -21,7 +21,7 @@ def apportion(weights: Mapping[str, float], supply: Mapping[str, int], wanted: i
     for size in range(min(wanted, sum(supply.get(name, 0) for name in parts)), 0, -1):
         exact = {name: share * size for name, share in parts.items()}
         counts = {name: math.floor(quota) for name, quota in exact.items()}
-        open_ = [name for name in parts if counts[name] < min(exact[name], supply.get(name, 0))]
+        open_ = [name for name in parts if counts[name] < min(math.ceil(exact[name]), supply.get(name, 0))]
         left = size - sum(counts.values())
         if left <= len(open_) and all(count <= supply.get(name, 0) for name, count in counts.items()):
             for name in sorted(open_, key=lambda name: (counts[name] - exact[name], -parts[name], name))[:left]:

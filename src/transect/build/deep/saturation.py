@@ -21,7 +21,7 @@ from transect.systems.settings import AgentSettings, SystemSettings
 from transect.web.settings import WebSettings
 
 _PROTOCOL = RubricProtocol()
-_RESEARCHERS = {"react": React, "ledger": LedgerAgent}
+_RESEARCHERS: dict[str, type[React | LedgerAgent]] = {"react": React, "ledger": LedgerAgent}
 # Guesses for a dry run. The share that goes back is the one that DRACO's authors report.
 _CRITERIA, _REPORT_TOKENS, _SATURATED_SHARE = 39, 4000, 0.45
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from rapidfuzz import fuzz
 
-from transect.build.deep.asking import TEXT, TRUTH, ask, dropping_refusals, planner, prompt
+from transect.build.deep.asking import TEXT, TRUTH, ask, dropping_refusals, one_of, planner, prompt
 from transect.build.deep.details import find_details
 from transect.build.deep.marks import DIMENSIONS
 from transect.build.deep.settings import OTHER
@@ -80,7 +80,7 @@ async def keep_fit(
     async def work(candidate: Candidate) -> Decision[_Opinion]:
         listed = json.dumps(domains, ensure_ascii=False)
         material = f"As-of date: {as_of}\nDomains: {listed}\n\n{fence('task', candidate.prompt)}"
-        fields = {"reason": TEXT, **dict.fromkeys(_QUALITIES, TRUTH), "domain": TEXT | {"enum": list(domains)}}
+        fields = {"reason": TEXT, **dict.fromkeys(_QUALITIES, TRUTH), "domain": one_of(domains)}
         said, usage = await ask(model, "filter", material, _Opinion, fields)
         if lacking := [quality for quality in _QUALITIES if not getattr(said, quality)]:
             return Decision(None, f"not {', not '.join(lacking)}: {said.reason}", usage)

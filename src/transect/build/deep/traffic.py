@@ -13,7 +13,7 @@ import secrets
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from transect.build.deep.asking import TEXT, TRUTH, ask, dropping_refusals, planner, prompt
+from transect.build.deep.asking import TEXT, TRUTH, ask, dropping_refusals, one_of, planner, prompt
 from transect.build.deep.details import find_details
 from transect.build.deep.log import Entry
 from transect.build.deep.mix import shares
@@ -87,7 +87,7 @@ class Traffic:
                 "domains",
                 f"Domains: {json.dumps(domains, ensure_ascii=False)}\n\n{fence('queries', listed)}",
                 _Domains,
-                {"domains": {"type": "array", "items": TEXT | {"enum": list(domains)}}},
+                {"domains": {"type": "array", "items": one_of(domains)}},
                 private=True,
                 check=lambda said: len(said.domains) == len(texts),
             )
