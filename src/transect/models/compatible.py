@@ -10,6 +10,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import httpx2
+from pydantic_core import to_json
 
 from transect.models.faults import from_status
 from transect.models.prices import Tokens
@@ -34,8 +35,7 @@ class CompatibleWire(Wire):
         self._headers = httpx2.Headers({"Authorization": f"Bearer {spec.key or NO_KEY}", **_HEADERS})
 
     async def _exchange(self, request: Request) -> Arrival:
-        content = json.dumps(self._body(request), ensure_ascii=False, separators=(",", ":")).encode()
-        posted = httpx2.Request("POST", self._url, headers=self._headers, content=content)
+        posted = httpx2.Request("POST", self._url, headers=self._headers, content=to_json(self._body(request)))
         response = await self._connections.handle_async_request(posted)
         if not response.is_success:
             raise from_status(response.status_code, _error_body(response), response.headers, self._spec)
