@@ -133,6 +133,15 @@ def test_200_planted_details_reach_no_byte_and_no_other_model(shop):
     assert [mark for _, mark in details if mark[:7] in prompts or mark[-7:] in prompts] == []
 
 
+def test_without_the_check_the_same_search_finds_details(shop, monkeypatch):
+    monkeypatch.setattr("transect.build.deep.traffic.why_held_back", lambda *_: "")
+    details = planted_details(20)
+    shop.write([{"query": f"about gout {written}", "feedback": "down"} for written, _ in details])
+    shop.private.respond = echoing
+    shop.build("--mix", "any", "--candidates", 20, "--prompts-only")
+    assert any(written in everything_written(shop) for written, _ in details)
+
+
 @pytest.mark.parametrize(
     "leak",
     [
