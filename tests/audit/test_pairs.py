@@ -169,3 +169,22 @@ def test_llmbar_is_reproduced(public_data):
     ours, published, differing = llmbar.check(public_data)
     assert (len(published), differing) == (30, [])
     assert round(ours["GPT-4", "Natural"].kappa_ab, 3) == 0.898
+
+
+def test_a_large_bias_on_few_items_is_not_called_none(cli, tmp_path):
+    verdicts = [(n, "j", order, order[0] if n < 3 else "a") for n in range(12) for order in ("ab", "ba")]
+    audit = audited(cli, "pairs", *files(tmp_path, [{}] * 12, verdicts))
+    assert levels(audit, "bias") == ["unknown"]
+    assert "position (+12.5 points)" in said(audit, "bias")
+
+
+def test_win_rates_are_corrected_for_many_pairs_of_systems(cli, tmp_path):
+    items = [{"system_a": "x", "system_b": rival} for rival in "yz" for _ in range(6)]
+    verdicts = [(n, "j", order, "b") for n in range(12) for order in ("ab", "ba")]
+    rates = audited(cli, "pairs", *files(tmp_path, items, verdicts))["win_rates"]
+    assert [(rate["p_value"], rate["verdict"]) for rate in rates] == [(pytest.approx(2 / 32), "unclear")] * 2
+
+
+def test_items_without_a_set_are_not_taken_for_the_total(cli, tmp_path):
+    paths = files(tmp_path, [{"set": "hard"}, {}], [(n, "j", "ab", "a") for n in range(2)])
+    assert [row["set"] for row in audited(cli, "pairs", *paths)["judges"]] == ["hard", "(none)"]

@@ -155,3 +155,39 @@ def test_a_folder_without_results(cli, tmp_path):
     done = cli("audit", tmp_path)
     assert (done.returncode, list(tmp_path.iterdir())) == (2, [])
     assert "no results" in done.stderr
+
+
+def saved(cli, folder, weights, met_by_system, **fields):
+    """A results folder from verdicts alone: the same ones on each of six tasks."""
+    names, files = [f"t{n}" for n in range(6)], []
+    bench = write_benchmark(folder / "bench", *(deep_task(name, weights) for name in names))
+    for system, met in met_by_system.items():
+        lines = [line for name in names for line in verdict_lines(name, met, **fields)]
+        files += ["--verdicts", write_lines(folder / f"{system}.jsonl", lines)]
+    assert cli("score", bench, *files, "--out", folder / "out").returncode == 0
+    return folder / "out"
+
+
+def test_a_cause_is_blamed_for_no_more_than_the_clamp_lets_through(cli, tmp_path):
+    first = saved(cli, tmp_path / "one", (5, 5, -500), {"x": [True, False, False]}, judge="j")
+    second = saved(cli, tmp_path / "two", (5, 5, -500), {"x": [True, False, True]}, judge="k")
+    (figures,) = audited(cli, "change", first, second)["figures"].values()
+    assert [group["points"] for group in figures["changes"][0]["groups"]] == pytest.approx([-0.5])
+
+
+def test_what_bare_verdicts_cannot_show_is_said(cli, tmp_path):
+    first = saved(cli, tmp_path / "one", (5, 5), {"x": [True, False]})
+    audit = audited(cli, "change", first, saved(cli, tmp_path / "two", (5, 5), {"y": [True, True]}))
+    assert "name no judge" in said(audit, "differs")
+    assert "x and y are taken to be the same answers" in said(audit, "answers-unseen")
+
+
+def test_judges_who_differ_only_on_faults_are_not_simply_passed(cli, tmp_path):
+    def sees_faults(system, truth, rng):
+        return [*truth[:8], *(rng.random() < 0.1 for _ in truth[8:])]
+
+    study = Study(tmp_path, cli, SKILLS)
+    audit = audited(cli, study.score({"j": fair, "k": sees_faults}))
+    assert levels(audit, "between-judges") == ["ok"]
+    assert "weak on sign: faults" in said(audit, "weak-slice")
+    assert not levels(audited(cli, study.score({"j": fair, "k": fair}, out="alike")), "weak-slice")

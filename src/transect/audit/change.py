@@ -60,7 +60,7 @@ class Cause(Record):
     name: str
     group: str
     flips: float
-    points: float | None  # of the mean score, before any clamp
+    points: float | None  # of the mean score
 
 
 class Change(Record):
@@ -105,9 +105,10 @@ def measure_change(names: tuple[str, str], metric: str, before: View, after: Vie
     conclusions = _conclusions(first, second) if common else []
 
     rows = [
-        (key[0], item, was, after[name][key].verdicts[item], 1 / len(shared) / len(keys))
+        (key[0], item, was, after[name][key].verdicts[item], share)
         for name, keys in shared.items()
         for key in keys
+        for share in [_felt(key[0], before[name][key], after[name][key], describe) / len(shared) / len(keys)]
         for item, was in before[name][key].verdicts.items()
         if item in after[name][key].verdicts
     ]
@@ -229,6 +230,14 @@ def _by_task(marks: Mapping[Key, Mark], keys: Sequence[Key]) -> dict[str, float]
     for key in keys:
         scores[key[0]].append(marks[key].score)
     return {task: fmean(values) for task, values in scores.items()}
+
+
+def _felt(task: str, was: Mark, now: Mark, describe: Describe) -> float:
+    """The share of an answer's changed verdicts' worth that reaches its score. The clamp takes the rest."""
+    due = sum(
+        (now.verdicts.get(item, met) - met) * (describe(task, item).worth or 0) for item, met in was.verdicts.items()
+    )
+    return min(max((now.score - was.score) / due, 0), 1) if abs(due) > 1e-9 else 1
 
 
 def _causes(flips: Sequence[tuple[str, Part, float, float]]) -> tuple[Cause, ...]:

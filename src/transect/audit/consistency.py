@@ -17,6 +17,7 @@ from transect.stats.agreement import kappa_interval, krippendorff_alpha, pair_ag
 from transect.stats.variance import Source, VarianceSplit, split_variance
 
 _PANEL = "all judges"
+_STEADY = 0.8  # the agreement to expect of a judge with itself
 _WORTH_BUYING = 0.25  # of the variance; doubling such a source narrows the interval by 6% or more
 _BUY: dict[Source, str] = {
     "tasks": "Add tasks",
@@ -44,10 +45,10 @@ def consistency_section(systems: Sequence[Graded]) -> Section:
     rows, findings = [], []
     for name, units in (between | {f"{judge}, pass against pass": units for judge, units in within.items()}).items():
         if units:
-            rows.append(_concord(name, "all", units))
-            findings.append(_finding(rows[-1], itself=name not in between))
-        for group in sorted({group for _, groups, _ in units for group in groups}):
-            rows.append(_concord(name, group, [unit for unit in units if group in unit[1]]))
+            whole, groups = _concord(name, "all", units), sorted({group for _, each, _ in units for group in each})
+            slices = [_concord(name, group, [unit for unit in units if group in unit[1]]) for group in groups]
+            rows += [whole, *slices]
+            findings += [_finding(whole, itself=name not in between), *_weak_slices(whole, slices)]
     if len(judges) == 1:
         text = "With one judge, the agreement between judges cannot be computed."
         findings.append(Finding(level="unknown", check="between-judges", text=text))
@@ -158,9 +159,25 @@ def _finding(row: Concord, *, itself: bool) -> Finding:
     if itself and agreed == 1:
         remedy = "If the passes are copies or came from a cache, run fresh ones. Steady is not the same as right."
         return Finding(level="caution", check=check, text=text, next=remedy)
-    level: Level = "ok" if alpha >= (0.8 if itself else GOOD_KAPPA) else "caution" if alpha >= POOR_KAPPA else "problem"
+    level: Level = (
+        "ok" if alpha >= (_STEADY if itself else GOOD_KAPPA) else "caution" if alpha >= POOR_KAPPA else "problem"
+    )
     remedy = "Average more passes." if itself else "Drop the disputed criteria with `transect audit calibrate`."
     return Finding(level=level, check=check, text=text, next="" if level == "ok" else remedy)
+
+
+def _weak_slices(whole: Concord, slices: Sequence[Concord]) -> list[Finding]:
+    """Faults are few and weighty: judges who differ on them move the scores, and hardly the overall agreement."""
+    weak = [f"{s.group} (kappa {decimal(s.kappa.value)})" for s in slices if s.kappa and _is_weak(s.kappa)]
+    if not weak or (whole.alpha or 0) < GOOD_KAPPA:
+        return []
+    text = f"For {whole.raters}, agreement is weak on {some(weak)}."
+    remedy = "Read those criteria's verdicts, and reword the criteria that are open to two readings."
+    return [Finding(level="caution", check="weak-slice", text=text, next=remedy)]
+
+
+def _is_weak(kappa: Estimate) -> bool:
+    return kappa.value < GOOD_KAPPA and kappa.high is not None and kappa.high < _STEADY
 
 
 def _split(system: Graded, kind: TaskKind) -> VarianceSplit | None:

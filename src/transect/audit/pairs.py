@@ -13,9 +13,9 @@ from transect.records import Estimate, Record
 from transect.stats.agreement import kappa_interval
 from transect.stats.effects import Effect
 from transect.stats.intervals import mean_interval
-from transect.stats.paired import ALPHA, sign_flip_p
+from transect.stats.paired import ALPHA, holm, sign_flip_p
 
-PEOPLE = "(people)"
+PEOPLE, _NO_SET = "(people)", "(none)"
 _TESTS = {
     "position_p": ("Position bias", "items judged in both orders"),
     "length_p": ("Length bias", "labelled items whose answers differ in length"),
@@ -35,7 +35,7 @@ class WinRate(Record):
     wins: int
     ties: int
     losses: int
-    p_value: float
+    p_value: float  # with Holm's correction over this judge's pairs of systems
     verdict: str
 
 
@@ -56,8 +56,8 @@ def audit_pairs(pairs: Mapping[str, Pair], verdicts: Sequence[Preference]) -> Pa
         by_set[verdict.judge, pairs[verdict.item_id].set].append(verdict)
     overall = [measure(ALL, pairs, each) for each in by_judge.values()]
     rows = overall
-    if any(name != ALL for _, name in by_set):
-        rows = [measure(name, pairs, each) for (_, name), each in by_set.items()]
+    if any(name != ALL for _, name in by_set):  # beside named sets, "all" would be read as their total
+        rows = [measure(_NO_SET if name == ALL else name, pairs, each) for (_, name), each in by_set.items()]
     leanings = {judge: _leanings(each) for judge, each in by_judge.items()}
     labels = {name: pair.label for name, pair in pairs.items() if pair.label}
     right: dict[str, dict[Hashable, bool]] = {
@@ -122,10 +122,10 @@ def _win_rates(judge: str, pairs: Mapping[str, Pair], leanings: Mapping[str, flo
                 matches[pair.system_b, pair.system_a][pair.cluster].append(leanings[item])
             else:
                 matches[pair.system_a, pair.system_b][pair.cluster].append(1 - leanings[item])
-    rates = []
-    for (a, b), tasks in matches.items():
-        values = [fmean(each) for each in tasks.values()]
-        sides, p = Counter(map(_side, values)), sign_flip_p([0.5] * len(values), values)
+    rates, means = [], {systems: [fmean(each) for each in tasks.values()] for systems, tasks in matches.items()}
+    adjusted = holm([sign_flip_p([0.5] * len(values), values) for values in means.values()])
+    for ((a, b), values), p in zip(means.items(), adjusted, strict=True):
+        sides = Counter(map(_side, values))
         rates.append(
             WinRate(
                 judge=judge,

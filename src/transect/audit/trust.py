@@ -14,6 +14,7 @@ FEWEST_LABELS = 10
 GOOD_KAPPA, POOR_KAPPA = 0.6, 0.4
 _FLAG_BELOW = 0.03  # the tests are approximate, and at 0.05 they flag a fair judge a little more often than that
 _NEGLIGIBLE = 0.02  # with thousands of verdicts, a bias too small to matter is still significant
+_GRAVE = 0.1
 _SWAP = "Try another judge, and correct the scores with human labels before you publish them."
 _BIASES = {  # what a positive effect is called, what a negative one is, and the remedy
     "position": ("favours the answer shown first", "favours the answer shown second", "Always judge both orders."),
@@ -57,8 +58,14 @@ def bias_findings(judge: str, effects: Mapping[str, Effect | None]) -> list[Find
                 f"{judge} {more if found.value > 0 else less}, by {percent(abs(found.value))} points "
                 f"(corrected p {p_value(adjusted)})."
             )
-            level: Level = "problem" if abs(found.value) > 0.1 else "caution"
+            level: Level = "problem" if abs(found.value) > _GRAVE else "caution"
             findings.append(Finding(level=level, check=name, subject=judge, text=text, next=remedy))
+    flagged = {finding.check for finding in findings}
+    large = {name: found for name, found in tested.items() if abs(found.value) > _GRAVE and name not in flagged}
+    if large:
+        listed = ", ".join(f"{name} ({percent(found.value, signed=True)} points)" for name, found in large.items())
+        text = f"The verdicts are too few to tell whether {judge} is biased in {listed}."
+        findings.append(Finding(level="unknown", check="bias", subject=judge, text=text, next="Label more."))
     if tested and not findings:
         text = f"{judge} shows no clear bias in these tests: {', '.join(tested)}."
         findings.append(Finding(level="ok", check="bias", subject=judge, text=text))

@@ -61,6 +61,11 @@ def change_of_folder(before: Sequence[Graded], after: Sequence[Graded], names: t
     if rewritten:
         text = f"Left out: {count(rewritten, 'answer')} whose text differs between the two folders."
         findings.append(Finding(level="caution", check="answers-differ", text=text))
+    first, second = twins[0]
+    if first.name != second.name and not (first.authors and second.authors):
+        text = f"{first.name} and {second.name} are taken to be the same answers: without their text, nothing shows it."
+        remedy = "If they are two systems, use `transect compare`."
+        findings.append(Finding(level="caution", check="answers-unseen", text=text, next=remedy))
     section = _section(f"change:{names[0]}", f"The same answers in {names[0]} and {names[1]}", changes)
     return section.replace(findings=(*findings, *section.findings))
 
@@ -78,6 +83,9 @@ def _section(name: str, title: str, changes: Sequence[Change]) -> Section:
 def _what_differs(twins: Sequence[tuple[Graded, Graded]], kind: TaskKind) -> Finding:
     found = {name: pair for a, b in twins for name, pair in differences(a.signature, b.signature, kind).items()}
     listed = "; ".join(f"{name} ({one} against {other})" for name, (one, other) in found.items())
+    if not found and any("" in system.signature.panel(kind) for system, _ in twins):
+        text = "The saved verdicts name no judge, so the signatures cannot tell these two gradings apart."
+        return Finding(level="caution", check="differs", text=text, next="Give each verdict a `judge` field.")
     if not found:
         text = f"The {kind} signatures are equal, so any change is the judge's own noise or a person's correction."
         return Finding(level="ok", check="differs", text=text)
