@@ -80,7 +80,7 @@ def print_comparison(result: "Comparison") -> None:
     say()
     for who, tasks in ((result.b, result.only_a), (result.a, result.only_b), ("Each system", result.neither)):
         if tasks:
-            say(f"{who} lacks a grade for {len(tasks)} tasks, such as {tasks[0]}. They are left out.", "yellow")
+            say(f"{who} lacks a grade for {len(tasks)} of the tasks, such as {tasks[0]}: not compared.", "yellow")
     for note in result.notes:
         say(note, "yellow")
     say(f"Signature: {result.signature}", "dim")

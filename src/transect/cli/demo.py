@@ -26,10 +26,12 @@ def demo(
     from transect.store.results import find_system, find_systems
 
     results = run_demo(out)
-    say("baseline and improved are model-written samples. lookup, which uses no model, has just searched a small")
-    say(f"model-written corpus for the tables. All of it is in {out / 'examples'}.\n")
+    say(
+        "baseline and improved are model-written samples. lookup, which uses no model, has just searched a small"
+        f" model-written corpus for the tables. All of it is in {out / 'examples'}.\n"
+    )
     print_leaderboard(leaderboard(find_systems(results)))
     say()
     print_comparison(compare(find_system(results / "baseline"), find_system(results / "improved")))
-    say(f"\nSee one answer's lost points:  transect show {results / 'baseline'} apollo-landings")
-    say(f"Open the report:  {write_report(results)}", "bold")
+    say(f"\nSee one answer's lost points:\n  transect show {results / 'baseline'} apollo-landings")
+    say(f"Open the report:\n  {write_report(results)}", "bold")

@@ -1,6 +1,8 @@
 """One graded answer in a terminal: a table as a diff against its gold, or a report's criteria."""
 
 from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from rich.text import Text
 
@@ -11,6 +13,13 @@ from transect.tables.cells import explain
 
 _MARKS = {"right": ("", "green"), "wrong": ("✗ ", "red"), "blank": ("∅ ", "yellow"), "unscored": ("", "dim")}
 _HEADLINE = ("row_f1", "item_f1", "column_f1", "cell_f1", "success", "parsed", "score", "pass_rate")
+_MOST_ROWS = 200  # a longer table shows only the rows that lose points
+
+
+class _Line(NamedTuple):
+    member: str
+    cells: list[Text]
+    losses: list[str]
 
 
 def print_grade(task: Task, grade: Grade) -> None:
@@ -18,12 +27,9 @@ def print_grade(task: Task, grade: Grade) -> None:
         _print_table(task.gold, grade)
     else:
         _print_rubric(task.gold, grade)
-    say(
-        "  ".join(
-            f"{metric_title(name)} {percent(grade.metrics[name])}" for name in _HEADLINE if name in grade.metrics
-        ),
-        "bold",
-    )
+    headline = [name for name in _HEADLINE if name in grade.metrics]
+    if headline:
+        print_table([metric_title(name) for name in headline], [[percent(grade.metrics[name]) for name in headline]])
     if grade.stage and grade.stage != "none":
         say(f"Earliest failing stage: {grade.stage}")
     if grade.failure:
@@ -37,35 +43,46 @@ def print_grade(task: Task, grade: Grade) -> None:
 
 
 def _print_table(table: Table, grade: Grade) -> None:
+    if grade.stage == "no table":
+        say(f"The reply has no table with the columns {', '.join(table.names)}.\n", "red")
+        return
+    names = [*table.key, *(name for name in table.names if name not in table.key)]
+    lines = list(_lines(table, grade, names))
+    shown = lines if len(lines) <= _MOST_ROWS else [line for line in lines if line.losses][:_MOST_ROWS]
+    if shown:
+        print_table(["", *names], (line.cells for line in shown), repeat=1 + len(table.key))
+        say("✗ wrong, ∅ blank, ? the rules are unsure, → the gold\n", "dim")
+    if losses := [f"  {line.member}{loss}" for line in shown for loss in line.losses]:
+        say("Lost points", "bold")
+        say("\n".join(losses) + "\n")
+    if len(shown) < len(lines):
+        faulty = sum(bool(line.losses) for line in lines)
+        more = f"; the first {len(shown)} are shown, and the saved grades hold all" if faulty > len(shown) else ""
+        say(f"{faulty:,} of {len(lines):,} rows lose points{more}.\n")
+
+
+def _lines(table: Table, grade: Grade, names: Sequence[str]) -> Iterator[_Line]:
     cells: dict[int, dict[str, CellVerdict]] = defaultdict(dict)
     for verdict in grade.verdicts:
         if isinstance(verdict, CellVerdict):
             cells[verdict.row][verdict.column] = verdict
-    rows: list[list[str | Text]] = []
-    lost: list[list[str]] = []
+    places = [table.names.index(name) for name in names]
+
+    def member(row: Sequence[str]) -> str:
+        return " / ".join(row[place] for place in places[: len(table.key)])
+
+    def unmatched(label: str, row: Sequence[str], style: str, why: str) -> _Line:
+        texts = (label, *(row[place] for place in places))
+        return _Line(member(row), [plain(text, style) for text in texts], [f": {why}"])
+
     for at in sorted((*cells, *grade.missing_rows)):
-        member = " / ".join(table.rows[at][table.names.index(name)] for name in table.key)
-        if at not in cells:
-            rows.append([plain(text, "red dim") for text in ("missing", *table.rows[at])])
-            if grade.stage != "no table":
-                lost.append([member, "", "", "", "no row of the answer has this key"])
-            continue
-        rows.append(["", *(_cell(cells[at].get(name)) for name in table.names)])
-        lost += [
-            [member, cell.column, cell.gold, cell.answer, _reason(cell)]
-            for cell in cells[at].values()
-            if cell.status in ("wrong", "blank")
-        ]
+        if at in cells:
+            losses = [_loss(cell) for cell in cells[at].values() if cell.status in ("wrong", "blank")]
+            yield _Line(member(table.rows[at]), [plain(""), *(_cell(cells[at].get(name)) for name in names)], losses)
+        else:
+            yield unmatched("missing", table.rows[at], "red dim", "no row of the answer has this key")
     for extra in grade.extra_rows:
-        rows.append([plain(text, "magenta") for text in ("extra", *extra.values)])
-        lost.append([" / ".join(extra.values[table.names.index(name)] for name in table.key), "", "", "", extra.reason])
-    print_table(["", *table.names], rows)
-    say("✗ wrong, ∅ blank, ? the rules are unsure, → the gold\n", "dim")
-    if grade.stage == "no table":
-        say("No table with these columns was found in the reply.\n", "red")
-    if lost:
-        print_table(["Member", "Column", "Gold", "Answer", "Why"], lost, title="Lost points")
-        say()
+        yield unmatched("extra", extra.values, "magenta", extra.reason)
 
 
 def _cell(cell: CellVerdict | None) -> Text:
@@ -76,9 +93,9 @@ def _cell(cell: CellVerdict | None) -> Text:
     return text + plain(f" → {cell.gold}", "not bold default") if mark else text
 
 
-def _reason(cell: CellVerdict) -> str:
+def _loss(cell: CellVerdict) -> str:
     reason = f"{cell.reason or explain(cell.rule)} ({cell.by or cell.rule}{'' if cell.sure else ', unsure'})"
-    return f"{reason}; {cell.origin}" if cell.origin else reason
+    return f", {cell.column}: {cell.answer or '∅'} → {cell.gold}: {reason}{cell.origin and '; ' + cell.origin}"
 
 
 def _print_rubric(rubric: Rubric, grade: Grade) -> None:

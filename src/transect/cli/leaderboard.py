@@ -46,9 +46,8 @@ def _print_kind(kind: TaskKind, systems: Sequence[Standing], rankings: Sequence[
     digits = 2 if kind == "deep" else 1  # as each benchmark publishes them
     for name in (main, *others):
         columns[metric_title(name)] = [interval(system.metrics.get(name), digits=digits) for system in systems]
-    print_table(
-        list(columns), zip(*columns.values(), strict=True), title=f"{kind.capitalize()} tasks (%, 95% interval)"
-    )
+    title = f"{kind.capitalize()} tasks (%, 95% interval)"
+    print_table(list(columns), zip(*columns.values(), strict=True), title=title, repeat=2)
     say()
     for ranking in rankings:
         _print_order(ranking, kind, by_name)
@@ -95,9 +94,11 @@ def _print_details(kind: TaskKind, systems: Sequence[Standing]) -> None:
             rows[f"{title} as {cause} allow"][system.name] = f"{percent(span.low)} to {percent(span.high)}"
     if rows and len(systems) <= len(rows):
         names = [system.name for system in systems]
-        print_table(["", *names], ([label, *(row.get(name, "-") for name in names)] for label, row in rows.items()))
+        lines = [[label, *(row.get(name, "-") for name in names)] for label, row in rows.items()]
+        print_table(["", *names], lines, repeat=1)
     elif rows:
-        print_table(["System", *rows], ([s.name, *(row.get(s.name, "-") for row in rows.values())] for s in systems))
+        lines = [[system.name, *(row.get(system.name, "-") for row in rows.values())] for system in systems]
+        print_table(["System", *rows], lines, repeat=1)
     if rows:
         say()
 
@@ -112,8 +113,9 @@ def _print_groups(field: str, metric: str, systems: Sequence[Standing]) -> None:
         for system in systems
         if (group := system.by[field].get(value))
     ]
-    print_table([field, "System", "Tasks", metric_title(metric)], rows)
-    say()
+    if rows:
+        print_table([field, "System", "Tasks", metric_title(metric)], rows)
+        say()
 
 
 def _remarks(board: Leaderboard) -> list[str]:
