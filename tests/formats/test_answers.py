@@ -52,6 +52,26 @@ def test_our_fields_are_taken_only_from_our_lines(tmp_path):
     assert [each for _, _, each in read_answers(path)] == [ours, Answer(task_id="b", response="y")]
 
 
+def test_a_gold_beside_the_prediction_is_not_taken_for_the_reply(tmp_path):
+    path = write(tmp_path / "s.jsonl", {"id": "a", "answer": "the gold", "prediction": "x"})
+    assert read(path)[0] == [("s", "a", 0, "x")]
+
+
+@pytest.mark.parametrize(
+    ("fields", "usage"),
+    [
+        ({"cost": 0.25, "seconds": "12.5", "tool_calls": 7}, Usage(cost=0.25, seconds=12.5, tool_calls=7)),
+        ({"usage": {"cost": 2, "total_tokens": 9}, "tool_calls": [{"name": "search"}]}, Usage(cost=2)),
+        ({"tool_calls": 0}, Usage(cost=None, calls=1)),
+        ({"cost": float("nan"), "seconds": -1, "tool_calls": True}, None),
+        ({"cost": "high", "seconds": None, "tool_calls": 10**400}, None),
+    ],
+)
+def test_plain_numbers_of_other_programs_are_usage(tmp_path, fields, usage):
+    [(_, _, answer)] = read_answers(write(tmp_path / "s.jsonl", {"id": "a", "response": "x"} | fields))
+    assert answer.usage == usage
+
+
 @pytest.mark.parametrize(
     ("response", "expected"),
     [

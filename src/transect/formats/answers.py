@@ -24,11 +24,11 @@ from transect.formats.lines import (
 )
 from transect.formats.rows import Broken, Row, open_rows, read_rows, stem
 from transect.formats.text import Warn, decode, log_warning, open_bytes, whole_characters
-from transect.records import Answer
+from transect.records import Answer, Usage
 from transect.tables.render import to_markdown
 
 MAX_REPLY = 10_000_000  # characters
-RESPONSE_FIELDS = ("response", "answer", "prediction", "report")
+RESPONSE_FIELDS = ("response", "prediction", "report", "answer")  # beside another, `answer` tends to be the gold
 _REPLY_SUFFIXES = {"", ".md", ".markdown", ".txt", ".text", ".csv", ".tsv", ".json", ".html", ".htm", ".xlsx"}
 WIDESEARCH_ENDING = "_response.jsonl"  # its runner writes MODEL_TASK_TRIAL_response.jsonl
 _SCALAR = re.compile(
@@ -131,7 +131,24 @@ def _answer(row: Row, path: Path | None, warn: Warn) -> Answer:
         return _unusable(task_id, repeat, "oversized", _too_long(), where, warn)
     if is_ours(row, path):
         return our_record(Answer, row, path, task_id=task_id, repeat=repeat, response=response)
-    return Answer(task_id=task_id, repeat=repeat, response=response)
+    return Answer(task_id=task_id, repeat=repeat, response=response, usage=_usage(row.fields))
+
+
+def _usage(fields: Mapping[str, Any]) -> Usage | None:
+    """What another program's line says that the answer took. Only plain numbers count."""
+    nested = fields.get("usage")
+    given = {**nested, **fields} if isinstance(nested, dict) else fields
+    found: dict[str, float] = {}
+    for name in ("cost", "seconds", "tool_calls"):
+        with suppress(KeyError, TypeError, ValueError, OverflowError):
+            if not isinstance(given[name], bool) and 0 <= float(given[name]) < 1e12:
+                found[name] = float(given[name])
+    if not found:
+        return None
+    tool_calls = int(found.get("tool_calls", 0))
+    # No calls at all means that they were not counted, so an answer that counted no tool call stands as one call.
+    calls = int(found.get("tool_calls") == 0)
+    return Usage(cost=found.get("cost"), seconds=found.get("seconds", 0.0), tool_calls=tool_calls, calls=calls)
 
 
 def _reply_text(value: object) -> str:
