@@ -120,15 +120,15 @@ def test_check_names_every_fault(cli, folder):
         load_benchmark(bench)
 
 
-def test_a_repeated_key_fails_only_a_native_check_and_always_loads(cli, folder):
+def test_a_repeated_key_fails_the_check_in_any_format_and_always_loads(cli, folder):
     rules = {"k": {"metric": ["exact_match"]}, "v": {"metric": ["number_near"]}}
     gold = "k,v\nSeoul,1\nBusan,many\nSEOUL,3\n"
     native = WIDE | {"columns": [{"name": "v", "kind": "number"}]}
     published = widesearch("w", ["k", "v"], rules, query="q")
     bench = folder({"tasks.jsonl": [native], "g.csv": gold, "ws.jsonl": [published], "ws_gold/w.csv": gold})
-    for path, severity in ((bench, "error"), (bench / "ws.jsonl", "warning")):
+    for path in (bench, bench / "ws.jsonl"):
         repeated, unread = faults(cli, path)
-        assert (repeated["severity"], repeated["line"], repeated["task_id"]) == (severity, 4, "w")
+        assert (repeated["severity"], repeated["line"], repeated["task_id"]) == ("error", 4, "w")
         assert "repeated key 'SEOUL', first on line 2" in repeated["message"]
         assert (unread["severity"], unread["line"]) == ("warning", 3)
         assert len(load_benchmark(path).tasks[0].gold.rows) == 3

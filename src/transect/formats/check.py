@@ -11,6 +11,10 @@ from transect.formats.sealed import SEALED, can_open, open_sealed, sealed_folder
 from transect.records import Record, Rubric, Table
 from transect.tables.cells import comparator
 
+# The content hashes of WideSearch and DeepWideSearch as released. They repeat some keys, and to mend that would part
+# a user's scores from everybody else's.
+_RELEASES = ("1d62cd8abda8b6a2", "1147cf6287eb9337")
+
 
 class Finding(Record):
     severity: Literal["error", "warning"]
@@ -59,8 +63,7 @@ def check_benchmark(path: Path) -> Checked:
 
 def _described(reading: Reading) -> Checked:
     benchmark, family, entries, faults = reading
-    # Nobody can mend a published gold or a sealed one, and scoring copes with what is only an error.
-    lint_entries(entries, "error" if family == NATIVE and not benchmark.sealed else "warning")
+    lint_entries(entries, "warning" if benchmark.content_hash in _RELEASES else "error")
     tables = [task.gold for task in benchmark.tasks if isinstance(task.gold, Table)]
     criteria = [each for task in benchmark.tasks if isinstance(task.gold, Rubric) for each in task.gold.criteria]
     kinds = Counter(

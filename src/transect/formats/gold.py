@@ -14,10 +14,9 @@ from transect.formats.rows import Row, open_rows
 from transect.formats.suspects import suspects
 from transect.formats.text import MB, log_warning
 from transect.records import Column, Table
+from transect.tables.reading.raw import MAX_CELLS, MAX_COLUMNS, MAX_ROWS
 
 MAX_GOLD = 64 * MB
-MAX_ROWS = 200_000
-MAX_COLUMNS = 500
 _FOOTNOTE = re.compile(
     r"※|[*#] |(sources?|notes?|exported|generated|출처|자료|주|비고"
     r"|[资数資數][料据據][来來]源|[来來]源|[备備]?[注註]|出典) ?[:：]",
@@ -94,8 +93,8 @@ def grid_of(records: Iterable[Row], header: Sequence[str] = (), path: Path | Non
     for record in records:
         if not header:
             names.update(dict.fromkeys(record.fields))
-        if len(kept) == MAX_ROWS or len(names) > MAX_COLUMNS:
-            problem = f"the table is over the limit of {MAX_ROWS:,} rows or {MAX_COLUMNS} columns"
+        if len(kept) == MAX_ROWS or len(names) > MAX_COLUMNS or (len(kept) + 1) * len(names) > MAX_CELLS:
+            problem = f"the table is over the limit of {MAX_ROWS:,} rows, {MAX_COLUMNS} columns or {MAX_CELLS:,} cells"
             raise InputError(problem, path=path, line=record.line, remedy="Split it into several tasks.")
         kept.append(record)
     cells = [(line, tuple([to_text(fields.get(name)).strip() for name in names])) for line, fields in kept]
