@@ -29,9 +29,17 @@ def watched(browser, problems, **options):
     page = context.new_page()
     page.on("console", lambda message: message.type in ("error", "warning") and problems.append(message.text))
     page.on("pageerror", lambda error: problems.append(str(error)))
-    page.on("dialog", lambda dialog: (problems.append(f"dialog: {dialog.message}"), dialog.dismiss()))
+    page.on("dialog", lambda dialog: _answer(dialog, problems))
     page.on("request", lambda sent: sent.url.startswith(("file:", "blob:", "data:")) or problems.append(sent.url))
     return page
+
+
+def _answer(dialog, problems):
+    if dialog.type == "beforeunload":  # a page may ask before it is left
+        dialog.accept()
+    else:
+        problems.append(f"dialog: {dialog.message}")
+        dialog.dismiss()
 
 
 def whole_source(path):

@@ -36,6 +36,7 @@ function startReview(sheet) {
     work.cursor = key;
     work.keep();
     fill(message);
+    if (!open().length) tell("good", "Every item is decided. ", work.unsaved && ["Now save the file. ", commandButton(saving)]);
     fill(said, news);
     draw();
   }
@@ -45,7 +46,6 @@ function startReview(sheet) {
     const [places, waiting] = [view.places(), new Set(open())];
     const at = places.indexOf(work.cursor) + 1;
     go([...places.slice(at), ...places.slice(0, at)].find((key) => waiting.has(key)) ?? work.cursor, news);
-    if (!waiting.size) tell("good", "Every item is decided. ", work.unsaved && ["Now save the file. ", commandButton(saving)]);
   }
 
   function tell(tone, ...children) {

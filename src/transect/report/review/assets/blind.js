@@ -35,7 +35,7 @@ function reviewView(sheet, work, app) {
     search ??= { passages: report ? passagesAbout(report, work.row(work.cursor).gold) : [], steps: 0 };
     const at = search.steps++ % search.passages.length;
     showPassage(search.passages[at]);
-    const found = search.passages.length ? `Passage ${at + 1} of ${search.passages.length}, by shared words.` : "No shared words.";
+    const found = search.passages.length ? `Word match ${at + 1} of ${search.passages.length}.` : "No shared words.";
     app.say(`${found} Other wording may count too.`);
   }
 

@@ -27,7 +27,7 @@ function passagesAbout(root, wanted) {
   const ranked = [...blocks].map(([block, hits]) => ({ block, hits, score: distinct(hits).reduce((sum, stem) => sum + rarity(stem), 0) }));
   const best = ranked.filter(({ score }) => score).sort((a, b) => b.score - a.score).slice(0, MOST_PASSAGES);
   return best.map(({ block, hits }) => {
-    const telling = hits.filter(({ node, start, end }) => !/^[a-z]{1,3}$/.test(node.data.slice(start, end)));
+    const telling = hits.filter(({ node, start, end }) => !/^[A-Za-z][a-z]{0,2}$/.test(node.data.slice(start, end)));
     const range = ({ node, start, end }) => new StaticRange({ startContainer: node, startOffset: start, endContainer: node, endOffset: end });
     return { block, ranges: telling.map(range) };
   });

@@ -16,9 +16,11 @@ function stateTags(row, given) {
 }
 
 function taskBody(row, given, task) {
+  // The buttons and the tag say this, and would contradict it once the task is approved.
+  const standing = row.remarks.replace(/^Not approved.*/, "");
   return [
     el("p.eyebrow", el("b", foreign(row.task)), row.about && [" · ", foreign(row.about)], stateTags(row, given)),
-    el("div.wording", verbatim(row.text, task.language), earlier(row, given, task), remarks(row.remarks)),
+    el("div.wording", verbatim(row.text, task.language), earlier(row, given, task), remarks(standing)),
   ];
 }
 

@@ -21,7 +21,7 @@ function reviewView(sheet, work, app) {
     if (fault) return app.go(fault.key, `Not approved yet. ${fault.text}`);
     work.set(rows[0].key, { label });
     work.cursor = rows[0].key;
-    app.goOn(`${rows[0].task}: ${STATES[label][1]}.`);
+    app.goOn(`Task ${heads.indexOf(rows[0].key) + 1}: ${STATES[label][1]}.`);
   }
 
   function mark(label, text) {
