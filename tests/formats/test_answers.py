@@ -105,6 +105,14 @@ def test_a_bad_reply_is_reported_and_stops_no_other(tmp_path, monkeypatch):
     assert [warning.split(", line ")[1][0] for warning in warnings] == ["1", "2", "3", "5"]
 
 
+@pytest.mark.parametrize("reply", ["[" * 200_000 + "]" * 200_000, "9" * 5000], ids=["deep", "long"])
+def test_valid_json_that_python_refuses_stops_no_other_reply(tmp_path, reply):
+    path = write(tmp_path / "s.jsonl", {"id": "a", "response": "x"}, tail=f'{{"id": "b", "response": {reply}}}\n')
+    found, [warning] = read(path)
+    assert found == [("s", "a", 0, "x"), ("s", "b", 0, "")]
+    assert "line 2" in warning
+
+
 def test_a_killed_run_keeps_its_finished_lines(tmp_path):
     path = write(tmp_path / "s.jsonl", {"format": 1, "task_id": "a", "response": "x"}, tail='{"form')
     found, [warning] = read(path)

@@ -34,7 +34,6 @@ WIDESEARCH_ENDING = "_response.jsonl"  # its runner writes MODEL_TASK_TRIAL_resp
 _SCALAR = re.compile(
     r'(?<!\\)"(task_id|instance_id|id|repeat|trial_idx|system)"\s*:\s*("(?:[^"\\]|\\["\\/]|\\u[0-9a-fA-F]{4})*"|\d{1,18})'
 )
-_OVERSIZED = object()
 
 Found = tuple[str, int, Answer]
 
@@ -81,7 +80,7 @@ def _file(path: Path, system: str, warn: Warn) -> Iterator[Found]:
         if line.oversized:
             fields = {name: json.loads(value, strict=False) for name, value in _SCALAR.findall(line.text)[::-1]}
             if find_field(fields, TASK_FIELDS):
-                return Row(line.number, fields | {"response": _OVERSIZED})
+                return Row(line.number, fields | {"response": broken})
         elif line.flaw == broken.problem:
             warn(f"{path}, line {line.number}: {line.flaw}. They are read as \ufffd.")
             return Row(line.number, json.loads(line.text, strict=False))
@@ -127,7 +126,9 @@ def _answer(row: Row, path: Path | None, warn: Warn) -> Answer:
     where = f"{path}, line {row.line}" if path else "answers"
     if field is None:
         return _unusable(task_id, repeat, "missing", "the line has no `response`", where, warn)
-    if row.fields[field] is _OVERSIZED or len(response := _reply_text(row.fields[field])) > MAX_REPLY:
+    if isinstance(reply := row.fields[field], Broken):
+        return _unusable(task_id, repeat, "oversized", reply.problem, where, warn)
+    if len(response := _reply_text(reply)) > MAX_REPLY:
         return _unusable(task_id, repeat, "oversized", _too_long(), where, warn)
     if is_ours(row, path):
         return our_record(Answer, row, path, task_id=task_id, repeat=repeat, response=response)

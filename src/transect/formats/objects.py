@@ -37,12 +37,16 @@ class Broken(NamedTuple):
 OnBroken = Callable[[Broken], Row | None]
 
 
+class _Twice(ValueError):
+    pass
+
+
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     fields = dict(pairs)
     if len(fields) < len(pairs):
         for name, value in pairs:
             if value is not fields[name] and value != fields[name]:
-                raise ValueError(f"the field {quoted(name)} is given twice")
+                raise _Twice(f"the field {quoted(name)} is given twice")
     return fields
 
 
@@ -91,6 +95,8 @@ def _line(line: Line) -> Row | Broken:
         if isinstance(error, json.JSONDecodeError) and not line.text.endswith("\n") and line.text.rstrip()[-1] != "}":
             problem = "the last line is half-written (not valid JSON)"
             return Broken(line, problem, "Finish or delete it: the lines before it are whole.", unfinished=True)
+        oversized = not isinstance(error, json.JSONDecodeError | _Twice)  # too deep, or a number of too many digits
+        line = line._replace(oversized=oversized)
         return Broken(line, _explain(error), "Each line must be one JSON object: mend or delete this one.")
     if not isinstance(fields, dict):
         return Broken(line, "the line is not a JSON object", 'Write each record as {"field": value, ...}.')
