@@ -45,7 +45,11 @@ def simulate(results):
     coverage("mean, skewed: Beta(0.3, 3)", rng.beta(0.3, 3, 100_000), mean_interval, 10_000, rng)
     sparse = rng.beta(1, 3, 100_000) * (rng.random(100_000) < 0.2)
     coverage("mean, 80% zeros", sparse, mean_interval, 10_000, rng)
+    coverage("mean, 95% zeros", sparse * (rng.random(100_000) < 0.25), mean_interval, 10_000, rng)
     coverage("difference, drawn from minimax - opus", minimax - opus, difference, 2_000, rng)
+    for name, wins, losses in (("6% won, 3% lost", 6, 3), ("2% lost", 0, 2)):
+        gaps = np.array([1.0] * wins + [-1.0] * losses + [0.0] * (100 - wins - losses))
+        coverage(f"difference in success, {name}, the rest tied", gaps, difference, 1_000, rng)
     for rate in (0.01, 0.2):
         covered = [wilson(k, TASKS).low <= rate <= wilson(k, TASKS).high for k in range(TASKS + 1)]
         print(f"  success rate of {rate:.0%}: {stats.binom.pmf(range(TASKS + 1), TASKS, rate) @ covered:.1%} (exact)")

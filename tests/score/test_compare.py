@@ -29,6 +29,13 @@ def out(tmp_path_factory):
     return folder / "out"
 
 
+def test_unequal_repeats_are_pointed_out(out):
+    lines = [{"task_id": "t0", "response": "", "repeat": repeat} for repeat in (0, 1)]
+    results = score_answers(out.parent / "bench", {"all": lines, "some": lines[:1]}, tasks="t0")
+    assert "unequal repeats on 1 of" in " ".join(compare_systems(results["all"], results["some"]).notes)
+    assert not compare_systems(results["all"], results["all"]).notes
+
+
 def test_the_difference_is_b_minus_a(cli, out):
     result = json.loads(cli("compare", out / "weak", out / "strong", "--json").stdout)
     assert (result["metric"], result["tasks"], result["verdict"]) == ("row_f1", 12, "better")

@@ -7,6 +7,7 @@ from typing import Literal
 from transect.errors import InputError
 from transect.records import Estimate, Record, TaskKind
 from transect.score.likeness import RANKING_METRIC, differences, metric_kind
+from transect.score.reach import out_of_reach
 from transect.score.summary import estimate
 from transect.score.tally import Tally
 from transect.stats.paired import Difference, paired_difference
@@ -168,8 +169,12 @@ def _notes(result: Comparison, first: Tally, second: Tally, judges: Sequence[str
     if result.judges:
         notes += _judge_noise(first, second, result.metric, judges)
     for tally in (first, second):
+        notes += [f"{tally.scoring.system}: {note}" for note in out_of_reach(tally) if result.metric == "score"]
         if leaked := sum(task.leaked for task in tally.tasks.values()):
             notes.append(f"{tally.scoring.system} may have seen leaked answers on {leaked} tasks.")
+    counts = [{name: tally.tasks[name].repeats for name in tally.scores(result.metric)} for tally in (first, second)]
+    if uneven := sum(counts[1].get(name, count) != count for name, count in counts[0].items()):
+        notes.append(f"The systems have unequal repeats on {uneven} of the tasks: check that none was left out.")
     if kind == "wide" and result.verdict != "unclear" and _unsure_could_reverse(result, first, second):
         notes.append("Unsure cells could reverse this difference. Settle them with --judge.")
     return notes
