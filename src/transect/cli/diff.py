@@ -57,7 +57,9 @@ def _print_table(table: Table, grade: Grade) -> None:
         say("\n".join(losses) + "\n")
     if len(shown) < len(lines):
         faulty = sum(bool(line.losses) for line in lines)
-        more = f"; the first {len(shown)} are shown, and the saved grades hold all" if faulty > len(shown) else ""
+        more = (
+            f"; the first {len(shown)} are shown, and grades.jsonl (see --out) has all" if faulty > len(shown) else ""
+        )
         say(f"{faulty:,} of {len(lines):,} rows lose points{more}.\n")
 
 

@@ -60,7 +60,7 @@ def print_table(
     console = _console()
     lines = [[plain(cell) if isinstance(cell, str) else cell for cell in row] for row in (headers, *rows)]
     columns = list(zip_longest(*lines, fillvalue=Text()))
-    full = [max(1, *(cell.cell_len for cell in column)) for column in columns]
+    full = [min(max(cell.cell_len for cell in column), console.width) for column in columns]
     least = [min(width, _SHORT if repeat else _longest_word(each)) for width, each in zip(full, columns, strict=True)]
     if title:
         say(title, "bold")
