@@ -40,7 +40,7 @@ def _check_revisable(folder: Path, benchmark: Benchmark) -> None:
         raise InputError("only a benchmark in Transect's own format can be revised", path=folder, remedy=remedy)
     for fault in lint(benchmark):
         if fault.severity != "warning":
-            raise fault.error(" Mend what `transect check` names first, or the review could not be applied.")
+            raise fault.error(" Until then no review of this benchmark could be applied.")
 
 
 def _context(task: Task) -> dict[str, object]:
