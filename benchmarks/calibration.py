@@ -27,12 +27,20 @@ def load(data: Path) -> list[Evidence]:
     return found
 
 
-def highest_variance(tasks, budget, _):
-    return link(tasks, select(tasks, [task.met.var(0) * task.worth**2 for task in tasks], budget, even=False))
+def variances(tasks, _):
+    return [task.met.var(0) * task.worth**2 for task in tasks]
 
 
-def unlinked(method):
-    return lambda *arguments: [rubric.replace(link=None) for rubric in method(*arguments)]
+def chances(tasks, rng):
+    return [rng.random(len(task.cost)) for task in tasks]
+
+
+def baseline(merits, *, linked):
+    def method(tasks, budget, rng):
+        rubrics = link(tasks, select(tasks, merits(tasks, rng), budget, even=False, anchored=linked))
+        return rubrics if linked else [rubric.replace(link=None) for rubric in rubrics]
+
+    return method
 
 
 def main() -> None:
@@ -43,8 +51,11 @@ def main() -> None:
     options = parser.parse_args()
     tasks = load(options.data)
     total = sum(len(task.cost) for task in tasks)
-    methods = METHODS | {"highest variance": highest_variance}
-    methods |= {f"{name}, no link": unlinked(methods[name]) for name in ("random", "highest variance")}
+    methods = METHODS | {
+        "highest variance": baseline(variances, linked=True),
+        "random, no link": baseline(chances, linked=False),
+        "highest variance, no link": baseline(variances, linked=False),
+    }
     measured = fidelity(tasks, round(total / 5), methods, splits=options.splits, seed=options.seed)
     table = fidelity_table(measured)
     print(f"{len(tasks[0].systems)} runs, {round(total / 5)} of {total} criteria. {table.note}")

@@ -7,11 +7,14 @@ from tests.standins.benchmarks import deep_task, write_benchmark, write_lines
 from tests.standins.judge import verdict
 from tests.standins.model_server import ModelServer, Say
 from transect.audit.graded import load_graded
+from transect.audit.sampling import report_steps
 from transect.audit.shorten import METHODS, gather
 from transect.formats.benchmarks import load_benchmark
 from transect.rubrics.calibration import Evidence, calibrate
 from transect.rubrics.fidelity import fidelity
 from transect.rubrics.score import rubric_metrics
+from transect.score.summary import leaderboard
+from transect.store.results import find_systems
 
 SKILLS = {f"s{n}": 0.3 + 0.1 * n for n in range(7)}
 
@@ -37,7 +40,7 @@ def test_the_new_version_scores_on_the_full_scale(cli, tmp_path):
     for task, seen in gather(load_graded(results), full).items():  # fidelity is measured on what `score` really gives
         assert seen.scores(short.by_id[task].gold) == pytest.approx([s.marks[task, 0].score() for s in scored])
     means = [np.mean([mark.score() for mark in system.marks.values()]) for system in scored]
-    assert means == pytest.approx([study.true_score(name) for name in SKILLS], abs=0.08)
+    assert np.abs(np.subtract(means, [study.true_score(name) for name in SKILLS])).mean() < 0.05
     assert "not an empty folder" in cli("audit", "calibrate", results, "--out", study.bench).stderr
     assert "calibrated already" in cli("audit", "calibrate", tmp_path / "again", "--out", tmp_path / "x").stderr
 
@@ -54,10 +57,33 @@ def test_criteria_on_which_judges_disagree_are_dropped_unless_severe(cli, tmp_pa
 
 def test_what_separates_is_kept_and_a_severe_fault_costs_what_it_did():
     task = evidence([10, 10, 10, 10, -12], [[1, 0, n, n, 0] for n in (0, 0, 1, 1)])
-    (short,) = calibrate([task], 2)
-    assert [criterion.id for criterion in short.criteria] == ["c3", "c5"]
+    (short,) = calibrate([task], 3)
+    assert [criterion.id for criterion in short.criteria] == ["c1", "c3", "c5"]
     assert task.scores(short) == pytest.approx(task.scores())
-    assert rubric_metrics(short, {"c3": True, "c5": True})["score"] == pytest.approx(0.75 - 0.3, abs=1e-5)
+    assert rubric_metrics(short, {"c1": True, "c3": True, "c5": True})["score"] == pytest.approx(0.75 - 0.3, abs=1e-5)
+
+
+def test_a_report_that_meets_nothing_gets_nothing():
+    (short,) = calibrate([evidence([10] * 5, [[1, 1, 1, 1, n] for n in (0, 1)])], 2)
+    assert rubric_metrics(short, {"c1": True, "c5": False})["score"] == pytest.approx(0.8)
+    assert rubric_metrics(short, {"c1": False, "c5": False})["score"] == 0
+    for said_met in ({"c1": a, "c5": b} for a in (True, False) for b in (True, False)):
+        raw, steps, _ = report_steps(short, said_met)  # the correction by human labels works on the same scale
+        overturned = [rubric_metrics(short, said_met | {name: not met})["score"] for name, met in said_met.items()]
+        assert [raw + step for step in steps] == pytest.approx(overturned)
+
+
+def test_a_system_unlike_the_fitted_ones_is_warned_of_wherever_it_is_shown(cli, tmp_path):
+    study = Study(tmp_path, cli, {f"s{n}": 0.8 for n in range(7)}, tasks=12)
+    audited(cli, "calibrate", study.score({"j": fair}), "--out", tmp_path / "short", "--keep", "60%")
+    study.truth["weak"] = {key: [True] + [False] * 9 for key in study.truth["s0"]}
+    out = study.score({"j": fair}, out="again", bench=tmp_path / "short")
+    warning = "Do not rely on Score"
+    assert [s.name for s in leaderboard(find_systems(out)).systems if warning in " ".join(s.notes)] == ["weak"]
+    assert f"weak: {warning}" in cli("compare", out / "s0", out / "weak").stdout
+    assert warning in said(audited(cli, out), "calibration-range")
+    assert cli("report", out, "--no-gold").returncode == 0
+    assert warning in (out / "report.html").read_text("utf-8")
 
 
 def test_a_cost_target_prefers_the_cheaper_of_two_alike():

@@ -11,7 +11,9 @@ from transect.audit.graded import Graded, judges_of
 from transect.audit.words import count, percent, short, some
 from transect.records import TaskKind
 from transect.score.likeness import RANKING_METRIC
+from transect.score.reach import out_of_reach
 from transect.score.summary import Ranking, leaderboard
+from transect.score.tally import Tally
 
 SATURATED = 0.9
 _FEWEST_ANSWERS = 3  # to a task, before a criterion is said to separate nothing
@@ -41,6 +43,11 @@ def evidence_section(systems: Sequence[Graded]) -> Section:
     if unsure := [f"{name} ({percent(width)} points)" for name, width in widths.items() if width >= 0.01]:
         text = f"Cells that the rules could not settle leave row_f1 open for {some(unsure)}."
         findings.append(Finding(level="caution", check="unsure", text=text, next="Score again with --judge."))
+    findings += [
+        Finding(level="problem", check="calibration-range", subject=system.name, text=f"{system.name}: {note}")
+        for system in systems
+        for note in out_of_reach(Tally(system.saved))
+    ]
     findings += _warnings(systems)
     return Section(name="evidence", title="The result as it stands", findings=tuple(findings))
 

@@ -127,8 +127,12 @@ def report_steps(rubric: Rubric, said: dict[str, bool]) -> tuple[float, tuple[fl
     """A report's score before the clamp, what overturning each verdict would add, and which criteria are faults."""
     intercept, slope = (rubric.link.intercept, rubric.link.slope) if rubric.link else (0, 1)
     unit = slope / (sum(max(criterion.weight, 0) for criterion in rubric.criteria) or float("inf"))
-    raw = intercept + unit * sum(criterion.weight for criterion in rubric.criteria if said[criterion.id])
-    steps = tuple(round(unit * c.weight * (-1 if said[c.id] else 1), 12) for c in rubric.criteria)
+    merits = sum(said[criterion.id] for criterion in rubric.criteria if criterion.weight > 0)
+    raw = intercept * bool(merits) + unit * sum(criterion.weight for criterion in rubric.criteria if said[criterion.id])
+    steps = tuple(  # the first merit that is met brings a link's intercept with it
+        round((unit * c.weight + intercept * (c.weight > 0 and merits == said[c.id])) * (-1 if said[c.id] else 1), 12)
+        for c in rubric.criteria
+    )
     return raw, steps, tuple(index for index, criterion in enumerate(rubric.criteria) if criterion.weight < 0)
 
 

@@ -17,6 +17,7 @@ from transect.formats.benchmarks import save_benchmark
 from transect.records import Benchmark, Record, Rubric
 from transect.rubrics.calibration import Evidence, calibrate
 from transect.rubrics.fidelity import FEWEST_SYSTEMS, Fidelity, Method, at_random, fidelity
+from transect.rubrics.score import rubric_metrics
 from transect.store.lock import LOCK, locked
 
 METHODS: dict[str, Method] = {"calibrated": lambda tasks, budget, _: calibrate(tasks, budget), "random": at_random}
@@ -30,7 +31,7 @@ class Calibration(Record):
     source: str  # the content hash of the full benchmark
     systems: tuple[str, ...]
     score_range: tuple[float, float]
-    floor: float  # the mean score of a report that meets no criterion
+    floor: float  # the mean intercept: about what a report gets for meeting its easiest criterion
     criteria_before: int
     criteria: int
     severe: int
@@ -69,7 +70,11 @@ def shorten(folder: Path, out: Path, *, keep: float = 0.2, cost: float | None = 
         over_target=bool(spent > budget * (1 + 1e-6)),
         fidelity=fidelity(evidence, budget, METHODS, splits=_SPLITS, seed=seed),
     )
-    changed = {name: rubric for name, rubric in zip(tasks, rubrics, strict=True) if rubric != tasks[name].rubric}
+    changed = {
+        name: _with_range(name, rubric, systems)
+        for name, rubric in zip(tasks, rubrics, strict=True)
+        if rubric != tasks[name].rubric
+    }
     shortened = benchmark.replace(
         # Nobody has approved a rubric that was just changed.
         tasks=tuple(t.replace(gold=changed[t.id], approved_by="") if t.id in changed else t for t in benchmark.tasks),
@@ -157,6 +162,22 @@ def _benchmark(systems: Sequence[Graded], folder: Path) -> Benchmark:
     return benchmark
 
 
+def _with_range(task: str, rubric: Rubric, systems: Sequence[Graded]) -> Rubric:
+    """Record what the single reports that a link was fitted on score under it."""
+    scores = [
+        fmean(
+            fmean(rubric_metrics(rubric, sheet | mark.people)["score"] for sheet in sheets)
+            for sheets in mark.passes.values()
+        )
+        for system in systems
+        for key, mark in system.marks.items()
+        if key[0] == task and mark.passes
+    ]
+    if not (rubric.link and scores):
+        return rubric
+    return rubric.replace(link=rubric.link.replace(low=round(min(scores), 6), high=round(max(scores), 6)))
+
+
 def _dollars_a_report(systems: Sequence[Graded], folder: Path) -> float:
     """What judging a report on the full rubric costs, by the calls that were really paid for."""
     usages = [mark.grade.judge_usage for system in systems for mark in system.of_kind("deep").values()]
@@ -185,8 +206,8 @@ def _findings(made: Calibration, version: str) -> Iterator[Finding]:
     yield Finding(level="ok", check="calibrated", text=text)
     if made.over_target:
         text = (
-            "The target is exceeded: each task keeps a positive criterion and its severe faults, and one that fewer "
-            "than two systems answered stays whole."
+            "The target is exceeded: each task keeps its easiest merit, its most telling one and its severe faults, "
+            "and one that fewer than two systems answered stays whole."
         )
         yield Finding(level="caution", check="over-target", text=text)
     if made.disputed is None:
@@ -198,9 +219,9 @@ def _findings(made: Calibration, version: str) -> Iterator[Finding]:
         yield Finding(level="ok", check="agreement-filter", text=text)
     low, high = map(percent, made.score_range)
     text = (
-        f"The link to the full scale was fitted on {len(made.systems)} systems that score {low} to {high}. Outside "
-        f"that range it misleads: a report that meets no criterion gets about {percent(made.floor)}. If these systems "
-        "are close relatives, the fidelity is flattered too."
+        f"The link to the full scale was fitted on {len(made.systems)} systems that score {low} to {high}. It pulls "
+        f"others towards that range: a report that meets no merit gets 0, but one that meets any gets about "
+        f"{percent(made.floor)} or more. If these systems are close relatives, the fidelity is flattered too."
     )
     remedy = "Use the full rubric for a much weaker or stronger system, for rewards, and for axes or the pass rate."
     yield Finding(level="caution", check="range", text=text, next=remedy)

@@ -168,6 +168,8 @@ def _notes(result: Comparison, first: Tally, second: Tally, judges: Sequence[str
         notes.append("Each judge alone reaches the same conclusion.")
     if result.judges:
         notes += _judge_noise(first, second, result.metric, judges)
+    if kind == "deep" and "calibration" in first.scoring.benchmark_meta:
+        notes.append("The rubrics are shortened, so this gap may be much smaller than on the full ones.")
     for tally in (first, second):
         notes += [f"{tally.scoring.system}: {note}" for note in out_of_reach(tally) if result.metric == "score"]
         if leaked := sum(task.leaked for task in tally.tasks.values()):

@@ -78,6 +78,8 @@ class _Criterion(_Form):
 class _Link(_Form):
     intercept: float
     slope: float
+    low: float = 0
+    high: float = 1
 
 
 class _Task(_Form):

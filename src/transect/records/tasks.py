@@ -78,8 +78,10 @@ class Criterion(Record):
 class ScoreLink(Record):
     """Maps a shortened rubric's score back to the full rubric's scale."""
 
-    intercept: float
+    intercept: float  # stands for the dropped criteria, and only a report that meets some merit gets it
     slope: float
+    low: float = 0  # the range of the linked scores of the reports that it was fitted on
+    high: float = 1
 
 
 class Rubric(Record):

@@ -1,8 +1,10 @@
 """Shorten rubrics: filter criteria by the judges' agreement, select by information, and link back to the full scale."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import fmean
 
 import numpy as np
 from scipy.special import betainc
@@ -72,7 +74,13 @@ class Evidence:
         """Each system's score under the full rubric, or under a shortened one."""
         weights, rubric = self.weights_in(rubric) if rubric else self.weights, rubric or self.rubric
         raw = self.met @ weights / (weights[weights > 0].sum() or np.inf)
-        return np.asarray(np.clip(rubric.link.intercept + rubric.link.slope * raw if rubric.link else raw, 0, 1))
+        if rubric.link:
+            raw = rubric.link.intercept * self.earned(weights != 0) + rubric.link.slope * raw
+        return np.asarray(np.clip(raw, 0, 1))
+
+    def earned(self, kept: np.ndarray) -> np.ndarray:
+        """Whether each system meets any of the kept merits."""
+        return np.asarray(np.minimum(self.met @ (kept & (self.weights > 0)), 1))
 
 
 def calibrate(tasks: Sequence[Evidence], budget: float) -> list[Rubric]:
@@ -96,19 +104,20 @@ def informativeness(tasks: Sequence[Evidence]) -> list[np.ndarray]:
 
 
 def select(
-    tasks: Sequence[Evidence], merits: Sequence[np.ndarray], budget: float, *, even: bool = True
+    tasks: Sequence[Evidence], merits: Sequence[np.ndarray], budget: float, *, even: bool = True, anchored: bool = True
 ) -> list[np.ndarray]:
     """Which criteria to keep, greedily by merit for cost. With `even`, a task's further criteria count for less.
 
-    Whatever the budget, every task keeps its severe faults and its best positive criterion, and a task that fewer
-    than two systems answered stays whole.
+    Whatever the budget, every task keeps its severe faults, its best positive criterion and, if `anchored`, its
+    easiest. A task that fewer than two systems answered stays whole.
     """
     typical = float(np.concatenate(merits).mean()) or 1
     kept, gains = [], []
-    for task, merit in zip(tasks, merits, strict=True):
+    for task, merit, anchor in zip(tasks, merits, _anchors(tasks), strict=True):
         order = np.lexsort((-merit / task.cost, task.disputed))
         keep = task.severe.copy() if task.usable else np.ones(len(merit), dtype=bool)
         keep[order[task.weights[order] > 0][:1]] = True
+        keep[anchor] |= anchored
         gain = merit.copy()
         if even:  # the gain in log information, which is the relative gain in precision
             gain[order] /= np.cumsum(merit[order]) - merit[order] / 2 + 10 * typical
@@ -119,6 +128,25 @@ def select(
     queue = queue[~chosen[queue] & (gain[queue] > -np.inf)]
     chosen[queue[cost[chosen].sum() + np.cumsum(cost[queue]) <= budget * (1 + 1e-9)]] = True
     return np.split(chosen, np.cumsum([len(keep) for keep in kept])[:-1])
+
+
+def _anchors(tasks: Sequence[Evidence]) -> list[np.ndarray]:
+    """Each task's easiest merit, which tells a report that misses all the hard ones from one that is worth nothing.
+
+    Many merits are met by every system that was seen. Of those, one on the easiest axis is likeliest to be met again.
+    """
+    rates = [task.met.sum(0) / max(len(task.systems), 1) for task in tasks]
+    by_axis = defaultdict(list)
+    for task, each in zip(tasks, rates, strict=True):
+        for criterion, rate in zip(task.rubric.criteria, each.tolist(), strict=True):
+            by_axis[criterion.axis, criterion.weight > 0].append(rate)
+    ease = {group: fmean(each) for group, each in by_axis.items()}
+    found = []
+    for task, each in zip(tasks, rates, strict=True):
+        of_axis = np.array([ease[criterion.axis, criterion.weight > 0] for criterion in task.rubric.criteria])
+        order = np.lexsort((task.cost, -of_axis, -each, task.disputed))
+        found.append(order[task.weights[order] > 0][:1])
+    return found
 
 
 def link(tasks: Sequence[Evidence], kept: Sequence[np.ndarray]) -> list[Rubric]:
@@ -142,7 +170,7 @@ def link(tasks: Sequence[Evidence], kept: Sequence[np.ndarray]) -> list[Rubric]:
             if keep
         )
         slope = stretch * weights[weights > 0].sum() / task.weights[task.weights > 0].sum()
-        intercept = full.mean() - stretch * short.mean()
+        intercept = (full.mean() - stretch * short.mean()) / (task.earned(kept[index]).mean() or 1)
         rubrics[index] = Rubric(criteria=criteria, link=ScoreLink(intercept=round(intercept, 6), slope=round(slope, 6)))
     return rubrics
 

@@ -4,16 +4,18 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
-from transect.records import Bounds, Criterion, Failure, Grade, Metrics, Rubric, Task, Verdict
+from transect.records import Bounds, Criterion, Failure, Grade, Metrics, Rubric, ScoreLink, Task, Verdict
 
 Sheet = tuple[str, int]  # one judge's one pass over a rubric
+BELOW_LINK, ABOVE_LINK = "below-calibration", "above-calibration"
 
 
 def rubric_metrics(rubric: Rubric, met: Mapping[str, bool]) -> Metrics:
     """Score one full set of verdicts. An axis with faults only has no score."""
     score = _share(rubric.criteria, met) or 0.0
     if rubric.link:
-        score = rubric.link.intercept + rubric.link.slope * score
+        earned = any(met[criterion.id] for criterion in rubric.criteria if criterion.weight > 0)
+        score = rubric.link.intercept * earned + rubric.link.slope * score
     passed = sum(met[criterion.id] == (criterion.weight >= 0) for criterion in rubric.criteria)
     metrics = {"score": _clamp(score), "pass_rate": passed / len(rubric.criteria)}
     for axis in dict.fromkeys(criterion.axis for criterion in rubric.criteria if criterion.axis):
@@ -47,7 +49,9 @@ def grade_report(task: Task, verdicts: Iterable[Verdict], repeat: int = 0, *, ex
     worst = _by_judge(rubric, sheets, lucky=False)
     lacking = [name for met in sheets.values() for name in position if name not in met]
     if not lacking:
-        return grade.replace(metrics=mean_metrics(list(worst.values())), judge_metrics=worst if len(worst) > 1 else {})
+        metrics = mean_metrics(list(worst.values()))
+        flags = _outside(rubric.link, metrics["score"]) if rubric.link else ()
+        return grade.replace(metrics=metrics, judge_metrics=worst if len(worst) > 1 else {}, flags=flags)
     low = mean_metrics(list(worst.values()))
     high = mean_metrics(list(_by_judge(rubric, sheets, lucky=True).values()))
     bounds: Bounds = {name: (min(low[name], high[name]), max(low[name], high[name])) for name in low}
@@ -72,6 +76,11 @@ def _by_judge(rubric: Rubric, sheets: Mapping[Sheet, Mapping[str, bool]], *, luc
     for (judge, _), met in sheets.items():
         passes[judge].append(rubric_metrics(rubric, {**assumed, **met}))
     return {judge: mean_metrics(metrics) for judge, metrics in passes.items()}
+
+
+def _outside(link: ScoreLink, score: float) -> tuple[str, ...]:
+    score = round(score, 6)  # as the link's own figures are
+    return (BELOW_LINK,) if score < link.low else (ABOVE_LINK,) if score > link.high else ()
 
 
 def _share(criteria: Sequence[Criterion], met: Mapping[str, bool]) -> float | None:

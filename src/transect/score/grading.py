@@ -111,7 +111,6 @@ def report_grade(
             for criterion in task.gold.criteria
             if (judge, number, criterion.id) not in given
         ]
-        task = task.replace(gold=task.gold.replace(link=None))  # a link's intercept must not pay for nothing
     grade = grade_report(task, [*verdicts, *_corrections(bundle, entry, answer)], entry.repeat, expected=expected)
     if grade.failure and not verdicts and not expected:
         message = "nothing grades this report: add --judge MODEL, or --verdicts FILE for a system of this name"
@@ -121,7 +120,7 @@ def report_grade(
         return grade
     return grade.replace(
         citations=check_citations(report_text(answer), answer.trace) if answer.trace else (),
-        flags=(*answer.flags, *(["empty-report"] if empty else [])),
+        flags=(*grade.flags, *answer.flags, *(["empty-report"] if empty else [])),
         answer_hash=answer.content_hash,
         stop=answer.stop,
         usage=answer.usage,

@@ -58,8 +58,11 @@ def describe(
     if isinstance(calibration := benchmark.meta.get("calibration"), dict):
         span = calibration.get("score_range")
         ends = [f"{100 * end:.0f}" for end in span if isinstance(end, int | float)] if isinstance(span, list) else []
-        valid = f", and was fitted on systems that score {' to '.join(ends)}" if ends else ""
-        notes.append(f"The rubrics are shortened: Score estimates the full rubrics'{valid}. Axes and pass rate do not.")
+        fitted = f" ({' to '.join(ends)})" if ends else ""
+        notes.append(
+            "The rubrics are shortened. Score estimates the full rubrics', but is pulled towards the systems that they "
+            f"were calibrated on{fitted}: it flatters a weaker one. Axes and pass rate are not on the full scale."
+        )
     return Scoring(
         system=entrant.name,
         benchmark=benchmark.name,

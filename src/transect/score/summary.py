@@ -8,6 +8,7 @@ from itertools import combinations
 from transect.errors import InputError
 from transect.records import Estimate, Failure, Metrics, Record, TaskKind, Usage
 from transect.score.likeness import RANKING_METRIC, bearing_parts
+from transect.score.reach import out_of_reach
 from transect.score.tally import Tally
 from transect.stats.intervals import mean_interval, wilson
 from transect.stats.paired import ALPHA, holm, sign_flip_p
@@ -170,7 +171,7 @@ def _standing(tally: Tally, by: Sequence[str]) -> Standing:
         judge_usage=tally.judge_usage,
         failures=tuple(failure for task in tally.tasks.values() for failure in task.failures),
         missing_tasks=tuple(name for name in facets if name not in tally.tasks),
-        notes=(*tally.scoring.notes, *_uneven(tally, repeats)),
+        notes=(*tally.scoring.notes, *out_of_reach(tally), *_uneven(tally, repeats)),
     )
 
 
