@@ -4,7 +4,7 @@ import pytest
 
 from tests.standins.atlas import COLUMNS, cities, design, pages, spoiled, web
 from transect.build.duplicates import near_duplicates
-from transect.build.wide.language import guess, is_in
+from transect.build.language import guess, is_in
 from transect.build.wide.tiers import parse_mix, targets
 from transect.formats.benchmarks import load_benchmark
 
@@ -45,7 +45,7 @@ def test_a_table_is_crossed_with_a_second_dimension(shop):
 
 
 def test_targets_fit_the_mix_and_do_not_move():
-    mix = parse_mix("easy=20%, MEDIUM=50%,HARD=30%")
+    mix = parse_mix(["easy=20%, MEDIUM=50%", "HARD=30%"])
     assert [targets(mix, 10).count(tier) for tier in mix] == [2, 5, 3]
     assert targets(mix, 30)[:7] == targets(mix, 7)
 

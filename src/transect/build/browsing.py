@@ -10,8 +10,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from transect.build.stages import Build
-from transect.records import Record, digest
+from transect.records import Answer, Record, Step, digest
 from transect.store.journal import Journal, read_journal
+from transect.systems.settings import AgentSettings
 from transect.web.connect import OpenWeb, open_web
 from transect.web.protocol import Hit, Page, PageError, Web
 from transect.web.settings import WebSettings
@@ -72,3 +73,19 @@ async def open_kept_web(build: Build, settings: WebSettings, as_of: str = "") ->
         if build.models and not build.dry_run:
             for note in web.notes():
                 build.models.note(note)
+
+
+def priced(agent: AgentSettings, web: WebSettings) -> AgentSettings:
+    """So that an agent counts the search fees in its cost."""
+    return replace(agent, search_price=web.search_price or 0.0)
+
+
+def web_steps(answer: Answer) -> list[Step]:
+    return [step for step in answer.trace if step.tool in ("search", "open", "find")]
+
+
+def unreadable(answer: Answer) -> str:
+    """Why an agent that tried the web got nothing from it, which is no fault of its task; or nothing."""
+    steps = web_steps(answer)
+    tries = [step for step in steps if step.tool == "open"] or steps
+    return f"could not read any page ({tries[-1].error})" if tries and all(step.error for step in tries) else ""

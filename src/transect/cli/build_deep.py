@@ -16,6 +16,7 @@ from transect.build.deep.settings import (
     parse_fields,
     parse_mix,
 )
+from transect.cli.build_options import Against, AsOf, Language, Out
 from transect.cli.build_output import finish
 from transect.cli.groups import option_group
 from transect.cli.model_options import MODEL_HELP, model_options
@@ -27,7 +28,7 @@ from transect.systems.settings import TIMEOUT, AgentSettings
 from transect.web.settings import WebSettings
 
 _FIELD = "Where the log has query, feedback, follow_up, domain, messages, conversation or role. Repeatable."
-_MIX = "log (the default), any, or DOMAIN=WEIGHT for each domain."
+_MIX = "log (the default), any, or weights such as Law=2,Finance=3."
 
 
 def register(build_app: typer.Typer) -> None:
@@ -59,9 +60,7 @@ def _saturation(
 @option_group("saturation", _saturation)
 def deep(
     log: Annotated[Path, typer.Argument(metavar="LOG", help="Queries or chat transcripts: JSON Lines, CSV or XLSX.")],
-    out: Annotated[
-        Path, typer.Option("--out", metavar="BENCH", help="The benchmark's folder. The same command resumes.")
-    ],
+    out: Out,
     rewriter: Annotated[
         str, typer.Option("--rewriter", metavar="MODEL", help=f"The only model that sees raw queries: {MODEL_HELP}")
     ],
@@ -86,13 +85,9 @@ def deep(
         list[str] | None,
         typer.Option("--domain", metavar="NAME", help="A domain to sort into (default: DRACO's ten). Repeatable."),
     ] = None,
-    language: Annotated[
-        str, typer.Option("--language", metavar="CODE", help="The tasks' language (default: each query's own).")
-    ] = "",
-    as_of: Annotated[str, typer.Option("--as-of", metavar="YYYY-MM-DD", help="The date on which the facts hold.")] = "",
-    against: Annotated[
-        list[Path] | None, typer.Option("--against", metavar="BENCH", help="Drop its near-duplicates. Repeatable.")
-    ] = None,
+    language: Language = "",
+    as_of: AsOf = "",
+    against: Against = None,
     prompts_only: Annotated[
         bool, typer.Option("--prompts-only", help="Stop before the rubrics, and write BENCH/prompts.csv.")
     ] = False,
@@ -109,7 +104,6 @@ def deep(
     from contextlib import redirect_stdout
 
     from transect.build.deep.job import build_deep
-    from transect.build.wide.language import check_code
     from transect.cli.progress import progress
     from transect.cli.terminal import warn
     from transect.models.session import Models
@@ -123,7 +117,7 @@ def deep(
         candidates=candidates,
         mix=parse_mix(mix or ()),
         domains=tuple(domains or ()),
-        language=check_code(language),
+        language=language,
         as_of=as_of,
         against=tuple(against or ()),
         seed=seed,

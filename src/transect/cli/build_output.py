@@ -30,7 +30,8 @@ def finish(result: "BuildResult", models: "Models | None", as_json: bool) -> Non
         if result.drops[_SHOWN:]:
             say(f"Every reason is in {result.work}.")
         if result.tasks:
-            say(f"{result.folder} holds {result.tasks:,} task{'s' * (result.tasks != 1)} (version {result.version}).")
+            version = f" (version {result.version})" if result.version else ""
+            say(f"{result.folder} holds {result.tasks:,} task{'s' * (result.tasks != 1)}{version}.")
     for note in result.notes:
         warn(note)
     for failure in result.failures[:_SHOWN]:

@@ -1,11 +1,11 @@
 """`transect build table`, `build wide` and `build refresh`."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 import typer
 
+from transect.cli.build_options import Against, AsOf, Language, Out
 from transect.cli.build_output import finish
 from transect.cli.groups import option_group
 from transect.cli.model_options import MODEL_HELP, model_options
@@ -20,10 +20,7 @@ if TYPE_CHECKING:
     from transect.build.wide.gates import Gates
     from transect.models.session import Models
 
-Out = Annotated[Path, typer.Option("--out", metavar="BENCH", help="The benchmark's folder. The same command resumes.")]
 Model = Annotated[str, typer.Option("--model", metavar="MODEL", help=MODEL_HELP)]
-AsOf = Annotated[str, typer.Option("--as-of", metavar="YYYY-MM-DD", help="The date on which the facts hold.")]
-Language = Annotated[str, typer.Option("--language", metavar="CODE", help="The questions' language (default: guess).")]
 _SHOWN = 40
 
 
@@ -37,10 +34,11 @@ class _GateOptions(NamedTuple):
     limits: tuple[float, float, float, float]
 
     def open(self, models: "Models", agent: AgentSettings, web: WebSettings, default: str = "") -> "Gates":
+        from transect.build.browsing import priced
         from transect.build.wide.gates import Gates, Thresholds
 
         first, second, third = (models.get(spec or default) if spec or default else None for spec in self.specs)
-        return Gates(first, second, third, Thresholds(*self.limits), _priced(agent, web))
+        return Gates(first, second, third, Thresholds(*self.limits), priced(agent, web))
 
 
 def _gates(
@@ -101,14 +99,11 @@ def table(
     model_settings: ModelSettings,
 ) -> None:
     """Make tasks from data that you trust. It needs no model; a gate runs only if you name one for it."""
-    from transect.build.wide.language import check_code
-    from transect.build.wide.question import check_day
     from transect.build.wide.table import TableSettings, build_table
     from transect.cli.progress import progress
     from transect.models.session import Models
     from transect.sync import run_sync
 
-    language, as_of = check_code(language), check_day(as_of)
     settings = TableSettings(data, key, columns or (), group_by, question, language, volatile or (), as_of, category)
     models = Models(model_settings)
     with progress("Tasks in this gate", models) as update:
@@ -136,13 +131,13 @@ def wide(
         list[str] | None, typer.Option("--category", metavar="NAME", help="Have parents proposed for it. Repeatable.")
     ] = None,
     per_category: Annotated[int, typer.Option("--per-category", min=1, max=200, metavar="N", help="How many.")] = 5,
-    mix: Annotated[str, typer.Option("--mix", metavar="TIERS", help="Such as EASY=1,MEDIUM=2,HARD=1.")] = "",
+    mix: Annotated[
+        list[str] | None, typer.Option("--mix", metavar="MIX", help="Such as EASY=1,MEDIUM=2,HARD=1.")
+    ] = None,
     language: Language = "",
     as_of: AsOf = "",
     min_rows: Annotated[int, typer.Option("--min-rows", min=1, metavar="N", help="Drop a smaller table.")] = 5,
-    against: Annotated[
-        list[Path] | None, typer.Option("--against", metavar="BENCH", help="Drop its near-duplicates. Repeatable.")
-    ] = None,
+    against: Against = None,
     as_json: Json = False,
     *,
     gates: _GateOptions,
@@ -151,8 +146,6 @@ def wide(
     model_settings: ModelSettings,
 ) -> None:
     """Research gold tables from topics or categories, and put them through three gates."""
-    from transect.build.wide.language import check_code
-    from transect.build.wide.question import check_day
     from transect.build.wide.tiers import parse_mix
     from transect.build.wide.topics import WideSettings, build_wide, read_topics
     from transect.cli.progress import progress
@@ -168,9 +161,9 @@ def wide(
         topics=[*(read_topics(topics) if topics else ()), *((text, "") for text in topic or ())],
         categories=category or (),
         per_category=per_category,
-        language=check_code(language),
-        as_of=check_day(as_of),
-        mix=parse_mix(mix),
+        language=language,
+        as_of=as_of,
+        mix=parse_mix(mix or ()),
         least_rows=min_rows,
         against=against or (),
     )
@@ -197,7 +190,6 @@ def refresh(
 ) -> None:
     """Look the volatile cells up again, show what changed, and write a new version."""
     from transect.build.wide import refresh as refreshing
-    from transect.build.wide.question import check_day
     from transect.cli.progress import progress
     from transect.cli.terminal import print_table, say
     from transect.models.session import Models
@@ -205,8 +197,7 @@ def refresh(
 
     models = Models(model_settings)
     with progress("Tasks", models) as update:
-        day, priced = check_day(as_of), _priced(agent, web)
-        work = refreshing.refresh(bench, out, models.get(model), web, priced, models, as_of=day, progress=update)
+        work = refreshing.refresh(bench, out, models.get(model), web, agent, models, as_of=as_of, progress=update)
         result, changes = run_sync(work)
     if result.tasks and not (as_json or models.dry_run):
         rows = [[one.task_id, one.key, one.column, one.old, one.new, one.status] for one in changes[:_SHOWN]]
@@ -214,7 +205,3 @@ def refresh(
             print_table(["Task", "Member", "Column", "Old", "New", ""], rows)
         say(f"Cells that differ: {len(changes):,}, listed in {out / refreshing.CHANGES}.\n")
     finish(result.replace(details={"changes": [one.model_dump() for one in changes]}), models, as_json)
-
-
-def _priced(agent: AgentSettings, web: WebSettings) -> AgentSettings:
-    return replace(agent, search_price=web.search_price or 0.0)

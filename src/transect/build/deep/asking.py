@@ -1,17 +1,14 @@
-"""One call for one JSON reply."""
+"""The short calls of a deep build: a prompt, some material, and a reply that fits a schema."""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from functools import cache, wraps
-from importlib.resources import files
+from functools import wraps
 from typing import Any, TypeVar
 
-from pydantic import ValidationError
-
+from transect.build.asking import ask_for, prompt
 from transect.build.stages import Decision
 from transect.errors import ServiceError
 from transect.models.prices import estimate_tokens
 from transect.models.protocol import Message, Model, ReplyError, Request
-from transect.models.replies import json_reply
 from transect.models.session import Models
 from transect.records import Record, Usage
 from transect.systems.conversation import shape
@@ -21,20 +18,8 @@ T = TypeVar("T")
 TEXT, TRUTH = {"type": "string"}, {"type": "boolean"}
 
 
-@cache
-def prompt(name: str) -> str:
-    return files("transect.build.deep").joinpath("prompts", f"{name}.txt").read_text("utf-8").strip()
-
-
 def one_of(names: Sequence[str]) -> dict[str, Any]:
     return {"type": "string", "enum": list(names)}
-
-
-def read_as(form: type[R], text: str) -> R | None:
-    try:
-        return form.model_validate(json_reply(text))
-    except ValidationError:  # its message would quote the reply
-        return None
 
 
 async def ask(
@@ -50,9 +35,7 @@ async def ask(
     """Ask with the prompt of this `name`. `fields` are the schemas of the reply's fields, in the order wanted."""
     messages = (Message("system", prompt(name), ends_prefix=True), Message("user", material))
     request = Request(messages, schema=shape(**fields), private=private)
-    reply = await model.ask(request, accept=lambda reply: bool((read := read_as(form, reply.text)) and check(read)))
-    read = read_as(form, reply.text)
-    assert read
+    read, reply = await ask_for(form, model, request, check)
     return read, reply.worth
 
 

@@ -4,11 +4,11 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from transect.build.browsing import KeptWeb
-from transect.build.deep.asking import prompt, read_as
+from transect.build.asking import prompt, read_as
+from transect.build.browsing import KeptWeb, unreadable
 from transect.build.deep.lint import lint_rubric
 from transect.build.deep.marks import AXES, FACTS, marked, marks_of, new_ids
-from transect.build.stages import Build, Decision
+from transect.build.stages import UNFINISHED, Build, Decision
 from transect.errors import ServiceError
 from transect.formats.fields import find_name
 from transect.judges.fence import fence
@@ -146,7 +146,9 @@ class Drafter:
         """`blanks` are tasks with no criteria yet."""
 
         async def work(blank: Task) -> Decision[Task]:
-            decision = await self._research("draft", blank, instructions.task_text(blank.question))
+            decision = await self._research(
+                "draft", blank, instructions.task_text(blank.question), self.build.attempts("rubric", blank.id)
+            )
             task = decision.value
             return replace(decision, value=task and marked(task, draft=task.content_hash))
 
@@ -154,11 +156,14 @@ class Drafter:
         return await self.build.stage("rubric", blanks, work, Task, settings=settings, model=self.model, plan=self.plan)
 
     async def harden(self, saturated: Mapping[str, Saturated]) -> dict[str, Task]:
+        keys = {one.task.id: key for key, one in saturated.items()}
+
         async def work(one: Saturated) -> Decision[Task]:
             assert isinstance(one.task.gold, Rubric)
             rubric = "\n".join(f"{c.id} ({c.axis}, {c.weight:g}): {c.text}" for c in one.task.gold.criteria)
             parts = (instructions.task_text(one.task.question), fence("rubric", rubric), fence("report", one.report))
-            decision = await self._research("harden", one.task, "\n\n".join(parts))
+            attempt = self.build.attempts("harden", keys[one.task.id])
+            decision = await self._research("harden", one.task, "\n\n".join(parts), attempt)
             # A model has changed the task, so nobody has approved it as it now stands.
             task = decision.value and decision.value.replace(approved_by="")
             return replace(decision, value=task and marked(task, hardened=marks_of(task).hardened + 1, saturation=None))
@@ -177,8 +182,9 @@ class Drafter:
     def _settings(self, name: str) -> object:
         return self._instructions(name), self.agent.actions, self.agent.page_size, self.web.identity
 
-    async def _research(self, name: str, task: Task, material: str) -> Decision[Task]:
-        scope = f"{name} {task.content_hash}"
+    async def _research(self, name: str, task: Task, material: str, attempt: int) -> Decision[Task]:
+        # After an outage, the same scope would replay its failed pages and its very conversation.
+        scope = f"{name} {task.content_hash} {attempt}"
         toolbox = _RubricToolbox(WebTools(self.web.view(scope), task.language, self.agent.page_size), task)
         answer = await run_agent(
             self.model, toolbox, self._instructions(name), material, replace(self.agent, scope=scope)
@@ -191,6 +197,8 @@ class Drafter:
         if answer.stop in ("cut-off", "context"):
             problem = answer.error or "the rubric was cut off at the length limit. A higher max_tokens may help."
             raise ServiceError(problem, "too-long" if answer.stop == "context" else answer.stop)
+        if outage := unreadable(answer):
+            raise ServiceError(f"the agent {outage}.", UNFINISHED)
         if answer.stop == "refusal":
             fatal = "the model refused"
         elif answer.usage and not answer.usage.tool_calls and self.agent.actions == "native":

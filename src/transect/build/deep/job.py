@@ -3,10 +3,9 @@
 import datetime
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AsyncExitStack
-from dataclasses import replace
 from pathlib import Path
 
-from transect.build.browsing import open_kept_web
+from transect.build.browsing import open_kept_web, priced
 from transect.build.card import BuildResult, save_built
 from transect.build.deep.curation import Curation
 from transect.build.deep.drafting import Drafter
@@ -49,8 +48,7 @@ async def build_deep(
         rubrics = None
         if not settings.prompts_only:
             web = await stack.enter_async_context(open_kept_web(build, settings.web, as_of))
-            agent = replace(settings.agent, search_price=settings.web.search_price or 0.0)
-            drafter = Drafter(build, models, model, web, agent)
+            drafter = Drafter(build, models, model, web, priced(settings.agent, settings.web))
             rubrics = Rubrics(drafter, await stack.enter_async_context(open_tester(drafter, settings)))
 
         traffic = Traffic(build, models, settings, entries)

@@ -1,11 +1,10 @@
 """What a deep build is asked to do. It imports nothing heavy, since `--help` loads it."""
 
-import datetime
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from transect.build.arguments import parse_weights
 from transect.errors import InputError
 from transect.systems.settings import TIMEOUT, AgentSettings
 from transect.web.settings import WebSettings
@@ -70,30 +69,12 @@ class DeepSettings:
             raise InputError("the log's own field gives the domains", remedy="Leave out --domain.")
         if self.prompts_only and self.saturation.system:
             raise InputError("the saturation test needs rubrics", remedy="Leave out --system or --prompts-only.")
-        try:
-            if self.as_of and datetime.date.fromisoformat(self.as_of).isoformat() != self.as_of:
-                raise ValueError
-        except ValueError:
-            raise InputError("--as-of is not a date", remedy="Write it as YYYY-MM-DD.") from None
 
 
 def parse_mix(parts: Sequence[str]) -> dict[str, float] | str:
     if len(parts) <= 1 and (word := parts[0].strip() if parts else "log") in ("log", "any"):
         return word
-    weights: dict[str, float] = {}
-    for part in parts:
-        name, _, number = (text.strip() for text in part.rpartition("="))
-        try:
-            weight = float(number.removesuffix("%"))
-        except ValueError:
-            weight = math.nan
-        if not name or name in weights or not 0 <= weight < math.inf:
-            remedy = "Write log, any, or DOMAIN=WEIGHT once for each domain, as in --mix Law=2 --mix Finance=3."
-            raise InputError(f"--mix cannot take {part!r}", remedy=remedy)
-        weights[name] = weight
-    if not any(weights.values()):
-        raise InputError("every weight of --mix is 0", remedy="Give one above 0.")
-    return weights
+    return parse_weights(parts, "Write log, any, or a weight for each domain, as in Law=2,Finance=3.")
 
 
 def parse_fields(parts: Sequence[str]) -> dict[str, str]:

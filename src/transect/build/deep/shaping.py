@@ -5,13 +5,14 @@ from collections.abc import Mapping, Sequence
 
 from rapidfuzz import fuzz
 
-from transect.build.deep.asking import TEXT, TRUTH, ask, dropping_refusals, one_of, planner, prompt
+from transect.build.asking import prompt
+from transect.build.deep.asking import TEXT, TRUTH, ask, dropping_refusals, one_of, planner
 from transect.build.deep.details import find_details
 from transect.build.deep.marks import DIMENSIONS
 from transect.build.deep.settings import OTHER
 from transect.build.deep.traffic import Rewrite
+from transect.build.language import is_in
 from transect.build.stages import Build, Decision
-from transect.build.wide.language import is_in
 from transect.formats.fields import find_name, name_key
 from transect.judges.fence import fence
 from transect.models.protocol import Model

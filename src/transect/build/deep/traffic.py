@@ -13,14 +13,15 @@ import secrets
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from transect.build.deep.asking import TEXT, TRUTH, ask, dropping_refusals, one_of, planner, prompt
+from transect.build.asking import prompt
+from transect.build.deep.asking import TEXT, TRUTH, ask, dropping_refusals, one_of, planner
 from transect.build.deep.details import find_details
 from transect.build.deep.log import Entry
 from transect.build.deep.mix import shares
 from transect.build.deep.privacy import why_held_back
 from transect.build.deep.settings import OTHER, DeepSettings
+from transect.build.language import guess, is_in
 from transect.build.stages import Build, Decision
-from transect.build.wide.language import guess, is_in
 from transect.errors import InputError
 from transect.formats.fields import find_name, name_key
 from transect.judges.fence import fence

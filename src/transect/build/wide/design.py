@@ -3,18 +3,15 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from pydantic import ValidationError
-
+from transect.build.asking import ask_for, prompt
+from transect.build.language import is_in
 from transect.build.stages import Decision
 from transect.build.wide.candidate import Candidate
-from transect.build.wide.language import is_in
 from transect.build.wide.question import fill, placeholders
-from transect.build.wide.research import prompt
 from transect.build.wide.tiers import SHAPES, turn_knobs
 from transect.formats.fields import find_name, name_key
 from transect.judges.fence import fence
 from transect.models.protocol import Message, Model, Reply, Request
-from transect.models.replies import json_reply
 from transect.records import Column, Record, Table, Usage
 
 R = TypeVar("R", bound=Record)
@@ -120,13 +117,4 @@ def _fault(candidate: Candidate) -> str:
 
 
 async def _ask(model: Model, messages: list[Message], form: type[R]) -> tuple[R, Reply]:
-    def read(reply: Reply) -> R | None:
-        try:
-            return form.model_validate(json_reply(reply.text))
-        except ValidationError:
-            return None
-
-    reply = await model.ask(Request(tuple(messages), scope="build/design"), accept=lambda one: read(one) is not None)
-    found = read(reply)
-    assert found is not None
-    return found, reply
+    return await ask_for(form, model, Request(tuple(messages), scope="build/design"))

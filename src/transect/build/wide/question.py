@@ -5,8 +5,7 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from transect.build.wide.language import base, is_traditional
-from transect.errors import InputError
+from transect.build.language import base, is_traditional
 
 _PLACEHOLDER = re.compile(r"\{([^{}\n\"']+)\}")
 _MONTHS = "January February March April May June July August September October November December"
@@ -83,19 +82,6 @@ def join(names: tuple[str, ...], language: str) -> str:
     if base(language) in ("zh", "ja") and not any("、" in name for name in names):
         return "、".join(names)
     return ("; " if any("," in name for name in names) else ", ").join(names)
-
-
-def check_day(text: str) -> str:
-    """An as-of date as YYYY-MM-DD. An empty one stays empty."""
-    if not text:
-        return ""
-    try:
-        day = datetime.date.fromisoformat(text.strip())
-    except ValueError:
-        raise InputError(f"--as-of is {text!r}", remedy="Write the date as YYYY-MM-DD.") from None
-    if day > datetime.date.today() + datetime.timedelta(days=1):  # it is tomorrow somewhere
-        raise InputError(f"--as-of is {day}, which is in the future", remedy="Give today's date or an earlier one.")
-    return day.isoformat()
 
 
 def redate(prompt: str, old: str, new: str, language: str) -> str | None:

@@ -8,12 +8,13 @@ from functools import partial
 from pathlib import Path
 from typing import Literal
 
-from transect.build.browsing import open_kept_web
+from transect.build.asking import prompt
+from transect.build.browsing import open_kept_web, priced
 from transect.build.card import BuildResult
 from transect.build.stages import UNFINISHED, Decision, Progress, open_build
 from transect.build.wide.candidate import keys_of, select, values_of
 from transect.build.wide.question import redate
-from transect.build.wide.research import Researcher, about_members, prompt
+from transect.build.wide.research import Researcher, about_members
 from transect.build.wide.saving import save_tasks
 from transect.errors import InputError, ServiceError
 from transect.formats.benchmarks import load_benchmark
@@ -66,7 +67,7 @@ async def refresh(
         as_of = build.remember("as_of", datetime.date.today().isoformat(), as_of)
         asked = {task.id: _redated(task, as_of, source) for task in old.tasks if _volatile(task)}
         async with models, open_kept_web(build, web, as_of) as opened:
-            researcher = Researcher(build, "refresh", model, opened, agent)
+            researcher = Researcher(build, "refresh", model, opened, priced(agent, web))
             work, settings = partial(_look_up, agent=researcher), [researcher.identity, prompt("refresh")]
             fresh = await build.stage(
                 "refresh", asked, work, _Refreshed, settings=settings, model=model, plan=researcher.plan

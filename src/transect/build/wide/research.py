@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache
-from importlib.resources import files
 from typing import NamedTuple
 
-from transect.build.browsing import KeptWeb
+from transect.build.asking import prompt
+from transect.build.browsing import KeptWeb, unreadable, web_steps
 from transect.build.stages import UNFINISHED, Build
 from transect.build.wide.candidate import keys_of, select
 from transect.errors import ServiceError
@@ -20,7 +19,6 @@ from transect.systems.settings import AgentSettings
 from transect.tables.cells import clean, fold
 from transect.tables.grading import TableResult, grade_table, prepare
 
-_WEB_TOOLS = ("search", "open", "find")
 _TYPICAL = Question(task_id="", prompt="word " * 150, kind="wide")
 _STOPS = {
     "iterations": "used all of its turns (--iterations gives it more)",
@@ -32,11 +30,6 @@ _STOPS = {
 }
 
 
-@cache
-def prompt(name: str) -> str:
-    return files("transect.build.wide").joinpath("prompts", f"{name}.txt").read_text("utf-8").strip()
-
-
 class Research(NamedTuple):
     answer: Answer
     rows: list[dict[str, Entry]]
@@ -44,15 +37,11 @@ class Research(NamedTuple):
     @property
     def hindrance(self) -> str:
         """Why what the agent did not find says nothing about the task. Empty when it worked to the end."""
-        steps = [step for step in self.answer.trace if step.tool in _WEB_TOOLS]
-        opens = [step for step in steps if step.tool == "open"]
-        if not steps and self.answer.stop in ("answered", "stalled"):
+        if not web_steps(self.answer) and self.answer.stop in ("answered", "stalled"):
             return "never used the web (if its server drops tool calls, use --actions json)"
         if self.answer.stop != "answered":
             return _STOPS.get(self.answer.stop, f"stopped early ({self.answer.stop})")
-        if all(step.error for step in opens or steps):
-            return f"could not read any page ({(opens or steps)[-1].error})"
-        return ""
+        return unreadable(self.answer)
 
     def require_finished(self) -> None:
         if self.hindrance:

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from transect.build.browsing import open_kept_web
 from transect.build.card import BuildResult
+from transect.build.language import guess
 from transect.build.stages import Progress, open_build
 from transect.build.wide.candidate import Candidate, filled, task_id, with_kind
 from transect.build.wide.checks import names_members, screen_columns, weak_columns
 from transect.build.wide.gates import Gates, gate_facts, run_gates
-from transect.build.wide.language import guess
 from transect.build.wide.question import has_wording, placeholders, wording
 from transect.build.wide.saving import save_tasks
 from transect.errors import InputError

@@ -1,9 +1,9 @@
 """The mix of tiers, and the two knobs that reach one: more columns, and a second dimension."""
 
-import math
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
+from transect.build.arguments import parse_weights
 from transect.errors import InputError
 from transect.records import Table
 
@@ -16,20 +16,14 @@ SHAPES = {
 }
 
 
-def parse_mix(text: str) -> dict[str, float]:
+def parse_mix(options: Sequence[str]) -> dict[str, float]:
     """Weights such as `EASY=1,MEDIUM=2,HARD=1`. A tier alone has the weight 1."""
-    mix = {}
-    for part in text.split(",") if text else ():
-        name, equals, weight = (piece.strip() for piece in part.partition("="))
-        try:
-            value = float(weight.removesuffix("%")) if equals else 1.0
-        except ValueError:
-            value = -1
-        if name.upper() not in TIERS or name.upper() in mix or not (math.isfinite(value) and value >= 0):
-            raise InputError(f"--mix has {part!r}", remedy="Write it as EASY=1,MEDIUM=2,HARD=1.")
-        mix[name.upper()] = value
-    if mix and not any(mix.values()):
-        raise InputError("--mix gives no tier any weight", remedy="Write it as EASY=1,MEDIUM=2,HARD=1.")
+    remedy = "Write it as EASY=1,MEDIUM=2,HARD=1."
+    parts = [part if "=" in part else f"{part}=1" for option in options for part in option.upper().split(",")]
+    mix = parse_weights(parts, remedy)
+    for name in mix:
+        if name not in TIERS:
+            raise InputError(f"--mix names {name!r}, which is not a tier", remedy=remedy)
     return mix
 
 

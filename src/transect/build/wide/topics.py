@@ -7,16 +7,17 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
+from transect.build.asking import prompt
 from transect.build.browsing import KeptWeb, open_kept_web
 from transect.build.card import BuildResult
+from transect.build.language import guess
 from transect.build.stages import Build, Progress, open_build
 from transect.build.wide.candidate import Candidate, task_id
 from transect.build.wide.checks import screen_columns
 from transect.build.wide.design import Category, Parents, Topic, design, propose, widen
 from transect.build.wide.gates import Gates, gate_facts, run_gates
 from transect.build.wide.gold import build_gold
-from transect.build.wide.language import guess
-from transect.build.wide.research import Researcher, prompt
+from transect.build.wide.research import Researcher
 from transect.build.wide.saving import save_tasks
 from transect.build.wide.tiers import falls_short, targets
 from transect.build.wide.twins import Others, load_others, twin_questions, twin_tables

@@ -4,8 +4,6 @@ import re
 import unicodedata
 from collections import Counter
 
-from transect.errors import InputError
-
 _SCRIPTS = {
     "HANGUL": "ko", "HIRAGANA": "ja", "KATAKANA": "ja", "CJK": "zh", "CYRILLIC": "ru uk bg be sr mk kk mn",
     "ARABIC": "ar fa ur", "DEVANAGARI": "hi mr ne", "GREEK": "el", "HEBREW": "he", "THAI": "th", "BENGALI": "bn",
@@ -20,13 +18,6 @@ _COMMON_WORDS = {
     "it": "il gli e con tutti tutte una tabella colonne per della delle ogni",
 }
 _DENSE = ("HANGUL", "HIRAGANA", "KATAKANA", "CJK")  # one character says as much as three letters
-
-
-def check_code(code: str) -> str:
-    if code and not re.fullmatch(r"[A-Za-z]{2,3}([-_][A-Za-z0-9]{2,8})*", code):
-        raise InputError(f"--language is {code!r}", remedy="Give a code such as ko, zh, zh-TW, ja or en.")
-    first, *rest = re.split("[-_]", code)
-    return "-".join([first.lower(), *rest])
 
 
 def base(code: str) -> str:
