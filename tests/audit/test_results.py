@@ -191,3 +191,12 @@ def test_judges_who_differ_only_on_faults_are_not_simply_passed(cli, tmp_path):
     assert levels(audit, "between-judges") == ["ok"]
     assert "weak on sign: faults" in said(audit, "weak-slice")
     assert not levels(audited(cli, study.score({"j": fair, "k": fair}, out="alike")), "weak-slice")
+
+
+def test_judges_who_share_no_answer_are_not_passed_over(cli, tmp_path):
+    saved(cli, tmp_path, (5, 5), {"x-by-j": [True, False]}, judge="j")
+    both = saved(cli, tmp_path, (5, 5), {"x-by-k": [True, True]}, judge="k")
+    (finding,) = (finding for finding in audited(cli, both)["findings"] if finding["check"] == "one-judge")
+    assert "the same `system`" in finding["next"]
+    other = saved(cli, tmp_path / "other", (5, 5), {"x-by-j": [True, True]}, judge="k")
+    assert "x-by-k" in said(audited(cli, "change", both, other), "unpaired")

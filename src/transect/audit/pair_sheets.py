@@ -41,4 +41,5 @@ def _item(pair: Pair) -> str:
 
 def _sides(pair: Pair) -> tuple[Side, Side, Side]:
     """What first, second and tie stand for. It follows from the item, so no key has to be kept beside the sheet."""
-    return ("a", "b", "tie") if random.Random(opaque("side", _item(pair))).random() < 0.5 else ("b", "a", "tie")
+    coin = random.Random(opaque("side", pair.item_id, pair.a, pair.b))  # not from the sheet's id, which people see
+    return ("a", "b", "tie") if coin.random() < 0.5 else ("b", "a", "tie")

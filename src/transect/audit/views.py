@@ -7,7 +7,7 @@ from itertools import combinations
 from transect.audit.change import Change, Describe, Mark, Part, change_findings, change_tables, measure_change
 from transect.audit.findings import Finding, Section
 from transect.audit.graded import RULES, Graded, Key, is_open, judges_of
-from transect.audit.words import count
+from transect.audit.words import count, some
 from transect.errors import InputError
 from transect.records import CellVerdict, TaskKind, digest
 from transect.score.likeness import RANKING_METRIC, differences
@@ -25,12 +25,15 @@ def change_of_judge(systems: Sequence[Graded]) -> Section:
                 measure_change((first, second), metric, views[first], views[second], _describer(systems, kind))
             )
     section = _section("judges-change", "A change of judge", [change for change in changes if change])
-    if len(judges_of(systems, "deep")) == 1:
-        text = "One judge graded the reports, so how far another would move the scores cannot be computed."
-        remedy = "Score again with a second --judge, from another family of models."
-        lone = Finding(level="unknown", check="one-judge", text=text, next=remedy)
-        return section.replace(findings=(*section.findings, lone))
-    return section
+    judges = judges_of(systems, "deep")
+    if not judges or any(change and change.metric == RANKING_METRIC["deep"] for change in changes):
+        return section
+    text = "One judge graded each report, so how far another would move the scores cannot be computed."
+    remedy = "Score again with a second --judge, from another family of models."
+    if len(judges) > 1:
+        remedy = "If these are verdicts on the same answers, give them the same `system` or file name, and score again."
+    lone = Finding(level="unknown", check="one-judge", text=text, next=remedy)
+    return section.replace(findings=(*section.findings, lone))
 
 
 def change_of_folder(before: Sequence[Graded], after: Sequence[Graded], names: tuple[str, str]) -> Section:
@@ -61,6 +64,9 @@ def change_of_folder(before: Sequence[Graded], after: Sequence[Graded], names: t
     if rewritten:
         text = f"Left out: {count(rewritten, 'answer')} whose text differs between the two folders."
         findings.append(Finding(level="caution", check="answers-differ", text=text))
+    if alone := [system.name for system in (*before, *after) if not any(system in twin for twin in twins)]:
+        text = f"Left out, being in only one of the two folders: {some(alone)}."
+        findings.append(Finding(level="caution", check="unpaired", text=text))
     first, second = twins[0]
     if first.name != second.name and not (first.authors and second.authors):
         text = f"{first.name} and {second.name} are taken to be the same answers: without their text, nothing shows it."

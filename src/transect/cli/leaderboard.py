@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from transect.cli.terminal import interval, percent, print_table, say
 from transect.records import Estimate, TaskKind
+from transect.rubrics.score import ABOVE_LINK, BELOW_LINK
 from transect.score.likeness import RANKING_METRIC, metric_kind, metric_title
 from transect.score.summary import Leaderboard, Ranking, Standing
 
@@ -131,7 +132,11 @@ def _remarks(board: Leaderboard) -> list[str]:
             failures = [failure for failure in system.failures if failure.kind == kind]
             tasks = list(dict.fromkeys(failure.task_id for failure in failures))
             lines.append(f"{len(tasks)} failed and not scored ({_some(tasks)}): {failures[0].message}")
-        lines += [f"{n} of its answers {_FLAGS.get(flag, f'are flagged {flag}')}." for flag, n in system.flags.items()]
+        lines += [
+            f"{n} of its answers {_FLAGS.get(flag, f'are flagged {flag}')}."
+            for flag, n in system.flags.items()
+            if flag not in (BELOW_LINK, ABOVE_LINK)  # a few are usual, and the notes speak of many
+        ]
         lines += [
             f"{system.stops[s]} of its answers ended in a {s}." for s in ("crash", "timeout") if s in system.stops
         ]
