@@ -1,6 +1,6 @@
 from tests.standins.benchmarks import wide_task
 from transect.records import Answer, Step
-from transect.score.citations import check_citations
+from transect.score.citations import check_citations, opened_pages
 from transect.score.grading import table_grade
 from transect.tables.grading import grade_table, prepare
 
@@ -52,3 +52,16 @@ def test_citations_are_seen_never_opened_or_unreachable():
         ("/unused", "never opened"),
     ]
     assert found[0].claim.startswith("Ash is old")
+
+
+def test_a_neighbours_line_in_a_list_is_no_evidence():
+    page = opened("all", "Trees\n\n- Ash: 120\n- Birch: 340\n\nCedar\n560 years")
+    assert cells("|Tree|Age|\n|-|-|\n|Ash|340|\n|Cedar|560|", page) == [("retrieved but misread", False), ("", True)]
+
+
+def test_a_trace_that_does_not_hold_what_was_read_tells_nothing():
+    hosted = opened("ash", "Ash").replace(tool="hosted-open")
+    for step in (hosted, opened("ash", ""), Step(turn=1, tool="browse", output="Ash is 120")):
+        assert cells("|Tree|Age|\n|-|-|\n|Ash|5|", step) == [("", None)]
+    assert check_citations(f"Old ({SITE}/ash).", [hosted])[0].status == "seen"
+    assert not any(opened_pages([hosted]).values())  # a judge must not take a title for the page

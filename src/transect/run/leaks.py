@@ -5,8 +5,8 @@ import unicodedata
 
 from transect.records import Answer, Question
 from transect.web.blocklist import DEFAULT_PATTERNS, Blocklist
+from transect.web.tools import is_web_step
 
-_WEB_TOOLS = ("search", "open", "find")
 _HOMES = Blocklist(DEFAULT_PATTERNS)
 _ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})|\\[nrt]")
 _NOT_WORD = re.compile(r"[\W_]+")
@@ -17,7 +17,7 @@ _STRIDE = 4
 
 def leak_flags(answer: Answer, question: Question, canary: str = "") -> tuple[str, ...]:
     """Look at what the web returned, never at what the agent asked: searching for the question is no leak."""
-    steps = [step for step in answer.trace if (step.urls or step.tool in _WEB_TOOLS) and not step.error]
+    steps = [step for step in answer.trace if is_web_step(step) and not step.error]
     prompt, mark = _letters(question.prompt), _letters(canary)
     shown = [_letters(step.output) for step in steps]
     flags = []

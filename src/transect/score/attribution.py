@@ -1,52 +1,38 @@
 """Where a table's points were lost: in retrieval, in reading or in writing down. The trace tells."""
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
-from transect.records import CellVerdict, Step, Table
+from transect.records import CellVerdict, Column, Step, Table
 from transect.tables.cells import bears, fold, is_blank
-from transect.web.reading import without_links
-
-
-class _Line(NamedTuple):
-    text: str
-    context: str  # what the line is about: its page's title, its heading, and its table's header or the line before
+from transect.web.mentions import Member, page_lines
+from transect.web.tools import is_web_step, shown_texts
 
 
 def attribute_cells(table: Table, verdicts: Sequence[CellVerdict], trace: Sequence[Step]) -> tuple[CellVerdict, ...]:
-    """Set `origin` on wrong and blank cells, and `supported` on filled ones.
+    """Set `origin` on wrong and blank cells, and `supported` on filled ones, where the trace can tell.
 
-    A value counts as shown only where its member is named too, since a "3" or a "2019" is on almost any page.
+    A value counts as shown only on a line about its member.
     """
-    lines = [(line, fold(line.text + "\n" + line.context)) for line in dict.fromkeys(_lines(trace))]
+    if not _tells_all(trace):
+        return tuple(verdicts)
+    texts = dict.fromkeys(text for step in trace for text in shown_texts(step))
+    read = ([line for line in page_lines(text) if line.text.strip()] for text in texts)
+    pages = [("\n".join(fold(line.text) for line in page), page) for page in read]
     columns = {column.name: column for column in table.columns}
     aliases = {(note.row, note.column): note.aliases for note in table.notes}
-    names: dict[int, list[tuple[str, set[str]]]] = {}
-    for cell in verdicts:
-        if cell.column in table.key:
-            spellings = {cell.gold, cell.answer, *aliases.get((cell.row, cell.column), ())}
-            names.setdefault(cell.row, []).append((cell.column, {text for text in spellings if fold(text)}))
+    answered = {(cell.row, cell.column): (cell.answer,) for cell in verdicts}
 
-    def passages(row: int) -> str:
-        found = lines
-        for column, spellings in names.get(row, ()):
-            for_search = [(text, fold(text)) for text in spellings]
-            found = (
-                [
-                    (line, folded)
-                    for line, folded in found
-                    # The cheap test first: `bears` then rules out a name inside a longer word or number.
-                    if any(
-                        key in folded and bears(f"{line.text}\n{line.context}", text, columns[column])
-                        for text, key in for_search
-                    )
-                ]
-                if spellings
-                else found
-            )
-        return "\n".join(line.text for line, _ in found)
+    def spellings(row: int, name: str) -> tuple[Column, set[str]]:
+        gold = table.rows[row][table.names.index(name)]
+        return columns[name], {gold, *answered.get((row, name), ()), *aliases.get((row, name), ())}
 
-    shown = {row: passages(row) for row in {cell.row for cell in verdicts}}
+    members = [Member(spellings(row, name) for name in table.key) for row in range(len(table.rows))]
+
+    def passages(member: Member) -> str:
+        lines = (line for words, page in pages if member.may_be_in(words) for line in page)
+        return "\n".join(dict.fromkeys(line.text for line in lines if member.owns(line, members)))
+
+    shown = {row: passages(members[row]) for row in {cell.row for cell in verdicts}}
     attributed = []
     for cell in verdicts:
         column, text = columns[cell.column], shown[cell.row]
@@ -60,25 +46,9 @@ def attribute_cells(table: Table, verdicts: Sequence[CellVerdict], trace: Sequen
     return tuple(attributed)
 
 
-def _lines(trace: Sequence[Step]) -> Iterator[_Line]:
-    for step in trace:
-        if step.urls and not step.error:
-            text = without_links(step.output)
-            for page in text.split("\n\n") if step.tool == "search" else [text]:
-                yield from _page_lines([line for line in page.splitlines() if line.strip() not in step.urls])
-
-
-def _page_lines(lines: Sequence[str]) -> Iterator[_Line]:
-    title = heading = near = ""
-    in_table = False
-    for line in lines:
-        title = title or line
-        if not line.strip():
-            near, in_table = "", False
-            continue
-        is_row = line.lstrip().startswith("|")
-        if line.startswith("#"):
-            heading = line
-        yield _Line(line, f"{title}\n{heading}\n{near if is_row == in_table else ''}")
-        if not (is_row and in_table):  # a table's rows keep its header, and never each other
-            near, in_table = line, is_row
+def _tells_all(trace: Sequence[Step]) -> bool:
+    """A hosted agent's steps, steps without their output, or only unknown tools: "never retrieved" would be a guess."""
+    calls = [step for step in trace if step.tool != "model"]
+    web = [step for step in calls if is_web_step(step)]
+    partial = any(step.tool.startswith("hosted-") or not (step.output or step.error) for step in web)
+    return not partial and bool(web or not calls)

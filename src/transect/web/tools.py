@@ -1,11 +1,12 @@
 """Search, open and find as a model meets them: the same in Transect's agents and over MCP."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from transect.formats.text import whole_characters
-from transect.records import Step, Usage
+from transect.records import Step, Usage, object_schema
 from transect.web.protocol import PageError, Web
 from transect.web.reading import PART_SIZE, find, part
 
@@ -16,28 +17,27 @@ class WebTool(NamedTuple):
     parameters: Mapping[str, Any]  # a JSON schema
 
 
-def _schema(required: list[str], **properties: dict[str, Any]) -> dict[str, Any]:
-    return {"type": "object", "properties": properties, "required": required, "additionalProperties": False}
-
-
 _URL = {"type": "string", "description": "The page's address."}
 WEB_TOOLS = (
     WebTool(
         "search",
         "Search the web. Gives the title, address and a snippet of each hit.",
-        _schema(["query"], query={"type": "string", "description": "A few keywords."}),
+        object_schema(query={"type": "string", "description": "A few keywords."}),
     ),
     WebTool(
         "open",
         "Read a page as text, with its tables and links. A long page comes in numbered parts.",
-        _schema(["url"], url=_URL, part={"type": "integer", "description": "Which part to read. The first is 1."}),
+        object_schema("part", url=_URL, part={"type": "integer", "description": "Which part to read. The first is 1."}),
     ),
     WebTool(
         "find",
         "Show the places in a page where some words occur. A table's row comes with its header.",
-        _schema(["url", "pattern"], url=_URL, pattern={"type": "string", "description": "Plain text, not a regex."}),
+        object_schema(url=_URL, pattern={"type": "string", "description": "Plain text, not a regex."}),
     ),
 )
+_NAMES = {tool.name for tool in WEB_TOOLS}
+_COUNTS = re.compile(r"^(?:Part \d+ of \d+|Matches: \d+(?:, the first \d+ shown)?|\[part \d+\])$", re.MULTILINE)
+_RANK = re.compile(r"\A\d+\. ")
 
 
 class _MisuseError(Exception):
@@ -111,6 +111,21 @@ class WebTools:
         blocks = [f"{page.title}\n{page.url}\n{count}".strip(), *(f"[part {at}]\n{text}" for text, at in shown)]
         texts = [page.title, *(match.text for match in shown)]
         return ToolResult("\n\n".join(blocks), tuple((page.url, text) for text in texts))
+
+
+def is_web_step(step: Step) -> bool:
+    return step.tool.removeprefix("hosted-") in _NAMES or bool(step.urls)
+
+
+def shown_texts(step: Step) -> list[str]:
+    """Each page or hit in a step's output, without the addresses, ranks and counts that the tools add."""
+    if step.error or not is_web_step(step):
+        return []
+    text = "\n".join(line for line in step.output.split("\n") if line.strip() not in step.urls)
+    if step.tool != "search":
+        return [_COUNTS.sub("", text)]
+    # A snippet runs a table's rows into one line.
+    return [_RANK.sub("", hit).replace("| |", "\n\n") for hit in text.split("\n\n")]
 
 
 def _text(arguments: Mapping[str, Any], name: str) -> str:
