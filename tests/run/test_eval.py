@@ -45,7 +45,7 @@ def test_the_stand_in_knows_only_what_it_reads(cli, site):
 
 
 def test_ledger_needs_at_most_a_third_of_reacts_prompt_tokens():
-    react, ledger = compare_tokens(6000)
+    react, ledger = compare_tokens(3000)
     assert react.pages == ledger.pages and react.iterations == ledger.iterations == 30
     assert ledger.tokens <= react.tokens / 3
 

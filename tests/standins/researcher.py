@@ -94,6 +94,7 @@ def _react(call, pages, columns, key, pages_a_turn):
 def _ledger(call, pages, columns, key, pages_a_turn):
     members, facts, links = _facts(pages, columns, key)
     table = {tuple(row[name] for name in key): row for _, row in _rows(call.last.rpartition("The table has")[2])}
+    table |= {tuple(member.split(" / ")): dict.fromkeys(columns, "") for member in _listed(call, "Finished")}
     new = [{"key": member, "url": url, "quote": line} for member, (url, line) in members.items() if member not in table]
     cells = [
         {"key": member, "column": name, "value": value, "url": url, "quote": line}
@@ -102,16 +103,15 @@ def _ledger(call, pages, columns, key, pages_a_turn):
     ]
     calls = [("add_members", {"members": new})] * bool(new) + [("fill_cells", {"cells": cells})] * bool(cells)
     if "the web is closed" not in call.last:
-        # The list has left the context after two turns, so each member's page is then found by a search.
-        opened = call.last.rpartition("The last pages you opened: ")[2].split("; ")
-        hits = [found[1] for turn in call.messages for found in re.finditer(r"^1\. .*\n(http\S+)$", turn.text, re.M)]
-        unread = [url for url in dict.fromkeys([*links, *hits]) if url not in opened][:pages_a_turn]
-        calls += [("open", {"url": url}) for url in unread]
-        searched = call.last.rpartition("Your last searches: ")[2].partition("\n")[0].split("; ")
-        waiting = [" ".join(m) for m, row in table.items() if "?" in row.values() and m not in {f[0] for f in facts}]
-        fresh = [query for query in waiting[len(unread) if links else 0 :] if query not in searched]
-        calls += [("search", {"query": query}) for query in fresh[:pages_a_turn]]
+        opened = _listed(call, "The last pages you opened")
+        links += _listed(call, "Unopened links from members' names")
+        calls += [("open", {"url": url}) for url in dict.fromkeys(links) if url not in opened][:pages_a_turn]
     return calls, "" if calls else "done"
+
+
+def _listed(call, label):
+    found = re.search(rf"^{label}: (.*)$", call.last, re.MULTILINE)
+    return found[1].split("; ") if found else []
 
 
 def _report(pages, conversation, ledger):

@@ -85,6 +85,32 @@ def test_a_derived_value_is_marked(ledger):
     assert ledger.rows[0]["Age"].source == Source(url=A, quote="born on 3 March 1970", derived=True)
 
 
+def test_a_quote_must_be_about_the_member(ledger, evidence):
+    ledger.add(["서울", "2018"], A, "서울")
+    ledger.add(["Norland", "2022"], B, "Election of 2022")
+    evidence.add("https://c.test", "Norland 2022\n\nVotes: 555")
+    evidence.add("https://d.test", "Nordland\n\nIn 2018 there were 777 votes.")
+    for value, url, quote in (
+        ("3.5 million", A, "3.5 million"),  # the next row
+        ("3.5 million", A, "1,234,567 | 서울 | 박하나 | 3.5 million"),
+        ("555", "https://c.test", "Votes: 555"),  # another year's page
+        ("777", "https://d.test", "777 votes"),  # a page that never names it
+    ):
+        with pytest.raises(UnsupportedError, match="not about this member"):
+            ledger.fill(["Norland", "2018"], "Votes", value, url, quote, called="Atlantis")
+    ledger.fill(["Norland", "2022"], "Votes", "555", "https://c.test", "555")
+    ledger.fill(["Norland", "2018"], "Votes", "777", "https://d.test", "777 votes", called="Nordland")
+    assert [row["Votes"].source.derived for row in ledger.rows if "Votes" in row] == [True, False]
+
+
+def test_a_members_link_is_kept_until_its_row_is_finished(evidence):
+    ledger = Ledger(("Winner", "Votes"), ("Winner",), evidence)
+    ledger.add(["Ada O’Neil"], A, "Ada O’Neil")
+    assert ledger.links == ["https://a.test/ada"]
+    ledger.fill(["Ada O’Neil"], "Votes", "1,234,567", A, "1,234,567")
+    assert (ledger.links, ledger.status().splitlines()[1:]) == ([], ["Finished: Ada O’Neil"])
+
+
 def test_each_part_of_a_key_needs_support(ledger):
     assert ledger.rows[0]["Year"].source.quote == "Election of 2018"
     for key, quote in ((["Norland", "2026"], "Norland"), (["Atlantis", "2018"], "2018"), (["서울", "2018"], "Winner")):

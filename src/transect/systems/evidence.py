@@ -5,10 +5,12 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from transect.records import Column, Source
-from transect.tables.cells import bears, is_blank
-from transect.web.reading import without_links
+from transect.tables.cells import bears, fold, is_blank
+from transect.web.mentions import Line, Member, page_lines
+from transect.web.reading import LINK, without_links
 from transect.web.urls import url_key
 
 MAX_QUOTE = 600  # a whole page would bear almost any value
@@ -29,6 +31,7 @@ class Quote:
     url: str
     text: str
     context: str
+    lines: tuple[Line, ...]  # those that it touches
 
     def bears(self, value: str, column: Column) -> bool:
         # The context stops a quote from making a value by where it is cut: "234" out of "1,234,567".
@@ -64,7 +67,7 @@ class Evidence:
             raise UnsupportedError(f"a quote must have 1 to {MAX_QUOTE} characters")
         pattern = re.compile(_GAP.join(map(re.escape, words)), re.IGNORECASE)
         places = [
-            Quote(shown_url, text[found.start() : found.end()], _around(text, found.start(), found.end()))
+            _quote(shown_url, text, found.start(), found.end())
             for text, shown_url in passages.items()
             for found in pattern.finditer(text.translate(_ALIKE))
         ]
@@ -80,9 +83,31 @@ class Evidence:
                     return Source(url=shown_url, quote=line.strip())
         return None
 
+    def names(self, url: str, member: Member) -> bool:
+        return any(member.is_named(text) for text in self._shown(url) if not LINK.search(text))
+
+    def link_of(self, url: str, key: Sequence[str]) -> str:
+        """Where the member's name leads, on a line of the page that holds its whole key."""
+        parts = [fold(part) for part in key]
+        for line in (line for text in self._shown(url) for line in text.splitlines()):
+            for words, target in LINK.findall(line):
+                if fold(words) in parts and all(part in fold(without_links(line)) for part in parts):
+                    return str(target)
+        return ""
+
     def _shown(self, url: str) -> dict[str, str]:
         page = url_key(url)
         return self._passages.get(page, {}) | self._passages.get(self._redirects.get(page, page), {})
+
+
+@lru_cache(maxsize=64)
+def _lines(text: str) -> tuple[Line, ...]:
+    return tuple(page_lines(text))
+
+
+def _quote(url: str, text: str, start: int, end: int) -> Quote:
+    lines = _lines(text)[text.count("\n", 0, start) : text.count("\n", 0, end) + 1]
+    return Quote(url, text[start:end], _around(text, start, end), lines)
 
 
 def _around(text: str, start: int, end: int) -> str:

@@ -4,8 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from transect.models.protocol import Tool, ToolCall
-from transect.records import Question
-from transect.systems.conversation import shape
+from transect.records import Question, object_schema
 from transect.systems.evidence import Evidence, UnsupportedError
 from transect.systems.ledger import Ledger
 from transect.systems.notes import Notebook
@@ -14,16 +13,18 @@ from transect.web.tools import ToolResult, WebTools
 
 MEMORY = 2
 _LOG_LENGTH = 40
+_LINKS_SHOWN = 12
 _REPEATED = "You have made this search before. Other words may find more."
 _TEXT = {"type": "string"}
-_KEY = {"type": "array", "items": _TEXT, "description": "The member's value in each key column, in order."}
-_FACTS = {"type": "array", "items": _TEXT, "description": "Only for a value worked out from facts in the quote."}
+_KEY = {"type": "array", "items": _TEXT, "description": "Its value in each key column."}
+_FACTS = {"type": "array", "items": _TEXT}
 
 Item = Mapping[str, Any]
 
 
 def _batch(name: str, description: str, field: str, **properties: dict[str, Any]) -> Tool:
-    return Tool(name, description, shape(**{field: {"type": "array", "items": shape("derived_from", **properties)}}))
+    entry = object_schema("derived_from", "called", **properties)
+    return Tool(name, description, object_schema(**{field: {"type": "array", "items": entry}}))
 
 
 _ADD = _batch("add_members", "Add rows to the table.", "members", key=_KEY, url=_TEXT, quote=_TEXT, derived_from=_FACTS)
@@ -37,6 +38,7 @@ _FILL = _batch(
     url=_TEXT,
     quote=_TEXT,
     derived_from=_FACTS,
+    called=_TEXT,
 )
 _REMOVE = _batch("remove_members", "Remove rows that do not belong in the set.", "members", key=_KEY)
 _NOTE = _batch("add_notes", "Keep facts for the report.", "notes", claim=_TEXT, url=_TEXT, quote=_TEXT)
@@ -107,7 +109,9 @@ class TableToolbox(_RecordingToolbox):
         self.ledger = Ledger(question.columns, question.key, self.evidence)
 
     def status(self) -> str:
-        return f"{self.ledger.status()}\n{super().status()}".rstrip()
+        links = [link for link in self.ledger.links if link not in self._opened][:_LINKS_SHOWN]
+        leads = f"Unopened links from members' names: {'; '.join(links)}" if links else ""
+        return "\n".join(filter(None, (self.ledger.status(), leads, super().status())))
 
     def objection(self, reply: str) -> str:
         if self.ledger.rows and not self.ledger.remaining:
@@ -123,7 +127,8 @@ class TableToolbox(_RecordingToolbox):
     def _fill(self, item: Item) -> None:
         if isinstance(item.get("value", []), list | dict):  # or a slip would wipe a cell that was right
             raise UnsupportedError("`value` must be a text")
-        self.ledger.fill(_texts(item, "key"), _text(item, "column"), _text(item, "value"), *_support(item))
+        cell = _texts(item, "key"), _text(item, "column"), _text(item, "value")
+        self.ledger.fill(*cell, *_support(item), called=_text(item, "called"))
 
     def _remove(self, item: Item) -> None:
         self.ledger.remove(_texts(item, "key"))
