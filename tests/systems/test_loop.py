@@ -12,6 +12,7 @@ from transect.records import Answer, Question, Usage
 from transect.store.journal import from_line, to_line
 from transect.systems.builtin import ClosedBook, LedgerAgent, React
 from transect.systems.settings import AgentSettings
+from transect.tables.reading import find_tables
 from transect.web.protocol import Hit
 
 URL = "https://moons.test/"
@@ -140,6 +141,8 @@ def test_a_task_that_cannot_fit_is_the_systems_own_limit(ask):
         ([Say('{"calls": [], "answer": "| Moon |\\n| Al', finish="length")], "json", "cut-off", "| Moon |\n| Al"),
         ([Say(tools=[("search", '{"que')], finish="length"), TABLE], "native", "answered", TABLE),
         ([Say(reasoning="hm", finish="length"), TABLE], "native", "answered", TABLE),
+        ([Say(f"<think>Perhaps\n{TABLE}", finish="length"), TABLE], "native", "answered", TABLE),
+        ([Say('<think>{"calls": [], "answer": "a draft"}', finish="length"), TABLE], "json", "answered", TABLE),
         ([Say(finish="refusal")], "native", "refusal", ""),
         ([""], "native", "stalled", ""),
         (['{"calls": [{"tool"', json.dumps({"calls": [], "answer": TABLE})], "json", "answered", TABLE),
@@ -150,6 +153,13 @@ def test_broken_replies(ask, replies, actions, stop, response):
     answer, _ = ask(script(*replies), actions=actions)
     assert (answer.stop, answer.response, answer.usage.tool_calls) == (stop, response, 0)
     assert answer.usage.input_tokens > 0
+
+
+@pytest.mark.parametrize("opening", ["<think>", ""])
+def test_a_draft_in_reasoning_that_the_last_turn_cuts_off_is_no_answer(ask, opening):
+    first = Say(f"{opening}I will search.</think>", tools=[("search", {"query": "moons"})])
+    answer, _ = ask(script(first, Say(f"{opening}Perhaps\n\n{TABLE}", finish="length")), iterations=1)
+    assert "Perhaps" in answer.trace[-1].output and not find_tables(answer.response)
 
 
 @pytest.mark.parametrize(("agent", "link"), [(React, "[source]"), (LedgerAgent, "[1]")])

@@ -4,6 +4,7 @@ import asyncio
 import json
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 
 from transect.errors import ServiceError
 from transect.models.protocol import Message, Model, Reply, ReplyError, ToolCall
@@ -60,6 +61,7 @@ class _Loop:
         self._model, self._toolbox, self._conversation, self._settings = model, toolbox, conversation, settings
         self._unread: Turn | None = None
         self._model_seconds = 0.0
+        self._starts_in_thought = False  # some chat templates open the <think> block themselves
         self.trace: list[Step] = []
         self.usage = Usage()
         self.answered_by = ""
@@ -123,7 +125,12 @@ class _Loop:
         self.usage += reply.worth
         self._model_seconds += reply.worth.seconds
         self.trace.append(Step(turn=number, tool="model", output=reply.text, error=fault, usage=reply.worth))
-        return reply, self._conversation.read(reply.message, cut_off=fault == "cut-off"), fault
+        message, cut_off = reply.message, fault == "cut-off"
+        if "</think>" in message.text:
+            self._starts_in_thought = "<think>" not in message.text
+        elif cut_off and self._starts_in_thought:  # or a draft in its reasoning would pass for the answer
+            message = replace(message, text=f"<think>{message.text}")
+        return reply, self._conversation.read(message, cut_off=cut_off), fault
 
     async def _call_all(self, calls: Sequence[ToolCall]) -> list[Done]:
         async def timed(call: ToolCall) -> Done:
