@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 
 from tests.standins.runs import alive, answers, count_lines, lines, small_benchmark, start, wait_until
+from transect.formats.benchmarks import save_benchmark
+from transect.records import Benchmark, Column, Table, Task
 
 
 def script(body):
@@ -26,6 +28,19 @@ def test_the_command_gets_the_question_and_nothing_else(cli, tmp_path, monkeypat
         "columns": ["Name", "Size"], "key": ["Name"], "repeat": 0,
     }  # fmt: skip
     assert not Path("oops").exists()
+
+
+def test_an_id_that_gives_the_answer_away_is_pointed_out(cli, tmp_path):
+    gold = Table(columns=(Column(name="Name"),), key=("Name",), rows=(("x",),), entity="Ada Quill")
+    tasks = tuple(Task(id=name, prompt="List her books.", gold=gold) for name in ("7_Ada Quill", "8"))
+    save_benchmark(Benchmark(name="b", tasks=tasks), tmp_path / "b")
+    run = "run", tmp_path / "b", "--system", "cmd:cat", "--out", tmp_path / "out"
+    assert ("give away" in cli(*run, "--task", "8").stderr, "give away" in cli(*run).stderr) == (False, True)
+
+
+def test_a_stray_nul_does_not_garble_the_reply(cli, bench):
+    cli("run", bench, "--system", r"cmd:printf 'a\0bc'", "--out", "out", "--limit", 1)
+    assert answers("out")["t0"]["response"] == "a\0bc"
 
 
 def test_a_hang_a_crash_or_a_flood_costs_only_its_own_task_and_leaves_no_child(cli, bench):

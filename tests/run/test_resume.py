@@ -50,6 +50,16 @@ def test_an_edited_script_or_benchmark_is_refused(cli, bench, tmp_path):
     assert (done.returncode, "source was agent.sh" in done.stderr) == (2, True)
 
 
+@pytest.mark.parametrize(
+    "command", ["sh 'my agent.sh'", "env A=1 sh -e 'my agent.sh' --fast", "cat | sh 'my agent.sh'"]
+)
+def test_an_edited_script_is_noticed_wherever_the_command_names_it(cli, bench, command):
+    run = "run", bench, "--system", f"cmd:{command}", "--out", "out", "--limit", 1
+    for text, code in (("echo one", 0), ("echo two", 2)):
+        Path("my agent.sh").write_text(text)
+        assert cli(*run).returncode == code
+
+
 def test_answers_that_no_run_wrote_are_left_alone(cli, bench):
     Path("answers.jsonl").write_text('{"task_id": "t0", "response": "mine"}')
     assert cli("run", bench, "--system", "cmd:cat", "--out", ".").returncode == 2

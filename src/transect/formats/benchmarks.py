@@ -6,7 +6,7 @@ from pathlib import Path
 from transect.errors import InputError
 from transect.formats.reading import NATIVE, read_benchmark
 from transect.formats.saving import save_benchmark
-from transect.formats.sealed import Questions, can_open, open_sealed, sealed_folder, sealed_questions
+from transect.formats.sealed import Questions, can_open, open_sealed, sealed_folder, sealed_questions, telling_ids
 from transect.formats.suspects import suspects
 from transect.formats.text import log_warning
 from transect.records import Benchmark, Table
@@ -44,4 +44,5 @@ def load_questions(source: Benchmark | str | PathLike[str]) -> Questions:
         sealed=benchmark.sealed,
         questions=tuple(task.question for task in benchmark.tasks),
         facets={task.id: task.facets for task in benchmark.tasks},
+        telling_ids=telling_ids(benchmark),
     )

@@ -41,6 +41,15 @@ class Questions(Record):
     sealed: bool
     questions: tuple[Question, ...]
     facets: dict[str, dict[str, str]]  # by task id
+    telling_ids: tuple[str, ...] = ()  # those that name their task's hidden entity; not known while sealed
+
+
+def telling_ids(benchmark: Benchmark) -> tuple[str, ...]:
+    return tuple(
+        task.id
+        for task in benchmark.tasks
+        if isinstance(task.gold, Table) and task.gold.entity and name_key(task.gold.entity) in name_key(task.id)
+    )
 
 
 def sealed_folder(path: Path) -> Path | None:
@@ -62,12 +71,7 @@ def cautions(benchmark: Benchmark, passphrase: str) -> Iterator[str]:
     """What sealing cannot protect."""
     if len(passphrase) < _SHORT_PASSPHRASE:
         yield "The passphrase is short: whoever has the folder can try guesses without limit."
-    named = [
-        task.id
-        for task in benchmark.tasks
-        if isinstance(task.gold, Table) and task.gold.entity and name_key(task.gold.entity) in name_key(task.id)
-    ]
-    if named:
+    if named := telling_ids(benchmark):
         yield f"Task ids stay readable, and {len(named)} name their task's hidden entity, such as {named[0]!r}."
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from transect.errors import InputError, StopError
 from transect.formats.benchmarks import Questions
 from transect.models.session import Models
+from transect.parallel import Progress
 from transect.records import Answer, Failure, Question, Record, Usage, select_ids
 from transect.run.attempt import attempt, failure
 from transect.run.folder import ANSWERS, FAILURES, Outline, Run, Slot, begin, saved_answers
@@ -22,6 +23,7 @@ from transect.systems.exchange import MISNAMED
 from transect.systems.function import Answerer
 
 _CRASHES = ("crash", "timeout", "flood")
+_GIVEN_IDS = ("cmd", "py", "http", "https")
 Attempt = Callable[[Question, int], Awaitable[Answer | Failure]]
 
 
@@ -62,7 +64,7 @@ async def run_benchmark(
     models: Models,
     *,
     function: Answerer | None = None,
-    progress: Callable[[int, int], None] = lambda done, total: None,
+    progress: Progress = lambda done, total: None,
     warn: Callable[[str], None] = lambda text: None,
 ) -> RunResult:
     """`models.concurrency` tasks run at once. A dry run only adds its estimate to `models`, and writes nothing."""
@@ -73,6 +75,12 @@ async def run_benchmark(
     async with models, open_system(settings.system, models, out, function) as connected:
         for warning in connected.web.warnings if connected.web else ():
             warn(warning)
+        telling = [name for name in questions.telling_ids if name in chosen]
+        if telling and connected.identity["system"] in _GIVEN_IDS:
+            warn(
+                f"The ids of {len(telling):,} of these tasks give away what the question hides, as {telling[0]!r} "
+                "does. Your system gets task_id: keep it from the model."
+            )
         run = Run(
             benchmark=questions.name,
             benchmark_hash=questions.content_hash,

@@ -118,9 +118,17 @@ def check_command(line: str) -> Path | None:
         words = shlex.split(line)
     except ValueError:  # valid for the shell, as a here-document is, but beyond this check
         return None
+    program = _check_program(words)
+    scripts = (Path(os.path.expanduser(word)) for word in words if word.endswith(_SCRIPT_SUFFIXES))  # noqa: PTH111
+    return next((script for script in scripts if os.path.isfile(script)), program)  # noqa: PTH113 (any length)
+
+
+def _check_program(words: list[str]) -> Path | None:
+    """The program, where it is given by its path."""
     while words and re.match(r"\w+=", words[0]):
-        if words.pop(0).startswith("PATH="):
+        if words[0].startswith("PATH="):
             return None
+        words = words[1:]
     if not words:
         raise InputError("cmd: names no command", remedy="Write it as --system 'cmd:python agent.py'.")
     program = os.path.expanduser(words[0])  # noqa: PTH111 (Path would drop a leading ./)
@@ -130,12 +138,10 @@ def check_command(line: str) -> Path | None:
     if not (runnable if "/" in program else _shell("-c", 'command -v "$0"', program).returncode == 0):
         raise InputError(f"the command {program!r} does not exist or is not executable", remedy="Check --system.")
     first = next((word for word in words[1:] if not word.startswith("-") and word != "run"), "")
-    if program.endswith(_SCRIPT_SUFFIXES) or not first.endswith(_SCRIPT_SUFFIXES) or re.search(r"[\s$`*?]", first):
-        return Path(program) if runnable else None
-    script = Path(first).expanduser()
-    if not script.is_file():
-        raise InputError("the command's script does not exist", path=script, remedy="Check --system.")
-    return script
+    is_script = first.endswith(_SCRIPT_SUFFIXES) and not program.endswith(_SCRIPT_SUFFIXES)
+    if is_script and not re.search(r"[\s$`*?]", first) and not Path(first).expanduser().is_file():
+        raise InputError("the command's script does not exist", path=first, remedy="Check --system.")
+    return Path(program) if runnable else None
 
 
 def _shell(*arguments: str) -> subprocess.CompletedProcess[str]:
