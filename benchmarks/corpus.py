@@ -56,6 +56,8 @@ def make_queries(path):
 
     return {
         "own title": unique,
+        # The mark is no search term, and only keeps the rule for an exact title from firing.
+        "own title, by ranking alone": [(f"{title} ?", url) for title, url in unique],
         "title inside a question": [(asked(title), url) for title, url in draw.sample(unique, SAMPLE)],
         "a sentence of the page": draw.sample(sentences, SAMPLE),
     }

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections import Counter
 from collections.abc import Sequence
 
 from transect.web.reading import without_links
@@ -43,22 +42,24 @@ def snippet(text: str, terms: Sequence[str]) -> str:
     text = without_links(text)
     lowered = text.lower()
     places: list[tuple[int, str]] = []
-    weights = {}
+    weights = {}  # whole numbers, so that a running sum stays exact
     for term in terms:
         at, count = lowered.find(term), 0
         while at >= 0 and count < 20:
             places.append((at, term))
             at, count = lowered.find(term, at + len(term)), count + 1
-        weights[term] = 1 + 1 / (count or 1)
+        weights[term] = 1000 + 1000 // (count or 1)
     places.sort()
-    inside: Counter[str] = Counter()
-    best, start, first = 0.0, 0, 0
+    inside = dict.fromkeys(terms, 0)
+    best = score = start = first = 0
     for at, term in places:
+        score += 0 if inside[term] else weights[term]
         inside[term] += 1
         while at - places[first][0] > _SNIPPET - 60:
-            inside[places[first][1]] -= 1
+            left = places[first][1]
+            inside[left] -= 1
+            score -= 0 if inside[left] else weights[left]
             first += 1
-        score = sum(weights[name] for name, count in inside.items() if count)
         if score > best:
             best, start = score, places[first][0]
     start = _edge(text, max(start - 40, 0), start)
