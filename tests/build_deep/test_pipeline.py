@@ -9,7 +9,9 @@ import pytest
 
 from tests.standins.deep_builder import builder, fenced, part_of, run_transect, traffic
 from tests.standins.model_server import Fail, Say
+from tests.standins.site import Served
 from transect.build.deep.marks import AXES, DIMENSIONS, marks_of
+from transect.build.deep.settings import parse_mix
 from transect.formats.rows import read_rows
 
 BY_TOPIC = ("--field", "domain=topic")
@@ -284,3 +286,25 @@ def test_a_log_may_grow_but_not_change(shop):
 def test_bad_options_are_refused_before_any_call(shop, options, message):
     shop.build(*(shop.public.spec() if option == "JUDGE" else option for option in options), code=2)
     assert message in shop.printed and not shop.calls
+
+
+def test_a_web_outage_fails_a_draft_and_does_not_drop_its_task(shop):
+    steady = shop.site.reply
+    shop.site.reply = lambda seen: Served("", 404) if seen.path == "/survey" else steady(seen)
+    shop.public.respond = lambda call: (
+        Say("No page opens.") if part_of(call) == "rubric" and call.turn > 1 else builder(call)
+    )
+    result = shop.build("--mix", "any", tasks=1, code=3)
+    assert [(one["stage"], one["kind"]) for one in result["failures"]] == [("rubric", "unfinished")]
+    shop.site.reply, shop.public.respond = steady, builder
+    shop.build("--mix", "any", tasks=1)
+    assert [task.id for task in shop.tasks] == [result["failures"][0]["task_id"]]
+
+
+def test_prompts_have_no_version(shop):
+    done = shop.cli(*shop.arguments("--prompts-only", "--mix", "Law=1, Finance=1", tasks=2))
+    assert "prompts.csv holds 2 tasks." in done.stdout
+
+
+def test_a_domain_of_the_mix_may_hold_a_comma():
+    assert parse_mix(["Food, drink=2,Law=1", "Tax=3%"]) == {"Food, drink": 2, "Law": 1, "Tax": 3}

@@ -18,7 +18,8 @@ DETAILS = {
         "jo at example dot org", "jo.doe at example.org", "jodoe at gmail.com", "jo @ example . com", "jodoe@naver",
         "j o d o e @ e x a m p l e . o r g", "jo＠example．org", "jo%40example.org", "jo&#64;example.org",
         "jo\u200b@exam\u200bple.org", "jodoe 골뱅이 네이버 닷컴", "jodoe艾特example点com", "홍길동@예시.한국",
-        "jodoe#qq.com", "mail me: jo at example.org",
+        "jodoe#qq.com", "jodoe★gmail.com", "jodoe☆docomo.ne.jp", "jodoeアットマークexample.jp",
+        "mail me: jo at example.org",
     ],
     PHONE: [
         "+1 415 555 2671", "(415) 555-2671", "415.555.2671", "555-2671", "call 5552671", "010-1234-5678",
@@ -32,9 +33,10 @@ DETAILS = {
     NATIONAL_ID: [
         "123-45-6789", "900101-1234567", "9001011234567", "900101 - 2******", "11010519491231002X",
         "110105 19491231 002x", "110105********002X", "AB 12 34 56 C", "A123456(7)", "S1234567D", "12345678Z",
-        "ABCDE1234F", "RSSMRA85T10A562S", "M12345678",
+        "ABCDE1234F", "RSSMRA85T10A562S", "M12345678", "L01X00T47", "85.07.30-133.28",
     ],
-    LONG_NUMBER: ["010-****-5678", "138****5678", "**** **** **** 4242", "DE89 3704 0044 0532 0130 01"],
+    LONG_NUMBER: ["010-****-5678", "138****5678", "**** **** **** 4242", "DE89 3704 0044 0532 0130 01",
+                  "4111-11**-****-1111"],
 }  # fmt: skip
 HARMLESS = [
     "from 2019-2023", "in 2019, 2020, 2021 and 2022", "2020-01-01 - 2024-12-31", "as of 31/12/2024", "FY2023-24 (2024)",
@@ -43,6 +45,7 @@ HARMLESS = [
     "CVE-2021-44228", "NCT04368728", "arXiv:2602.11685", "pass@10. Then", "available at example.com", "RFC 9110 (2022)",
     "2024년 3월 15일 이사", "二〇一九年至二〇二三年", "2019、2020、2021年", "2024. 3. 15. 기준", "ISO 27001:2022",
     "one or two of the three", "Regulation (EU) 2016/679", "Python 3.11.4", "look at the dot plot",
+    "an RTX4090Ti", "the drug LY3298176x", "rated 4★ on example.com",
 ]  # fmt: skip
 
 
@@ -165,6 +168,13 @@ def test_no_reply_or_error_carries_a_query_out(shop, leak):
     shop.printed = done.stdout + done.stderr
     assert "zebrafinch" in shop.private.calls[0].last and done.returncode in (0, 1, 3)
     assert "zebrafinch" not in everything_written(shop)
+
+
+def test_a_library_that_is_asked_to_log_its_requests_logs_no_query(shop, caplog):
+    shop.write([{"query": "zebrafinch one", "feedback": "down"}])
+    with caplog.at_level("DEBUG"), caplog.at_level("DEBUG", "anthropic"):
+        shop.build("--mix", "any", "--prompts-only", "--rewriter", shop.private.spec("anthropic"))
+    assert "zebrafinch" in shop.private.calls[0].last and "zebrafinch" not in caplog.text
 
 
 def test_a_held_back_rewrite_gets_one_more_try(shop):

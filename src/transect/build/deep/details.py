@@ -56,7 +56,7 @@ _YEAR, _MONTH, _DAY = r"(?:1[5-9]|20)\d\d", r"(?:0?[1-9]|1[0-2])", r"(?:0?[1-9]|
 _DATE = rf"{_YEAR}[-./] ?{_MONTH}(?:[-./] ?{_DAY})?|{_DAY}[-./]{_DAY}[-./]{_YEAR}|{_YEAR}(?:[-/]\d\d)?"
 _AMOUNT = (
     r"[1-9]\d{0,2}(?:(?:,\d{3}){1,3}(?:,000)*(?:\.\d{1,2})?|(?:[. ]\d{3}){0,3}[. ]000)"
-    r"|\d{1,4}\.\d{1,2}|0\.\d+|(?!1[3-9]\d{9}\b)[1-9]\d{0,2}0{5,}"
+    r"|[1-9]\d{0,3}\.\d{1,2}|0\.\d+|(?!1[3-9]\d{9}\b)[1-9]\d{0,2}0{5,}"
 )
 _PLAIN = re.compile(rf"(?:{_DATE}|{_AMOUNT}|\d\d?:\d\d(?::\d\d)?)(?!\.?\d)")
 _ROUND = re.compile(r"[1-9]\d{0,3}0 ?- ?[1-9]\d{0,3}00|(?:(?:[1-9]|[1-9]\d{0,3}0|[127]5)(?:, |$))+")  # a range, a list
@@ -76,11 +76,15 @@ _ID_FORMS = re.compile(
     r"|[a-z]{1,2}\d{6} ?\([\da]\)"  # Hong Kong
     r"|[stfgmxyz]-?\d{7}-?[a-z]|\d{8}-?[a-z]|\d{7}[a-w][a-i]?"  # Singapore, Spain, Ireland
     r"|[a-z]{5}\d{4}[a-z]"  # India
+    r"|\d\d\.\d\d\.\d\d-\d{3}\.\d\d"  # Belgium
+    r"|[c-y](?=(?:[a-z]*\d){4})(?=\d*[a-z])[\dcfghj-npr-tv-z]{8}"  # Germany, whose cards and passports have no vowels
     r"|[a-z]{6}\d\d[a-z]\d\d[a-z]\d{3}[a-z]|[a-z]{4}\d{6}[hm][a-z]{5}[a-z\d]\d"  # Italy, Mexico
     r"|[a-z]\d{8}|[a-z]{2}\d{7}|[msrdg]\d{3}[a-z]\d{4}"  # passports
     r")(?![a-z\d])"
 )
-_MASKED = re.compile(r"(?:\d{3}[ -]?|[*x●#]{3}[ -]?)[*x●#]{3}[*x●# -]{0,14}\d{4}")
+_MASKED = re.compile(
+    r"(?:\d{3}[ -]?|[*x●#]{3}[ -]?)[*x●#]{3}[*x●# -]{0,14}\d{4}|\d{4}[ -]?\d\d[*x●#]{2}[*x●# -]{4,9}\d{4}"
+)
 _ID_CUE = (
     r"\bssn\b|social security|passport|national id|\bid (?:number|no|card)|주민|여권|외국인 ?등록|身份[证證]|[护護]照"
 )
@@ -92,12 +96,14 @@ _CUES = {PHONE: re.compile(_PHONE_CUE), NATIONAL_ID: re.compile(_ID_CUE)}
 _LOCAL_PHONE = re.compile(r"\d{3,4}[-. ]\d{4}|\d\d(?:[-. ]\d\d){3}")
 _REGIONS = ("US", "KR", "CN", "GB", "JP", "TW", "HK", "IN", "FR", "DE", "BR")
 
-_AT = re.compile(r"\s*(?:[(\[{<]\s*(?:at|@)\s*[)\]}>]|[_-]at[_-]|골뱅이|艾特|小老鼠|アットマーク|\barroba\b)\s*")
+# `readable` has made a hyphen of the long vowel in the Japanese word.
+_AT = re.compile(r"\s*(?:[(\[{<]\s*(?:at|@)\s*[)\]}>]|[_-]at[_-]|골뱅이|艾特|小老鼠|アットマ-ク|\barroba\b)\s*")
 _DOT = re.compile(
     r"\s*(?:[(\[{<]\s*(?:dot|\.)\s*[)\]}>]|[_-]dot[_-]|\bdot\b|(?<=[a-z\d ])[점닷쩜点點。](?= ?[a-z컴넷]))\s*"
 )
 _HOSTS = (
-    r"(?:gmail|googlemail|yahoo|hotmail|outlook|icloud|proton|naver|daum|hanmail|kakao|nate|qq|163|126|sina|foxmail)"
+    r"(?:gmail|googlemail|yahoo|hotmail|outlook|icloud|proton|naver|daum|hanmail|kakao|nate|qq|163|126|sina|foxmail"
+    r"|docomo|ezweb|softbank|gmx)"
 )
 _SAID_HOSTS = {"지메일": "gmail", "네이버": "naver", "한메일": "hanmail", "닷컴": ".com", "닷넷": ".net", "컴": "com"}
 _ENDINGS = r"(?:com|net|org|edu|gov|info|io|co|ac|me|kr|cn|jp|tw|hk|uk|de|fr|example|test)"
@@ -106,9 +112,9 @@ _ADDRESSES = (
     re.compile(rf"{_NAME}\"?@(?:[\w-]{{1,63}}\.){{1,5}}[^\W\d_]{{2}}"),
     re.compile(rf"{_NAME} ?@ ?{_HOSTS}"),
     re.compile(rf"{_NAME} ?@ ?(?:[a-z\d-]{{1,63}} ?\. ?){{1,5}}{_ENDINGS}(?![a-z])"),
-    re.compile(rf"{_NAME}(?: at |#| ?앳 ?|(?<=\d) ?at ?){_HOSTS} ?\. ?[a-z]{{2}}"),
+    re.compile(rf"{_NAME}(?: at |[#★☆●◆■◎※]| ?앳 ?|(?<=\d) ?at ?){_HOSTS} ?\. ?[a-z]{{2}}"),
     re.compile(rf"(?:mail|contact|reach|write to)\b.{{0,20}} {_NAME} at [a-z\d-]{{1,63}}\.[a-z]{{2}}"),
-    re.compile(r"([a-z]{1,30}[._\d][a-z\d._]{1,40})(?: at |#)[a-z\d-]{1,63}\.[a-z]{2}"),
+    re.compile(r"([a-z]{1,30}[._\d][a-z\d._]{1,40})(?: at |[#★☆●◆■◎※])[a-z\d-]{1,63}\.[a-z]{2}"),
 )
 _SAID_ADDRESS = re.compile(rf"{_NAME} at [a-z\d.-]{{1,63}} ?[(\[{{ ]dot\W{{1,2}}{_ENDINGS}\b")
 _SPACED_LETTERS = re.compile(r"(?<!\S)(?:\S ){4,}\S(?!\S)")
@@ -158,7 +164,7 @@ def _addresses(text: str) -> Iterator[Detail]:
     for said, written in _SAID_HOSTS.items():
         text = text.replace(said, written)
     text = _DOT.sub(".", _AT.sub("@", text))
-    for pattern in _ADDRESSES if re.search("[@#앳]|at", text) else ():
+    for pattern in _ADDRESSES if re.search("[@#앳★☆●◆■◎※]|at", text) else ():
         names += pattern.findall(text)
     return (Detail(EMAIL, name) for name in names)
 

@@ -1,8 +1,9 @@
 """`transect build deep`, from end to end."""
 
 import datetime
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import AsyncExitStack
+import logging
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AsyncExitStack, contextmanager
 from pathlib import Path
 
 from transect.build.browsing import open_kept_web, priced
@@ -17,11 +18,12 @@ from transect.build.deep.settings import CANDIDATES_A_TASK, DOMAINS, OTHER, Deep
 from transect.build.deep.shaping import augment, keep_fit
 from transect.build.deep.traffic import Traffic, check_domains
 from transect.build.duplicates import near_duplicates, other_questions
-from transect.build.stages import Build, Progress, open_build
+from transect.build.stages import Build, open_build
 from transect.errors import InputError
 from transect.formats.fields import find_name, quoted, suggestion
 from transect.formats.sheets import write_sheet
 from transect.models.session import Models
+from transect.parallel import Progress
 from transect.records import Rubric, Task
 
 PROMPTS = "prompts.csv"
@@ -43,6 +45,7 @@ async def build_deep(
     given = _given_mix(entries, settings)
     others = other_questions(settings.against)
     async with models, AsyncExitStack() as stack:
+        stack.enter_context(_no_debug_logs())
         build = stack.enter_context(open_build(out, "deep", models, progress))
         as_of = build.remember("as_of", datetime.date.today().isoformat(), settings.as_of)
         rubrics = None
@@ -85,6 +88,17 @@ async def build_deep(
         if not rubrics:
             return _save_prompts(build, tasks)
         return save_built(build, tasks, facts=_facts(traffic, curation, settings, len(tasks)) | rubric_facts(tasks))
+
+
+@contextmanager
+def _no_debug_logs() -> Iterator[None]:
+    """A provider's library logs whole requests when a variable such as ANTHROPIC_LOG asks it to."""
+    before = logging.root.manager.disable
+    logging.disable(max(before, logging.INFO))
+    try:
+        yield
+    finally:
+        logging.disable(before)
 
 
 def _check_log(entries: Sequence[Entry], settings: DeepSettings) -> None:
