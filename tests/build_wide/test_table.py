@@ -1,4 +1,5 @@
 import json
+import unicodedata
 
 import pytest
 
@@ -125,3 +126,31 @@ def test_a_save_that_was_cut_short_is_finished_by_the_next_run(build, tmp_path, 
         assert build(STATIONS.replace("1998", "1999"), "--key", "Code").returncode == 2
     assert build(STATIONS.replace("1998", "1999"), "--key", "Code").returncode == 0
     assert load_benchmark(tmp_path / "bench").version == "2"
+
+
+CLUBS = "순위표,,,,\n번호,구단,승점,순위,비고\n" + "".join(
+    f"{at},{name},{80 - at},{at * 2 % 5 + 1},{'승격' * (at == 1)}\n"
+    for at, name in enumerate(["울산", "포항", "광주", "전북", "인천"], 1)
+)
+
+
+def test_the_user_is_told_what_would_bend_the_scores(build):
+    told = build(CLUBS, "--key", "구단", encoding="cp949").stderr
+    assert "within 5% of the gold counts as right in: '승점'." in told
+    assert "'번호' counts the rows" in told and "'순위'" not in told
+    assert "'비고' is under 90% filled in 1 task" in told
+
+
+@pytest.mark.parametrize(("options", "success"), [((), 1), (("--tolerance", "0"), 0)])
+def test_tolerance_decides_whether_a_near_number_is_right(cli, build, tmp_path, options, success):
+    told = build(CLUBS, "--key", "구단", "--column", "승점", *options).stderr
+    (task,) = load_benchmark(tmp_path / "bench").tasks
+    near = to_markdown(task.gold.names, [(name, str(int(points) + 1)) for name, points in task.gold.rows])
+    (tmp_path / "a.jsonl").write_text(json.dumps({"task_id": task.id, "response": near}))
+    scored = json.loads(cli("score", tmp_path / "bench", tmp_path / "a.jsonl", "--json").stdout)
+    assert scored["systems"][0]["metrics"]["success"]["value"] == success == ("--tolerance" in told)
+
+
+def test_a_file_name_in_decomposed_hangul_gives_an_id_that_can_be_typed(build, tmp_path):
+    build(CLUBS, "--key", "구단", name=unicodedata.normalize("NFD", "구단.csv"))
+    assert load_benchmark(tmp_path / "bench").tasks[0].id == "구단"

@@ -1,12 +1,12 @@
 """The builders' prompts, and one call for one JSON reply."""
 
 from collections.abc import Callable
-from functools import cache
-from importlib.resources import files
+from functools import partial
 from typing import TypeVar
 
 from pydantic import ValidationError
 
+from transect.models.prompts import read_prompt
 from transect.models.protocol import Model, Reply, Request
 from transect.models.replies import json_reply
 from transect.records import Record
@@ -14,9 +14,7 @@ from transect.records import Record
 R = TypeVar("R", bound=Record)
 
 
-@cache
-def prompt(name: str) -> str:
-    return files("transect.build").joinpath("prompts", f"{name}.txt").read_text("utf-8").strip()
+prompt = partial(read_prompt, "transect.build")
 
 
 def read_as(form: type[R], text: str) -> R | None:

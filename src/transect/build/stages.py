@@ -19,6 +19,7 @@ from transect.build.folder import WORK, check_writable, claim, remembered
 from transect.errors import ServiceError, StopError
 from transect.models.protocol import Model
 from transect.models.session import Models
+from transect.parallel import Progress
 from transect.records import Failure, Record, Usage, digest
 from transect.store.journal import Journal, read_journal
 from transect.store.lock import locked
@@ -26,7 +27,6 @@ from transect.store.lock import locked
 T = TypeVar("T", bound=Record | str)
 R = TypeVar("R", bound=Record)
 Status = Literal["kept", "dropped", "failed"]
-Progress = Callable[[int, int], None]
 UNFINISHED = "unfinished"  # the kind of failure in which the services worked, and an agent gave up
 
 

@@ -91,6 +91,10 @@ def table(
     ] = None,
     as_of: AsOf = "",
     category: Annotated[str, typer.Option("--category", metavar="NAME", help="The tasks' category.")] = "",
+    tolerance: Annotated[
+        float | None,
+        typer.Option("--tolerance", min=0, max=1, metavar="SHARE", help="How far a number may be off (default: 0.05)."),
+    ] = None,
     as_json: Json = False,
     *,
     gates: _GateOptions,
@@ -104,7 +108,9 @@ def table(
     from transect.models.session import Models
     from transect.sync import run_sync
 
-    settings = TableSettings(data, key, columns or (), group_by, question, language, volatile or (), as_of, category)
+    settings = TableSettings(
+        data, key, columns or (), group_by, question, language, volatile or (), as_of, category, tolerance
+    )
     models = Models(model_settings)
     with progress("Tasks in this gate", models) as update:
         result = run_sync(build_table(out, settings, gates.open(models, agent, web), web, models, update))

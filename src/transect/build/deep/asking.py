@@ -10,8 +10,7 @@ from transect.errors import ServiceError
 from transect.models.prices import estimate_tokens
 from transect.models.protocol import Message, Model, ReplyError, Request
 from transect.models.session import Models
-from transect.records import Record, Usage
-from transect.systems.conversation import shape
+from transect.records import Record, Usage, object_schema
 
 R = TypeVar("R", bound=Record)
 T = TypeVar("T")
@@ -34,7 +33,7 @@ async def ask(
 ) -> tuple[R, Usage]:
     """Ask with the prompt of this `name`. `fields` are the schemas of the reply's fields, in the order wanted."""
     messages = (Message("system", prompt(name), ends_prefix=True), Message("user", material))
-    request = Request(messages, schema=shape(**fields), private=private)
+    request = Request(messages, schema=object_schema(**fields), private=private)
     read, reply = await ask_for(form, model, request, check)
     return read, reply.worth
 

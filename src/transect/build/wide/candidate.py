@@ -8,7 +8,6 @@ from pydantic import JsonValue
 from transect.build.wide.question import fill, join, placeholders
 from transect.records import Column, Record, Table, Task, digest
 from transect.tables.cells import infer_kind
-from transect.tables.cells.numbers import is_rating
 
 
 class Dispute(Record):
@@ -112,10 +111,7 @@ def select(table: Table, names: Sequence[str]) -> Table:
 
 def with_kind(column: Column, values: Sequence[str]) -> Column:
     """Write the inferred kind down, where people can see and mend it, and where no later change of values moves it."""
-    kind = infer_kind(column.name, values)
-    if kind == "number" and any(map(is_rating, values[:200])):
-        return column  # declared a number, a rating would get the tolerance of a measurement
-    return column.replace(kind=kind)
+    return column.replace(kind=infer_kind(column.name, values))
 
 
 def task_id(text: str, *, unique: bool = True) -> str:

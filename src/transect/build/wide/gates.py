@@ -147,7 +147,9 @@ def gate_facts(gates: Gates, candidates: Mapping[str, Candidate]) -> dict[str, s
     facts = {name: rule if model else "not run" for name, (model, rule) in rules.items()}
     facts["Columns dropped from the tasks kept"] = str(sum(len(one.dropped) for one in candidates.values()))
     if gates.verified:
-        facts["Cells that the checker disputed"] = str(sum(len(one.disputed) for one in candidates.values()))
+        disputed = sum(len(one.disputed) for one in candidates.values())
+        scored = ", each scored with the builder's value until a person settles it" if disputed else ""
+        facts["Cells that the checker disputed"] = f"{disputed}{scored}"
     return facts
 
 

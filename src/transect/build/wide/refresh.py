@@ -11,7 +11,7 @@ from typing import Literal
 from transect.build.asking import prompt
 from transect.build.browsing import open_kept_web, priced
 from transect.build.card import BuildResult
-from transect.build.stages import UNFINISHED, Decision, Progress, open_build
+from transect.build.stages import UNFINISHED, Decision, open_build
 from transect.build.wide.candidate import keys_of, select, values_of
 from transect.build.wide.question import redate
 from transect.build.wide.research import Researcher, about_members
@@ -24,6 +24,7 @@ from transect.formats.sealed import sealed_folder
 from transect.formats.sheets import write_sheet
 from transect.models.protocol import Model
 from transect.models.session import Models
+from transect.parallel import Progress
 from transect.records import Benchmark, CellNote, Record, Table, Task
 from transect.systems.ledger import Entry
 from transect.systems.settings import AgentSettings

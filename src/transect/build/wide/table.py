@@ -1,7 +1,8 @@
 """`build table`: tasks from data that the user trusts, with no model unless a gate is asked for."""
 
+import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,9 +10,10 @@ from pathlib import Path
 from transect.build.browsing import open_kept_web
 from transect.build.card import BuildResult
 from transect.build.language import guess
-from transect.build.stages import Progress, open_build
+from transect.build.stages import open_build
 from transect.build.wide.candidate import Candidate, filled, task_id, with_kind
-from transect.build.wide.checks import names_members, screen_columns, weak_columns
+from transect.build.wide.cautions import column_cautions, task_cautions
+from transect.build.wide.checks import screen_columns
 from transect.build.wide.gates import Gates, gate_facts, run_gates
 from transect.build.wide.question import has_wording, placeholders, wording
 from transect.build.wide.saving import save_tasks
@@ -20,6 +22,7 @@ from transect.formats.fields import find_name, listed, name_key, quoted, suggest
 from transect.formats.gold import Grid, read_grid
 from transect.formats.rows import split_sheet, stem
 from transect.models.session import Models
+from transect.parallel import Progress
 from transect.records import Column, Table
 from transect.tables.cells import comparator
 from transect.tables.grading import prepare
@@ -39,6 +42,7 @@ class TableSettings:
     volatile: Sequence[str] = ()
     as_of: str = ""
     category: str = ""
+    tolerance: float | None = None  # of number columns; None: the comparator's own
 
 
 async def build_table(
@@ -60,7 +64,7 @@ async def build_table(
                 )
                 kept = await run_gates(build, kept, gates, opened)
         else:
-            notes += _cautions(kept.values(), gates.limits.filled)
+            notes += task_cautions(kept.values(), gates.limits.filled)
         facts = {"Gold": "the user's own data", **gate_facts(gates, kept)}
         result = save_tasks(build, [one.task for one in kept.values()], facts)
     return result.replace(notes=(*notes, *result.notes))
@@ -87,13 +91,19 @@ def read_candidates(settings: TableSettings) -> tuple[dict[str, Candidate], list
 
     values = dict(zip(grid.header, zip(*grid.rows, strict=True), strict=True))
     columns = tuple(with_kind(Column(name=name, volatile=name in volatile), values[name]) for name in names)
+    columns = tuple(
+        column.replace(tolerance=settings.tolerance) if column.kind == "number" and column.name not in key else column
+        for column in columns
+    )
     groups = _groups(grid, group_by)
     _check_keys(groups, [columns[names.index(name)] for name in key])
     sample = " ".join(cell for row in (names, *grid.select(names).rows[:200]) for cell in row)
     language = settings.language or _language(settings.question, " ".join(names), sample)
     template = _template(settings, group_by, language, f"{settings.question} {sample}")
-    name = split_sheet(settings.data)[1] or stem(settings.data)
-    notes = [] if settings.question else [f"The question knows the set only as {quoted(name)}: see --question."]
+    name = unicodedata.normalize("NFC", split_sheet(settings.data)[1] or stem(settings.data))  # macOS splits Hangul
+    notes = column_cautions([column for column in columns if column.name not in key], values)
+    if not settings.question:
+        notes.append(f"The question calls the set only {quoted(name)}. Tell an agent what it is with --question.")
 
     labels = {value: f"{name}-{value}" if group_by else name for value in groups}
     clashes = Counter(task_id(label, unique=False) for label in labels.values())
@@ -194,13 +204,3 @@ def _template(settings: TableSettings, group_by: str, language: str, sample: str
         remedy = "Give --question, with {columns} in it, and {as_of} if there is a date."
         raise InputError(f"there is no built-in question for the language {quoted(language)}", remedy=remedy)
     return words.space.join([template, *added])
-
-
-def _cautions(candidates: Iterable[Candidate], least_filled: float) -> list[str]:
-    """With no gate the data is taken as it is, and the user is only told."""
-    notes = []
-    for candidate in candidates:
-        if names_members(candidate):
-            notes.append(f"{candidate.id}: the question gives the members away.")
-        notes += [f"{candidate.id}: {name}: {why}." for name, why in weak_columns(candidate, least_filled).items()]
-    return notes[:_SHOWN]

@@ -11,7 +11,7 @@ from transect.build.asking import prompt
 from transect.build.browsing import KeptWeb, open_kept_web
 from transect.build.card import BuildResult
 from transect.build.language import guess
-from transect.build.stages import Build, Progress, open_build
+from transect.build.stages import Build, open_build
 from transect.build.wide.candidate import Candidate, task_id
 from transect.build.wide.checks import screen_columns
 from transect.build.wide.design import Category, Parents, Topic, design, propose, widen
@@ -27,6 +27,7 @@ from transect.formats.rows import read_rows
 from transect.formats.text import read_text
 from transect.models.protocol import Model
 from transect.models.session import Models
+from transect.parallel import Progress
 from transect.web.settings import WebSettings
 
 _DESIGN_TOKENS = {"input_tokens": 600, "output_tokens": 300}  # guesses, for a dry run
