@@ -89,3 +89,13 @@ def test_repeated_rows_and_several_tables_earn_nothing_more(metric):
     assert paid(wrong + ROWS, metric=metric) <= paid(wrong, metric=metric)
     assert paid(ROWS, wrong, metric=metric) == paid(wrong, metric=metric)
     assert paid(ROWS[:1], ROWS[:1], ROWS[:1], metric=metric) == paid(ROWS[:1], metric=metric)
+
+
+def test_guesses_that_look_like_headings_are_not_free():
+    guesses = [(f"**{name}**", "", "", "") for name in ("Titanic", "Fram", "Bounty")]
+    assert paid([*guesses, ROWS[0]], metric="item_f1") == pytest.approx(4 / 7)
+
+
+@pytest.mark.parametrize("tag", ["tool_response", "information"])
+def test_a_table_that_a_tool_returned_is_not_paid(tag):
+    assert compute_score("any", f"<{tag}>\n{to_markdown(HEADER, ROWS)}\n</{tag}>\nDone.", GOLD) == 0

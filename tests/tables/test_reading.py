@@ -164,4 +164,4 @@ def test_strip_reasoning(reply, kept):
     ],
 )
 def test_limits_are_named(make, limit):
-    assert read_reply(make()) == ([], (f"too-large:{limit}",))
+    assert read_reply(make()) == ([], [], (f"too-large:{limit}",))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from itertools import zip_longest
 from typing import NamedTuple
 
 from transect.records import Doubt, Ruling
@@ -10,13 +11,11 @@ from transect.tables.deciding import MAX_CELL_CHARACTERS, Cells
 from transect.tables.gold import Key, Prepared
 from transect.tables.headers import HeaderMap, count_named, map_headers
 from transect.tables.reading import LooseTable, RawTable
-from transect.tables.reading.raw import MAX_COLUMNS
 
 _MOST_HEADERS = 30  # different ones in a reply that are worth mapping
 _DITTO = frozenset(["〃", "″", "同上", "상동", "위와 같음", "ditto", "same as above"])
 _NUMBERED = re.compile(r"^\d{1,5}(?:[.)] |、)(?=[^\d\s])")
 _MONTH = re.compile(r"\d\d? ?[月월]份?|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?", re.IGNORECASE)
-_FIGURE = re.compile(r"\d[\d,./-]*")
 _HEADING = re.compile(r"\*\*[^*]+\*\*|#+ .+")
 
 
@@ -42,7 +41,6 @@ class _Fit(NamedTuple):
 
 def choose(gold: Prepared, tables: Sequence[RawTable], rulings: Mapping[Doubt, Ruling]) -> Chosen | None:
     """The last table that fits the columns best, joined with earlier ones that share no key with it."""
-    tables = [_upright(gold, table) for table in tables]
     maps = _map_all(gold, tables, rulings)
     fits = [(table, _fit(gold, table, maps[table.header])) for table in tables if table.header in maps]
     fits = [(table, fit) for table, fit in fits if not isinstance(table, LooseTable) or _is_real(gold, table, fit)]
@@ -66,36 +64,6 @@ def choose(gold: Prepared, tables: Sequence[RawTable], rulings: Mapping[Doubt, R
         {gold.names[at]: header[found.sources[at].at] for header, found in used for at in sorted(found.sources)},
         frozenset(column for _, found in used for column, source in found.sources.items() if not source.sure),
         [doubt for _, found in used for doubt in found.doubts],
-    )
-
-
-def _upright(gold: Prepared, table: RawTable) -> RawTable:
-    """Put right a table whose names are not in its first row: under a title, down its side, or nowhere."""
-    header, rows = table
-    named = count_named(gold, header)
-    if named > 1 or named == len(gold.names):
-        return table
-    for at, row in enumerate(rows[:2]):
-        if count_named(gold, row) > max(named, len(gold.names) > 1):
-            return type(table)(row, rows[at + 1 :])
-    if 0 < len(rows) < min(MAX_COLUMNS, 3 * len(gold.names)) and len(header) > 1:
-        side, *columns = zip(header, *rows, strict=True)
-        if count_named(gold, side) > max(named, len(gold.names) / 2):
-            return type(table)(side, tuple(columns))
-    if not named and not gold.strict and _is_data(gold, header):
-        return type(table)(("",) * len(header), (header, *rows))
-    return table
-
-
-def _is_data(gold: Prepared, header: tuple[str, ...]) -> bool:
-    """Whether a first row names a member, or holds bare figures where the gold's rows do."""
-    if any(len(text) > 1_000 for text in header):
-        return False
-    if all(any(text and gold.normal[at](text) in gold.index(at) for text in header) for at in gold.key):
-        return True
-    return len(header) == len(gold.names) and any(
-        _FIGURE.fullmatch(text) and not _FIGURE.search(name) and any(_FIGURE.fullmatch(row[at]) for row in gold.rows)
-        for at, (text, name) in enumerate(zip(header, gold.names, strict=True))
     )
 
 
@@ -123,7 +91,7 @@ def _is_real(gold: Prepared, table: RawTable, fit: _Fit) -> bool:
 
 def _project(gold: Prepared, table: RawTable, found: HeaderMap) -> list[Row]:
     """A table's rows under the gold's columns."""
-    rows = [row for row in table.rows if not _is_heading(gold, row)]
+    rows = [row for row, below in zip_longest(table.rows, table.rows[1:]) if not _is_heading(gold, row, below)]
     first_key = min((found.sources[at].at for at in gold.key if at in found.sources), default=None)
     columns: list[Sequence[str | None]] = []
     for column, name in enumerate(gold.names):
@@ -140,9 +108,14 @@ def _project(gold: Prepared, table: RawTable, found: HeaderMap) -> list[Row]:
     return [Row(cells, gold.key_of(_clipped(cells))) for cells in zip(*columns, strict=True)]
 
 
-def _is_heading(gold: Prepared, row: tuple[str, ...]) -> bool:
-    """A row such as `| **Europe** | | |`, which heads a group and names no member."""
+def _is_heading(gold: Prepared, row: tuple[str, ...], below: tuple[str, ...] | None) -> bool:
+    """A row such as `| **Europe** | | |`, which heads a group and names no member.
+
+    Dropping only those that are no members would make guesses in bold free, so a reward drops none.
+    """
     if len(row) < 2 or row[-1] or any(row[1:]) or not _HEADING.fullmatch(row[0][:200]):
+        return False
+    if gold.strict or not below or not any(below[1:]):
         return False
     return len(gold.key) > 1 or gold.normal[gold.key[0]](row[0]) not in gold.index(gold.key[0])
 

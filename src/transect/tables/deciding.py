@@ -23,6 +23,8 @@ REASONS = {
     "implied-multiplier": "the same figure, if the gold is in the multiple that the answer's whole column gives",
     "many-members": "the key fits several members",
     "same-row": "the key is related, and the row holds values that only this member has",
+    "other-part": "another part of the key names this member alone, and this part is related",
+    "other-values": "the key is only like this member's, and the row holds other values",
     "only-member": "the key is a longer or shorter name of this member and of no other",
 }
 

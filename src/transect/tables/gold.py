@@ -9,6 +9,7 @@ from itertools import islice, product
 from transect.errors import InputError
 from transect.records import Table
 from transect.tables.cells import comparator
+from transect.tables.header_names import read_name
 from transect.tables.reading.raw import MAX_CELLS, MAX_COLUMNS, MAX_ROWS
 from transect.tables.vocabulary import Vocabulary
 
@@ -28,6 +29,7 @@ class Prepared:
         self.strict = strict
         self.rows = table.rows
         self.names = table.names
+        self.stems = [{read_name(name).stem for name in (own.name, *own.aliases)} - {""} for own in table.columns]
         # Whatever breaks a tie reads the columns in the order of their names, so that their own order changes nothing.
         self.order = tuple(sorted(range(len(self.names)), key=self.names.__getitem__))
         self.key = tuple(at for at in self.order if self.names[at] in table.key)

@@ -8,6 +8,7 @@ from transect.tables import metrics
 from transect.tables.choosing import Chosen, choose
 from transect.tables.deciding import REASONS, Decider, Decision
 from transect.tables.gold import Prepared
+from transect.tables.layout import arrange
 from transect.tables.matching import Matching, Pairing, match_rows
 from transect.tables.reading import RawTable, read_reply
 
@@ -37,7 +38,8 @@ def prepare(table: Table, *, strict: bool = False) -> Prepared:
 def grade_table(prepared: Prepared, reply: str, rulings: Mapping[Doubt, Ruling] | None = None) -> TableResult:
     """Grade a system's whole reply. To use a judge, grade, have it rule on `.doubts`, and repeat until none is left."""
     rulings = rulings or {}
-    tables, flags = read_reply(reply, prepared.piped)
+    found, titles, flags = read_reply(reply, prepared.piped)
+    tables = arrange(prepared, found, titles)
     result = _grade(prepared, tables, rulings)
     if hopes := _likeliest_headers(result):
         hoped = _grade(prepared, tables, {**rulings, **hopes}).bounds

@@ -15,6 +15,7 @@ from transect.tables.reading import RawTable
 Basis = Literal["name", "ruling", "likeness", "values", "position"]
 
 _SAMPLE = 16  # rows or values read to tell what a column holds
+_FEW_ROWS, _SMALL = 6, 60  # rows that are compared with every member, and the most members for that
 _CANDIDATES = 3  # headers that a judge is asked about, for one column
 _MOST_GUESSES = 2_000  # pairs of columns weighed by their values
 _MEMBER_HEADERS = frozenset(["", "name", "item", "key", "member", "entity", "title", "이름", "명칭", "名称", "名前"])
@@ -47,10 +48,13 @@ def map_headers(gold: Prepared, table: RawTable, rulings: Mapping[Doubt, Ruling]
 
 def count_named(gold: Prepared, header: tuple[str, ...]) -> int:
     """How many of the gold's columns these headers name outright."""
-    stems = {read_name(text).stem for text in header} - {""}
-    return sum(
-        any(read_name(name).stem in stems for name in (column.name, *column.aliases)) for column in gold.table.columns
-    )
+    stems = {read_name(text).stem for text in header}
+    return sum(not stems.isdisjoint(own) for own in gold.stems)
+
+
+def place_named(gold: Prepared, column: int, header: tuple[str, ...]) -> int | None:
+    """Where these headers name one of the gold's columns outright."""
+    return next((at for at, text in enumerate(header) if read_name(text).stem in gold.stems[column]), None)
 
 
 class _Mapper:
@@ -216,6 +220,16 @@ class _Mapper:
             key = tuple(gold.normal[c](row[sources[c].at][:MAX_CELL_CHARACTERS]) for c in gold.key)
             if len(members := gold.by_key.get(key, [])) == 1 and len(self._joined) < _SAMPLE:
                 self._joined.append((members[0], row))
+        if not self._joined and len(gold.members) <= _SMALL:  # every key may be reworded in one way: FY2015 for 2015
+            for row in keyed[:: len(keyed) // _FEW_ROWS + 1]:
+                members = [member for member in gold.members if self._names_member(row, member)]
+                self._joined += [(members[0], row)] if len(members) == 1 else []
+
+    def _names_member(self, row: tuple[str, ...], member: int) -> bool:
+        gold, sources = self.gold, self.found.sources
+        return all(
+            gold.comparators[c].compare(gold.rows[member][c], row[sources[c].at][:1_000]).match for c in gold.key
+        )
 
     def _agreement(self, column: int, at: int) -> float:
         """The share of a column's values that are the gold's. Blanks are no evidence."""

@@ -98,7 +98,7 @@ class _Linker:
         for other, link in found.items():
             weight = evidence.get(other, 0) if pointed[:1] == [other] else 0
             parts = (self.look.revise(row, known, other, part, was, weight) for part, was in enumerate(link.parts))
-            found[other] = link._replace(parts=tuple(parts))
+            found[other] = link._replace(parts=self.look.complete(row, other, tuple(parts)))
         ranked = sorted(found.values(), key=lambda link: (-link.likeness - evidence.get(link.gold, 0), link.gold))
         likely = [link for link in ranked if self._is_likely(link, evidence.get(link.gold, 0), len(block))]
         kept = likely[:_PER_KEY] or self._translations(key, block)

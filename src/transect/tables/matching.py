@@ -10,6 +10,7 @@ from transect.tables.choosing import Row
 from transect.tables.deciding import Decider, Decision
 from transect.tables.gold import Key
 from transect.tables.links import Link, find_links
+from transect.tables.row_check import RowCheck
 
 _ALL_PAIRS = 2_500  # under one key; past this, only the rows that share values are weighed
 _RIVALS = 5
@@ -46,7 +47,9 @@ class _Matcher:
         taken = {pair.member for pair in self.pairs}
         free = {key: left for key, group in self.gold.by_key.items() if (left := [m for m in group if m not in taken])}
         groups = {key: [self.rows[at] for at in places] for key, places in unknown.items()}
+        check = RowCheck(self.decider, [(pair.member, self.rows[pair.row].cells) for pair in self.pairs])
         links = find_links(self.decider, groups, list(free))
+        links = [check.revise(link, groups[link.answer], free[link.gold]) for link in links]
         return Matching(self.pairs, self._match_links(links, unknown, free), self.seconds)
 
     def _match_exactly(self) -> dict[Key, list[int]]:

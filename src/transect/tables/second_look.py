@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 
+from rapidfuzz.distance import OSA
+
 from transect.tables.choosing import Row
 from transect.tables.deciding import MAX_CELL_CHARACTERS, Decision
 from transect.tables.gold import Key, Prepared
@@ -12,6 +14,8 @@ from transect.tables.vocabulary import KeyReader, Overlap, Units, units
 PARTIAL = ("contained", "qualified")  # rules by which a key matches though it says less, or more
 _FEWEST_MEMBERS = 4  # in a smaller table, being the only one means little
 _LONG_KEY = 12  # in bytes, so that a CJK character counts as a syllable
+_LONG_NAME = 9  # letters
+_NAMING = 0.9  # distinct values for each member, in a part that names members
 _SHORT_CELL = 24
 _LONGEST_AXIS = 8
 _SUBTITLE = re.compile(r" [-–—] |(?<=\d)[:：](?!\d)")
@@ -55,6 +59,8 @@ class SecondLook:
             return was._replace(status="right", rule="only-member")
         if ranked and ranked[0].value == other[part] and reader.singles_out(ranked, evidence, axis=axis):
             return was._replace(status="right", rule="only-member")
+        if evidence >= 1 and self._is_slip(row, part, other[part]):
+            return was._replace(status="right", rule="same-row")
         if evidence >= 2:
             overlap = reader.overlap(self._units(row, part), other[part], self._given(row, part))
             size = max(len("".join(side).encode(errors="replace")) for side in (overlap.ours, overlap.theirs))
@@ -63,6 +69,36 @@ class SecondLook:
             if (related or other_script(ours, theirs)) and not reader.is_variant(overlap):
                 return was._replace(status="right", rule="same-row")
         return was
+
+    def complete(self, row: Row, other: Key, parts: tuple[Decision, ...]) -> tuple[Decision, ...]:
+        """Where one part of a key names a member by itself, the others only describe it, and may be reworded."""
+        gold = self.gold
+        named = any(
+            was.status == "right"
+            and gold.comparators[column].kind not in ("date", "year")  # much else happens in one year
+            and len(gold.index(column)) >= max(_FEWEST_MEMBERS, _NAMING * len(gold.by_key))
+            and len(gold.index(column).get(other[part], ())) == 1
+            for part, (column, was) in enumerate(zip(gold.key, parts, strict=True))
+        )
+        return tuple(
+            was._replace(status="right", rule="other-part")
+            if named and was.status == "wrong" and self._is_reworded(row, part, other[part], was)
+            else was
+            for part, was in enumerate(parts)
+        )
+
+    def _is_reworded(self, row: Row, part: int, value: str, was: Decision) -> bool:
+        if was.sure or was.rule in _OBJECTIONS:
+            return False
+        overlap = self._reader(part).overlap(self._units(row, part), value, set())
+        return overlap.shorter >= 0.5 and not self._reader(part).is_variant(overlap)
+
+    def _is_slip(self, row: Row, part: int, value: str) -> bool:
+        """Two letters off in a long name: too many for the name alone to say."""
+        overlap = self._reader(part).overlap(self._units(row, part), value, set())
+        ours, theirs = "".join(overlap.ours), "".join(overlap.theirs)
+        close = min(len(ours), len(theirs)) >= _LONG_NAME and OSA.distance(ours, theirs, score_cutoff=2) <= 2
+        return close and (ours + theirs).isascii() and not self._reader(part).is_variant(overlap)
 
     def _drops_subtitle(self, column: int, ours: str, theirs: str) -> bool:
         """A title before a colon must be numbered, since the bare one is the first of its series."""

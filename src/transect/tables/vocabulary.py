@@ -15,6 +15,8 @@ _UNIT = re.compile(rf"[{CJK}]|\d+(?:\.\d+)*|[^\W\d{CJK}]+|\+")
 _INSTITUTION = re.compile("(?:大学|学院|学校|中学|银行|医院|대|대학|학교|은행|병원)$")
 _GENERIC = 3  # a unit that this many keys hold describes the set more than a member
 _SEARCHED = 40  # a unit that more keys hold leads to no candidates
+_SHORT_NAME = 6  # CJK characters
+_DIRECTIONS = frozenset("동서남북신")
 _MARGIN = 0.15  # by which the best value must beat the next
 
 Units = tuple[str, ...]  # words, and single CJK characters
@@ -100,6 +102,8 @@ class KeyReader:
             return backed or (best.shorter == 1 and (generic or (len(short) > 1 and best.both > 0.6)))
         inside = "".join(short) in "".join(long)
         if best.shorter < 1:
+            if len(short) == len(long) <= _SHORT_NAME:
+                return False  # one syllable for another makes a sibling's name
             return backed or (best.shorter > 0.8 and best.both > 0.7)
         clipped = not inside and short[0] == long[0] and len(short) > 1  # 英超 for 英格兰足球超级联赛
         return best.both > 0.5 or evidence >= 1 or clipped or (inside and len(short) > 2)
@@ -114,6 +118,14 @@ class KeyReader:
         short, long = sorted(("".join(overlap.ours), "".join(overlap.theirs)), key=len)
         if len(short) < 6 and short not in long and _INSTITUTION.search(short):
             return True  # 北京大学 is not 北京师范大学
+        initials = [[u for u in side if len(u) == 1 and u.isalpha()] for side in (overlap.ours, overlap.theirs)]
+        if all(initials) and initials[0] != initials[1] and (short + long).isascii():
+            return True  # George W. is not George H. W.
+        if len(long) == len(short) + 1 and any(
+            (letter in _DIRECTIONS or DISTINGUISHING.match(letter)) and long[:at] + long[at + 1 :] == short
+            for at, letter in enumerate(long)
+        ):
+            return True  # 남양주 is not 양주, nor 南京南站 南京站
         everywhere = max(self._generic, len(self._units) / 2)
         for text, other in ((overlap.ours, overlap.theirs), (overlap.theirs, overlap.ours)):
             rest = [unit for unit in text if unit not in other and self._count(unit) < everywhere]

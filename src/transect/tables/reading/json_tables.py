@@ -10,6 +10,9 @@ _HEADER_NAMES = ("columns", "headers", "header", "fields", "cols")
 _ROW_NAMES = ("rows", "data", "values")
 _VALUE_NAMES = ("value", "text", "answer")
 
+Path = tuple[str, ...]  # the names that lead to a field
+Fields = dict[Path, str]
+
 
 def read_json(text: str, shelf: Shelf) -> tuple[str, list[str]]:
     """Add the JSON tables of `text`. Return it with spaces in their place, and the strings that may hold a table."""
@@ -118,6 +121,8 @@ def _named(name: str, fields: dict[str, Value]) -> dict[str, Value]:
 def _add_records(records: list[dict[str, Value]], offset: int, shelf: Shelf, *, loose: bool = False) -> None:
     rows = [row for record in records for row in _unnest(record, shelf)]
     paths = list(dict.fromkeys(path for row in rows for path in row))
+    if any(len(row) < len(paths) for row in rows):
+        rows, paths = _respelt(rows, paths)
     if not paths or (loose and len(paths) * len(rows) > 20 * sum(map(len, rows))):
         return
     shelf.check(len(rows), 0 if loose else len(paths))
@@ -127,10 +132,18 @@ def _add_records(records: list[dict[str, Value]], offset: int, shelf: Shelf, *, 
     shelf.add(offset, header, [[row.get(path, "") for path in paths] for row in rows], loose=loose)
 
 
-def _unnest(record: dict[str, Value], shelf: Shelf, parents: tuple[str, ...] = ()) -> list[dict[tuple[str, ...], str]]:
+def _respelt(rows: list[Fields], paths: list[Path]) -> tuple[list[Fields], list[Path]]:
+    """`birth_year` in one record and `Birth Year` in the next are one column, unless some record has both."""
+    first: dict[str, Path] = {}
+    names = {path: first.setdefault(".".join(path).replace("_", "").replace(" ", "").lower(), path) for path in paths}
+    merged = [{names[path]: text for path, text in row.items()} for row in rows]
+    return (merged, list(first.values())) if sum(map(len, merged)) == sum(map(len, rows)) else (rows, paths)
+
+
+def _unnest(record: dict[str, Value], shelf: Shelf, parents: Path = ()) -> list[Fields]:
     """A record's fields by their paths. One list of records inside it gives a row for each, as a grid's second key."""
-    fields: dict[tuple[str, ...], str] = {}
-    inner: list[dict[tuple[str, ...], str]] = []
+    fields: Fields = {}
+    inner: list[Fields] = []
     for name, value in record.items():
         path = (*parents, name)
         if isinstance(value, dict):

@@ -59,8 +59,9 @@ class Shelf:
         kept = tuple(row for row in even if not is_filler(row) and not same_header(row, names))
         self._tables.append((offset, (LooseTable if loose else RawTable)(names, kept)))
 
-    def tables(self) -> list[RawTable]:
-        return [table for _, table in sorted(self._tables, key=lambda found: found[0])]
+    def tables(self) -> list[tuple[int, RawTable]]:
+        """Each table after its offset, in the reply's order."""
+        return sorted(self._tables, key=lambda found: found[0])
 
 
 _DOTS = r"(?:\.{2,}|\. \. \.|[…⋯⋮︙]+|。{2,}|[·・]{3,})"

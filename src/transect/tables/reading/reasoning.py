@@ -1,6 +1,7 @@
 """Remove a model's reasoning from its reply."""
 
 import re
+from itertools import pairwise
 
 _NAMES = "think|thinking|thought|thoughts|reasoning|scratchpad|seed:think"
 _TAG = re.compile(
@@ -9,6 +10,7 @@ _TAG = re.compile(
     r"|(?P<answer><answer>)",
     re.IGNORECASE,
 )
+_TOOL_TAG = re.compile(r"<(/?)(tool_response|tool_result|information)>")
 _NEAR = 2_000  # how far along its line a tag's surroundings are read
 
 
@@ -45,6 +47,16 @@ def strip_reasoning(text: str) -> str:
     else:
         return text
     return "\n".join(part for part in kept if part.strip()).strip()
+
+
+def strip_tool_results(text: str) -> str:
+    """A rollout without what its tools returned, since a table on a page that was only opened is no answer."""
+    kept, start = [], 0
+    for opening, closing in pairwise(_TOOL_TAG.finditer(text)):
+        if not opening[1] and closing[1] and opening[2] == closing[2]:
+            kept.append(text[start : opening.start()])
+            start = closing.end()
+    return "\n".join([*kept, text[start:]])
 
 
 def _before(text: str, tag: re.Match[str]) -> str:
