@@ -1,12 +1,16 @@
 """How well `transect.compare_cell` agrees with WideSearch's model judge on hard cell pairs.
 
 A pair is hard when neither side is blank and their letters and digits differ. Each distinct pair counts once, with its
-majority verdict. The verdicts are model-labelled, and some are wrong. A third of the tasks, chosen by a hash of their
-id, was kept aside while the rules were written; a task and its `wide2deep_` twin fall on the same side.
+majority verdict. The verdicts are model-labelled, and some are wrong. Hashes of their ids part the tasks in three:
+those that the rules were written on, those that they were then revised on, and those whose pairs were never read. A
+task and its `wide2deep_` twin count as one. A few tables supply most pairs, so each part is also shown with its tasks
+weighted equally, and with a 95% interval from resampling its tasks.
 """
 
 import gzip
+import hashlib
 import json
+import random
 import time
 import unicodedata
 import zlib
@@ -17,10 +21,13 @@ from transect.tables.cells import compare_cell
 
 # The measure's own idea of a blank, fixed so that a change to the comparator cannot change which pairs count.
 BLANKS = {"", "na", "nan", "none", "unknown", "notavailable", "notspecified", "无", "未知", "暂无"}
+FIGURES = ("balanced accuracy", "false accepts", "sure", "agreement when sure")
 
 
-def is_kept_aside(task_id):
-    return zlib.crc32(task_id.removeprefix("wide2deep_").encode()) % 3 == 0
+def part_of(task):
+    if zlib.crc32(task.encode()) % 3:
+        return "written on"
+    return "revised on" if hashlib.sha256(task.encode()).digest()[0] % 2 else "never read"
 
 
 def hard_pairs(rows):
@@ -36,21 +43,35 @@ def hard_pairs(rows):
     return pairs
 
 
-def figures(pairs):
-    found = [
-        (accepted, compare_cell(gold, answer, column=column)) for (column, gold, answer), accepted in pairs.items()
-    ]
-    guesses = Counter((accepted, verdict.match) for accepted, verdict in found)
-    true_accepts, false_accepts = (
-        guesses[side, True] / (guesses[side, True] + guesses[side, False]) for side in (1, 0)
-    )
-    sure = [verdict.match == accepted for accepted, verdict in found if verdict.sure]
-    return {
-        "balanced accuracy": (true_accepts + 1 - false_accepts) / 2,
-        "false accepts": false_accepts,
-        "sure": len(sure) / len(found),
-        "agreement when sure": sum(sure) / len(sure),
-    }
+def counts(rows):
+    """Pairs that the judge accepted and rejected, how many of each match here, the sure ones, and those that agree."""
+    total = [0] * 6
+    for (column, gold, answer), accepted in hard_pairs(rows).items():
+        match, sure, _ = compare_cell(gold, answer, column=column)
+        flags = (accepted, not accepted, accepted and match, not accepted and match, sure, sure and match == accepted)
+        total = added([total, flags])
+    return total
+
+
+def added(tallies):
+    return [sum(column) for column in zip(*tallies, strict=True)]
+
+
+def figures(tally):
+    accepted, rejected, true_accepts, false_accepts, sure, agreed = tally
+    balanced = (true_accepts / accepted + 1 - false_accepts / rejected) / 2
+    return balanced, false_accepts / rejected, sure / (accepted + rejected), agreed / sure
+
+
+def shown(tally):
+    return ", ".join(f"{name} {value:.1%}" for name, value in zip(FIGURES, figures(tally), strict=True))
+
+
+def intervals(tallies, draws=2000):
+    rng = random.Random(0)
+    drawn = [figures(added(rng.choices(tallies, k=len(tallies)))) for _ in range(draws)]
+    ranked = [sorted(values) for values in zip(*drawn, strict=True)]
+    return ", ".join(f"{values[draws // 40]:.1%} to {values[-draws // 40]:.1%}" for values in ranked)
 
 
 def read_judged(data):
@@ -60,14 +81,19 @@ def read_judged(data):
 
 def main():
     rows = read_judged(parser(__doc__).parse_args().data)
-    parts = defaultdict(list, {"all": rows})
+    started, whole = time.process_time(), counts(rows)
+    pairs = whole[0] + whole[1]
+    print(f"all: {pairs:,} pairs, {(time.process_time() - started) / pairs * 1000:.2f} ms of CPU each: {shown(whole)}")
+    tasks, parts = defaultdict(list), defaultdict(list)
     for row in rows:
-        parts["kept aside" if is_kept_aside(row["instance_id"]) else "tuning"].append(row)
-    for name, part in parts.items():
-        pairs, started = hard_pairs(part), time.process_time()
-        shown = ", ".join(f"{figure} {value:.1%}" for figure, value in figures(pairs).items())
-        cost = f" ({(time.process_time() - started) / len(pairs) * 1000:.2f} ms of CPU a pair)" if name == "all" else ""
-        print(f"{name}: {len({row['instance_id'] for row in part})} tasks, {len(pairs):,} pairs: {shown}{cost}")
+        tasks[row["instance_id"].removeprefix("wide2deep_")].append(row)
+    for task in sorted(tasks):
+        if any(tally := counts(tasks[task])):
+            parts[part_of(task)].append(tally)
+    for name, tallies in sorted(parts.items(), reverse=True):
+        print(f"{name}: {len(tallies)} tasks, {sum(added(tallies)[:2]):,} pairs: {shown(added(tallies))}")
+        print(f"  95% intervals: {intervals(tallies)}")
+        print(f"  tasks weighted equally: {shown(added([n / sum(tally[:2]) for n in tally] for tally in tallies))}")
 
 
 if __name__ == "__main__":

@@ -230,3 +230,23 @@ def test_clean_fold_and_explain():
     assert fold("Ｓão Paulo, 臺北!") == "sao paulo 台北"
     assert "tolerance" in explain("within-tolerance")
     assert explain("judge") == "judge"
+
+
+@pytest.mark.parametrize(
+    ("kind", "gold", "answer"),
+    [
+        *(("number", "6731", answer) for answer in ("~6731", "6731 ± 3000", "6731 등", "6731等")),
+        ("date", "1900-05-11", "~1900-05-11"),
+        ("year", "1900", "1900 (approx.)"),
+        ("year", "N/A", "N/A (1900)"),
+    ],
+)
+def test_a_reward_is_not_sure_of_a_vague_answer(kind, gold, answer):
+    found = comparator(Column(name="value", kind=kind), strict=True).compare(gold, answer)
+    assert not (found.match and found.sure)
+
+
+@pytest.mark.parametrize("glue", ["或", ",", "또는"])
+def test_two_addresses_run_together_are_two_guesses(glue):
+    answer = f"https://a.example/x{glue}https://b.example/y"
+    assert not of("url", host_only=True).compare("https://a.example/z", answer).match

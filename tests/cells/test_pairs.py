@@ -54,3 +54,21 @@ def test_markup_and_decomposed_letters_change_no_verdict(dress):
             if answer and not set(answer) & set("*`<[【_~"):
                 dressed = unicodedata.normalize("NFD", dress.format(answer))
                 assert compare_cell(gold, dressed, kind=kind, column=column).match is (sign[0] == "="), (gold, dressed)
+
+
+@pytest.mark.parametrize(
+    ("column", "gold", "answer"),
+    [
+        ("Author", "Mark Twain", "Samuel Clemens"),
+        ("作者", "鲁迅", "周树人"),
+        ("President", "Teng Hsiao Ping", "Deng Xiaoping"),
+        ("Director", "Maria Rossi", "Maria Bianchi"),
+        ("Cast", "김민수, 박지영", "김민수, 이도현"),
+        ("Country", "Hong Kong", "China"),
+        ("Duration (days)", "5", "6"),
+        ("Sponsor", "no sponsor", "N/A"),
+        ("Hours", "9:00-17:00", "9:00-16:30"),
+    ],
+)
+def test_what_may_be_right_is_left_to_a_judge(column, gold, answer):
+    assert compare_cell(gold, answer, column=column)[:2] == (False, False)

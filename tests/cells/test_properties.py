@@ -100,9 +100,9 @@ def test_every_rule_is_used_and_documented():
 
 
 def test_agreement_with_the_public_judge(public_data):
-    from benchmarks.agreement import figures, hard_pairs, read_judged
+    from benchmarks.agreement import FIGURES, counts, figures, read_judged
 
-    found = figures(hard_pairs(read_judged(public_data)))
+    found = dict(zip(FIGURES, figures(counts(read_judged(public_data))), strict=True))
     assert found["balanced accuracy"] >= 0.76
     assert found["false accepts"] <= 0.12
     assert found["sure"] >= 0.15

@@ -9,25 +9,37 @@ from transect.tables.cells.calendar import read_dates
 from transect.tables.cells.dates import are_months, compare_dates, from_serial, is_date, is_day_first, normal_date
 from transect.tables.cells.evidence import occurs
 from transect.tables.cells.header import read_header
+from transect.tables.cells.hours import compare_hours
 from transect.tables.cells.kinds import infer_kind, is_quantity, is_year, sample, typed_kind
-from transect.tables.cells.lists import compare_lists, equally_long, items, normal_list, pair_items
-from transect.tables.cells.markers import is_blank, is_hedged, is_marker
+from transect.tables.cells.lists import compare_lists, equally_long, is_replaced, items, normal_list, pair_items
+from transect.tables.cells.markers import is_blank, is_hedged, is_marker, is_vague
 from transect.tables.cells.names import compare_names, core, offers_choice
-from transect.tables.cells.numbers import NO_TOLERANCE, compare_numbers, is_rating, normal_number
+from transect.tables.cells.numbers import NO_TOLERANCE, compare_numbers, is_one_off, normal_number
 from transect.tables.cells.patterns import lazy
-from transect.tables.cells.places import find_place
-from transect.tables.cells.prose import compare_prose
+from transect.tables.cells.people import unrelated_people
+from transect.tables.cells.places import adds_division, find_place
+from transect.tables.cells.prose import compare_prose, lists_more
+from transect.tables.cells.quantities import read_quantity
 from transect.tables.cells.rules import Match
 from transect.tables.cells.text import fold, plain, remembered, split_asides, squash
 from transect.tables.cells.urls import compare_urls, read_addresses
-from transect.tables.cells.words import words
+from transect.tables.cells.words import denies, terms, words
 
 DEFAULT_TOLERANCE = 0.05
 MAX_CELL = 20_000  # characters: longer cells are only tested for being the same text
 _IDENTICAL, _SAME_TEXT = Match(True, True, "identical"), Match(True, True, "same-text")
+_SAME_NUMBER = Match(True, True, "same-number")
 _DIFFERENT = Match(False, True, "different-text")
 # Outside a column of numbers, 007 is not 7, version 1.10 is not 1.1, and (1) is not negative.
 _LITERAL = lazy(r"0\d+|\d+\.\d*[1-9]0+|\(\d+\)")
+_SHORT_YEAR = lazy(r"'(\d\d)[年년]?")
+_GROUPED = lazy(r"[1-9]\d{0,2}(?:,\d{3})+")
+
+
+def _same_digits(gold: str, answer: str) -> bool:
+    """The commonest unequal pair, 1234 and 1,234, needs no reading."""
+    bare, grouped = (gold, answer) if len(gold) < len(answer) else (answer, gold)
+    return grouped.replace(",", "") == bare and bool(_GROUPED.fullmatch(grouped))
 
 
 class Comparator:
@@ -51,6 +63,8 @@ class Comparator:
         """Whether the answer gives the gold's value."""
         if gold == answer:
             return _IDENTICAL
+        if self.kind == "number" and not self.header.role and _same_digits(gold, answer):
+            return _SAME_NUMBER
         if absent := self._absent(gold, answer):
             return absent
         kind = self._kind_of(gold)
@@ -66,7 +80,8 @@ class Comparator:
             found = _SAME_TEXT if self.normal(gold) == self.normal(answer) else found
         if not found.match and self.column.contains and not self.key and self._is_part(gold, answer):
             return Match(True, not self.strict, "part-of-gold")
-        return found.doubted(found.match and is_hedged(answer) and not is_hedged(gold))
+        vague = self.strict and is_vague(answer) and not is_vague(gold)
+        return found.doubted(found.match and (vague or (is_hedged(answer) and not is_hedged(gold))))
 
     def normal(self, text: str) -> str:
         """A form that two cells share only if they are surely the same value."""
@@ -108,9 +123,11 @@ class Comparator:
     def _absent(self, gold: str, answer: str) -> Match | None:
         no_gold, no_answer = self._is_absent(gold), self._is_absent(answer)
         if not no_gold:
-            # "Alive" in a column of dates is the gold's own way to say that there is none.
-            valueless = no_answer and self.kind in ("date", "year", "number") and not re.search(r"\d", gold)
-            return Match(False, not (valueless and is_marker(answer)), "blank") if no_answer else None
+            # "No sponsor", or "Alive" in a column of dates, is the gold's own way to say that there is none.
+            if not no_answer:
+                return None
+            typed = self.kind in ("date", "year", "number") and is_marker(answer)
+            return Match(False, not ((typed and not re.search(r"\d", gold)) or denies(gold)), "blank")
         if not plain(gold):
             return Match(no_answer, True, "no-gold")
         if not no_answer and is_marker(answer):  # NA in a key
@@ -122,7 +139,7 @@ class Comparator:
         if not is_marker(gold):
             return Match(True, not is_marker(answer), "no-value")
         if is_marker(answer) or not plain(answer):
-            return Match(True, True, "no-value")
+            return Match(True, not re.search(r"\d", plain(answer)), "no-value")  # "N/A (1900)" has it both ways
         return Match(False, False, "blank")
 
     def _is_dated(self, text: str, kind: CellKind) -> bool:
@@ -142,16 +159,21 @@ class Comparator:
         return found and found.doubted((self.key or self._by_value) and found.rule == "coarser-date")
 
     def _typed(self, gold: str, answer: str, kind: CellKind) -> Match:
-        if self.column.kind == "date":
-            gold = from_serial(gold)
+        if self.column.kind == "date" or (self.header.role == "date" and is_date(answer) and from_serial(gold) != gold):
+            gold, kind = from_serial(gold), "date"
         if kind == "exact":
-            return self._exact(gold, answer)
+            return self._exact(gold, answer).doubted(self._by_value and squash(answer)[-4:] == squash(gold)[-4:])
+        hours = None if self.key or self.header.role == "duration" else compare_hours(gold, answer)
+        if hours and not (is_date(gold) or (hours.match and is_quantity(gold) and is_quantity(answer))):
+            return hours
         if kind in ("date", "year", "number"):
             dated = self._is_dated(gold, kind) and read_dates(gold)
             if dated and (found := self._dates(gold, answer, years=kind == "year")):
                 # A lone 1948 is taken for a year, but may be a count.
                 guessed = self._by_value and not self.header.role and plain(gold).isdigit()
                 return found.doubted(guessed and not found.match)
+            if kind == "year" and (short := _SHORT_YEAR.fullmatch(plain(answer))) and short[1] == plain(gold)[2:4]:
+                return Match(True, False, "coarser-date")
             if dated and not dated.words and not (kind == "year" and is_quantity(answer)):
                 return Match(False, not re.search(r"\d", answer) and self.column.kind == kind, "no-date")
             tolerance = self.tolerance if kind == "number" and not dated else NO_TOLERANCE
@@ -162,20 +184,21 @@ class Comparator:
     def _numbers(self, gold: str, answer: str, tolerance: Fraction) -> Match | None:
         if not is_quantity(gold) and not re.search(r"\d", gold):
             return None  # "Ten Years After" or "千叶", in a column that is said to hold numbers
+        name = self.column.name.casefold()
+        if name and answer.casefold().endswith(name) and (read := read_quantity(answer)) and read.words == fold(name):
+            answer = answer[: -len(name)]  # 66승 under 승
         found = compare_numbers(gold, answer, self.header, tolerance, self.strict)
         if found is None:
             return Match(False, False, "no-number") if is_quantity(gold) else None
+        if self.header.role == "code" and found.match and any(map(_LITERAL.fullmatch, (plain(gold), plain(answer)))):
+            return _DIFFERENT.doubted() if "." in gold else found  # version 3.10 is not 3.1
         if not found.sure and found.match and squash(gold) == squash(answer):
             return _SAME_TEXT
-        if self.column.kind != "auto" or self.column.tolerance is not None:
+        if not self._by_value or self.column.tolerance is not None or found.rule == "same-number":
             return found
-        if found.rule == "within-tolerance" and is_rating(gold):
-            return Match(False, False, "different-rating")
         # One value is too little to show that a column holds measurements, or how near is near enough.
-        near = (
-            self._by_value and found.rule != "same-number" and compare_numbers(gold, answer, self.header, tolerance * 2)
-        )
-        return found.doubted(near and near.match)
+        near = compare_numbers(gold, answer, self.header, tolerance * 2)
+        return found.doubted((near and near.match) or (self.header.role == "duration" and is_one_off(gold, answer)))
 
     def _exact(self, gold: str, answer: str) -> Match:
         if squash(gold) == squash(answer):
@@ -221,31 +244,40 @@ class Comparator:
         if found:
             return found
         found = self._item(gold, answer)
-        if found.rule == "different-numeral" and kind == "text" and not self.key:
+        if found.rule in ("namesake", "different-place") and not several:
+            return found
+        if found.rule == "different-numeral" and kind == "text" and not self.key and len(terms(gold)) > 4:
             found = found.doubted()  # in free text, such as an address, the numeral may be a detail
         if found.match and self._is_settled(found, gold, answer):
             return Match(True, True, found.rule)
         if not found.match and self._repeats_header(gold, answer):
             return Match(True, False, "same-name")
         # Fewer or more items are a matter for the rules of lists, though one cell holds the other.
-        if found.sure or (found.match and not (found.rule == "contained" and len(items(gold)) > 2)):
+        uneven = found.rule == "contained" and (len(items(gold)) > 2 or lists_more(gold, answer))
+        if found.sure or (found.match and not uneven):
             return found
         if offers_choice(gold, answer) and len(words(answer)) <= 12:
             return Match(False, False, "guess-list")
         as_list = kind == "list" or (several and (found.match or equally_long(gold, answer)))
         listed = compare_lists(gold, answer, self._item) if as_list else found
-        if listed.match:
+        if listed.match or listed.sure:
             return listed
         found = listed if found.match else found
         if self.key or kind != "text":
             return found
         prose = compare_prose(gold, answer, describes=self.header.role == "description")
+        if not prose.match and len(items(gold)) > 1:
+            pairing = pair_items(gold, answer, self._item)
+            if not pairing.paired and is_replaced(pairing.missing, pairing.extra, self._item):
+                return Match(False, True, "different-items")
         return found if prose.rule == "different-text" else prose
 
     def _is_settled(self, found: Match, gold: str, answer: str) -> bool:
         """In a row already matched, fitting initials or a known wider place are no coincidence."""
         if self.key or self.strict or "(" in plain(gold) + plain(answer) or is_hedged(answer):
             return False
+        if adds_division(plain(gold), plain(answer)):
+            return True
         if found.rule == "qualified":  # what the answer adds may be a second guess, unless the gazetteer vouches for it
             return len(gold) > len(answer) or (
                 find_place(gold) is not None and find_place(items(answer)[-1]) is not None
@@ -264,6 +296,8 @@ class Comparator:
         elif is_quantity(gold) and is_quantity(answer):
             found = compare_numbers(gold, answer, self.header, NO_TOLERANCE, self.strict)
         found = found or compare_names(gold, answer)
+        if self.header.role == "office" and not (found.match or self.key) and unrelated_people(gold, answer):
+            return Match(False, True, "different-person")
         return found.doubted(self.header.language and found.rule == "same-place")
 
     def _is_part(self, gold: str, answer: str) -> bool:

@@ -11,7 +11,7 @@ from transect.tables.cells.units import UNITS, Unit, read_unit
 
 
 class Header(NamedTuple):
-    """`role` is year, date, rank, code, amount, description, duration or empty.
+    """`role` is year, date, rank, code, amount, description, duration, office or empty.
 
     `language` is set when the header asks for one, and `yearly` when it speaks of a year anywhere.
     """
@@ -46,7 +46,12 @@ _ROLES = {
     r"|background|achievement|highlight|notes?$|remark|题材|类型|类别|种类|功能|特点|特色|特征|简介|详情|描述|概要"
     r"|内容|原因|用途|贡献|职业|备注|主题"
     r"|장르|유형|종류|분류|특징|설명|내용|개요|이유|원인|업적|직업|비고|ジャンル|理由",
-    "duration": r"duration|length|runtime|running|lap|时长|片长|用时|耗时|所要|길이|소요|상영|재생",
+    "duration": r"duration|length|runtime|running|lap|时长|片长|用时|耗时|所要|길이|소요|상영|재생"
+    r"|\bage\b|^age(?:of|at)|年龄|나이",
+    # Posts whose holders go by their own names, as writers and performers may not.
+    "office": r"(?:president|governor|senator|mayor|minister|chancellor|secretary|leader|speaker|chair(?:man|person)?"
+    r"|ceo|director|coach|manager|captain|commander|judge|justice|architect|inventor|successor|predecessor)s?$"
+    r"|^(?:president|governor|mayor|minister|secretary|speaker|chair) ?of",
 }
 _ROLE = {role: lazy(pattern) for role, pattern in _ROLES.items()}
 _YEARLY = lazy(r"(?<!per )(?<!per)year(?!s|ly)|(?:年度|연도|년도)(?![别별])")

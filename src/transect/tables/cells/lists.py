@@ -13,7 +13,9 @@ _SEPARATOR = lazy(
     r"| [·+] )"
 )
 _CONJUNCTION = lazy(
-    r" (?:and|&|및|그리고) |(?<=\w\w)(?:以及|及び|および|[和与及·]|(?<![ぁ-ん])と(?![ぁ-ん])|[와과] )(?=\w\w)"
+    r" (?:and|[Ff]eaturing|[Ff](?:ea)?t\.|및|그리고) |(?<=[ )])& "
+    r"|(?<=\w\w)(?:以及|及び|および|[和与及·]|(?<![ぁ-ん])と(?![ぁ-ん])|[와과] )(?=\w\w)"
+    r"|(?<=[가-힣])·(?=[가-힣])"
 )
 _BULLET = lazy(r"^(?:[-*·] |·|\d{1,2}[.)] |and |& )|(?:等| 등| etc\.?|など)$")
 
@@ -29,7 +31,8 @@ def items(cell: str) -> tuple[str, ...]:
 
 
 @remembered
-def _finer(cell: str) -> tuple[str, ...]:
+def finer_items(cell: str) -> tuple[str, ...]:
+    """The items of a cell, parted at "and" too."""
     return tuple(part for item in items(cell) for part in _CONJUNCTION.split(item))
 
 
@@ -48,7 +51,7 @@ class Pairing(NamedTuple):
 
 def pair_items(gold: str, answer: str, same: Callable[[str, str], Match]) -> Pairing:
     """The better of two pairings: "and" may part two items, or lie inside one."""
-    splits = dict.fromkeys([(items(gold), items(answer)), (_finer(gold), _finer(answer))])
+    splits = dict.fromkeys([(items(gold), items(answer)), (finer_items(gold), finer_items(answer))])
     found = [_paired(wanted, given, same) for wanted, given in splits]
     return max(found, key=lambda each: each.paired / max(each.paired + len(each.missing) + len(each.extra), 1))
 
@@ -70,17 +73,22 @@ def _paired(gold: tuple[str, ...], answer: tuple[str, ...], same: Callable[[str,
 
 def equally_long(gold: str, answer: str) -> bool:
     """A quick test of whether two cells could hold the same items."""
-    return len(items(gold)) == len(items(answer)) or len(_finer(gold)) == len(_finer(answer))
+    return len(items(gold)) == len(items(answer)) or len(finer_items(gold)) == len(finer_items(answer))
+
+
+def is_replaced(missing: list[str], extra: list[str], same: Callable[[str, str], Match]) -> bool:
+    """Whether the gold has an item that is surely none of those which the answer gives instead."""
+    if not extra or len(missing) * len(extra) > _MOST_PAIRS:
+        return False
+    return any(all(same(item, other)[:2] == (False, True) for other in extra) for item in missing)
 
 
 def compare_lists(gold: str, answer: str, same: Callable[[str, str], Match]) -> Match:
     paired, missing, extra, matches = pair_items(gold, answer, same)
-    if missing or extra or not paired:
-        return Match(
-            False,
-            False,
-            "different-items" if bool(missing) == bool(extra) else "missing-items" if missing else "extra-items",
-        )
+    if bool(missing) != bool(extra):
+        return Match(False, False, "missing-items" if missing else "extra-items")
+    if missing or not paired:
+        return Match(False, not paired and is_replaced(missing, extra, same), "different-items")
     # Several people who each fit by name or initials are no coincidence.
     firm = ("same-name", "abbreviation") if paired > 1 else ()
     return Match(True, all(found.sure or found.rule in firm for found in matches), "same-items")

@@ -37,6 +37,8 @@ def _absence(text: str) -> str:
         return "empty"
     if len(text) > 120 or text in _NAMES:
         return ""
+    if text[0].isdigit():
+        return ""
     main, asides = split_asides(text)
     word = _IDLE.sub("", (main or " ".join(asides)).casefold())
     if not word:
@@ -66,6 +68,14 @@ HEDGE = lazy(
     + r"|可能是?|也许是?|大概是?|或许|疑似|据说|아마도?(?= )|추정|おそらく|たぶん|多分(?= )|かもしれない|\?\)?$",
     re.I,
 )
+
+
+_VAGUE = lazy(r"^[~≈]|±|\+/-|(?:[등等경頃]|左右|etc\.?)$|\((?:approx|about|circa|est|c\.|ca\.|约|약)", re.I)
+
+
+def is_vague(text: str) -> bool:
+    """Whether a cell marks its value as rough, or as one of several."""
+    return bool(_VAGUE.search(plain(text)))
 
 
 @remembered

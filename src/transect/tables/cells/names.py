@@ -2,26 +2,27 @@
 
 import re
 
-from rapidfuzz.distance import OSA, Indel
+from rapidfuzz.distance import Indel
 
 from transect.tables.cells.markers import ALTERNATIVE, HEDGE, has_alternative, is_hedged
 from transect.tables.cells.patterns import lazy
-from transect.tables.cells.places import find_place, is_code_of, surrounds
-from transect.tables.cells.romanisation import is_slip, respelt, sounds_alike
+from transect.tables.cells.people import initials_fit, other_forms, two_people
+from transect.tables.cells.places import Place, find_place, is_code, is_code_of, is_region, lies_in, surrounds
+from transect.tables.cells.romanisation import is_syllabic, respelt, sounds_alike, transcribed
 from transect.tables.cells.rules import Match
+from transect.tables.cells.spelling import is_misspelt
 from transect.tables.cells.text import CJK, HAN, HANGUL, fold, has_cjk, plain, remembered, split_asides, squash
-from transect.tables.cells.words import choice, contradiction, numerals, words
+from transect.tables.cells.words import are_opposites, choice, contradiction, numerals, words
 
 _TITLE = lazy(
-    r"^(?:(?:the|mr|mrs|ms|miss|dr(?! congo)|prof|professor|sir|dame|president|justice|judge|senator|governor|rev|hon"
-    r"|city of"
-    r"|state of|province of|주식회사|株式会社) )+|^株式会社"
+    r"^(?:(?:the|mr|mrs|ms|miss|dr(?! congo)|prof|professor|sir|dame|president|(?:chief )?justice|judge|senator"
+    r"|governor|rev|hon|city of|state of|province of|주식회사|株式会社) )+|^株式会社"
 )
 _COMPANY = lazy(
     r"(?: (?:inc|incorporated|corp|corporation|co|company|ltd|limited|llc|plc|gmbh|ag|s a|sa|n v|group|phd|ph d|fc"
     r"|f c)){1,4}$"
     r"|(?<=..) ?(?:集团)?(?:(?:股份)?有限(?:责任)?公司|公司|集团|株式会社|주식회사|그룹|先生|女士|教授|博士|总统|さん"
-    r"|样|氏|대통령|대왕|장군|교수|박사|선수|감독| 씨| 님)$"
+    r"|样|氏|대통령|회장|대왕|장군|교수|박사|선수|감독| 씨| 님)$"
 )
 _DIVISION = lazy(
     r" (?:(?:metropolitan |special )?city|province|prefecture|county|district|municipality|si|do|gu|gun|shi|ken"
@@ -36,31 +37,15 @@ DISTINGUISHING = lazy(
     r"|pro|max|plus|mini|ultra|lite|air|edge|super|ti|xt|xl|se|fe|sport|vice|deputy|assistant|associate|former|acting"
     r"|semi"
     r"|quarter|anti|ex|supporting|university|college|airport|station|museum|hotel|stadium|bank|school|times|returns"
-    r"|live|remix)\b"
-    r"|\+|[东西南北新副前男女]|大学|学院|机场|空港|分[校院馆公]|附属|대학|공항|분교|[남여]자"
+    r"|live|remix|united|reloaded|rises|origins|part|chapter)\b"
+    r"|\+|[东西南北新副前男女]|大学|学院|机场|空港|分[校院馆公]|附属|校区|캠퍼스|대학|공항|분교|[남여]자"
 )
 _BILINGUAL = lazy(rf"([{CJK}][{CJK}· ]*+)[/ ,-]{{0,3}}([^{CJK}\d、;]{{3,}})|([^{CJK}\d、;]{{3,}})([{CJK}][{CJK}· ]*+)")
-# Pen names seldom begin with a common family name, so they do not fit these.
-_PERSONS = (
-    lazy(
-        "[王李张刘陈杨黄赵吴周徐孙马朱胡郭何林罗郑梁谢宋唐许韩冯邓曹彭曾肖田董袁潘蒋蔡余杜叶程苏魏吕丁任沈姚卢姜崔钟"
-        f"谭陆汪范廖贾韦邹孟熊秦邱尹薛段雷侯陶贺郝龚邵钱严戴孔汤朴柳洪][{HAN}]{{1,2}}"
-    ),
-    lazy(
-        "[김이박최정강조윤장임한오서신권황안송류전홍고문양손배백허유남심노하곽성차주우구민]"
-        f"[{HANGUL}]{{2}}(?<![시군구도국당])"
-    ),
-)
+_TOWN = lazy(rf"[{HAN}]{{2,3}}[市县区镇]|[{HANGUL}]{{2,3}}[시군구]")
 _ALIAS = lazy(
     r"^(?:a\.?k\.?a\.?|also known as|formerly|now|又[译名称]|原名|现名?|简称|别名|旧称|일명|구|현)[: ]*", re.I
 )
 _PARTS = lazy(r"[,;/、|\n]| and | & | - ")
-_GIVEN_NAMES = """james/jim/jimmy john/jack/johnny william/bill/will/billy robert/bob/rob/bobby richard/dick/rick
-    joseph/joe thomas/tom michael/mike charles/charlie/chuck edward/ed/ted lawrence/larry daniel/dan david/dave
-    steven/steve anthony/tony andrew/andy benjamin/ben samuel/sam timothy/tim ronald/ron donald/don kenneth/ken
-    christopher/chris matthew/matt nicholas/nick alexander/alex jeffrey/jeff gregory/greg peter/pete walter/walt/wally
-    eugene/gene frederick/fred elizabeth/liz/beth katherine/kate margaret/maggie jennifer/jen susan/sue"""
-_NICKNAMES = {short: group.split("/")[0] for group in _GIVEN_NAMES.split() for short in group.split("/")}
 _LONGEST = 300
 
 
@@ -125,19 +110,6 @@ def _abbreviates(short: str, long: str) -> bool:
     )
 
 
-def _fits(first: str, second: str) -> bool:
-    initial = min(len(first), len(second)) == 1 and first[0] == second[0]
-    return initial or _NICKNAMES.get(first, first) == _NICKNAMES.get(second, second)
-
-
-def _initials_fit(first: tuple[str, ...], second: tuple[str, ...]) -> bool:
-    """J. Smith for John Smith, or John Glenn for John H. Glenn Jr. Middle names, where both have some, must agree."""
-    short, long = sorted(([word for word in name if word != "jr"] for name in (first, second)), key=len)
-    if not 2 <= len(short) <= len(long) <= 4 or short[-1] != long[-1] or not re.fullmatch("[a-z]+", "".join(long)):
-        return False
-    return len(short) in (2, len(long)) and all(map(_fits, short[:-1], long))
-
-
 def _titled(short: str, long: str) -> bool:
     """A title and a family name, for the whole name: Dr. Smith and John Smith."""
     return (
@@ -145,34 +117,6 @@ def _titled(short: str, long: str) -> bool:
         and len(words(long)) <= 3
         and words(core(short)[0]) == words(long)[-1:]
     )
-
-
-def _misspelt(gold: str, answer: str) -> bool:
-    first, second = words(gold), words(answer)
-    ours, theirs = "".join(first), "".join(second)
-    shortest = min(len(ours), len(theirs))
-    if has_cjk(ours):
-        # One character is a whole syllable: only a long name survives losing one.
-        changed = [(a, b) for a, b in zip(ours, theirs, strict=False) if a != b]
-        if len(ours) == len(theirs) and len(changed) == 1:
-            return shortest >= 5 and is_slip(*changed[0])
-        return shortest >= 7 and OSA.distance(ours, theirs, score_cutoff=1) <= 1
-    if (ours[1:] == theirs or theirs[1:] == ours) and gold[0].isupper() and answer[0].isupper():
-        return False  # Methane and Ethane
-    allowed = 0 if shortest < 5 else 1 if shortest < 12 else 2
-    if OSA.distance(ours, theirs, score_cutoff=allowed) > allowed:
-        return False
-    if len(first) != len(second):
-        return not any(len(word) <= 2 for word in set(first) ^ set(second))
-    return all(a == b or _is_typo(a, b) for a, b in zip(first, second, strict=True))
-
-
-def _is_typo(first: str, second: str) -> bool:
-    """Short words that differ at an end are other words: Mario and Maria, Ming and Ping, Alien and Aliens."""
-    short, long = sorted((first, second), key=len)
-    if len(short) <= 5 and (short[0] != long[0] or short[-1] != long[-1]) and sorted(short) != sorted(long):
-        return False
-    return len(long) >= 4 and OSA.distance(first, second) <= (1 if len(short) < 9 else 2)
 
 
 def _extends(short: str, long: str) -> bool:
@@ -202,11 +146,12 @@ def _extends(short: str, long: str) -> bool:
 
 @remembered
 def _variants(name: str) -> list[str]:
-    """The other ways in which a cell gives its one name: without its note, and in each of two scripts."""
+    """The other ways in which a cell gives its one name: without its note or nickname, or in one of two scripts."""
     main, asides = split_asides(name)
     found = [main] if asides and main else []
     if len(asides) > 1:
         found.append(re.sub(r"\([^()]*\)$", "", name).strip())
+    found += other_forms(main)
     if both := _BILINGUAL.fullmatch(main):
         found += [part for part in both.groups() if part and not DISTINGUISHING.fullmatch(fold(part))]
     return found
@@ -220,7 +165,7 @@ def _located(short: str, long: str) -> bool:
     parts = [part.strip() for part in (long.split(",") if "," in long else long.split())]
     inner = find_place(short)
     for own, rest in ((parts[0], parts[1:]), (parts[-1], parts[:-1])) if len(parts) > 1 else ():
-        if surrounds(rest[-1], inner) and len(rest) <= 3:
+        if surrounds(rest[-1], inner) and len(rest) <= 3 and not (is_region(short) and is_region(rest[-1])):
             between = all(surrounds(part, inner) or core(part)[1] for part in rest[:-1])
             if between and (_same_core(short, own) or (inner and inner == find_place(own))):
                 return True
@@ -231,11 +176,22 @@ def _located(short: str, long: str) -> bool:
     return False
 
 
-def _two_people(gold: str, answer: str) -> bool:
-    """Two Chinese or two Korean personal names with common family names and not one character in common."""
-    if len(gold) > 3:
+def _two_places(gold: str, answer: str) -> bool:
+    """Two towns or districts of one rank, with no character in common: 海口市 and 三亚市."""
+    if gold[-1:] != answer[-1:] or not all(_TOWN.fullmatch(name) for name in (gold, answer)):
         return False
-    return any(form.fullmatch(gold) and form.fullmatch(answer) for form in _PERSONS) and set(gold).isdisjoint(answer)
+    return set(gold[:-1]).isdisjoint(answer[:-1])
+
+
+def _namesakes(gold: str, answer: str, place: Place | None) -> bool:
+    """Whether two names with one core are likely two things."""
+    (name, first), (_, second) = core(gold), core(answer)
+    if first + second == "city":  # Wuhan City is Wuhan, but Kansas City and Leicester City are something else
+        return place.country not in ("KR", "CN", "JP") and name != "new york" if place else not is_syllabic(name)
+    # An American state's own university is "of" it, and the other order is taken by another.
+    named = [fold(each).removeprefix("the ") for each in (gold, answer)]
+    state = find_place(min(named, key=len).removesuffix(" university"))
+    return state is not None and state.country == "US" and max(named, key=len).startswith("university of")
 
 
 def _strangers(gold: str, answer: str) -> bool:
@@ -253,22 +209,30 @@ def _one_name(gold: str, answer: str) -> Match:
         return Match(True, True, "same-text")
     here, there = find_place(gold), find_place(answer)
     if here and there:
-        nested = here.country == there.country and here.is_country != there.is_country
+        nested = lies_in(here, there) or lies_in(there, here)
         return Match(True, True, "same-place") if here == there else Match(False, not nested, "different-place")
     if (here and is_code_of(answer, here)) or (there and is_code_of(gold, there)):
         return Match(True, False, "same-place")
+    if (here and is_code(answer) and not _abbreviates(answer, gold)) or (
+        there and is_code(gold) and not _abbreviates(gold, answer)
+    ):
+        return Match(False, False, "different-place")
+    if are_opposites(gold, answer):
+        return Match(False, True, "opposite")
     if choice(gold) and choice(answer):
         return Match(True, True, "same-choice") if choice(gold) == choice(answer) else Match(False, True, "opposite")
-    if _two_people(gold, answer):
+    if two_people(gold, answer):
         return Match(False, True, "different-person")
+    if _two_places(gold, answer):
+        return Match(False, True, "different-place")
     if _strangers(gold, answer) and not (here or there):
         return Match(False, False, "different-text")
     if _inverted(gold, answer) or _inverted(answer, gold):
         return Match(True, True, "same-name")
     if _same_core(gold, answer):
         suffixes = core(gold)[1] + core(answer)[1]
-        if suffixes == "city" and (place := here or there) and place.is_country:
-            return Match(False, False, "different-place")  # Mexico City
+        if _namesakes(gold, answer, here or there):
+            return Match(False, False, "namesake")
         # Another order, or a suffix that a town may share with its province, can make another name.
         settled = words(core(gold)[0]) == words(core(answer)[0]) and suffixes not in ("city", "county")
         return Match(True, settled, "same-name")
@@ -287,10 +251,14 @@ def _one_name(gold: str, answer: str) -> Match:
         swaps = [pair for pair in zip(first, second, strict=False) if pair[0] != pair[1]]
         renumbered = len(first) == len(second) and all(a.isdigit() and b.isdigit() for a, b in swaps)
         return Match(False, renumbered and sorted(first) != sorted(second), "different-numeral")
-    if sounds_alike(core(gold)[0], core(answer)[0]) or sounds_alike(fold(gold), fold(answer)) or respelt(gold, answer):
+    spoken = sounds_alike(core(gold)[0], core(answer)[0]) or sounds_alike(fold(gold), fold(answer))
+    if spoken or respelt(gold, answer) or transcribed(gold, answer):
         return Match(True, False, "romanised")
-    if bool(has_cjk(gold)) != bool(has_cjk(answer)) and not set(first) & set(second):
-        return Match(False, False, "other-script")
+    if bool(has_cjk(gold)) != bool(has_cjk(answer)):
+        if not set(first) & set(second):
+            return Match(False, False, "other-script")
+        if _same_model(first, second) or _same_model(second, first):
+            return Match(True, False, "other-script")
     if len(_PARTS.findall(answer)) > len(_PARTS.findall(gold)) and squash(gold) in map(squash, _PARTS.split(answer)):
         return Match(False, False, "guess-list")
     rule = _resemblance(short, long)
@@ -299,15 +267,21 @@ def _one_name(gold: str, answer: str) -> Match:
     return Match(bool(rule), False, rule or "different-text")
 
 
+def _same_model(native: tuple[str, ...], latin: tuple[str, ...]) -> bool:
+    """A brand in two scripts before one model number: 갤럭시 S24 and Galaxy S24."""
+    model = native[1:]
+    return bool(has_cjk(native[0]) and numerals(model)) and latin[1:] == model and len("".join(model)) > 2
+
+
 def _resemblance(short: str, long: str) -> str:
     """The rule by which two names in one script look like one name, or nothing."""
     first, second = words(short), words(long)
     if _abbreviates(short, long) or _titled(short, long) or _titled(long, short):
         return "abbreviation"
     differing = " ".join(sorted(set(first) ^ set(second)))
-    if _initials_fit(first, second) and " and " not in fold(long) and not DISTINGUISHING.search(differing):
+    if initials_fit(first, second) and " and " not in fold(long) and not DISTINGUISHING.search(differing):
         return "abbreviation"
-    if numerals(first) == numerals(second) and _misspelt(short, long):
+    if numerals(first) == numerals(second) and is_misspelt(short, long):
         return "spelling"
     return "contained" if _extends(short, long) else ""
 
@@ -345,10 +319,13 @@ def _with_variants(gold: str, answer: str) -> Match:
             bool(has_cjk(ours)) != bool(has_cjk(theirs))
             or _one_name(ours, theirs).match
             or set(words(ours)) <= set(words(theirs))
+            or bool(has_cjk(ours)) != bool(has_cjk(main))  # two translations
         )
         return Match(agree, False, "qualified" if agree else "different-text")
     if not notes and any(len(_PARTS.findall(aside)) > 1 and not re.search(r"\d", aside) for aside in asides):
         return Match(False, False, "guess-list")
+    if numerals(words(main + " " + given)) and ("jr" in words(main)) != ("jr" in words(given)):
+        return found  # Jr. is not III
     golds, answers = [gold, *_variants(gold)], [answer, *_variants(answer)]
     pairs = [(first, second) for first in golds for second in answers][1:]
     if any(_one_name(first, second).match for first, second in pairs):

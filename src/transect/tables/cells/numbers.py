@@ -149,7 +149,9 @@ def compare_numbers(gold: str, answer: str, header: Header, tolerance: Fraction,
     if {wanted.shape, given.shape} == {"range", "size"}:
         return Match(False, False, "different-shape")
     vague = wanted.bound != given.bound and (strict or {wanted.bound, given.bound} - {"", "about"})
-    return found.doubted(vague or wanted.words != given.words or (strict and set(given.asides) - set(wanted.asides)))
+    # A note on one side only adds to the figure. Notes on both may disagree.
+    noted = (strict or wanted.asides) and set(given.asides) - set(wanted.asides)
+    return found.doubted(vague or wanted.words != given.words or noted)
 
 
 def _offers_choice(cell: str) -> bool:
@@ -175,14 +177,12 @@ def _pairwise(gold: tuple[Amount, ...], answer: tuple[Amount, ...], header: Head
 
 def _second_look(gold: Quantity, answer: Quantity, header: Header, tolerance: Fraction) -> Match | None:
     """The same amounts in another order, or the gold's own currency or unit given in brackets."""
-    if gold.shape == answer.shape and gold.shape in ("size", "list") and len(gold.amounts) > 2:
+    if gold.shape == answer.shape and (gold.shape == "size" or (gold.shape == "list" and len(gold.amounts) > 2)):
         wanted, given = (tuple(sorted(side.amounts, key=lambda amount: amount.value)) for side in (gold, answer))
         found = _pairwise(wanted, given, header, NO_TOLERANCE)
-        return (
-            Match(gold.shape == "size", False, found.rule if gold.shape == "size" else "different-number")
-            if found.match
-            else None
-        )
+        if found.match:
+            turned = gold.shape == "size" and len(wanted) > 2  # of two sides, the order may tell upright from wide
+            return found.doubted() if turned else Match(False, False, "different-number")
     if (
         gold.shape == "single"
         and compare_amounts(gold.amounts[0], answer.amounts[0], header, tolerance).rule == "different-unit"
@@ -209,11 +209,11 @@ def _uneven(gold: Quantity, answer: Quantity, header: Header, tolerance: Fractio
     return Match(False, False, "different-shape")
 
 
-def is_rating(cell: str) -> bool:
-    """Whether a cell gives a product's stated rating, such as 4,500 mAh or 256 GB, and not a measurement."""
-    quantity = read_quantity(cell)
-    unit = quantity.amounts[0].unit if quantity and not quantity.bound else None
-    return unit is not None and unit.dimension in ("data", "bits", "data rate", "frequency", "charge")
+def is_one_off(gold: str, answer: str) -> bool:
+    """Whether two counts are one apart, as days, ages and terms are when both ends are counted or only one."""
+    found = [read_quantity(cell) for cell in (gold, answer)]
+    values = [each.amounts[0].value for each in found if each and each.shape == "single"]
+    return len(values) == 2 and 0 < abs(values[0] - values[1]) <= 1 and values[0].denominator == 1
 
 
 def normal_number(cell: str, header: Header) -> str | None:

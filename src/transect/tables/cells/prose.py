@@ -1,20 +1,26 @@
 """Compare free text by the words that it shares. Rules can only guess here, so nothing in this file is sure."""
 
 from itertools import pairwise
+from string import ascii_lowercase
 
 from rapidfuzz.distance import OSA
 
-from transect.tables.cells.lists import items, pair_items
+from transect.tables.cells.lists import finer_items, items, pair_items
 from transect.tables.cells.names import DISTINGUISHING, compare_names
 from transect.tables.cells.patterns import lazy
 from transect.tables.cells.rules import Match
-from transect.tables.cells.text import has_cjk, plain, remembered, split_asides
+from transect.tables.cells.spelling import are_substances
+from transect.tables.cells.text import fold, has_cjk, plain, remembered, split_asides, squash
 from transect.tables.cells.words import contradiction, numerals, terms, words
 
 LONGEST = 3000  # characters that are looked at
 _SENTENCE = 20  # terms: past this, a text has clauses, and one word no longer turns the whole
 _DIFFERENT = Match(False, False, "different-text")
 _SIMILAR, _CONTAINED = Match(True, False, "similar-text"), Match(True, False, "contained")
+_CODE = lazy(r"(?<![a-z\d.])(?:[a-z]{1,9}\d[a-z\d]{0,9}|\d{1,9}[a-z]{1,2})(?![a-z\d])")
+_ORDINARY = lazy(r"(?<![\w'])[a-z]{4,}")
+_PROPER = lazy(r"(?:(?:[A-Z][\w.']*|of|the)(?: |$)){1,5}")
+_SCHOOL = lazy(r"\w{2,10}(?:大学|学院|대학교)")
 _PHRASES = lazy(r"[,;/、|()\n。:]")
 
 
@@ -34,7 +40,8 @@ def _akin(first: str, second: str) -> bool:
     short, long = sorted((first, second), key=len)
     if len(short) < 3 or not short.isalpha():
         return False
-    return long.startswith(short[:5]) or (len(short) >= 6 and OSA.distance(short, long, score_cutoff=1) <= 1)
+    alike = long.startswith(short[:5]) or (len(short) >= 6 and OSA.distance(short, long, score_cutoff=1) <= 1)
+    return alike and not are_substances(first, second)
 
 
 def _covered(text: str, other: str) -> float:
@@ -64,8 +71,30 @@ def _renumbered(gold: str, answer: str) -> bool:
     return bool(settings(first, lost) & settings(second, new))
 
 
+def _recoded(gold: str, answer: str) -> bool:
+    """Whether each text has a code that the other lacks, and the two are alike: WC1N 2LX and WC1N 2DA."""
+    ours, theirs = (set(_CODE.findall(fold(text))) for text in (gold, answer))
+    lost, new = ({code.strip(ascii_lowercase) for code in own} for own in (ours - theirs, theirs - ours))
+    return not lost.isdisjoint(new)
+
+
+def _renamed(short: str, long: str) -> bool:
+    """Whether a proper name gains a subtitle, or a word or an initial inside it: 北京大学 and 北京师范大学."""
+    if long.startswith(f"{short}: ") and long[len(short) + 2].isupper():
+        return True
+    if _SCHOOL.fullmatch(short) and _SCHOOL.fullmatch(long):
+        return short not in long and short[0] == long[0]
+    if not (_PROPER.fullmatch(short) and _PROPER.fullmatch(long)):
+        return False
+    added = [word for word in words(long) if word not in words(short)]
+    initials = all(any(len(word) == 1 and word.isalpha() for word in side) for side in (added, words(short)))
+    return initials or (len(added) == 1 and squash(short) not in squash(long) and bool(DISTINGUISHING.search(added[0])))
+
+
 def _another_thing(short: str, long: str) -> bool:
     """Whether a word right beside the shorter text makes it something else: Zen 3, West Virginia, vice president."""
+    if _renamed(plain(short), plain(long)):
+        return True
     brief = _pieces(split_asides(plain(short))[0])
     for phrase in _PHRASES.split(plain(long)):
         full = _pieces(phrase)
@@ -73,7 +102,10 @@ def _another_thing(short: str, long: str) -> bool:
             if brief and full[start : start + len(brief)] == brief and len(full) - len(brief) <= 2:
                 added = full[:start] + full[start + len(brief) :]
                 follows = full[start + len(brief) :][:1]
-                return bool(DISTINGUISHING.search(" ".join(added)) or (numerals(follows) and not numerals(brief[-1:])))
+                return bool(
+                    DISTINGUISHING.search(("" if has_cjk(long) else " ").join(added))
+                    or (numerals(follows) and not numerals(brief[-1:]))
+                )
     return False
 
 
@@ -87,7 +119,7 @@ def _by_words(gold: str, answer: str, describes: bool) -> Match:
         return _DIFFERENT
     if min(len(wanted), len(given)) >= _SENTENCE and shared < 0.7 * max(len(wanted), len(given)):
         return _SIMILAR if shared >= (0.15 if describes else 0.6) * min(len(wanted), len(given)) else _DIFFERENT
-    if _renumbered(gold, answer):
+    if _renumbered(gold, answer) or (not describes and _recoded(gold, answer)):
         return Match(False, False, "different-numeral")
     if clash := contradiction(gold, answer):
         return Match(False, False, clash)
@@ -102,7 +134,7 @@ def _by_words(gold: str, answer: str, describes: bool) -> Match:
     if describes:
         return _SIMILAR if shared >= 2 or max(recall, precision) >= 0.2 else _DIFFERENT
     # Two names that each have a word of their own are two things, unless nearly all of one is in the other.
-    most = max(recall, precision) >= (0.85 if has_cjk(gold) else 0.75) or (recall >= 0.65 and precision <= 0.4)
+    most = max(recall, precision) >= (0.9 if has_cjk(gold) else 0.75)
     return _SIMILAR if most and shared >= 2 else _DIFFERENT
 
 
@@ -119,9 +151,25 @@ def _alike(item: str, other: str) -> bool:
     return item[0].islower() == other[0].islower() and sizes[1] <= max(sizes[0] + 1, sizes[0] * 2 * bool(has_cjk(item)))
 
 
+def _is_worded(text: str) -> bool:
+    """Whether a text is its writer's own wording, which no answer will repeat, and not a name or a list."""
+    if has_cjk(text):
+        return "。" in text
+    return len(_ORDINARY.findall(text)) >= 5 and len(items(text)) <= 3
+
+
+def lists_more(gold: str, answer: str) -> bool:
+    """Whether one cell has more items than the other, all of one build."""
+    splits = (sorted((split(gold), split(answer)), key=len) for split in (items, finer_items))
+    return any(0 < len(few) < len(many) and all(_alike(item, few[0]) for item in many) for few, many in splits)
+
+
 def compare_prose(gold: str, answer: str, *, describes: bool) -> Match:
     """With `describes`, the texts are descriptions, of which the gist is enough."""
     gold, answer = plain(gold)[:LONGEST], plain(answer)[:LONGEST]
+    describes = describes or _is_worded(gold)
+    if not describes and answer in finer_items(gold) and lists_more(gold, answer):
+        return Match(False, False, "missing-items")
     if (
         not describes
         and not _openings(gold).isdisjoint(_openings(answer))

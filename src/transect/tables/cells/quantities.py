@@ -210,6 +210,7 @@ _IDLE_WORDS = f"{COUNTERS} between from and total in_total of 共 共计 总计 
 _IDLE = lazy(either(_IDLE_WORDS), re.I)
 _SIMPLE = lazy(r"(?:\d{1,30}|[1-9]\d{0,2}(?:,\d{3}){1,9})(?:\.\d{1,30})?", re.A)
 _OUT_OF = lazy(r"(?<=\d\.\d) ?/ ?(?:5|10)$| out of (?:5|10|100)$")  # the scale of a rating
+_AND_A_HALF = lazy(r"(?<![\w-])(one|two|three|four|five|six|seven|eight|nine|ten) and a half\b")
 _ERROR = lazy(r" ?(?:±|\+/-) ?[\d.]{1,20}")
 _ACCOUNTING = lazy(r"([$€£¥₩]?) ?\(([$€£¥₩]?\d[\d,. ]{0,30}(?:%|[a-zA-Z]{1,8})?)\)( ?[^\d()]{0,12})")
 _VERSION = lazy(r"\d\.\d{1,2}\.\d|\d\.\d{3}\.\d{1,2}(?!\d)")
@@ -263,6 +264,7 @@ def read_quantity(cell: str) -> Quantity | None:
     if text.isupper() and (value := roman(text.lower())):
         return Quantity((Amount(Fraction(value), exact=True),), "single", "", "roman", ())
     text = _OUT_OF.sub("", "-" + text[2:] if text.startswith("- ") and text.count("-") == 1 else text)
+    text = _AND_A_HALF.sub(lambda found: f"{CARDINALS[found[1]]}.5", text)
     if loss := _ACCOUNTING.fullmatch(text):
         text = "-" + "".join(loss.groups())
     main, asides = split_asides(_ERROR.sub("", text))

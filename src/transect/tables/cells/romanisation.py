@@ -3,7 +3,7 @@
 import re
 from unicodedata import normalize
 
-from rapidfuzz.distance import OSA
+from rapidfuzz.distance import OSA, Indel
 
 from transect.tables.cells.patterns import lazy
 from transect.tables.cells.text import HAN, HANGUL, KANA, has_cjk, romanised, squash
@@ -21,6 +21,8 @@ _FAMILY = {
     "안": "ahn",
 }
 _KOREAN_NAME = lazy(r"[A-Z][a-z]{1,5} [A-Z][a-z]{0,6}-[a-z]{1,6}")
+_SYLLABLES = lazy(r"(?:(?:[csz]h|ts|[^aeiou][wy]?)?[aeiou]++(?:(?:n[gh]|[nmlkp])(?![aeiou]))?+)++")
+_FOREIGN = lazy(rf"[{HAN}-]{{2,8}}(?:·[{HAN}-]{{1,8}}){{1,3}}")
 # The systems for Korean, and personal habit, disagree on these sounds.
 _KOREAN = [
     (lazy(pattern), sound)
@@ -56,6 +58,19 @@ def respelt(first: str, second: str) -> bool:
     if not (_KOREAN_NAME.fullmatch(first) or _KOREAN_NAME.fullmatch(second)):
         return False
     return _korean(squash(first)) == _korean(squash(second))
+
+
+def transcribed(first: str, second: str) -> bool:
+    """Whether two plain names are one foreign name in other Han characters: 唐纳德·克努特 and 唐纳德·克努斯."""
+    if not _FOREIGN.fullmatch(first) or not _FOREIGN.fullmatch(second) or first.count("·") != second.count("·"):
+        return False
+    parts = zip(first.split("·"), second.split("·"), strict=True)
+    return all(Indel.normalized_similarity(romanised(a).lower(), romanised(b).lower()) >= 0.65 for a, b in parts)
+
+
+def is_syllabic(name: str) -> bool:
+    """Whether a folded name could be romanised Korean, Chinese or Japanese."""
+    return bool(_SYLLABLES.fullmatch(name.replace(" ", "")[:30]))
 
 
 def is_slip(first: str, second: str) -> bool:

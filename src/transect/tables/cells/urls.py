@@ -17,6 +17,7 @@ _ADDRESS = lazy(
 )
 _LABEL = lazy(r"\[[^\[\]]{0,500}\]\((?=https?:|www\.)")
 _CITED = lazy(r"(?<=\S) ?\[\[?\d{1,3}\]?\]\([^()]{0,1000}\)")
+_GLUED = lazy(r"(?:[^\x00-\x7f]{1,3}|[,;])(?=https?://)")  # "或" or a comma between two addresses
 _TRACKING = lazy(r"utm_\w+=|(?:fbclid|gclid|spm)=")
 
 
@@ -29,6 +30,7 @@ class Address(NamedTuple):
 def read_addresses(cell: str) -> tuple[Address, ...]:
     """The distinct addresses in a cell. Of a Markdown link, the target counts and not the label."""
     text = _LABEL.sub(" (", _CITED.sub("", cell[:_LONGEST])).replace("&amp;", "&").replace("\\", "")
+    text = _GLUED.sub(" ", text)
     addresses = []
     for found in _ADDRESS.finditer(text):
         host = re.sub(r"^www\d?\.", "", (found["named"] or found["bare"]).lower().rstrip("."))

@@ -1,5 +1,7 @@
 """The words of a name or a phrase, and the few that turn its meaning."""
 
+from itertools import permutations
+
 from transect.tables.cells.numerals import CARDINALS, HAN_DIGITS, ORDINALS, read_numeral, roman
 from transect.tables.cells.patterns import lazy
 from transect.tables.cells.text import CJK, HAN, KANA, fold, remembered
@@ -8,14 +10,15 @@ _TOKEN = lazy(rf"[{CJK}]+|(?:(?<!\S)-)?\d+(?:\.\d+)*|[^\W\d{CJK}]+[+#]*|[+%$€�
 _ORDINAL_END = lazy(r"(?<=\d)(?:st|nd|rd|th)\b")
 _UNITED_STATES = lazy(r"\bu s(?: a)?\b|\busa\b")
 _HAN_NUMERAL = lazy(
-    rf"(?<=第)[{''.join(HAN_DIGITS)}十百]{{1,6}}|[一二三四五六七八九十]{{1,3}}(?=[世届期号代级等季部路中厂段区])"
+    rf"(?<=第)[{''.join(HAN_DIGITS)}十百]{{1,6}}|[一二三四五六七八九十]{{1,3}}(?=[世届期号代级等季部路中厂段区强月]|分[公校院])"
     r"|(?<=[^\W\d]{2})十[一二三四五六七八九]$"
 )
 _INSTALMENT = lazy(r"[第제] ?(\d+) ?(?:[季部]$)?")
 # Saint and Street are both written St.
 _SPELLINGS = """saint:st street:st mt:mount ft:fort univ:university intl:international natl:national dept:department
-    ave:avenue rd:road blvd:boulevard hwy:highway junior:jr senior:sr centre:center theatre:theater colour:color
-    grey:gray aluminium:aluminum womens:women mens:men vs:v versus:v utd:united assn:association bros:brothers"""
+    ave:avenue rd:road drive:dr blvd:boulevard hwy:highway junior:jr senior:sr centre:center theatre:theater
+    colour:color grey:gray aluminium:aluminum womens:women mens:men vs:v versus:v utd:united assn:association
+    bros:brothers"""
 _SHORT_FORMS = dict(pair.split(":") for pair in _SPELLINGS.split())
 _GRAMMAR = frozenset(["the", "of", "and", "in", "at", "for", "to", "on", "with", "by", "an", "de"])
 
@@ -79,7 +82,7 @@ _OPPOSED = {word for group in _OPPOSITES for member in group for word in member}
 # What is denied follows the denial in English and Chinese, and comes before it in Korean and Japanese.
 _NEGATION = lazy(
     r"\b(?:not|no(?! \d)|non|never|without|neither|cannot|(?:is|was|are|were|does|did|do|has|ca|wo)nt)\b"
-    r"(?: (?:yet|been|be|an?|the)\b){0,2} ?(?P<word>\w{0,5})"
+    r"(?: (?:yet|longer|been|be|an?|the)\b){0,2} ?(?P<word>\w{0,5})"
     r"|(?:[不未非无否]|没有?)(?:是|被|获|经|能|予|曾)?(?P<han>\w{0,2})|(?<![가-힣])[안못] (?P<verb>\w?)"
     rf"|(?P<stem>\w{{1,2}}?)(?:[하되]?지|[이가])? ?(?:않|아님|아니|없|못[하함했]|안 ?[됨함])"
     rf"|(?P<base>[{HAN}]{{1,2}})[{KANA}]{{0,6}}?(?:ない|なし|ません|なかった)"
@@ -100,6 +103,11 @@ def _marked(text: str) -> set[str]:
 @remembered
 def _denied(text: str) -> set[str]:
     return {found[found.lastgroup or 0] for found in _NEGATION.finditer(text)}
+
+
+def denies(text: str) -> bool:
+    """Whether a short text holds a denial."""
+    return len(text) <= 60 and bool(_denied(fold(text)))
 
 
 def _denies(text: str, other: str) -> bool:
@@ -127,6 +135,14 @@ def contradiction(gold: str, answer: str) -> str:
             if ours - theirs and theirs - ours:
                 return "opposite"
     return ""
+
+
+def are_opposites(gold: str, answer: str) -> bool:
+    """Whether each text is one word alone, and the two are opposites: Win and Loss, 남 and 여."""
+    first, second = fold(gold), fold(answer)
+    if first not in _OPPOSED or second not in _OPPOSED:
+        return False
+    return any(first in one and second in other for group in _OPPOSITES for one, other in permutations(group, 2))
 
 
 _CHOICES = {
