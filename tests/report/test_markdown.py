@@ -1,6 +1,8 @@
 import pytest
 
+from tests.standins.browser import watched
 from transect.report.page.shell import page
+from transect.report.wording import percent
 
 SHAPES = {
     "# A\ntext **b** *c* `d`": "<h3>A</h3><p>text <strong>b</strong> <em>c</em> <code>d</code></p>",
@@ -16,11 +18,20 @@ SHAPES = {
 }
 
 
-@pytest.fixture
-def renderer(tmp_path, visit):
-    path = tmp_path / "page.html"
-    path.write_text(page("", None, styles=[], scripts=["Object.assign(window, {markdown, markQuote});"]), "utf-8")
-    return visit(path)
+@pytest.fixture(scope="module")
+def renderer(tmp_path_factory, chromium):
+    path, problems = tmp_path_factory.mktemp("markdown") / "page.html", []
+    script = "Object.assign(window, {markdown, markQuote, percent});"
+    path.write_text(page("", None, styles=[], scripts=[script]), "utf-8")
+    opened = watched(chromium, problems)
+    opened.goto(path.as_uri())
+    yield opened
+    assert problems == []
+
+
+def test_the_script_rounds_as_the_overview_does(renderer):
+    values = [sign * n / 400 for n in range(401) for sign in (1, -1)]
+    assert renderer.evaluate("values => values.map((value) => percent(value))", values) == list(map(percent, values))
 
 
 def test_shapes(renderer):

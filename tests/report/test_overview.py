@@ -3,10 +3,10 @@ import shutil
 
 from selectolax.lexbor import LexborHTMLParser
 
-from tests.report.folders import answers, noise, pair, regrade, score, verdicts
+from tests.report.folders import BENCHMARK, answers, noise, pair, regrade, score, verdicts
 from tests.standins.browser import whole_source
 from transect.audit.findings import Exhibit, Finding, Section, basis_of, save_sections
-from transect.records import Estimate, Usage
+from transect.records import Answer, Benchmark, Estimate, Usage
 from transect.report import detail
 from transect.report.charts import Point, frontier
 from transect.report.html import write_report
@@ -100,6 +100,17 @@ def test_the_call_cache_makes_no_system_look_cheap(results, tmp_path):
     assert rows(figures(read(folder))["Row-F1 against cost"])[1].startswith("2 hasty 0.0500")
 
 
+def test_neither_skipping_nor_repeating_tasks_moves_a_systems_cost(tmp_path):
+    cheap, dear = list(answers(False, 0.05, 1))[:6], list(answers(False, 5.0, 1))[6:12]
+    again = [next(answers(False, 0.17, 1)).replace(repeat=repeat) for repeat in (1, 2)]  # this task's mean is 0.13
+    systems = {"whole": (cheap + dear + again, ()), "skipper": (list(answers(False, 0.1, 1))[:6], ())}
+    cost = figures(read(score(tmp_path, systems)))["Row-F1 against cost"]
+    skipper, whole = rows(cost)
+    assert "skipper 0.1000" in skipper and skipper.endswith("no")
+    assert "whole 0.0633" in whole and whole.endswith("yes")
+    assert "on the 6 tasks" in words(cost)
+
+
 def test_the_judges_lift(results, tmp_path):
     folder = shutil.copytree(results, tmp_path / "copy")
     regrade(
@@ -118,6 +129,40 @@ def test_missing_and_failed_work_is_shown_and_is_no_zero(tmp_path):
     assert rows(tables)[1].startswith("2 hasty 50.0") and rows(tables)[1].endswith("! 11 of 12")
     assert "hasty could not be graded on 1 task" in words(reports)
     assert rows(reports)[1].startswith("2 hasty 25.0")
+
+
+def test_scores_come_first_and_the_top_says_what_is_incomplete_below(tmp_path):
+    page = read(score(tmp_path, {"careful": ((), verdicts(False)), "hasty": ((), verdicts(True))}))
+    assert "careful is 75.0 points ahead" in words(page.css_first(".summary"))
+    assert words(page.css_first("#overview > .notice")).startswith("Incomplete further down Wide tasks")
+
+
+def test_among_several_systems_each_remark_and_signature_names_its_own(tmp_path):
+    crashed = [Answer(task_id=answer.task_id, response="", stop="crash") for answer in answers(True, 0, 0)][:12]
+    nearly = crashed[:1] + list(answers(False, 0, 0))[1:12]
+    systems = {"careful": pair()["careful"], "nearly": (nearly, ()), "broken": (crashed, ())}
+    summary = words(read(score(tmp_path, systems)).css_first(".summary"))
+    assert "careful and nearly: The systems differ on only 1 " in summary
+    assert "broken: 12 answers ended in a crash." in summary
+    assert "Signature of careful bench:" in summary and "Signature of nearly, broken bench:" in summary
+
+
+def test_each_benchmark_in_a_folder_has_a_board_under_its_name(results, tmp_path):
+    other = Benchmark(name="inland", tasks=BENCHMARK.tasks[:1])
+    folder = score(tmp_path, {"third": ([next(answers(True, 0, 0))], ())}, other)
+    shutil.copytree(results / "hasty", folder / "hasty")
+    titles = [words(title).partition(" (")[0] for title in read(folder).css(".summary .eyebrow")]
+    assert titles == ["Wide tasks: coast, version 1", "Wide tasks: inland, version 1", "Deep tasks"]
+
+
+def test_a_report_that_cannot_be_written_fails_no_scoring_and_leaves_no_old_one(results, tmp_path, cli):
+    shutil.copytree(results.parent, tmp_path, dirs_exist_ok=True)
+    folder = tmp_path / "results"
+    (folder / "audit.json").write_text("{")
+    scored = cli("score", tmp_path / "bench", tmp_path / "answers0.jsonl", "--limit", "2", "--out", folder)
+    assert scored.returncode == 0
+    assert "No report was written" in scored.stderr and "audit.json" in scored.stderr
+    assert not (folder / "report.html").exists()
 
 
 def test_reports_that_nothing_grades_share_one_empty_board(tmp_path):

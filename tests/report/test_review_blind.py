@@ -55,6 +55,7 @@ def test_labels_from_the_page_overrule_the_judge_and_the_rule(results, tmp_path,
     assert [(v.by, v.answer, v.status) for v in graded["towns-0"].verdicts if v.person] == [
         ("Reviewer A", "1999", "right")
     ]
+    assert "Reviewer A" in " ".join(cli("show", folder / "hasty", "essay-0").stdout.split())
     report = visit(folder / "report.html", "#/task?id=essay-0&system=hasty")
     expect(report.locator(".criteria")).to_contain_text("decided by Reviewer A")
 

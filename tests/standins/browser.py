@@ -8,7 +8,19 @@ from contextlib import contextmanager
 
 import pytest
 
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+# This list replaces Playwright's own, so it repeats those that keep the browser off the network. The last line stops
+# the processes that each window would start for its address bar, which cost as much as a page.
+_OFF = (
+    "MediaRouter,OptimizationHints,NetworkTimeServiceQuerying,AimEnabled,PreconnectToSearch,LensOverlay,PaintHolding,"
+    "AvoidUnnecessaryBeforeUnloadCheckSync,DestroyProfileOnBrowserClose,ThirdPartyStoragePartitioning,"
+    "SpareRendererForSitePerProcess,WebUIOmniboxPopup,WebUIOmniboxAimPopup,PreloadTopChromeWebUI,InitialWebUI"
+)
+QUIET = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    f"--disable-features={_OFF}",
+]
 
 
 @contextmanager

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from rich.text import Text
 
-from transect.cli.terminal import percent, plain, print_table, say
+from transect.cli.terminal import plain, print_table, say
 from transect.records import CellVerdict, Grade, Rubric, Table, Task, Verdict
+from transect.records.wording import percent
 from transect.score.likeness import RANKING_METRIC, metric_title
 from transect.tables.cells import explain
 
@@ -107,12 +108,15 @@ def _print_rubric(rubric: Rubric, grade: Grade) -> None:
             given[verdict.criterion_id].append(verdict)
     rows: list[list[str | Text]] = []
     for criterion in rubric.criteria:
-        verdicts = [verdict for verdict in given[criterion.id] if verdict.person] or given[criterion.id]
+        person = [verdict for verdict in given[criterion.id] if verdict.person][-1:]
+        verdicts = person or given[criterion.id]
         against = [verdict for verdict in verdicts if verdict.met != (criterion.weight >= 0)]
         met = sum(verdict.met for verdict in verdicts)
         label = "met" if met == len(verdicts) else f"met in {met} of {len(verdicts)}" if met else "unmet"
         mark = plain(f"✗ {label}", "red") if against else plain(f"✓ {label}", "green")
         why = next((f"{v.explanation} ({v.judge or 'saved verdict'})".strip() for v in against), "")
+        if person:
+            why = f"{person[0].explanation} (decided by {person[0].judge or 'a person'})".strip()
         rows.append(
             [mark if verdicts else plain("? no verdict", "yellow"), f"{criterion.weight:+g}", criterion.text, why]
         )

@@ -1,5 +1,6 @@
 """`transect score`."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -122,9 +123,19 @@ def score_and_show(job: "ScoreJob", models: "Models | None", *, as_json: bool, d
         if scored.stopped:
             warn(f"Stopped: {scored.stopped}\nFinished calls are kept: run the same command again to go on.")
         if job.out and scored.saved:
-            from transect.report.html import write_report
-
-            warn(f"Grades: {job.out}\nReport: {write_report(job.out)}")
+            warn(f"Grades: {job.out}\n{_report(job.out)}")
         elif job.out:
             warn(f"The earlier results in {job.out} are whole and these are not, so they were left as they are.")
     return 0 if board.complete else 3
+
+
+def _report(folder: Path) -> str:
+    """The grades are saved by now, so nothing that goes wrong with their page may fail the command."""
+    from transect.report.html import REPORT, write_report
+
+    try:
+        return f"Report: {write_report(folder)}"
+    except Exception as error:
+        with suppress(OSError):
+            (folder / REPORT).unlink()  # it would pass for a report of these grades
+        return f"No report was written: {error}\nThe grades are safe. To try again: transect report {folder}"

@@ -6,11 +6,12 @@ from typing import TypeVar
 from urllib.parse import urlencode
 
 from transect.records import Estimate, Rubric
+from transect.records.wording import count
 from transect.report.boards import Board, Entry
 from transect.report.charts import Point, figure, frontier, grid, number, scatter, shares, table
 from transect.report.page.markup import Child, Html, foreign, h, join
 from transect.report.survey import Survey
-from transect.report.wording import count, facet_name, metric_name, percent
+from transect.report.wording import facet_name, metric_name, percent
 from transect.stats.paired import paired_difference
 
 T = TypeVar("T")
@@ -101,7 +102,7 @@ class Analyses:
                 "From members to whole tables",
                 fall,
                 self._each(lambda entry: entry.standing.metrics),
-                "Column-F1 looks only at the members that were found.",
+                "Column-F1 looks only at the members that were found, and is 0 for an answer that found none.",
             ),
             self._metrics(
                 "Precision and recall", sides, "Low recall is rows left out; low precision is rows that are not right."
@@ -242,6 +243,8 @@ class Analyses:
         ]
         numbers = table(["System", label, self._metric, *(["Frontier"] if best else [])], rows)
         note = "On the frontier, no other system scores as well for less." if best else ""
+        if len(self._board.common) < len(self._board.tasks):
+            note += f" Both are taken on the {count(len(self._board.common), 'task')} behind the leaderboard."
         if unknown := [name for name in self._surveys if all(point.name != name for point in points)]:
             note += f" Not known for every answer of {', '.join(unknown)}."
         body = h("div.plotted", scatter(points, label, self._metric), numbers) if best else numbers

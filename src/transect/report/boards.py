@@ -78,6 +78,20 @@ class Board:
     def common(self) -> list[str]:
         return [task for task in self.tasks if all(task in entry.scores for entry in self.entries)]
 
+    @property
+    def uneven(self) -> bool:
+        """Whether some system has a grade for more than the common tasks."""
+        return any(len(entry.scores) > len(self.common) for entry in self.entries)
+
+    @property
+    def signatures(self) -> dict[str, str]:
+        """Each signature with its label, which names its systems when there are several."""
+        owners: dict[str, list[str]] = defaultdict(list)
+        for entry in self.entries:
+            owners[entry.standing.signature].append(entry.name)
+        several = len(owners) > 1
+        return {text: f"Signature of {', '.join(names)}" if several else "Signature" for text, names in owners.items()}
+
     @cached_property
     def facets(self) -> dict[str, list[str]]:
         """The values of each field that divides the tasks."""
@@ -132,7 +146,7 @@ def read_results(folder: Path) -> Results:
             boards.append(Board(kind if number == 1 else f"{kind}{number}", title, kind, tuple(group)))
     return Results(
         title=", ".join(dict.fromkeys(system.scoring.benchmark for system in systems)),
-        boards=tuple(boards),
+        boards=tuple(sorted(boards, key=lambda board: not board.entries[0].scores)),  # those with scores first
         notes=summary.notes,
         sealed=any(system.scoring.sealed for system in systems),
     )
@@ -154,4 +168,8 @@ def _distinction(group: Sequence[Entry], ranked: Sequence[Sequence[Entry]]) -> s
         return f": {group[0].name}{' and others' if len(group) > 1 else ''}, not ranked"
     mine, *others = (bearing_parts(one[0].saved.scoring.signature, one[0].kind) for one in (group, *ranked))
     names = dict.fromkeys(name for other in others for name in mine | other if mine.get(name) != other.get(name))
-    return ": " + ", ".join(f"{name} {mine.get(name, 'none')}" for name in names) if names else ""
+    parts = {name: f"{name} {mine.get(name, 'none')}" for name in names}
+    if "bench" in parts:
+        scoring = group[0].saved.scoring
+        parts["bench"] = f"{scoring.benchmark}, version {scoring.benchmark_version} ({mine['bench']})"
+    return ": " + ", ".join(parts.values()) if parts else ""

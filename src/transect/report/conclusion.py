@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from transect.compare.systems import compare
+from transect.records.wording import count
 from transect.report.boards import Board, Entry
-from transect.report.wording import count, metric_name, p_value, percent, span
+from transect.report.wording import metric_name, p_value, percent, span
 from transect.stats.paired import Difference, paired_difference
 
 Tone = Literal["good", "warn", ""]
@@ -46,9 +47,7 @@ def conclude(board: Board) -> Conclusion:
     if first.place.apart:
         return Conclusion(f"{first.name} leads {second.name} by {points}", "✓ Established", "good", evidence)
     if gap.detectable is not None:
-        evidence += (
-            f" Taken alone, this pair would show a true gap of {percent(gap.detectable)} points four times in five."
-        )
+        evidence += f" With these tasks, a real gap under about {percent(gap.detectable)} points would often be missed."
     headline = f"{first.name} is {points} ahead of {second.name}, which could be chance"
     if abs(gap.estimate.value) < 1e-12:
         headline = f"{first.name} and {second.name} are level"
@@ -95,6 +94,7 @@ def gaps(board: Board) -> list[str]:
     if board.ranked and len(board.common) < len(board.tasks):
         lines.append(
             f"Ranks rest on the {len(board.common):,} of {len(board.tasks):,} tasks that every system has a grade for."
+            + " The other columns count each system's own tasks." * board.uneven
         )
     return lines
 
@@ -103,7 +103,9 @@ def caveats(board: Board, *, gold: bool) -> list[str]:
     """What else a sceptic should know. Scoring's own notes can quote criteria and answers, so they go with the gold."""
     notes: list[str] = []
     if board.ranked:
-        notes += compare(board.entries[1].saved, board.entries[0].saved, board.metric).notes
+        first, second = board.entries[:2]
+        pair = f"{first.name} and {second.name}: " if len(board.entries) > 2 else ""
+        notes += [pair + note for note in compare(second.saved, first.saved, board.metric).notes]
     about: dict[str, list[str]] = {}
     for entry in board.entries:
         for note in _entry_caveats(board, entry, gold=gold):
@@ -117,6 +119,11 @@ def _entry_caveats(board: Board, entry: Entry, *, gold: bool) -> Iterator[str]:
     standing, private = entry.standing, entry.saved.scoring.notes
     if standing.asked < standing.tasks:
         yield f"Only {standing.asked:,} of the benchmark's {count(standing.tasks, 'task')} were asked for."
+    if entry.tally.tasks.keys().isdisjoint(entry.asked):
+        return  # the rest is about its answers, which are on another board
+    for stop in ("crash", "timeout"):
+        if stop in standing.stops:
+            yield f"{count(standing.stops[stop], 'answer')} ended in a {stop}."
     if standing.without_leaks and (clean := standing.without_leaks.metrics.get(board.metric)):
         yield f"Without the tasks flagged for a leak, {metric_name(board.metric)} is {percent(clean.value)}."
     yield from (note for note in standing.notes if gold or note not in private)

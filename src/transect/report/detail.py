@@ -5,11 +5,12 @@ from itertools import combinations, islice, pairwise
 from typing import Any
 
 from transect.records import Answer, CellVerdict, Grade, Rubric, Table, Task, Verdict
+from transect.records.wording import count
 from transect.report.boards import Board, Entry, Results
 from transect.report.conclusion import conclude_pair
 from transect.report.page.markup import Html, join
 from transect.report.page.packing import Pack, embed
-from transect.report.wording import count, facet_name, metric_name
+from transect.report.wording import facet_name, metric_name
 from transect.store.results import ANSWERS, GRADES
 from transect.tables.cells import explain
 from transect.tables.reading import strip_reasoning

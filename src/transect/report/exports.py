@@ -25,13 +25,15 @@ def write_markdown(folder: Path, out: Path, *, gold: bool = True) -> None:
         label = f"{conclusion.label}. " if conclusion.label else ""
         notes = [f"- **Incomplete:** {_text(line)}" for line in gaps(board)]
         notes += [f"- {_text(line)}" for line in caveats(board, gold=gold and not results.sealed)]
-        signatures = dict.fromkeys(entry.standing.signature for entry in board.entries)
         blocks += [
             f"### {_text(board.title)}" if len(results.boards) > 1 else "",
             f"**{_text(conclusion.headline)}.** {label}{_text(conclusion.evidence)}",
             "\n".join(f"| {' | '.join(row)} |" for row in _leaderboard(board)),
             "\n".join(notes),
-            *(f"Signature: `{' '.join(signature.replace('`', ' ').split())}`" for signature in signatures),
+            *(
+                f"{_text(name)}: `{' '.join(text.replace('`', ' ').split())}`"
+                for text, name in board.signatures.items()
+            ),
         ]
     blocks.append("Scores are percentages, with 95% intervals over tasks.")
     write_text(out, "\n\n".join(filter(None, blocks)) + "\n")
@@ -70,7 +72,7 @@ def _leaderboard(board: Board) -> Iterator[Sequence[str]]:
     others = BESIDE[board.kind]
     header = [
         "System",
-        metric_name(board.metric),
+        metric_name(board.metric) + ", common tasks" * board.uneven,
         *["Lead over the next"] * ranked,
         *map(metric_name, others),
         "Graded",

@@ -45,7 +45,7 @@ def write_report(folder: Path, *, gold: bool = True, out: Path | None = None) ->
 def _read(board: Board, detail: Detail) -> dict[str, Survey]:
     """Stream each system's grades once, for the analyses and the drill-down alike."""
     tasks = board.benchmark.by_id if board.benchmark else {}
-    surveys = {entry.name: Survey() for entry in board.entries}
+    surveys = {entry.name: Survey(board.common) for entry in board.entries}
     detail.begin_board(board)
     for entry in board.entries:
         detail.begin_entry()

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Mapping, Sequence
 
+from transect.records.wording import count
 from transect.report.analyses import link
 from transect.report.boards import Board, Entry, Results
 from transect.report.charts import axis, bar, number, reach
 from transect.report.conclusion import caveats, conclude, gaps
 from transect.report.page.markup import Child, Html, foreign, h, join
-from transect.report.wording import BESIDE, count, metric_name, p_value, percent
+from transect.report.wording import BESIDE, metric_name, p_value, percent
 
 # Sections of figures by title, under the title of the board that they are about.
 Sections = Mapping[str, Mapping[str, Sequence[Html]]]
@@ -40,6 +41,7 @@ def overview(results: Results, sections: Sections, omitted: Sequence[str], *, go
         "div",
         h("h1.masthead", h("b", foreign(results.title)), " ", h("span", " · ".join(filter(None, scope)))),
         _notice("Not all systems can be compared", results.notes),
+        _notice("Incomplete further down", [board.title for board in results.boards[1:] if gaps(board)]),
         (_summary(board, titled=several, gold=gold) for board in results.boards),
         h("p.note", " ".join(omitted)) if omitted else None,
         h("noscript", h("p.note", "To look into tasks and answers, open this file in a browser with scripts on.")),
@@ -68,7 +70,6 @@ def _summary(board: Board, *, titled: bool, gold: bool) -> Html:
         h(f"span.tag.{conclusion.tone}", conclusion.label) if conclusion.label else None,
         h("span.tag.warn", "! Incomplete") if missing else h("span.tag", "Every task graded"),
     ]
-    signatures = dict.fromkeys(entry.standing.signature for entry in board.entries)
     return h(
         "section.summary",
         h("p.eyebrow", foreign(board.title)) if titled else None,
@@ -79,7 +80,7 @@ def _summary(board: Board, *, titled: bool, gold: bool) -> Html:
         h(
             "div.card.flush",
             _leaderboard(board),
-            (h("p.signature", "Signature ", h("code", text)) for text in signatures),
+            (h("p.signature", foreign(label), " ", h("code", text)) for text, label in board.signatures.items()),
         ),
         _notice("Bear in mind", caveats(board, gold=gold)),
     )
@@ -87,8 +88,7 @@ def _summary(board: Board, *, titled: bool, gold: bool) -> Html:
 
 def _leaderboard(board: Board) -> Html:
     top = reach(entry.score for entry in board.entries if entry.score)
-    ranked = board.ranked
-    uneven = any(len(entry.scores) > len(board.common) for entry in board.entries)
+    ranked, uneven = board.ranked, board.uneven
     metric = metric_name(board.metric)
     headers = [
         h("th.rank", h("span.unseen", "Rank"), scope="col") if ranked else None,

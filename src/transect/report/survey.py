@@ -1,14 +1,14 @@
 """What the analyses need from inside the grades, gathered in one pass and in memory that grows only with the tasks."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from transect.records import CellVerdict, Criterion, Estimate, Grade, Rubric, Table, Usage, Verdict
 from transect.stats.intervals import mean_interval
 
 
 class Shares:
-    """Named shares, pooled within a task and then averaged over tasks, which are the unit of every interval."""
+    """Named values, pooled within a task and then averaged over tasks, which are the unit of every interval."""
 
     def __init__(self) -> None:
         self._parts: dict[str, dict[str, list[float]]] = defaultdict(dict)
@@ -18,14 +18,18 @@ class Shares:
         part[0] += value
         part[1] += 1
 
+    def by_task(self, name: str) -> list[float]:
+        return [total / n for total, n in self._parts.get(name, {}).values()]
+
     def estimates(self) -> dict[str, Estimate]:
-        return {name: mean_interval([a / n for a, n in parts.values()]) for name, parts in self._parts.items()}
+        return {name: mean_interval(self.by_task(name)) for name in self._parts}
 
 
 class Survey:
-    """One system's graded answers on one board."""
+    """One system's graded answers on one board. Its spending counts only on `common`, the tasks behind its rank."""
 
-    def __init__(self) -> None:
+    def __init__(self, common: Iterable[str]) -> None:
+        self._common = set(common)
         self.answers = 0
         self.stages: Counter[str] = Counter()
         self.flags: Counter[str] = Counter()
@@ -38,8 +42,7 @@ class Survey:
         self.budget = Shares()
         self.faults = Shares()
         self.faults_made: dict[tuple[str, str], float] = defaultdict(float)  # by task and criterion, in answers
-        self._spent: dict[str, float] = defaultdict(float)
-        self._metered: Counter[str] = Counter()
+        self._spent = Shares()
         self._unknown: set[str] = set()
 
     def add(self, grade: Grade, score: float, gold: Table | Rubric | None) -> None:
@@ -54,10 +57,8 @@ class Survey:
             self.citations[citation.status] += 1
             if citation.supports is not None:
                 self.claims["supported" if citation.supports else "unsupported"] += 1
-        if grade.usage:
-            self._add_usage(grade.usage)
-        else:
-            self._unknown |= {"cost", "seconds", "tool_calls"}
+        if grade.task_id in self._common:
+            self._add_usage(grade.task_id, grade.usage)
         if isinstance(gold, Table):
             self._add_cells(grade, gold)
         elif isinstance(gold, Rubric) and grade.verdicts:
@@ -65,23 +66,26 @@ class Survey:
 
     def per_answer(self, measure: str) -> float | None:
         """The mean cost, tool calls or seconds. None if any answer lacks it, lest a gap pass for thrift."""
-        if measure in self._unknown or not self._metered[measure]:
+        tasks = self._spent.by_task(measure)
+        if measure in self._unknown or not tasks:
             return None
-        mean = self._spent[measure] / self._metered[measure]
+        mean = sum(tasks) / len(tasks)
         return mean if mean or measure == "tool_calls" else None
 
-    def _add_usage(self, usage: Usage) -> None:
+    def _add_usage(self, task: str, usage: Usage | None) -> None:
+        if usage is None:
+            self._unknown |= {"cost", "seconds", "tool_calls"}
+            return
         # A program that reports no calls at all has not told us that it used no tools.
         counted = usage.calls or usage.cached_calls or usage.tool_calls
         spent: dict[str, float | None] = {"tool_calls": usage.tool_calls if counted else None}
         if not usage.cached_calls:  # the call cache is free and instant, which says nothing of the system
             spent |= {"cost": usage.cost, "seconds": usage.seconds}
         for measure, value in spent.items():
-            if value is None:
+            if value is None or value < 0:
                 self._unknown.add(measure)
             else:
-                self._spent[measure] += value
-                self._metered[measure] += 1
+                self._spent.add(measure, task, value)
 
     def _add_cells(self, grade: Grade, gold: Table) -> None:
         for cell in grade.verdicts:

@@ -1,6 +1,6 @@
 """Names and numbers as a reader sees them."""
 
-from transect.records import Estimate
+from transect.records import Estimate, wording
 
 FACETS = {"tier": "Tier", "category": "Category", "source": "Source", "size": "Set size", "language": "Language"}
 BESIDE = {"wide": ("item_f1", "column_f1", "success"), "deep": ("pass_rate",)}  # the ranking metric, in a leaderboard
@@ -33,10 +33,8 @@ def natural_order(value: str) -> tuple[int, str]:
 
 
 def percent(value: float | None, *, signed: bool = False) -> str:
-    if value is None:
-        return "–"
-    text = f"{abs(100 * value):.1f}"
-    return ("" if text == "0.0" else "−" if value < 0 else "+" if signed else "") + text
+    """With a page's typography: a dash for no value, and a true minus."""
+    return "–" if value is None else wording.percent(value, signed=signed).replace("-", "−")
 
 
 def span(estimate: Estimate, *, signed: bool = False) -> str:
@@ -48,7 +46,3 @@ def span(estimate: Estimate, *, signed: bool = False) -> str:
 
 def p_value(value: float) -> str:
     return "p < 0.001" if value < 0.001 else f"p = {value:.3f}"
-
-
-def count(n: int, noun: str) -> str:
-    return f"{n:,} {noun}{'' if n == 1 else 's'}"

@@ -45,7 +45,7 @@ function diffView(index, task, side, state, filterName) {
   const holder = el("div");
   const header = gold.columns.map(({ name }) => {
     const theirs = own(side.grade.headers, name);
-    const remark = theirs === undefined ? side.grade.headers && "not in the answer" : theirs !== name && `as “${theirs}”`;
+    const remark = theirs === undefined ? side.grade.headers && "not in the answer" : theirs !== name && (theirs ? `as “${theirs}”` : "had no header");
     const key = gold.key.includes(name) && [" ", el("span.tag", "key")];
     return el("th", { scope: "col" }, foreign(name, language), key, remark && el("small", foreign(remark, language)));
   });
