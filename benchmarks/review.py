@@ -13,7 +13,6 @@ from tests.standins.browser import launched, watched
 from transect.audit.sampling import read_labels
 from transect.build.sheet.apply import apply_sheet
 from transect.formats.benchmarks import load_benchmark, save_benchmark
-from transect.formats.lint import lint
 from transect.report.review.blind import write_verdicts_page
 from transect.report.review.tasks import write_tasks_page
 
@@ -61,16 +60,13 @@ def main() -> None:
         same = sum(label.value == (key == "y") for label, key in zip(labels, keys, strict=True))
         print(f"  {same} of {len(keys)} labels read back as pressed. {' '.join(written.warnings)}")
         for name in ("draco", "widesearch"):
-            published = load_benchmark(data / name)
-            faulty = {fault.task_id for fault in lint(published) if fault.severity != "warning"}
-            sound = tuple(task for task in published.tasks if task.id not in faulty)
-            save_benchmark(published.replace(tasks=sound), folder / name)
+            save_benchmark(load_benchmark(data / name), folder / name)
             before, page = load_benchmark(folder / name).tasks, folder / f"{name}.html"
             saved = work(f"{name} tasks", page, ["a"] * write_tasks_page(folder / name, page).items)
             apply_sheet(folder / name, saved, "script")
             after = load_benchmark(folder / name).tasks
             same = sum(new == old.replace(approved_by="script") for old, new in zip(before, after, strict=True))
-            print(f"  {same} of {len(before)} tasks approved, and otherwise unchanged ({len(faulty)} faulty left out)")
+            print(f"  {same} of {len(before)} tasks approved, and otherwise unchanged")
 
 
 if __name__ == "__main__":

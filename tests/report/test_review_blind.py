@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from tests.report.folders import score
+from tests.report.folders import deep_task, score
 from tests.report.reviewing import copy_of, expect, grades, press, ready, save, scores, write
 from tests.report.test_browser import HOSTILE
 from tests.standins.benchmarks import write_lines
@@ -130,6 +130,15 @@ def test_hostile_text_stays_text_on_the_page_and_in_its_file(tmp_path, cli, visi
         assert [cell for row in csv.reader(file) for cell in row if cell.lstrip()[:1] in "=+-@"] == ["-5"]
     cli("audit", "labels", folder, saved, "--by", "A")
     assert [label.note for label in read_corrections(folder)] == [note.strip() for note in notes]
+
+
+def test_a_sample_that_takes_much_reading_says_so(tmp_path, cli):
+    tasks = tuple(deep_task(number) for number in range(31))
+    judged = [{"task_id": task.id, "criterion_id": c.id, "met": True} for task in tasks for c in task.gold.criteria]
+    systems = {name: ([Answer(task_id=task.id, response=name + task.id) for task in tasks], judged) for name in "ab"}
+    folder = score(tmp_path, systems, Benchmark(name="b", tasks=tasks))
+    assert "62 reports to read" in cli("review", "verdicts", folder, "--out", tmp_path / "both.html").stderr
+    assert "to read" not in cli("review", "verdicts", folder, "--out", tmp_path / "one.html", "--system", "a").stderr
 
 
 def test_a_refused_page_draws_no_sample(results, tmp_path, cli):

@@ -7,7 +7,9 @@ from tests.report.folders import BENCHMARK, answers, deep_task, score, verdicts
 from tests.report.reviewing import expect, load, press, ready, save, scores, write
 from tests.report.test_browser import HOSTILE
 from transect.build.sheet.history import read_reviews
+from transect.build.sheet.rows import task_sheet
 from transect.formats.benchmarks import load_benchmark, save_benchmark
+from transect.formats.sheets import write_sheet
 from transect.records import Benchmark, Criterion, Rubric, ScoreLink, Source, Task
 from transect.store.results import find_system
 
@@ -170,9 +172,17 @@ def test_a_benchmark_that_cannot_take_the_edits_is_refused_before_the_work(tmp_p
     refused = cli("review", "tasks", tmp_path / "published", "--out", tmp_path / "page.html")
     assert refused.returncode == 2
     assert "transect export BENCH --format transect" in refused.stderr
+    assert not (tmp_path / "page.html").exists()
+
+
+def test_a_fault_that_was_there_before_stops_no_review(tmp_path, cli):
     table = BENCHMARK.tasks[0].gold
     twins = BENCHMARK.tasks[0].replace(gold=table.replace(rows=(*table.rows, ("Fowey", "1", "x"))))
     save_benchmark(Benchmark(name="coast", tasks=(twins, deep_task(0))), tmp_path / "faulty")
-    refused = cli("review", "tasks", tmp_path / "faulty", "--task", "essay-0", "--out", tmp_path / "page.html")
-    assert "repeated key 'Fowey'" in refused.stderr
-    assert not (tmp_path / "page.html").exists()
+    assert cli("review", "tasks", tmp_path / "faulty", "--out", tmp_path / "page.html").returncode == 0
+    sheet = task_sheet(load_benchmark(tmp_path / "faulty"))
+    filled = [row | {"label": "approve"} if row["part"] == "task" else row for row in sheet.rows]
+    write_sheet(tmp_path / "filled.csv", sheet.header, ([row[name] for name in sheet.header] for row in filled))
+    assert cli("build", "apply", tmp_path / "faulty", tmp_path / "filled.csv", "--by", "B").returncode == 0
+    assert [task.approved_by for task in load_benchmark(tmp_path / "faulty").tasks] == ["B", "B"]
+    assert "repeated key 'Fowey'" in cli("check", tmp_path / "faulty").stdout

@@ -10,7 +10,7 @@ from pydantic import JsonValue, ValidationError
 from transect.build.folder import check_writable, write_benchmark
 from transect.build.stages import Build, Count, Drop
 from transect.formats.benchmarks import load_benchmark
-from transect.formats.lint import lint
+from transect.formats.lint import lint, refuse_new_faults
 from transect.formats.native import ABOUT, TASKS, About
 from transect.formats.saving import with_canary
 from transect.models.budget import dollars
@@ -101,9 +101,7 @@ def save_revised(
 ) -> Benchmark:
     """Save a person's changes to `benchmark`, which was loaded from `out`, and recount its card. Hold the lock."""
     revised = benchmark.replace(tasks=tuple(tasks))
-    for fault in lint(revised):
-        if fault.severity != "warning":
-            raise fault.error()
+    refuse_new_faults(benchmark, revised)
     try:
         card = Card.model_validate(benchmark.meta.get("card"))
     except ValidationError:

@@ -34,6 +34,15 @@ def lint(benchmark: Benchmark) -> list[Fault]:
     return faults
 
 
+def refuse_new_faults(before: Benchmark, after: Benchmark) -> None:
+    """Raise the first fault that a revision brings. Those that it found there are no reason to lose it."""
+    if faults := [fault for fault in lint(after) if fault.severity != "warning"]:
+        known = {(fault.task_id, fault.problem) for fault in lint(before)}
+        for fault in faults:
+            if (fault.task_id, fault.problem) not in known:
+                raise fault.error()
+
+
 def lint_entries(entries: Sequence[Entry], serious: Severity) -> None:
     """Report to each entry's place. `serious` is the severity of what its author should have to mend."""
     prompts: dict[tuple[str, str], str] = {}

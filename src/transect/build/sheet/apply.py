@@ -23,7 +23,7 @@ from transect.build.sheet.rows import (
 from transect.errors import InputError
 from transect.formats.benchmarks import load_benchmark
 from transect.formats.fields import quoted, to_id
-from transect.formats.lint import lint
+from transect.formats.lint import refuse_new_faults
 from transect.formats.native import TASKS
 from transect.formats.sealed import sealed_folder
 from transect.records import Benchmark, Record, Rubric, Task
@@ -65,9 +65,7 @@ def apply_sheet(folder: Path, sheet: Path, by: str) -> Applied:
             raise InputError("every task is rejected, which leaves no benchmark", path=sheet, remedy="Keep one.")
         kept = tuple(tasks.values())
         if reviews:
-            for fault in lint(benchmark.replace(tasks=kept)):  # before the journal, which builders trust
-                if fault.severity != "warning":
-                    raise fault.error()
+            refuse_new_faults(benchmark, benchmark.replace(tasks=kept))  # before the journal, which builders trust
             with Journal(folder / REVIEWS) as journal:
                 for review in reviews:
                     journal.append(review)

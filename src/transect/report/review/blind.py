@@ -17,6 +17,7 @@ _SCRIPTS = ("find.js", "blind.js")
 VERDICTS = Mode("verdicts", "Label verdicts", _SCRIPTS, "transect audit labels DIR FILE --by NAME")
 PAIRS = Mode("pairs", "Choose between answers", _SCRIPTS, "transect audit pairs ITEMS VERDICTS --labels FILE")
 _SAVED = (ITEM, LABEL, NOTE)
+_MANY_REPORTS = 60
 # A sheet's question points at its columns, and the page has none.
 _CRITERIA = {
     "Does the answer do what is described under gold?": ("merit", "Does the report do this?"),
@@ -36,7 +37,13 @@ def write_verdicts_page(
     sheet = draw_sample(folder, size, seed, systems, deliver)
     names = [system.name for system in find_systems(folder) if not systems or system.name in systems]
     named = _giveaways(names, (row["answer"] for row in sheet.rows), out)
-    return Written(len(sheet.rows), tuple(filter(None, (sheet.warning, *named))))
+    reports = {row["answer"] for row in map(_reworded, sheet.rows) if row["about"] != "cell"}
+    reading = (
+        f"The reviewer has {len(reports):,} reports to read. With fewer systems (--system), each gives more labels."
+        if len(reports) > _MANY_REPORTS and len(names) > 1
+        else ""
+    )
+    return Written(len(sheet.rows), tuple(filter(None, (sheet.warning, reading, *named))))
 
 
 def write_pairs_page(items: Path, out: Path, *, size: int = 200, seed: int = 0) -> Written:

@@ -6,9 +6,8 @@ from pathlib import Path
 from transect.build.sheet.rows import CHOICES, disputes, task_sheet
 from transect.errors import InputError
 from transect.formats.benchmarks import load_benchmark
-from transect.formats.lint import lint
 from transect.formats.native import TASKS as TASKS_FILE
-from transect.records import Benchmark, Rubric, Task
+from transect.records import Rubric, Task
 from transect.report.review.html import Mode, Written, check_new_page, write_page
 
 TASKS = Mode("tasks", "Approve tasks", ("rules.js", "rows.js", "tasks.js"), "transect build apply BENCH FILE --by NAME")
@@ -19,7 +18,9 @@ def write_tasks_page(folder: Path, out: Path, *, tasks: Sequence[str] = (), unap
     check_new_page(out)
     benchmark = load_benchmark(folder)
     sheet = task_sheet(benchmark, tasks, unapproved=unapproved)
-    _check_revisable(folder, benchmark)
+    if not (folder / TASKS_FILE).is_file():  # said now, and not by `build apply` after the expert's work
+        remedy = "Convert it with `transect export BENCH --format transect --out DIR`."
+        raise InputError("only a benchmark in Transect's own format can be revised", path=folder, remedy=remedy)
     rubrics = [task.gold for task in benchmark.tasks if isinstance(task.gold, Rubric)]
     write_page(
         out,
@@ -31,16 +32,6 @@ def write_tasks_page(folder: Path, out: Path, *, tasks: Sequence[str] = (), unap
         tasks=[_context(benchmark.by_id[row["task"]]) for row in sheet.rows if row["part"] == "task"],
     )
     return Written(sum(row["part"] != "criterion" for row in sheet.rows))
-
-
-def _check_revisable(folder: Path, benchmark: Benchmark) -> None:
-    """What would stop `build apply` is said now, and not after the expert's work."""
-    if not (folder / TASKS_FILE).is_file():
-        remedy = "Convert it with `transect export BENCH --format transect --out DIR`."
-        raise InputError("only a benchmark in Transect's own format can be revised", path=folder, remedy=remedy)
-    for fault in lint(benchmark):
-        if fault.severity != "warning":
-            raise fault.error(" Until then no review of this benchmark could be applied.")
 
 
 def _context(task: Task) -> dict[str, object]:
