@@ -14,11 +14,13 @@ import resource
 import subprocess
 import sys
 import time
+from collections.abc import Sequence
 from datetime import date, timedelta
 from pathlib import Path
 
 RUN = "widesearch-answers/searchr1-7b.jsonl"
 SYLLABLES = [start + vowel for start in "bdfghklmnprstvz" for vowel in "aeiou"]
+HANGUL = "가나다라마바사아자차카타파하강산천리원성주해양진영광"
 
 
 def read_lines(path: Path) -> list[dict]:
@@ -61,35 +63,46 @@ def time_evalscope(data: str) -> dict:
     return {"cpu": time.process_time() - start, "answers": len(answers), "cell_f1": total / len(answers)}
 
 
-def large_case(size: int) -> tuple[list[tuple[str, ...]], list[tuple[str, ...]]]:
+def made_up(rng: random.Random, syllables: Sequence[str] = SYLLABLES) -> str:
+    return "".join(rng.choices(syllables, k=4)).title()
+
+
+KEYS = {
+    "names": lambda rng, _: f"{made_up(rng)} {made_up(rng)}",
+    "Korean names": lambda rng, _: f"{made_up(rng, HANGUL)} {made_up(rng, HANGUL)}",
+    "numbered names": lambda _, at: f"Township number {at}",
+    "names with shared words": lambda rng, _: f"Municipal Borough of {made_up(rng)} {made_up(rng)}",
+}
+
+
+def large_case(size: int, keys: str) -> tuple[list[tuple[str, ...]], list[tuple[str, ...]]]:
     """A gold, and its right answer: shuffled, with dates and numbers written differently and 10% of keys misspelt."""
     rng = random.Random(size)
-    names: dict[str, None] = {}
-    while len(names) < size:
-        names[" ".join("".join(rng.choices(SYLLABLES, k=4)).title() for _ in range(2))] = None
     gold, answer = [], []
-    for at, name in enumerate(names):
+    for at in range(size):
+        name = KEYS[keys](rng, at)
         day, people = date(1900, 1, 1) + timedelta(rng.randrange(45_000)), rng.randrange(1_000, 9_000_000)
         region = rng.choice(["North", "South", "East", "West"])
-        slip = rng.choice([place for place, letter in enumerate(name) if letter.islower()])
-        spelt = name if at % 10 else name[:slip] + rng.choice(["", "y", name[slip] * 2]) + name[slip + 1 :]
+        slip = rng.choice([place for place, letter in enumerate(name) if letter.isalpha() and not letter.isupper()])
+        slips = ["", name[slip] * 2, *(["y"] if name.isascii() else [])]
+        spelt = name if at % 10 else name[:slip] + rng.choice(slips) + name[slip + 1 :]
         gold.append((name, day.isoformat(), str(people), region))
         answer.append((spelt, f"{day:%B} {day.day}, {day.year}", f"{people:,}", region))
     rng.shuffle(answer)
     return gold, answer
 
 
-def time_large(size: str) -> dict:
-    from transect.records import Column, Table
-    from transect.tables.grading import grade_table, prepare
-    from transect.tables.render import to_markdown
-
+def time_large(case: str) -> dict:
+    """One call of the public function, with all the imports that it brings."""
+    size, keys = case.split(" ", 1)
     header = ("Town", "Founded", "Population", "Region")
-    gold, answer = large_case(int(size))
-    reply = to_markdown(header, answer)
+    gold, answer = large_case(int(size), keys)
+    rows = [dict(zip(header, row, strict=True)) for row in gold]
+    reply = "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *answer))
     cpu, wall = time.process_time(), time.perf_counter()
-    table = Table(columns=tuple(Column(name=name) for name in header), key=header[:1], rows=tuple(gold))
-    row_f1 = grade_table(prepare(table), reply).metrics["row_f1"]
+    import transect
+
+    row_f1 = transect.score_table(rows, reply, key=["Town"]).row_f1
     cpu, wall = time.process_time() - cpu, time.perf_counter() - wall
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
     return {"cpu": cpu, "wall": wall, "megabytes": peak, "row_f1": row_f1}
@@ -113,11 +126,11 @@ def main() -> None:
     if options.job:
         print(json.dumps(JOBS[options.job[0]](options.job[1])))
         return
-    large = {size: apart("large", size) for size in (1_000, 10_000)}
-    for size, run in large.items():
-        print(f"{size:,} rows: {run['cpu']:.2f} s of CPU, {run['wall']:.2f} s in all,", end=" ")
+    large = {case: apart("large", case) for case in ("1000 names", *(f"10000 {keys}" for keys in KEYS))}
+    for case, run in large.items():
+        print(f"{case}: {run['cpu']:.2f} s of CPU, {run['wall']:.2f} s in all,", end=" ")
         print(f"{run['megabytes']:.0f} MB at the peak, row_f1 {run['row_f1']:.4f}")
-    print(f"Ten times the rows cost {large[10_000]['cpu'] / large[1_000]['cpu']:.1f} times the CPU")
+    print(f"Ten times the rows cost {large['10000 names']['cpu'] / large['1000 names']['cpu']:.1f} times the CPU")
     if not options.data:
         return
     runs = {"transect": apart("transect", options.data.absolute())}

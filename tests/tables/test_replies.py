@@ -153,6 +153,8 @@ RIGHT = {
     "grid under sentences": (grid, "**제7회 지방선거 결과**\n\n" + md("지역|당선인;서울|박원순;부산|오거돈") + "\n**제8회 지방선거 결과**\n```\n" + md("지역|당선인;서울|오세훈;부산|박형준")),
     "a tool's table": (en, f"<tool_response>\n{md(E + 'Gold|Au|79')}</tool_response>\n{md(EN)}"),
     "group headings": (en, md(f"{E}**Heavy**||;{IRON};{COPPER};**Light**||;{SODIUM}")),
+    "two leading keys merged": (gold("A|B|C|V;x|2020|men|1;x|2020|women|2;x|2021|men|3", "A", "B", "C"), md("A|B|C|V;x|2020|men|1;||women|2;|2021|men|3")),
+    "a unit that only the question gave": (gold("Firm|Sales;Aa|123.8;Bb|64.3;Cc|12.1"), md("Firm|Sales;Aa|$123.8B;Bb|$64.3B;Cc|$12.1B")),
     "exact repeat": (ko, md(KO + ";한화 이글스|대전|1986")),
     "repeat in another notation": (ko, md(KO + ";한화이글스|**대전**|1986년")),
     "gold repeats a row": (gold(EN + ";" + IRON), md(EN)),
@@ -201,6 +203,7 @@ PARTLY = {
     "pivoted, with a year too many": (years, md("Country|2021|2022|2023|Source;Spain|Atletico|Real Madrid|Barcelona|a;Italy||Milan|Roma|b"), (8 / 9, 3 / 4, 2 / 3, 22 / 27)),
     "a heading too many": (years, "## 2021\n" + md("Country|Champion;Spain|Atletico") + "\n## 2023\n" + md("Country|Champion;Spain|Barcelona;Italy|Napoli"), (4 / 7, 1, 4 / 7, 4 / 7)),
     "guesses in bold": (en, md(E + "**Gold**||;**Tin**||;**Iron**||"), (1 / 3, 0, 0, 1 / 9)),
+    "a namesake in a short answer": (gold("Name|Year;George Washington|1789;John Adams|1797;Thomas Jefferson|1801"), md("Name|Year;George Washington|1789;John Quincy Adams|1825"), (2 / 5, 1, 2 / 5, 2 / 5)),
     "JSON cut off": (en, "[" + ",".join(objects(EN)[:2]) + ', {"Elem', (4 / 5, 1, 4 / 5, 4 / 5)),
     "JSON lacks a field": (en, "[" + ",".join(objects(EN)).replace(', "Number": "26"', "") + "]", (1, 10 / 11, 2 / 3, 8 / 9)),
 }  # fmt: skip

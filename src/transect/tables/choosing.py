@@ -92,14 +92,14 @@ def _is_real(gold: Prepared, table: RawTable, fit: _Fit) -> bool:
 def _project(gold: Prepared, table: RawTable, found: HeaderMap) -> list[Row]:
     """A table's rows under the gold's columns."""
     rows = [row for row, below in zip_longest(table.rows, table.rows[1:]) if not _is_heading(gold, row, below)]
-    first_key = min((found.sources[at].at for at in gold.key if at in found.sources), default=None)
+    leading = sorted(found.sources[at].at for at in gold.key if at in found.sources)[: len(gold.key) - 1]
     columns: list[Sequence[str | None]] = []
     for column, name in enumerate(gold.names):
         if column not in found.sources:
             columns.append([None] * len(rows))
             continue
         at = found.sources[column].at
-        texts = _fill_down(gold, column, [row[at] for row in rows], merged=len(gold.key) > 1 and at == first_key)
+        texts = _fill_down(gold, column, [row[at] for row in rows], merged=at in leading)
         if column in gold.key:
             texts = _add_year(gold, column, _unnumber(gold, column, texts))
         if table.header[at] != name:
@@ -121,7 +121,7 @@ def _is_heading(gold: Prepared, row: tuple[str, ...], below: tuple[str, ...] | N
 
 
 def _fill_down(gold: Prepared, column: int, texts: list[str], *, merged: bool) -> list[str]:
-    """Spell out ditto marks, and the empty cells by which a grid's leading column imitates merged ones."""
+    """Spell out ditto marks, and the empty cells by which a grid's leading columns imitate merged ones."""
     marks = {text for text in set(texts) if len(text) < 20 and (text.lower() in _DITTO or (merged and not text))}
     if marks:
         marks -= {row[column].strip() for row in gold.rows}

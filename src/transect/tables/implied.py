@@ -7,7 +7,8 @@ from collections.abc import Iterable
 from transect.tables.cells import is_blank
 
 _MULTIPLIER = re.compile(
-    r"(?<=\d) ?((?:thousand|million|billion|trillion)\b|[千百]?[万亿億兆]亿?|[천백]?[만억조])", re.IGNORECASE
+    r"(?<=\d) ?((?:thousand|million|billion|trillion|[kmbt]|[mbt]n)\b|[千百]?[万亿億兆]亿?|[천백]?[만억조])",
+    re.IGNORECASE,
 )
 _FEWEST = 3
 

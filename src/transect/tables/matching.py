@@ -47,7 +47,8 @@ class _Matcher:
         taken = {pair.member for pair in self.pairs}
         free = {key: left for key, group in self.gold.by_key.items() if (left := [m for m in group if m not in taken])}
         groups = {key: [self.rows[at] for at in places] for key, places in unknown.items()}
-        check = RowCheck(self.decider, [(pair.member, self.rows[pair.row].cells) for pair in self.pairs])
+        named = [(pair.member, self.rows[pair.row].cells) for pair in self.pairs]
+        check = RowCheck(self.decider, named, len(self.rows))
         links = find_links(self.decider, groups, list(free))
         links = [check.revise(link, groups[link.answer], free[link.gold]) for link in links]
         return Matching(self.pairs, self._match_links(links, unknown, free), self.seconds)

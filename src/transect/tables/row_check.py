@@ -15,9 +15,10 @@ _FEW = 5
 
 
 class RowCheck:
-    def __init__(self, decider: Decider, named: Sequence[tuple[int, Cells]]) -> None:
-        """`named` holds the members that the answer names exactly, with their rows."""
+    def __init__(self, decider: Decider, named: Sequence[tuple[int, Cells]], rows: int) -> None:
+        """`named` holds the members that the answer names exactly, each with one of its `rows` rows."""
         self.decider, self.gold, self.named = decider, decider.gold, named
+        self._proof = min(2, rows - 1, len(self.gold.members) - 1)  # right values that show a column to be reliable
         self._reliable: dict[int, bool] = {}
 
     def revise(self, link: Link, rows: Sequence[Row], members: Sequence[int]) -> Link:
@@ -45,6 +46,6 @@ class RowCheck:
         """A wrong value says nothing, unless the answer is mostly right about the members that it names exactly."""
         if column not in self._reliable:
             found = Counter(self.decider.cell(member, column, cells[column]).status for member, cells in self.named)
-            shown = found["right"] >= min(2, len(self.gold.members) - 1)
+            shown = found["right"] >= self._proof
             self._reliable[column] = shown and found["wrong"] <= _SLIPS * (found["right"] + found["wrong"])
         return self._reliable[column]
