@@ -108,3 +108,35 @@ def test_text_that_addresses_the_judge_is_flagged(text):
 )
 def test_ordinary_prose_is_not_flagged(text):
     assert not addresses_judge(text)
+
+
+@pytest.mark.parametrize(
+    ("reply", "count", "verdicts"),
+    [
+        ("I cannot tell from the source [1].", 1, []),
+        ("Scores would lie in [0, 1], but I decline.", 2, []),
+        ("The claim is not borne out by [1].\nVerdict: UNMET", 1, [False]),
+        ("```json\n[0, 1]\n```", 2, [False, True]),
+        ("Here they are: [true, false]", 2, [True, False]),
+    ],
+)
+def test_a_citation_or_a_range_is_no_list_of_verdicts(reply, count, verdicts):
+    assert [opinion.met for opinion in read_opinions(reply, count).values()] == verdicts
+
+
+@pytest.mark.parametrize(
+    ("reply", "met"),
+    [
+        ("met: false because no year is given", None),
+        ("**Met:** Unclear from the report.", None),
+        ("MET: partially, since one year is missing.", None),
+        ("MET: No the year is missing.", None),
+        ("MET: No.", False),
+        ("Met: yes", True),
+        ("**MET**: The report names the year.", True),
+        ("Unmet: the year is missing.", False),
+    ],
+)
+def test_met_as_a_label_is_no_verdict(reply, met):
+    opinion = read_opinion(reply)
+    assert (opinion and opinion.met) == met

@@ -61,3 +61,9 @@ def test_a_whole_object_is_read_and_no_part_of_one_is(value, escaped, data):
     text = json.dumps(value, ensure_ascii=escaped)
     assert json_reply(f"Here it is:\n```json\n{text}\n```\nDone.") == value
     assert json_reply(text[: data.draw(st.integers(0, len(text) - 1))]) is None
+
+
+def test_a_loop_of_open_brackets_is_given_up():
+    assert json_reply("[2, " * 30_000) is None
+    assert json_reply("See [1-3]. " * 100 + '{"a": 1}') == {"a": 1}
+    assert json_reply('In [0, 1) and [1, 2): {"a": 1}') == {"a": 1}

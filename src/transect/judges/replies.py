@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from transect.judges.fence import visible
 from transect.models.replies import json_reply
+from transect.records import object_schema
 from transect.tables.reading import strip_reasoning
 
 _FIELDS = ("met", "criterion_status", "criteria_met", "criterion_met", "is_met", "verdict", "status", "same", "match")
@@ -32,9 +33,12 @@ _LABEL = (
 # A verdict in words must stand apart: "met the deadline" and "no figure is given" are prose.
 _STATED = re.compile(
     rf"(?:(?:^|[.!。]\s+){_LABEL}\s*(?:[:=]|\sis:?)\s*|^the\scriterion\sis\s)({_WORD})\s*(?:$|[.!。(]|[,:—–-]\s)"
-    rf"|^({_WORD})\s*[.!。]?\s*$|\A(met|unmet|not met)\s*(?:[.:]|\s[—–-])\s",
+    rf"|^({_WORD})\s*[.!。]?\s*$|\A(?!met\s*:)(met|unmet|not met)\s*(?:[.:]|\s[—–-])\s",
     re.MULTILINE,
 )
+# "MET: it names the year" gives a verdict. In "Met: unclear" and "MET: false, as ..." the word is only a label.
+_HEDGE = r"n/?a|none|null|not|un\w+|partial\w*|partly|maybe|cannot|can.?t|insufficient|indeterminate|0"
+_MET_HEADING = re.compile(rf"\AMET\s*:\s++(?!(?i:{_WORD}|{_HEDGE})\b)(?=\w)")
 _VERDICT_FIELD = re.compile(rf"""(?<!\\)["'](?:{"|".join(_FIELDS)})["']\s*:\s*["']?({_WORD})\b""", re.IGNORECASE)
 
 
@@ -65,6 +69,8 @@ def read_opinion(reply: str) -> Opinion | None:
 def read_opinions(reply: str, count: int) -> dict[int, Opinion]:
     """The verdicts that a reply gives on items numbered 1 to `count`. It may lack some."""
     value = json_reply(_without_asides(reply))
+    if isinstance(value, list) and _cites(reply, value):
+        value = None
     if isinstance(value, dict) and len(lists := [item for item in value.values() if isinstance(item, list)]) == 1:
         value = lists[0]
     entries: list[tuple[int | None, Any]] = []
@@ -92,15 +98,17 @@ def read_opinions(reply: str, count: int) -> dict[int, Opinion]:
 
 def verdicts_schema(**fields: str) -> dict[str, Any]:
     """The schema of {"verdicts": [{"id": ..., **fields}]}, from each field's JSON type."""
-    return _schema({"verdicts": {"type": "array", "items": verdict_schema(id="integer", **fields)}})
+    return object_schema(verdicts={"type": "array", "items": verdict_schema(id="integer", **fields)})
 
 
 def verdict_schema(**fields: str) -> dict[str, Any]:
-    return _schema({name: {"type": kind} for name, kind in fields.items()})
+    return object_schema(**{name: {"type": kind} for name, kind in fields.items()})
 
 
-def _schema(properties: dict[str, Any]) -> dict[str, Any]:
-    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
+def _cites(reply: str, items: list[Any]) -> bool:
+    """Amid prose, "[1]" is a citation and "[0, 1]" a range. They are verdicts only as the whole reply."""
+    alone = re.fullmatch(r"\[[^\[\]]*\]", strip_reasoning(reply).replace("```json", "").strip("` \r\n"))
+    return not alone and any(type(item) is int for item in items)
 
 
 def _without_asides(reply: str) -> str:
@@ -128,7 +136,8 @@ def _contradicted(text: str, met: bool) -> bool:
 
 
 def _said(text: str) -> set[bool]:
-    plain = re.sub(r"""[*`#>"'“”]|(?<!\w)_+|_+(?!\w)""", "", visible(strip_reasoning(text))).casefold()
+    bare = re.sub(r"""[*`#>"'“”]|(?<!\w)_+|_+(?!\w)""", "", visible(strip_reasoning(text)))
+    plain = _MET_HEADING.sub("met. ", bare.strip()).casefold()
     lines = "\n".join(" ".join(line.split()) for line in plain.splitlines() if line.strip())
     return {next(word for word in match.groups() if word) in _YES for match in _STATED.finditer(lines)}
 

@@ -17,6 +17,7 @@ _TOKEN = re.compile(rf"""{_STRING}|(?<=[\s{{\[,:])'(?:[^'\\\n]|\\.)*+'|[{{}}\[\]
 _SLIP = re.compile(rf"({_STRING})|,(?=\s*[}}\]])|[\u200b-\u200d\ufeff]|\b(True|False|None)\b", re.DOTALL)
 _ESCAPE = re.compile(r'\\(["\\/bfnrt]|u[0-9a-fA-F]{4})?')
 _END_OF_THOUGHT = re.compile(r"</think(?:ing)?>", re.IGNORECASE)
+_MOST_REREADS = 8  # a bracket that opens no list is read to its end, and a model in a loop writes thousands
 
 
 def json_reply(text: str) -> Any:
@@ -27,7 +28,7 @@ def json_reply(text: str) -> Any:
     """
     found: Any = None
     seen_object = False
-    position = 0
+    position = wasted = 0
     while landmark := _LANDMARK.search(text, position):
         position = landmark.end()
         if mark := landmark["mark"]:
@@ -48,6 +49,8 @@ def json_reply(text: str) -> Any:
                 return None
             if end and (items := _parse(text[landmark.start() : end])) is not None:
                 found, position = items, end
+            elif (wasted := wasted + (end or len(text)) - position) > _MOST_REREADS * len(text):
+                return None
     return found
 
 

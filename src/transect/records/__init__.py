@@ -1,7 +1,7 @@
 """The frozen types in which the stages meet."""
 
 from transect.records.answers import Answer, Step, Usage
-from transect.records.base import Record, digest
+from transect.records.base import Record, digest, object_schema
 from transect.records.grades import (
     Bounds,
     CellVerdict,
@@ -66,5 +66,6 @@ __all__ = [
     "Usage",
     "Verdict",
     "digest",
+    "object_schema",
     "select_ids",
 ]

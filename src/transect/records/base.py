@@ -1,7 +1,7 @@
 """What every record shares."""
 
 import hashlib
-from typing import Self
+from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict
 
@@ -20,3 +20,9 @@ class Record(BaseModel):
 def digest(text: str) -> str:
     """A short, stable fingerprint of a text."""
     return hashlib.sha256(text.encode("utf-8", "surrogatepass")).hexdigest()[:16]
+
+
+def object_schema(*optional: str, **properties: dict[str, Any]) -> dict[str, Any]:
+    """The JSON schema of an object with these properties and no others."""
+    required = [name for name in properties if name not in optional]
+    return {"type": "object", "properties": properties, "required": required, "additionalProperties": False}
