@@ -8,15 +8,16 @@ import sys
 import threading
 from collections import deque
 from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from typing import Any, TypeVar
 
-from transect.errors import InputError, MissingExtraError
+from transect.errors import InputError, MissingExtraError, ServiceError
 
 T = TypeVar("T")
 R = TypeVar("R")
+Progress = Callable[[int, int], None]  # called with how many items are done, and of how many
 
 
 def cores() -> int:
@@ -57,7 +58,11 @@ def ordered_map(
         # Forking is quicker and needs no main guard in the user's script, but is safe only with one thread.
         method = "fork" if sys.platform == "linux" and threading.active_count() == 1 else "spawn"
         with ProcessPoolExecutor(workers, multiprocessing.get_context(method), _start_worker) as pool:
-            yield from _windowed(partial(pool.submit, work), items, 8 * workers)
+            try:
+                yield from _windowed(partial(pool.submit, work), items, 8 * workers)
+            except BrokenExecutor:
+                problem = "a worker process died, perhaps for want of memory. Try again with --workers 1."
+                raise ServiceError(problem, "worker") from None
     else:
         yield from map(work, items)
 

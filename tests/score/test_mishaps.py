@@ -13,7 +13,10 @@ import pytest
 from tests.standins.benchmarks import deep_task, wide_task, write_benchmark, write_lines, write_tree_answers
 from tests.standins.judge import verdict
 from tests.standins.model_server import ModelServer
-from transect import InputError
+from transect import Benchmark, InputError, ServiceError
+from transect.formats.atomic import replacing, write_text
+from transect.formats.benchmarks import save_benchmark
+from transect.parallel import ordered_map
 from transect.records import Answer
 from transect.store.journal import Journal, read_journal
 
@@ -22,6 +25,17 @@ TRANSECT = [sys.executable, "-m", "transect"]
 
 def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def fail_writes(monkeypatch, name, code=errno.ENOSPC):
+    real = Path.open
+
+    def failing(path, mode="r", *args, **options):
+        if mode[0] in "wa" and name in path.name:
+            raise OSError(code, os.strerror(code), str(path))
+        return real(path, mode, *args, **options)
+
+    monkeypatch.setattr(Path, "open", failing)
 
 
 @pytest.fixture
@@ -36,14 +50,8 @@ def scored(cli, tmp_path):
 @pytest.mark.parametrize(("code", "words"), [(errno.ENOSPC, "disk is full"), (errno.EROFS, "read-only")])
 @pytest.mark.parametrize("name", ["answers.jsonl", "scoring.json", "grades.jsonl", "tasks"])
 def test_a_write_that_fails_leaves_the_earlier_results(cli, scored, tmp_path, monkeypatch, name, code, words):
-    before, real = contents(tmp_path / "out"), Path.open
-
-    def failing(path, mode="r", *args, **options):
-        if mode[0] in "wa" and name in path.name:
-            raise OSError(code, os.strerror(code), str(path))
-        return real(path, mode, *args, **options)
-
-    monkeypatch.setattr(Path, "open", failing)
+    before = contents(tmp_path / "out")
+    fail_writes(monkeypatch, name, code)
     result = cli(*scored)
     assert (result.returncode, words in result.stderr) == (2, True)
     assert contents(tmp_path / "out") == before
@@ -94,3 +102,44 @@ def test_a_later_format_or_a_damaged_line_is_named(tmp_path, line, words):
     (tmp_path / "answers.jsonl").write_text(line + "\n")
     with pytest.raises(InputError, match=words):
         list(read_journal(tmp_path / "answers.jsonl", Answer))
+
+
+@pytest.mark.parametrize("names_draft", [True, False])
+def test_a_failed_write_names_the_users_file_and_leaves_it(tmp_path, names_draft):
+    write_text(tmp_path / "page.html", "old")
+    with pytest.raises(OSError, match=r"/page\.html"), replacing(tmp_path / "page.html") as draft:
+        raise OSError(errno.ENOSPC, "No space", str(draft) if names_draft else None)
+    assert contents(tmp_path) == {tmp_path / "page.html": b"old"}
+
+
+def test_a_worker_that_dies_is_named():
+    with pytest.raises(ServiceError, match="--workers 1"):
+        list(ordered_map(os._exit, [1], workers=2))
+
+
+def test_a_full_disk_leaves_no_mix_of_two_benchmarks(tmp_path, monkeypatch):
+    save_benchmark(Benchmark(name="old", tasks=(wide_task("t"),)), tmp_path)
+    before = contents(tmp_path)
+    fail_writes(monkeypatch, "tasks")
+    with pytest.raises(OSError, match=r"/tasks\.jsonl"):
+        save_benchmark(Benchmark(name="new", tasks=(wide_task("u"),)), tmp_path)
+    assert contents(tmp_path) == before
+
+
+def test_sealing_goes_on_after_a_full_disk(cli, tmp_path, monkeypatch):
+    monkeypatch.setenv("TRANSECT_PASSPHRASE", "a passphrase of some length")
+    command = ["seal", write_benchmark(tmp_path / "bench", wide_task("t")), "--out", tmp_path / "sealed"]
+    with monkeypatch.context() as full:
+        fail_writes(full, "gold")
+        assert "disk is full" in cli(*command).stderr
+    assert cli(*command).returncode == 0
+
+
+def test_no_sheet_is_handed_out_whose_design_was_not_saved(cli, tmp_path, monkeypatch):
+    bench = write_benchmark(tmp_path / "bench", deep_task("d", [1, 1]))
+    answers = write_lines(tmp_path / "a.jsonl", [{"task_id": "d", "response": "Text."}])
+    with ModelServer(lambda call: verdict(True)) as judge:
+        assert cli("score", bench, answers, "--judge", judge.spec(), "--out", tmp_path / "out").returncode == 0
+    fail_writes(monkeypatch, "samples")
+    assert "disk is full" in cli("audit", "sample", tmp_path / "out", "--out", tmp_path / "sheet.csv").stderr
+    assert not (tmp_path / "sheet.csv").exists()

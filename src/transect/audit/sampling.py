@@ -5,6 +5,7 @@ to each, so that a report is read once for several labels.
 """
 
 import random
+import shutil
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -15,6 +16,7 @@ from transect.audit.graded import RULES, Graded, Marked, is_open, load_graded, o
 from transect.audit.sheets import ITEM, LABEL, NOTE, Sheet, opaque, read_choices
 from transect.audit.words import some
 from transect.errors import InputError
+from transect.formats.atomic import replacing
 from transect.records import CellVerdict, Doubt, Grade, Rubric, Table, Task
 from transect.score.grading import report_text
 from transect.stats.ppi import FEWEST_LABELS, FEWEST_TASKS, draw
@@ -55,10 +57,14 @@ def draw_sample(
                 picks = (Pick(index=i, chance=p, asks=_named(asks[i], frame, salt)) for i, p in sorted(chances.items()))
                 frames[members[at]] = frame.replace(picks=tuple(picks))
         sheet = _sheet(frames, systems, rng)._replace(warning=_too_thin(frames))
-        if deliver:
-            deliver(sheet)
-        with Journal(root / SAMPLES) as journal:
-            journal.append(Draw(seed=seed, answers=tuple(frames)))
+        # A sheet without its design could be filled in and never read back, so the design is written first.
+        with replacing(root / SAMPLES) as draft:
+            if (root / SAMPLES).exists():
+                shutil.copyfile(root / SAMPLES, draft)
+            with Journal(draft) as journal:
+                journal.append(Draw(seed=seed, answers=tuple(frames)))
+            if deliver:
+                deliver(sheet)
     return sheet
 
 

@@ -1,22 +1,20 @@
 """The `transect` command. Its modules import their work inside each command, so that `--help` stays quick."""
 
 import errno
-import importlib
-import importlib.util
 import os
 import sys
 from typing import Annotated
 
 import typer
 
+from transect.cli import audit, build, check, compare, corpus, demo, mcp, report, review, run, score, share, show
 from transect.errors import TransectError
 
-_COMMANDS = (
-    "demo", "check", "score", "show", "compare", "run", "report", "audit", "review", "build", "share", "corpus", "mcp",
-)  # fmt: skip
+_AGAIN = "run the same command again: finished work is kept."
 _DISK_REMEDIES = {
-    errno.ENOSPC: "The disk is full. Free some space and run the same command again: finished work is kept.",
-    errno.EDQUOT: "The disk quota is used up. Free some space and run the same command again: finished work is kept.",
+    errno.ENOSPC: f"The disk is full. Free some space and {_AGAIN}",
+    errno.EDQUOT: f"The disk quota is used up. Free some space and {_AGAIN}",
+    errno.EFBIG: f"The disk, or `ulimit -f`, allows no file of this size. Lift the limit and {_AGAIN}",
     errno.EROFS: "The folder is read-only. Write somewhere else.",
     errno.EACCES: "Check its permissions, or use another place.",
 }
@@ -42,9 +40,8 @@ def _root(
     """
 
 
-for _name in _COMMANDS:
-    if importlib.util.find_spec(f"transect.cli.{_name}"):
-        importlib.import_module(f"transect.cli.{_name}").register(app)
+for _module in (demo, check, score, show, compare, run, report, audit, review, build, share, corpus, mcp):
+    _module.register(app)
 
 
 def main() -> None:
@@ -58,6 +55,7 @@ def main() -> None:
         _leave(str(error), error.exit_code)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(141)  # as a shell reports it: a gate that was cut short must not pass
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""
         _leave(f"{where}{error.strerror or error}. {_DISK_REMEDIES.get(error.errno or 0, '')}".strip(), 2)

@@ -98,5 +98,6 @@ def export(
 def _require_own(folder: Path, replaceable: tuple[str, ...]) -> None:
     from transect.store.lock import LOCK
 
-    if folder.is_dir() and any(entry.name not in (LOCK, *replaceable) for entry in folder.iterdir()):
+    own = [folder / name for name in (LOCK, *replaceable)]
+    if any(path not in own and not path.is_dir() for path in folder.rglob("*")):
         raise InputError("the folder holds other files", path=folder, remedy="Name a new or empty one for --out.")

@@ -2,8 +2,10 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+from transect.errors import InputError
 
 
 @contextmanager
@@ -14,8 +16,17 @@ def replacing(path: Path) -> Iterator[Path]:
     try:
         yield draft
         draft.replace(path)
+    except OSError as error:
+        if error.errno and error.filename in (None, str(draft)):  # the user knows nothing of the draft
+            error.filename = str(path)
+        raise
+    except InputError as error:
+        if error.path == draft:
+            raise InputError(error.problem, path=path, line=error.line, remedy=error.remedy) from None
+        raise
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(OSError):  # in a read-only folder this would hide the first error
+            draft.unlink()
 
 
 def write_text(path: Path, text: str) -> None:

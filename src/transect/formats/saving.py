@@ -5,11 +5,12 @@ import re
 import uuid
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 from transect.errors import InputError
-from transect.formats.atomic import write_text
+from transect.formats.atomic import replacing, write_text
 from transect.formats.gold import read_grid
 from transect.formats.lines import FORMAT
 from transect.formats.native import ABOUT, TASKS
@@ -34,18 +35,24 @@ def save_benchmark(benchmark: Benchmark, folder: Path | str, *, inline: bool = F
         raise InputError(problem, path=folder, remedy="Open it with `transect unseal` first.")
     benchmark = with_canary(benchmark)
     cased = Counter(task.id.casefold() for task in benchmark.tasks)
-    lines = []
-    for task in benchmark.tasks:
-        fields = task_fields(task)
-        if isinstance(task.gold, Table) and not inline:
-            plain = _SAFE_NAME.fullmatch(task.id) and cased[task.id.casefold()] == 1
-            name = f"gold/{task.id if plain else digest(task.id)}.csv"
-            if _write_gold(task.gold, folder / name):
-                fields["gold"] = name
-        lines.append(fields | {"canary": benchmark.canary})  # tasks.jsonl may travel alone
-    about = benchmark.model_dump(mode="json", exclude={"tasks", "sealed"})
-    write_text(folder / ABOUT, json.dumps({"format": FORMAT} | about, ensure_ascii=False, indent=2) + "\n")
-    write_text(folder / TASKS, json_lines(lines))
+    about = {"format": FORMAT} | benchmark.model_dump(mode="json", exclude={"tasks", "sealed"})
+    lines, unused = [], []
+    with ExitStack() as drafts:  # a full disk must not leave new gold beside old tasks
+        tasks_draft, about_draft = (drafts.enter_context(replacing(folder / name)) for name in (TASKS, ABOUT))
+        for task in benchmark.tasks:
+            fields = task_fields(task)
+            if isinstance(task.gold, Table) and not inline:
+                plain = _SAFE_NAME.fullmatch(task.id) and cased[task.id.casefold()] == 1
+                name = f"gold/{task.id if plain else digest(task.id)}.csv"
+                if _write_gold(task.gold, drafts.enter_context(replacing(folder / name))):
+                    fields["gold"] = name
+                else:
+                    unused.append(folder / name)
+            lines.append(fields | {"canary": benchmark.canary})  # tasks.jsonl may travel alone
+        write_text(about_draft, json.dumps(about, ensure_ascii=False, indent=2) + "\n")
+        write_text(tasks_draft, json_lines(lines))
+    for path in unused:
+        path.unlink()
     return benchmark
 
 
@@ -54,17 +61,14 @@ def json_lines(records: Iterable[Mapping[str, Any]]) -> str:
 
 
 def _write_gold(table: Table, path: Path) -> bool:
-    """Write the table as CSV, unless reading would tidy it (padding, decimal commas) and so change its hash."""
+    """Write the table as CSV. False if reading would tidy it (padding, decimal commas) and so change its hash."""
     write_sheet(path, table.names, table.rows)
     verbatim = [column.name for column in table.columns if column.kind not in ("auto", "number")]
     try:
         grid = read_grid(path, expect=table.names, verbatim=verbatim)
-        if (grid.header, grid.rows) == (table.names, table.rows):
-            return True
     except InputError:
-        pass
-    path.unlink()
-    return False
+        return False
+    return (grid.header, grid.rows) == (table.names, table.rows)
 
 
 def task_fields(task: Task) -> dict[str, Any]:

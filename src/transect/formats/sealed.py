@@ -8,6 +8,7 @@ import sys
 import unicodedata
 import zlib
 from collections.abc import Iterator
+from contextlib import ExitStack
 from pathlib import Path
 
 from transect.errors import InputError
@@ -109,9 +110,9 @@ def seal(benchmark: Benchmark, folder: Path, passphrase: str) -> Benchmark:
     secret = zlib.compress(benchmark.model_dump_json(exclude_defaults=True).encode())
     body = _MAGIC + salt + nonce + AESGCM(_key(passphrase, salt)).encrypt(nonce, secret, _fingerprint(files))
     files[SEALED] = body + hashlib.sha256(_fingerprint(files) + body).digest()
-    for name, data in files.items():
-        with replacing(folder / name) as draft:
-            draft.write_bytes(data)
+    with ExitStack() as drafts:  # none takes its place until all are written
+        for name, data in files.items():
+            drafts.enter_context(replacing(folder / name)).write_bytes(data)
     return benchmark
 
 

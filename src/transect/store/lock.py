@@ -25,6 +25,8 @@ def locked(folder: Path) -> Iterator[None]:
         raise InputError(
             "another Transect command is writing to this folder", path=folder, remedy="Wait for it, or use another."
         ) from None
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(folder)) from None  # the user named the folder, not its lock
     try:
         yield
     finally:

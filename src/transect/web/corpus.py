@@ -172,7 +172,8 @@ class Corpus:
         except sqlite3.DatabaseError as error:
             foreign = getattr(error, "sqlite_errorname", "") == "SQLITE_NOTADB"
             problem = "this is not a Transect corpus" if foreign else f"the corpus cannot be used ({error})"
-            raise InputError(problem, path=self.path, remedy="Name another file." if foreign else "") from None
+            remedy = "Name another file." if foreign else "Check the disk's free space and permissions."
+            raise InputError(problem, path=self.path, remedy=remedy) from None
 
 
 def _title_share(title: str, terms: list[str]) -> float:
