@@ -49,3 +49,19 @@ def test_score_table_takes_a_path_and_leaves_out_what_it_cannot_measure(tmp_path
     (tmp_path / "gold.csv").write_text("Tree\nAsh\nElm\n")
     result = transect.score_table(tmp_path / "gold.csv", trees_reply(), key=["Tree"])
     assert (result.item_f1, result.column_f1) == (pytest.approx(1 / 3), None)
+
+
+@pytest.mark.parametrize("answers", [{"w": "A reply."}, {"mine": ["A reply."]}, {"mine": 1}, [{"task_id": "w"}]])
+def test_answers_of_another_shape_are_told_the_right_ones(answers):
+    with pytest.raises(transect.InputError, match="Give paths, or"):
+        transect.score_answers(BENCH, answers)
+
+
+def test_a_negative_limit_drops_no_task_unseen():
+    with pytest.raises(transect.InputError, match="limit"):
+        transect.score_answers(BENCH, {"mine": {"w": ""}}, limit=-1)
+
+
+def test_results_hold_their_systems_names():
+    results = transect.score_answers(BENCH, {"mine": {"w": ""}})
+    assert (list(results), "mine" in results, "other" in results) == (["mine"], True, False)

@@ -31,6 +31,9 @@ class Results:
             raise KeyError(f"{name!r} is not one of {self.names}")
         return Results((self._systems[self.names.index(name)],))
 
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.names)
+
     def __repr__(self) -> str:
         return f"Results({', '.join(self.names)})"
 

@@ -3,12 +3,12 @@
 import atexit
 import shutil
 import tempfile
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 
 from transect.api.results import Results, StrPath
-from transect.errors import StopError
+from transect.errors import InputError, StopError
 from transect.formats.answers import answer_of
 from transect.formats.benchmarks import load_benchmark
 from transect.models.session import Models
@@ -18,6 +18,7 @@ from transect.score.job import ScoreJob, scoring
 
 Paths = StrPath | Sequence[StrPath]
 Replies = Mapping[str, str] | Iterable[Answer | Mapping[str, object]]
+_SHAPES = 'Give paths, or {"system": {"task id": "reply"}}, or {"system": [{"task_id": ..., "response": ...}]}.'
 
 
 def score_answers(
@@ -77,10 +78,16 @@ def listed(names: str | Sequence[str]) -> list[str]:
 
 
 def _paths(paths: Paths) -> list[Path]:
-    return [Path(paths)] if isinstance(paths, str | PathLike) else [Path(path) for path in paths]
+    found = [paths] if isinstance(paths, str | PathLike) else list(paths)
+    if not all(isinstance(path, str | PathLike) for path in found):
+        raise InputError("a list must hold paths", remedy=_SHAPES)
+    return [Path(path) for path in found]
 
 
-def _answers(replies: Replies) -> Iterable[Answer]:
+def _answers(replies: Replies) -> Iterator[Answer]:
     if isinstance(replies, Mapping):
         replies = [{"task_id": task_id, "response": reply} for task_id, reply in replies.items()]
-    return (reply if isinstance(reply, Answer) else answer_of(reply) for reply in replies)
+    for reply in replies if isinstance(replies, Iterable) else [replies]:
+        if not isinstance(reply, Answer | Mapping):
+            raise InputError("a system's answers must be a dict, or a list of dicts", remedy=_SHAPES)
+        yield reply if isinstance(reply, Answer) else answer_of(reply)

@@ -10,6 +10,8 @@ def select_ids(
     facets_by_id: Mapping[str, Mapping[str, str]], patterns: Sequence[str] | None = None, limit: int | None = None
 ) -> list[str]:
     """The ids that fit any pattern (an id, a glob or FIELD=VALUE), in the benchmark's order, up to `limit`."""
+    if limit is not None and limit < 1:
+        raise InputError("the limit must be 1 or more")
     chosen: set[str] = set()
     for pattern in patterns or ("*",):
         field, equals, value = pattern.partition("=")
