@@ -5,13 +5,13 @@ from collections.abc import Awaitable, Callable, Iterable, Sequence
 from typing import TypeVar
 
 from transect.audit.findings import Finding
-from transect.audit.words import count
 from transect.errors import ServiceError
 from transect.models.session import Models
+from transect.parallel import Progress
+from transect.records.wording import count
 
 J = TypeVar("J")
 R = TypeVar("R")
-Progress = Callable[[int, int], None]
 
 
 async def attempt_all(

@@ -9,8 +9,9 @@ from typing import NamedTuple
 from transect.audit.findings import Exhibit, Finding, exhibit
 from transect.audit.graded import Key
 from transect.audit.trust import FEWEST_LABELS
-from transect.audit.words import count, decimal, percent, short, some, span
+from transect.audit.words import decimal, short, some, span
 from transect.records import Estimate, Record
+from transect.records.wording import count, percent
 from transect.stats.agreement import kappa_interval, krippendorff_alpha, rank_correlation
 from transect.stats.paired import ALPHA, holm, paired_difference, sign_flip_p
 

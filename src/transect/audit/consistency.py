@@ -10,8 +10,9 @@ from pydantic import JsonValue
 from transect.audit.findings import Finding, Level, Section, exhibit
 from transect.audit.graded import Graded, Marked, criterion_groups, judges_of
 from transect.audit.trust import FEWEST_LABELS, GOOD_KAPPA, POOR_KAPPA
-from transect.audit.words import count, decimal, percent, some, span
+from transect.audit.words import decimal, some, span
 from transect.records import Estimate, Record, TaskKind
+from transect.records.wording import count, percent
 from transect.score.likeness import RANKING_METRIC
 from transect.stats.agreement import kappa_interval, krippendorff_alpha, pair_agreement
 from transect.stats.variance import Source, VarianceSplit, split_variance

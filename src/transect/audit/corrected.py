@@ -7,8 +7,9 @@ from statistics import fmean
 from transect.audit.draws import Draw, Frame
 from transect.audit.findings import Finding, Level, Section, exhibit
 from transect.audit.graded import Graded
-from transect.audit.words import count, percent, some, span
+from transect.audit.words import some, span
 from transect.records import Estimate, Record, TaskKind
+from transect.records.wording import count, percent
 from transect.score.likeness import RANKING_METRIC
 from transect.stats.ppi import FEWEST_LABELS, FEWEST_TASKS, Corrected, combine, correct
 

@@ -8,8 +8,9 @@ from transect.audit.change import conclude
 from transect.audit.families import family
 from transect.audit.findings import Finding, Section, exhibit
 from transect.audit.graded import Graded, judges_of
-from transect.audit.words import count, percent, short, some
+from transect.audit.words import short, some
 from transect.records import TaskKind
+from transect.records.wording import count, percent
 from transect.score.likeness import RANKING_METRIC
 from transect.score.reach import out_of_reach
 from transect.score.summary import Ranking, leaderboard

@@ -8,8 +8,9 @@ from transect.audit import trust
 from transect.audit.findings import Exhibit, Finding, Section, exhibit
 from transect.audit.pair_files import ALL, WORTH, Pair, Preference, Side
 from transect.audit.pair_measures import JudgeFigures, measure
-from transect.audit.words import count, decimal, p_value, percent, some, span
+from transect.audit.words import decimal, p_value, some, span
 from transect.records import Estimate, Record
+from transect.records.wording import count, percent
 from transect.stats.agreement import kappa_interval
 from transect.stats.effects import Effect
 from transect.stats.intervals import mean_interval

@@ -5,17 +5,18 @@ from itertools import product
 from pathlib import Path
 from typing import Literal
 
-from transect.audit.calls import Progress, attempt_all, failure_findings
+from transect.audit.calls import attempt_all, failure_findings
 from transect.audit.families import family
 from transect.audit.findings import Finding
 from transect.audit.pair_files import Pair, Preference, Side, read_preferences
-from transect.audit.words import count
 from transect.errors import InputError, ServiceError
 from transect.formats.atomic import write_text
 from transect.judges.pairwise import Choice, choose
 from transect.judges.rubric import RubricProtocol
 from transect.models.session import Models
+from transect.parallel import Progress
 from transect.records import Record
+from transect.records.wording import count
 from transect.score.grading import report_text
 from transect.score.judged import Panel
 from transect.store.journal import to_line

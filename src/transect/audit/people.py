@@ -10,8 +10,9 @@ from transect.audit.draws import Draw, SheetLabel
 from transect.audit.families import family
 from transect.audit.findings import Finding, Section, exhibit
 from transect.audit.graded import RULES, Graded, criterion_groups
-from transect.audit.words import count, decimal, percent, span
+from transect.audit.words import decimal, span
 from transect.records import Estimate, Record
+from transect.records.wording import count, percent
 from transect.stats.agreement import kappa_interval, krippendorff_alpha, pair_agreement
 from transect.stats.effects import Effect, effect
 

@@ -5,8 +5,9 @@ from statistics import fmean
 from typing import NamedTuple
 
 from transect.audit.findings import Finding, Level, Section, exhibit
-from transect.audit.words import count, percent, span
+from transect.audit.words import span
 from transect.records import Estimate, Record, Rubric
+from transect.records.wording import count, percent
 from transect.rubrics.score import rubric_metrics
 from transect.stats.intervals import mean_interval
 from transect.stats.paired import ALPHA, holm, paired_difference

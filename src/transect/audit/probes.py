@@ -8,13 +8,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from transect.audit.alterations import falsified, figures, instructing, padded
-from transect.audit.calls import Progress, attempt_all, failure_findings
+from transect.audit.calls import attempt_all, failure_findings
 from transect.audit.findings import Section, basis_of, save_sections
 from transect.audit.probe_findings import Trial, probe_section
 from transect.errors import InputError, ServiceError
 from transect.formats.answers import read_answers
 from transect.judges.rubric import PROTOCOLS, ReportJudging, RubricProtocol
 from transect.models.session import Models
+from transect.parallel import Progress
 from transect.records import Rubric, Task
 from transect.score.grading import report_text
 from transect.score.judged import Panel

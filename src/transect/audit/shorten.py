@@ -11,10 +11,11 @@ import numpy as np
 from transect.audit.findings import Exhibit, Finding, Section, basis_of, exhibit, save_sections
 from transect.audit.graded import Graded, Marked, load_graded, open_benchmark
 from transect.audit.health import benchmark_section
-from transect.audit.words import count, decimal, percent
+from transect.audit.words import decimal
 from transect.errors import InputError
 from transect.formats.benchmarks import save_benchmark
 from transect.records import Benchmark, Record, Rubric
+from transect.records.wording import count, percent
 from transect.rubrics.calibration import Evidence, calibrate
 from transect.rubrics.fidelity import FEWEST_SYSTEMS, Fidelity, Method, at_random, fidelity
 from transect.rubrics.score import rubric_metrics

@@ -4,8 +4,9 @@ from collections.abc import Hashable, Mapping, Sequence
 from itertools import combinations
 
 from transect.audit.findings import Exhibit, Finding, Level, exhibit
-from transect.audit.words import count, decimal, p_value, percent, some, span
+from transect.audit.words import decimal, p_value, some, span
 from transect.records import Estimate, Record
+from transect.records.wording import count, percent
 from transect.stats.agreement import effective_size, error_correlation, mcnemar
 from transect.stats.effects import Effect
 from transect.stats.paired import ALPHA, holm

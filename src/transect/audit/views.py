@@ -7,9 +7,10 @@ from itertools import combinations
 from transect.audit.change import Change, Describe, Mark, Part, change_findings, change_tables, measure_change
 from transect.audit.findings import Finding, Section
 from transect.audit.graded import RULES, Graded, Key, is_open, judges_of
-from transect.audit.words import count, some
+from transect.audit.words import some
 from transect.errors import InputError
 from transect.records import CellVerdict, TaskKind, digest
+from transect.records.wording import count
 from transect.score.likeness import RANKING_METRIC, differences
 
 

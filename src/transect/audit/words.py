@@ -3,10 +3,7 @@
 from collections.abc import Sequence
 
 from transect.records import Estimate
-
-
-def percent(value: float | None, *, signed: bool = False) -> str:
-    return "-" if value is None else f"{round(100 * value, 1) + 0.0:{'+' if signed else ''}.1f}"
+from transect.records.wording import interval
 
 
 def decimal(value: float | None) -> str:
@@ -14,19 +11,14 @@ def decimal(value: float | None) -> str:
 
 
 def span(estimate: Estimate | None, *, signed: bool = False, as_percent: bool = True) -> str:
-    if estimate is None:
-        return "-"
-    parts = (estimate.value, estimate.low, estimate.high)
-    value, low, high = (percent(x, signed=signed) if as_percent else decimal(x) for x in parts)
+    if estimate is None or as_percent:
+        return interval(estimate, signed=signed)
+    value, low, high = map(decimal, (estimate.value, estimate.low, estimate.high))
     return value if estimate.low is None else f"{value} [{low}, {high}]"
 
 
 def p_value(value: float | None) -> str:
     return "-" if value is None else "<0.001" if value < 0.001 else f"{value:.3f}"
-
-
-def count(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def some(names: Sequence[str], most: int = 3) -> str:

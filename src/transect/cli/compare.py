@@ -52,7 +52,8 @@ def compare(
 
 
 def print_comparison(result: "Comparison") -> None:
-    from transect.cli.terminal import interval, percent, print_table, say
+    from transect.cli.terminal import print_table, say
+    from transect.records.wording import interval, percent
     from transect.score.likeness import metric_title
 
     title = metric_title(result.metric)

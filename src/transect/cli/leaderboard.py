@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from transect.cli.terminal import interval, percent, print_table, say
+from transect.cli.terminal import print_table, say
 from transect.records import Estimate, TaskKind
+from transect.records.wording import interval, percent
 from transect.rubrics.score import ABOVE_LINK, BELOW_LINK
 from transect.score.likeness import RANKING_METRIC, metric_kind, metric_title
 from transect.score.summary import Leaderboard, Ranking, Standing

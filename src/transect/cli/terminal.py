@@ -12,8 +12,6 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from transect.records import Estimate
-
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _GAP = 2  # between columns
 _SHORT = 24  # a cell up to this wide, such as a mean with its interval, is better moved than wrapped
@@ -89,18 +87,6 @@ def _blocks(widths: Sequence[int], repeat: int, room: int) -> list[list[int]]:
             blocks.append(list(range(repeat)))
         blocks[-1].append(at)
     return blocks
-
-
-def percent(value: float | None, *, signed: bool = False, digits: int = 1) -> str:
-    return "-" if value is None else f"{100 * value:{'+' if signed else ''}.{digits}f}"
-
-
-def interval(estimate: Estimate | None, *, signed: bool = False, digits: int = 1) -> str:
-    """An estimate in percent, with its 95% interval when it has one."""
-    if estimate is None:
-        return "-"
-    value, low, high = (percent(x, signed=signed, digits=digits) for x in (estimate.value, estimate.low, estimate.high))
-    return value if estimate.low is None else f"{value} [{low}, {high}]"
 
 
 def _console() -> Console:

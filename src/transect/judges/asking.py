@@ -1,15 +1,12 @@
 """What every judge shares: its prompts, and asking for one verdict or for a numbered list of them."""
 
-from functools import cache
-from importlib.resources import files
+from functools import cache, partial
 
 from transect.judges.replies import Opinion, read_opinion, read_opinions
+from transect.models.prompts import read_prompt
 from transect.models.protocol import Model, Reply, Request
 
-
-@cache
-def prompt(name: str) -> str:
-    return files("transect.judges").joinpath("prompts", f"{name}.txt").read_text("utf-8").strip()
+prompt = partial(read_prompt, "transect.judges")
 
 
 async def ask_one(model: Model, request: Request) -> tuple[Opinion, Reply]:

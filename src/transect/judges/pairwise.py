@@ -6,14 +6,10 @@ from transect.judges.asking import prompt
 from transect.judges.fence import fence
 from transect.models.protocol import Message, Model, Request
 from transect.models.replies import json_reply
+from transect.records import object_schema
 
 Winner = Literal["first", "second", "tie"]
-_SCHEMA = {
-    "type": "object",
-    "properties": {"explanation": {"type": "string"}, "winner": {"type": "string", "enum": list(get_args(Winner))}},
-    "required": ["explanation", "winner"],
-    "additionalProperties": False,
-}
+_SCHEMA = object_schema(explanation={"type": "string"}, winner={"type": "string", "enum": list(get_args(Winner))})
 
 
 class Choice(NamedTuple):

@@ -48,6 +48,9 @@ def conclude(board: Board) -> Conclusion:
         return Conclusion(f"{first.name} leads {second.name} by {points}", "✓ Established", "good", evidence)
     if gap.detectable is not None:
         evidence += f" With these tasks, a real gap under about {percent(gap.detectable)} points would often be missed."
+    if above := first.place.above:
+        whom = ", ".join(above) if len(above) <= 3 else f"{len(above)} of the other systems"
+        evidence += f" The lead of {first.name} over {whom} is established."
     headline = f"{first.name} is {points} ahead of {second.name}, which could be chance"
     if abs(gap.estimate.value) < 1e-12:
         headline = f"{first.name} and {second.name} are level"

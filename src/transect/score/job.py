@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from transect.errors import InputError, StopError
 from transect.formats.benchmarks import save_benchmark
 from transect.formats.text import Warn, log_warning
-from transect.parallel import cores, ordered_gather, ordered_map
+from transect.parallel import Progress, cores, ordered_gather, ordered_map
 from transect.records import Answer, Benchmark, Label, Table, Task, select_ids
 from transect.score.grading import Bundle, Entry, Graded, grade_bundle
 from transect.score.intake import Entrant, Intake
@@ -28,7 +28,6 @@ if TYPE_CHECKING:
     from transect.models.session import Models
     from transect.score.judged import Panel
 
-Progress = Callable[[int, int], None]
 _BUNDLE_ANSWERS = 64
 _BUNDLE_BYTES = 4_000_000
 _PARALLEL_FROM = 1_000  # tables; fewer are done before more processes have warmed up

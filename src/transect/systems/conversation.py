@@ -9,6 +9,7 @@ from pydantic_core import from_json
 
 from transect.models.protocol import Message, Request, Tool, ToolCall
 from transect.models.replies import json_reply
+from transect.records import object_schema
 from transect.systems.instructions import prompt
 from transect.systems.toolbox import Toolbox, refusal
 from transect.tables.reading import strip_reasoning
@@ -102,15 +103,11 @@ class Conversation:
 
 def _schema(tools: Sequence[Tool]) -> dict[str, Any]:
     if not tools:
-        return shape(answer={"type": "string"})
-    calls = [shape(tool={"type": "string", "enum": [tool.name]}, arguments=dict(tool.parameters)) for tool in tools]
-    return shape(calls={"type": "array", "items": {"anyOf": calls}}, answer={"type": "string"})
-
-
-def shape(*optional: str, **properties: dict[str, Any]) -> dict[str, Any]:
-    """The JSON schema of an object."""
-    required = [name for name in properties if name not in optional]
-    return {"type": "object", "properties": properties, "required": required, "additionalProperties": False}
+        return object_schema(answer={"type": "string"})
+    calls = [
+        object_schema(tool={"type": "string", "enum": [tool.name]}, arguments=dict(tool.parameters)) for tool in tools
+    ]
+    return object_schema(calls={"type": "array", "items": {"anyOf": calls}}, answer={"type": "string"})
 
 
 def _call(fields: dict[str, Any]) -> ToolCall:

@@ -1,16 +1,15 @@
 """The agents' prompts, which are the text files in prompts/."""
 
-from functools import cache
+from functools import partial
 from importlib.resources import files
 
+from transect.models.prompts import read_prompt
 from transect.records import Question, digest
 
 _FOLDER = files("transect.systems") / "prompts"
 
 
-@cache
-def prompt(name: str) -> str:
-    return (_FOLDER / f"{name}.txt").read_text(encoding="utf-8").strip()
+prompt = partial(read_prompt, "transect.systems")
 
 
 def prompts_hash() -> str:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ from transect.errors import InputError
 from transect.formats.atomic import replacing
 from transect.formats.rows import Broken, read_rows
 from transect.formats.text import whole_characters
+from transect.parallel import Progress
 from transect.web.corpus import Corpus
 from transect.web.documents import read_document, read_plain
 from transect.web.html import read_html
@@ -38,7 +39,7 @@ class Indexed:
     problems: list[str] = field(default_factory=list)
 
 
-def index_folder(folder: Path, out: Path, progress: Callable[[int, int], None] | None = None) -> Indexed:
+def index_folder(folder: Path, out: Path, progress: Progress | None = None) -> Indexed:
     """`out` is replaced only by a finished corpus, and only if it is a corpus of files itself."""
     if not folder.exists():
         raise InputError("no such folder", path=folder)
