@@ -143,6 +143,7 @@ def test_among_several_systems_each_remark_and_signature_names_its_own(tmp_path)
     systems = {"careful": pair()["careful"], "nearly": (nearly, ()), "broken": (crashed, ())}
     summary = words(read(score(tmp_path, systems)).css_first(".summary"))
     assert "careful and nearly: The systems differ on only 1 " in summary
+    assert "≈ Not established" in summary and "The lead of careful over broken is established." in summary
     assert "broken: 12 answers ended in a crash." in summary
     assert "Signature of careful bench:" in summary and "Signature of nearly, broken bench:" in summary
 

@@ -65,6 +65,7 @@ class Place(Record):
     estimate: Estimate  # on the common tasks
     p_value: float | None = None  # against the next place, corrected for all pairs
     apart: bool | None = None  # from the next place
+    above: tuple[str, ...] = ()  # all the lower places that it is apart from
 
 
 class Ranking(Record):
@@ -228,5 +229,7 @@ def _places(metric: str, values: Mapping[str, Sequence[float]]) -> tuple[Place, 
     for name, below in zip(names, [*names[1:], ""], strict=True):
         p_value = adjusted.get((name, below))
         apart = None if p_value is None else p_value < ALPHA
-        places.append(Place(name=name, estimate=estimate(metric, values[name]), p_value=p_value, apart=apart))
+        above = tuple(other for other in names if adjusted.get((name, other), 1.0) < ALPHA)
+        score = estimate(metric, values[name])
+        places.append(Place(name=name, estimate=score, p_value=p_value, apart=apart, above=above))
     return tuple(places)
