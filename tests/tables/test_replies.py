@@ -155,6 +155,7 @@ RIGHT = {
     "group headings": (en, md(f"{E}**Heavy**||;{IRON};{COPPER};**Light**||;{SODIUM}")),
     "two leading keys merged": (gold("A|B|C|V;x|2020|men|1;x|2020|women|2;x|2021|men|3", "A", "B", "C"), md("A|B|C|V;x|2020|men|1;||women|2;|2021|men|3")),
     "a unit that only the question gave": (gold("Firm|Sales;Aa|123.8;Bb|64.3;Cc|12.1"), md("Firm|Sales;Aa|$123.8B;Bb|$64.3B;Cc|$12.1B")),
+    "terminal colours": (en, "".join(f"\x1b[1;32m{line}\x1b[0m\n" for line in md(EN).splitlines())),
     "exact repeat": (ko, md(KO + ";한화 이글스|대전|1986")),
     "repeat in another notation": (ko, md(KO + ";한화이글스|**대전**|1986년")),
     "gold repeats a row": (gold(EN + ";" + IRON), md(EN)),

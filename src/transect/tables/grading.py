@@ -1,6 +1,8 @@
 """Grade a reply against a gold table."""
 
+import gc
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
 from transect.records import Bounds, CellVerdict, Doubt, ExtraRow, Metrics, Ruling, Stage, Table
@@ -35,6 +37,19 @@ def prepare(table: Table, *, strict: bool = False) -> Prepared:
     return Prepared(table, strict=strict)
 
 
+@contextmanager
+def _without_sweeps() -> Iterator[None]:
+    """Grading keeps nearly all that it makes, and searching that for garbage takes a tenth of a large table's time."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if collecting:
+            gc.enable()
+
+
+@_without_sweeps()
 def grade_table(prepared: Prepared, reply: str, rulings: Mapping[Doubt, Ruling] | None = None) -> TableResult:
     """Grade a system's whole reply. To use a judge, grade, have it rule on `.doubts`, and repeat until none is left."""
     rulings = rulings or {}

@@ -19,6 +19,7 @@ _PER_KEY = 3  # candidates that a judge is asked about
 _ALIKE = 0.6
 _MOST_BLIND_PAIRS = 150  # of translated keys, when nothing tells which is which
 _MOST_COMBINATIONS = 32
+_MANY_ROWS = 200  # with unknown keys, beyond which the nearest plain match has no rivals
 _MOST_ROWS = 20_000  # with unknown keys, beyond which none is searched for
 _NUMBER = re.compile(r"\d+")
 
@@ -86,7 +87,12 @@ class _Linker:
         block = self.finder.block(row)
         if not block:
             return []
-        found = {other: link for other in self.finder.nearest(row) if (link := self._link(key, other, ruled_out=True))}
+        found = {}
+        for other in self.finder.nearest(row):
+            if link := self._link(key, other, ruled_out=True):
+                found[other] = link
+                if len(self.rows) > _MANY_ROWS and _is_plain(link):
+                    break
         if gold.strict or any(map(_is_plain, found.values())):
             return [link for link in found.values() if _is_possible(link) and (link.match or link.likeness >= 0.85)]
         evidence = self._evidence(key)

@@ -73,15 +73,18 @@ def _ceiling(gold: Prepared, pairs: Sequence[Scored]) -> _Totals:
 def _column_limit(fixed: Sequence[Scored], loose: Sequence[Scored], *, highest: bool) -> Column:
     """The column metrics count matched rows only, so one more matched row can move them either way."""
 
-    def limit(denominator: Callable[[int, int], float]) -> float:
-        def share(pair: Scored) -> tuple[int, float]:
-            right = pair.cells.possibly_right if highest else pair.cells.surely_right
-            return right, denominator(max(right, pair.cells.filled), pair.cells.scored)
+    def count(pair: Scored) -> tuple[int, int, int]:
+        right = pair.cells.possibly_right if highest else pair.cells.surely_right
+        return right, max(right, pair.cells.filled), pair.cells.scored
 
-        right, total = sum(share(pair)[0] for pair in fixed), sum(share(pair)[1] for pair in fixed)
+    base = [sum(column) for column in zip((0, 0, 0), *map(count, fixed), strict=True)]
+    others = list(map(count, loose))
+
+    def limit(denominator: Callable[[int, int], float]) -> float:
+        right, total = base[0], denominator(base[1], base[2])
         if not total and not highest:
             return 0.0
-        optional = [part for part in map(share, loose) if part[1]]
+        optional = [(more, size) for more, filled, scored in others if (size := denominator(filled, scored))]
         for more, size in sorted(optional, key=lambda part: part[0] / part[1], reverse=highest):
             if not total or (more * total > right * size) == highest:
                 right, total = right + more, total + size

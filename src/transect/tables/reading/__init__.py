@@ -1,5 +1,6 @@
 """Find the tables in a raw reply: Markdown, JSON, HTML, CSV and TSV."""
 
+import re
 from collections.abc import Collection
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from transect.tables.reading.reasoning import strip_reasoning, strip_tool_result
 __all__ = ["LooseTable", "RawTable", "Reading", "find_tables", "read_reply", "strip_reasoning"]
 
 _MAX_LINES = 1_000_000
+_COLOUR = re.compile(r"\x1b\[[0-9;?]{0,40}[A-Za-z]")  # in the captured output of a terminal program
 _NEAR = 300  # characters above a table in which its title is sought
 
 
@@ -31,7 +33,7 @@ def read_reply(reply: str, whole: Collection[str] = ()) -> Reading:
     """`find_tables`, with what else happened. `whole` lists values whose pipes are not the borders of cells."""
     if len(reply) > MAX_CHARACTERS:
         return Reading([], [], ("too-large:characters",))
-    reply = reply.replace("\r\n", "\n").replace("\r", "\n")
+    reply = _COLOUR.sub("", reply).replace("\r\n", "\n").replace("\r", "\n")
     if reply.count("\n") > _MAX_LINES:
         return Reading([], [], ("too-large:lines",))
     text = strip_reasoning(strip_tool_results(reply))
