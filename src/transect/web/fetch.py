@@ -6,7 +6,7 @@ from collections import OrderedDict, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 
-import httpx
+import httpx2
 from protego import Protego
 
 from transect.errors import ServiceError
@@ -63,7 +63,7 @@ class Fetcher:
         self._pages[key] = page
         self._characters += len(page.text)
 
-    async def _follow(self, url: httpx.URL, *, obey_robots: bool) -> tuple[httpx.URL, Response]:
+    async def _follow(self, url: httpx2.URL, *, obey_robots: bool) -> tuple[httpx2.URL, Response]:
         for _ in range(self._limits.redirects + 1):
             self._screen(str(url))
             delay = 0.0
@@ -80,19 +80,19 @@ class Fetcher:
             url = _parse(response.headers["location"], url)
         raise PageError(f"more than {self._limits.redirects} redirects")
 
-    async def _rules(self, url: httpx.URL) -> Protego:
+    async def _rules(self, url: httpx2.URL) -> Protego:
         """As RFC 9309 has it: a missing file allows everything, and a server's fault nothing for now."""
         origin = f"{url.scheme}://{url.netloc.decode('ascii')}"
         async with self._locks["robots", origin]:
             if origin not in self._robots:
-                _, response = await self._follow(httpx.URL(f"{origin}/robots.txt"), obey_robots=False)
+                _, response = await self._follow(httpx2.URL(f"{origin}/robots.txt"), obey_robots=False)
                 if response.status >= 500 or response.status == 429:
                     raise PageError(f"the site answered HTTP {response.status} for its robots.txt")
                 text = response.body[:500_000].decode("utf-8-sig", "replace") if response.status < 300 else ""
                 self._robots[origin] = Protego.parse(text)
             return self._robots[origin]
 
-    async def _get(self, url: httpx.URL, delay: float) -> Response:
+    async def _get(self, url: httpx2.URL, delay: float) -> Response:
         host = url.raw_host.decode("ascii")
         addresses = (await self._guard.addresses(host))[:3] if self._guard else [""]
         await self._wait_turn(host, delay)
@@ -121,9 +121,9 @@ class Fetcher:
             self._last_request[host] = time.monotonic()
 
 
-def _parse(text: str, base: httpx.URL | None = None) -> httpx.URL:
+def _parse(text: str, base: httpx2.URL | None = None) -> httpx2.URL:
     try:
-        url = base.join(text.strip()) if base else httpx.URL(text.strip())
+        url = base.join(text.strip()) if base else httpx2.URL(text.strip())
         if url.scheme not in ("http", "https") or not url.host:
             raise PageError("only addresses that start with http:// or https:// can be opened")
         if url.userinfo:
@@ -131,5 +131,5 @@ def _parse(text: str, base: httpx.URL | None = None) -> httpx.URL:
         if not 0 < (80 if url.port is None else url.port) < 65536:
             raise PageError("the address has no valid port")
         return url.copy_with(fragment=None)
-    except (httpx.InvalidURL, ValueError):
+    except (httpx2.InvalidURL, ValueError):
         raise PageError("this is not a valid address") from None

@@ -12,7 +12,7 @@ from http.cookiejar import CookieJar, DefaultCookiePolicy
 from importlib.metadata import version
 from typing import Any, Self
 
-import httpx
+import httpx2
 
 from transect.errors import ServiceError, StopError
 
@@ -68,7 +68,7 @@ class Http:
         self._backoff = backoff
         agent = f"{AGENT}/{version('transect')}" + (f" ({contact})" if contact else "")
         self._headers = {"User-Agent": agent.encode("ascii", "replace").decode(), "Accept-Encoding": "gzip"}
-        self._clients: dict[bool, httpx.AsyncClient] = {}
+        self._clients: dict[bool, httpx2.AsyncClient] = {}
 
     async def __aenter__(self) -> Self:
         return self
@@ -95,7 +95,7 @@ class Http:
         or `request`. No message holds a header or more of the URL than its host.
         """
         try:
-            target = httpx.URL(url).copy_merge_params(params) if params else httpx.URL(url)
+            target = httpx2.URL(url).copy_merge_params(params) if params else httpx2.URL(url)
             host, sent, extensions = target.host, {**self._headers, **(headers or {})}, {}
             if address:
                 sent["Host"] = target.netloc.decode("ascii")
@@ -103,7 +103,7 @@ class Http:
                 target = target.copy_with(host=address)
             client = self._client(pinned=bool(address))
             request = client.build_request(method, target, headers=sent, json=json, extensions=extensions)
-        except (httpx.InvalidURL, ValueError):
+        except (httpx2.InvalidURL, ValueError):
             raise ServiceError("the address or a header is malformed", "request") from None
         try:
             async with asyncio.timeout(timeout):
@@ -114,11 +114,11 @@ class Http:
                     await reply.aclose()
         except TimeoutError:
             raise ServiceError(f"{host} did not finish answering in {timeout:g} s", "timeout") from None
-        except (httpx.ConnectError, httpx.ConnectTimeout) as error:
+        except (httpx2.ConnectError, httpx2.ConnectTimeout) as error:
             raise ServiceError(f"cannot connect to {host} ({error or 'timed out'})", "connect") from None
-        except (httpx.LocalProtocolError, httpx.UnsupportedProtocol):  # their text quotes the header, key and all
+        except (httpx2.LocalProtocolError, httpx2.UnsupportedProtocol):  # their text quotes the header, key and all
             raise ServiceError("the address or a header is malformed", "request") from None
-        except (httpx.HTTPError, httpx.InvalidURL, UnicodeError, OverflowError) as error:
+        except (httpx2.HTTPError, httpx2.InvalidURL, UnicodeError, OverflowError) as error:
             raise ServiceError(f"the exchange with {host} broke ({type(error).__name__})", "network") from None
 
     async def call(
@@ -156,22 +156,22 @@ class Http:
                 raise type(error)(f"{service}: {' '.join(message.split())[:400]}", error.kind)
             await asyncio.sleep((wait or 0) + self._backoff * 2 ** (attempt - 1) * random.uniform(0.5, 1))
 
-    def _client(self, *, pinned: bool) -> httpx.AsyncClient:
+    def _client(self, *, pinned: bool) -> httpx2.AsyncClient:
         if pinned not in self._clients:
             # Pinned connections are not kept: pooled by address, one host's certificate would vouch for another.
             # Nor do they use a proxy, which an explicit transport turns off.
-            limits = httpx.Limits(max_connections=None, max_keepalive_connections=0 if pinned else 20)
-            self._clients[pinned] = httpx.AsyncClient(
+            limits = httpx2.Limits(max_connections=None, max_keepalive_connections=0 if pinned else 20)
+            self._clients[pinned] = httpx2.AsyncClient(
                 limits=limits,
-                transport=httpx.AsyncHTTPTransport(limits=limits) if pinned else None,
-                timeout=httpx.Timeout(None, connect=10),
+                transport=httpx2.AsyncHTTPTransport(limits=limits) if pinned else None,
+                timeout=httpx2.Timeout(None, connect=10),
                 cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
             )
         return self._clients[pinned]
 
 
-async def _read(reply: httpx.Response, max_bytes: int) -> bytes:
-    """Unpack here, since httpx would inflate a small download without limit."""
+async def _read(reply: httpx2.Response, max_bytes: int) -> bytes:
+    """Unpack here, since httpx2 would inflate a small download without limit."""
     encoding = reply.headers.get("content-encoding", "").strip().lower()
     if encoding in ("br", "zstd", "compress"):
         raise ServiceError(f"the reply is packed with {encoding}, which was not asked for", "unreadable")
