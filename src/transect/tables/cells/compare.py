@@ -11,7 +11,7 @@ from transect.tables.cells.evidence import occurs
 from transect.tables.cells.header import read_header
 from transect.tables.cells.hours import compare_hours
 from transect.tables.cells.kinds import infer_kind, is_quantity, is_year, sample, typed_kind
-from transect.tables.cells.lists import compare_lists, equally_long, is_replaced, items, normal_list, pair_items
+from transect.tables.cells.lists import compare_lists, equally_long, items, normal_list, pair_items, share_nothing
 from transect.tables.cells.markers import is_blank, is_hedged, is_marker, is_vague
 from transect.tables.cells.names import compare_names, core, offers_choice
 from transect.tables.cells.numbers import NO_TOLERANCE, compare_numbers, is_one_off, normal_number
@@ -266,10 +266,8 @@ class Comparator:
         if self.key or kind != "text":
             return found
         prose = compare_prose(gold, answer, describes=self.header.role == "description")
-        if not prose.match and len(items(gold)) > 1:
-            pairing = pair_items(gold, answer, self._item)
-            if not pairing.paired and is_replaced(pairing.missing, pairing.extra, self._item):
-                return Match(False, True, "different-items")
+        if not prose.match and several and share_nothing(gold, answer, self._item):
+            return Match(False, True, "different-items")
         return found if prose.rule == "different-text" else prose
 
     def _is_settled(self, found: Match, gold: str, answer: str) -> bool:

@@ -17,6 +17,7 @@ from transect.tables.cells.urls import is_url
 from transect.tables.cells.words import terms
 
 _SAMPLE = 40
+_YEARLIKE = lazy(r"\d{3,4}(?:\.0)?")
 _CODE = lazy(r"0\d+|\+?\d{2,4}(?:-\d{1,6}){2,4}|\d+(?:\.\d{1,2}){2,}|0\d+-\d{3,}|\+\d[\d -]{8,}")
 
 
@@ -33,7 +34,7 @@ def is_quantity(cell: str) -> bool:
 def is_year(cell: str, header: Header) -> bool:
     """Whether a cell is a calendar year, given what the header says."""
     text = plain(cell)
-    if re.fullmatch(r"\d{3,4}(?:\.0)?", text):
+    if _YEARLIKE.fullmatch(text):
         if header.role in ("year", "date"):
             return float(text) <= 2200
         return 1800 <= float(text) <= 2100 and not (header.unit or header.scale > 1 or header.role)

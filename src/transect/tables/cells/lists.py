@@ -76,11 +76,12 @@ def equally_long(gold: str, answer: str) -> bool:
     return len(items(gold)) == len(items(answer)) or len(finer_items(gold)) == len(finer_items(answer))
 
 
-def is_replaced(missing: list[str], extra: list[str], same: Callable[[str, str], Match]) -> bool:
-    """Whether the gold has an item that is surely none of those which the answer gives instead."""
-    if not extra or len(missing) * len(extra) > _MOST_PAIRS:
+def share_nothing(gold: str, answer: str, same: Callable[[str, str], Match]) -> bool:
+    """Whether each item of one cell is surely none of the other's."""
+    wanted, given = items(gold), items(answer)
+    if not 0 < len(wanted) * len(given) <= _MOST_PAIRS:
         return False
-    return any(all(same(item, other)[:2] == (False, True) for other in extra) for item in missing)
+    return all(same(item, other)[:2] == (False, True) for item in wanted for other in given)
 
 
 def compare_lists(gold: str, answer: str, same: Callable[[str, str], Match]) -> Match:
@@ -88,7 +89,7 @@ def compare_lists(gold: str, answer: str, same: Callable[[str, str], Match]) -> 
     if bool(missing) != bool(extra):
         return Match(False, False, "missing-items" if missing else "extra-items")
     if missing or not paired:
-        return Match(False, not paired and is_replaced(missing, extra, same), "different-items")
+        return Match(False, not paired and share_nothing(gold, answer, same), "different-items")
     # Several people who each fit by name or initials are no coincidence.
     firm = ("same-name", "abbreviation") if paired > 1 else ()
     return Match(True, all(found.sure or found.rule in firm for found in matches), "same-items")

@@ -221,9 +221,9 @@ def _one_name(gold: str, answer: str) -> Match:
         return Match(False, True, "opposite")
     if choice(gold) and choice(answer):
         return Match(True, True, "same-choice") if choice(gold) == choice(answer) else Match(False, True, "opposite")
-    if two_people(gold, answer):
+    if len(gold) <= 4 and two_people(gold, answer):
         return Match(False, True, "different-person")
-    if _two_places(gold, answer):
+    if len(gold) <= 4 and _two_places(gold, answer):
         return Match(False, True, "different-place")
     if _strangers(gold, answer) and not (here or there):
         return Match(False, False, "different-text")
@@ -251,8 +251,7 @@ def _one_name(gold: str, answer: str) -> Match:
         swaps = [pair for pair in zip(first, second, strict=False) if pair[0] != pair[1]]
         renumbered = len(first) == len(second) and all(a.isdigit() and b.isdigit() for a, b in swaps)
         return Match(False, renumbered and sorted(first) != sorted(second), "different-numeral")
-    spoken = sounds_alike(core(gold)[0], core(answer)[0]) or sounds_alike(fold(gold), fold(answer))
-    if spoken or respelt(gold, answer) or transcribed(gold, answer):
+    if _sound_alike(gold, answer):
         return Match(True, False, "romanised")
     if bool(has_cjk(gold)) != bool(has_cjk(answer)):
         if not set(first) & set(second):
@@ -265,6 +264,13 @@ def _one_name(gold: str, answer: str) -> Match:
     if (rule or set(first) & set(second)) and (clash := contradiction(gold, answer)):
         return Match(False, False, clash)
     return Match(bool(rule), False, rule or "different-text")
+
+
+def _sound_alike(gold: str, answer: str) -> bool:
+    if gold.isascii() and answer.isascii():
+        return respelt(gold, answer)
+    spoken = sounds_alike(core(gold)[0], core(answer)[0]) or sounds_alike(fold(gold), fold(answer))
+    return spoken or transcribed(gold, answer)
 
 
 def _same_model(native: tuple[str, ...], latin: tuple[str, ...]) -> bool:

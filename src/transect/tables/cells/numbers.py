@@ -19,6 +19,7 @@ _FALL = lazy(
     either("down decrease decline loss deficit fell drop 下降 减少 下跌 亏损 赤字 감소 하락 적자 손실 s w south west")
 )
 _COUNTED = lazy(r"(?:people|persons|명|人)$")
+_CLOCK_TIME = lazy(r"[0-2]\d:\d\d(?::\d\d)?")
 _QUOTIENT = lazy(r"(\d{1,3})/([1-9]\d{0,2})")
 
 
@@ -118,7 +119,8 @@ def compare_numbers(gold: str, answer: str, header: Header, tolerance: Fraction,
     wanted, given = read_quantity(gold), read_quantity(answer)
     if not wanted or not given:
         return None
-    wanted, given = _trimmed(gold, wanted, given), _trimmed(answer, given, wanted)
+    if len(wanted.amounts) != len(given.amounts):
+        wanted, given = _trimmed(gold, wanted, given), _trimmed(answer, given, wanted)
     wanted, given = _signed(wanted, given), _signed(given, wanted)
     if (given.words or given.asides) and _offers_choice(answer) and not _offers_choice(gold):
         return Match(False, True, "guess-list")
@@ -126,9 +128,7 @@ def compare_numbers(gold: str, answer: str, header: Header, tolerance: Fraction,
         return Match(False, False, "different-unit")
     if len(wanted.amounts) != len(given.amounts):
         return _uneven(wanted, given, header, tolerance)
-    if header.role != "duration" and all(
-        re.fullmatch(r"[0-2]\d:\d\d(?::\d\d)?", plain(cell)) for cell in (gold, answer)
-    ):
+    if _CLOCK_TIME.fullmatch(plain(gold)) and _CLOCK_TIME.fullmatch(plain(answer)) and header.role != "duration":
         tolerance = NO_TOLERANCE  # 14:30 is more likely a time of day than a duration
     first = wanted.amounts[0]
     if wanted.words and not first.unit and first.scale == 1 and re.match(r"[A-Za-z][A-Za-z -]*\d", plain(gold)):

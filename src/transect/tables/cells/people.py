@@ -46,8 +46,6 @@ def initials_fit(first: tuple[str, ...], second: tuple[str, ...]) -> bool:
 
 def two_people(gold: str, answer: str) -> bool:
     """Two Chinese or two Korean personal names with common family names and not one character in common."""
-    if len(gold) > 3:
-        return False
     return any(form.fullmatch(gold) and form.fullmatch(answer) for form in _PERSONS) and set(gold).isdisjoint(answer)
 
 

@@ -139,8 +139,7 @@ def contradiction(gold: str, answer: str) -> str:
 
 def are_opposites(gold: str, answer: str) -> bool:
     """Whether each text is one word alone, and the two are opposites: Win and Loss, 남 and 여."""
-    first, second = fold(gold), fold(answer)
-    if first not in _OPPOSED or second not in _OPPOSED:
+    if len(gold) > 10 or (first := fold(gold)) not in _OPPOSED or (second := fold(answer)) not in _OPPOSED:
         return False
     return any(first in one and second in other for group in _OPPOSITES for one, other in permutations(group, 2))
 
