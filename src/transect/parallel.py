@@ -59,7 +59,7 @@ def ordered_map(
         method = "fork" if sys.platform == "linux" and threading.active_count() == 1 else "spawn"
         with ProcessPoolExecutor(workers, multiprocessing.get_context(method), _start_worker) as pool:
             try:
-                yield from _windowed(partial(pool.submit, work), items, 8 * workers)
+                yield from _windowed(lambda item: pool.submit(work, item), items, 8 * workers)
             except BrokenExecutor:
                 problem = "a worker process died, perhaps for want of memory. Try again with --workers 1."
                 raise ServiceError(problem, "worker") from None

@@ -47,7 +47,7 @@ def split_variance(scores: Sequence[Sequence[Sequence[float]]]) -> VarianceSplit
 
     These are the method-of-moments estimates (Searle, Casella and McCulloch 1992); a negative one becomes 0.
     """
-    tasks = [answers for task in scores if (answers := [answer for answer in task if answer])]
+    tasks = [scored for task in scores if (scored := [answer for answer in task if answer])]
     if len(tasks) < 2:
         return None
     sizes = [[len(answer) for answer in task] for task in tasks]
