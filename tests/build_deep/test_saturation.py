@@ -15,7 +15,7 @@ def review(shop, change, name):
     rows = [row.fields for row in read_rows(path)]
     change(rows)
     write_sheet(path, list(rows[0]), [list(row.values()) for row in rows])
-    done = shop.cli("build", "apply", shop.out, path, "--by", "expert")
+    done = shop.cli("build", "apply", shop.out, path, "--reviewer", "expert")
     assert done.returncode == 0, done.stderr
     return path
 
@@ -66,7 +66,7 @@ def test_an_approval_lapses_when_a_model_hardens_the_task(shop):
     shop.build(*ANY, *shop.tested_by(ALL), tasks=1)
     assert shop.tasks[0].approved_by == "" and "a person approved 0" in (shop.out / "card.md").read_text()
 
-    stale = shop.cli("build", "apply", shop.out, old_sheet, "--by", "expert")
+    stale = shop.cli("build", "apply", shop.out, old_sheet, "--reviewer", "expert")
     assert stale.returncode == 2 and "line 2" in stale.stderr and "cannot approve" in stale.stderr
     review(shop, approve, "second")
     calls = shop.calls

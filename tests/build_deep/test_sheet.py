@@ -50,7 +50,7 @@ class Desk:
             writer = csv.DictWriter(file, header or list(rows[0]), delimiter=delimiter, extrasaction="ignore")
             writer.writeheader()
             writer.writerows({name: text.replace("\n", "\r\n") for name, text in row.items()} for row in rows)
-        return self.cli("build", "apply", self.bench, self.filled, "--by", by)
+        return self.cli("build", "apply", self.bench, self.filled, "--reviewer", by)
 
     @property
     def tasks(self):
@@ -66,7 +66,7 @@ def desk(cli, tmp_path):
 def test_an_untouched_sheet_changes_nothing(cli, tmp_path, suffix):
     long = TASKS[1].replace(prompt="A very long prompt. " * 2000)
     desk = Desk(cli, tmp_path, (TASKS[0], long, TASKS[2]), suffix)
-    assert "nothing new" in cli("build", "apply", desk.bench, desk.sheet, "--by", "Expert").stdout
+    assert "nothing new" in cli("build", "apply", desk.bench, desk.sheet, "--reviewer", "Expert").stdout
     assert "nothing new" in desk.apply().stdout and not read_reviews(desk.bench)
     assert cli("build", "sheet", desk.bench, "--out", desk.sheet).returncode == 2
 
@@ -118,7 +118,7 @@ def test_a_partly_filled_sheet_can_be_finished_later(desk):
 def test_labels_alone_are_enough(desk):
     desk.filled = desk.filled.with_suffix(".jsonl")
     desk.filled.write_text(json.dumps({"item": desk.rows["007", ""]["item"], "label": "approve"}) + "\n")
-    done = desk.cli("build", "apply", desk.bench, desk.filled, "--by", "Expert")
+    done = desk.cli("build", "apply", desk.bench, desk.filled, "--reviewer", "Expert")
     assert desk.tasks["007"] == TASKS[0].replace(approved_by="Expert") and "3 rows that the sheet lacks" in done.stderr
     desk.cli("build", "sheet", desk.bench, "--unapproved", "--out", desk.bench / "rest.csv")
     assert {row["task"] for _, row in read_rows(desk.bench / "rest.csv")} == {"second", "ports"}

@@ -187,7 +187,7 @@ def test_disputed_cells_go_to_a_sheet_and_the_decision_outlives_the_next_run(sho
     rows = [row.fields for row in read_rows(tmp_path / "review.xlsx")]
     next(row for row in rows if row["part"] == "cell" and "Lima" in row["about"]).update(label="change", text="9000000")
     write_sheet(tmp_path / "filled.csv", list(rows[0]), [list(row.values()) for row in reversed(rows)])
-    done = shop.cli("build", "apply", shop.out, tmp_path / "filled.csv", "--by", "reviewer")
+    done = shop.cli("build", "apply", shop.out, tmp_path / "filled.csv", "--reviewer", "reviewer")
     assert done.returncode == 0, done.stderr
     result = shop.build("Peru")
     assert shop.task().gold.rows[0][1] == "9000000" and len(shop.task().meta["disputed"]) == 1

@@ -29,7 +29,7 @@ def test_labels_from_the_page_overrule_the_judge_and_the_rule(results, tmp_path,
     scoring, folder, out = copy_of(results, tmp_path), tmp_path / "results", tmp_path / "검토 page.html"
     before = cli(*scoring, "--json")
     made = cli("review", "verdicts", folder, "--out", out, "--system", "hasty")
-    assert f"transect audit labels {folder} FILE --by NAME" in made.stdout
+    assert f"transect audit labels {folder} FILE --reviewer NAME" in made.stdout
     page = ready(visit(out))
     for _ in embedded(out)[1]:
         fault = "Does the report make this mistake?" in page.locator(".question").inner_text()
@@ -41,9 +41,9 @@ def test_labels_from_the_page_overrule_the_judge_and_the_rule(results, tmp_path,
     expect(page.locator("#notices")).to_contain_text("Every item is decided")
     saved = save(page, tmp_path)
     assert saved.name == "검토-page-18-of-18.csv"
-    expect(page.locator("#notices")).to_contain_text(f"transect audit labels DIR {saved.name} --by NAME")
+    expect(page.locator("#notices")).to_contain_text(f"transect audit labels DIR {saved.name} --reviewer NAME")
 
-    assert cli("audit", "labels", folder, saved, "--by", "Reviewer A").returncode == 0
+    assert cli("audit", "labels", folder, saved, "--reviewer", "Reviewer A").returncode == 0
     after = cli(*scoring, "--json")
     assert scores(before, "score") == {"careful": 1, "hasty": 0.25}
     assert scores(after, "score") == {"careful": 1, "hasty": 1}
@@ -128,7 +128,7 @@ def test_hostile_text_stays_text_on_the_page_and_in_its_file(tmp_path, cli, visi
     saved = save(page, tmp_path)
     with saved.open(encoding="utf-8-sig", newline="") as file:
         assert [cell for row in csv.reader(file) for cell in row if cell.lstrip()[:1] in "=+-@"] == ["-5"]
-    cli("audit", "labels", folder, saved, "--by", "A")
+    cli("audit", "labels", folder, saved, "--reviewer", "A")
     assert [label.note for label in read_corrections(folder)] == [note.strip() for note in notes]
 
 

@@ -27,7 +27,7 @@ def opened(tmp_path, cli, visit):
         if tasks:
             save_benchmark(Benchmark(name="coast", tasks=tasks), tmp_path / "bench")
         made = cli("review", "tasks", tmp_path / "bench", "--out", tmp_path / "page.html")
-        assert f"transect build apply {tmp_path / 'bench'} FILE --by NAME" in made.stdout
+        assert f"transect build apply {tmp_path / 'bench'} FILE --reviewer NAME" in made.stdout
         return ready(visit(tmp_path / "page.html"))
 
     return open_page
@@ -60,9 +60,9 @@ def test_edits_and_approvals_change_the_next_score(tmp_path, cli, opened):
     press(page, "Enter", "a", "r")
     expect(page.locator(".tally")).to_have_text("7 of 7")
     saved = save(page, tmp_path)
-    expect(page.locator("#notices")).to_contain_text(f"transect build apply BENCH {saved.name} --by NAME")
+    expect(page.locator("#notices")).to_contain_text(f"transect build apply BENCH {saved.name} --reviewer NAME")
 
-    applied = json.loads(cli("build", "apply", tmp_path / "bench", saved, "--by", "Reviewer B", "--json").stdout)
+    applied = json.loads(cli("build", "apply", tmp_path / "bench", saved, "--reviewer", "Reviewer B", "--json").stdout)
     assert (applied["approved"], applied["rejected"], applied["warnings"]) == (2, 1, [])
     after = cli(*scoring, "--task", "*", "--out", folder, "--json")
     assert [scores(outcome, "score")["hasty"] for outcome in (before, after)] == [5 / 20, 25 / 40]
@@ -90,7 +90,7 @@ def test_added_and_deleted_criteria_survive_a_reload_and_another_machine(tmp_pat
     load(page, saved)
     expect(page.locator(".reading .tag")).to_have_text(["✕ deleted", "+ added"])
     press(page, "a")
-    assert cli("build", "apply", tmp_path / "bench", save(page, tmp_path), "--by", "B").returncode == 0
+    assert cli("build", "apply", tmp_path / "bench", save(page, tmp_path), "--reviewer", "B").returncode == 0
     edited, other = load_benchmark(tmp_path / "bench").tasks
     assert (edited.prompt, edited.approved_by, other) == ("조석은 왜 생기는가?", "B", deep_task(1))
     *old, new = edited.gold.criteria
@@ -116,9 +116,9 @@ def test_the_page_names_what_apply_would_refuse(keys, words, tmp_path, cli, open
     expect(page.locator(".said")).to_contain_text("Not approved yet")
     saved = save(page, tmp_path)
     expect(page.locator("#notices")).to_contain_text("not ready to send")
-    assert cli("build", "apply", tmp_path / "bench", saved, "--by", "B").returncode == 2
+    assert cli("build", "apply", tmp_path / "bench", saved, "--reviewer", "B").returncode == 2
     press(page, "r")
-    assert cli("build", "apply", tmp_path / "bench", save(page, tmp_path), "--by", "B").returncode == 0
+    assert cli("build", "apply", tmp_path / "bench", save(page, tmp_path), "--reviewer", "B").returncode == 0
 
 
 def test_approving_changes_no_text_however_odd_and_runs_none(tmp_path, cli, opened):
@@ -150,7 +150,7 @@ def test_approving_changes_no_text_however_odd_and_runs_none(tmp_path, cli, open
     saved = save(page, tmp_path)
     with saved.open(encoding="utf-8-sig", newline="") as file:
         assert not [cell for row in csv.reader(file) for cell in row if cell.lstrip().startswith(tuple("=+-@"))]
-    applied = cli("build", "apply", tmp_path / "bench", saved, "--by", "B")
+    applied = cli("build", "apply", tmp_path / "bench", saved, "--reviewer", "B")
     assert applied.returncode == 0, applied.stderr
     assert load_benchmark(tmp_path / "bench").tasks == tuple(task.replace(approved_by="B") for task in before.tasks)
 
@@ -161,7 +161,7 @@ def test_a_calibrated_rubric_can_be_approved_but_not_changed(tmp_path, cli, open
     press(page, "j", "d", "e", "+")
     expect(page.locator(".editor, .reading .tag")).to_have_count(0)
     press(page, "a")
-    assert cli("build", "apply", tmp_path / "bench", save(page, tmp_path), "--by", "B").returncode == 0
+    assert cli("build", "apply", tmp_path / "bench", save(page, tmp_path), "--reviewer", "B").returncode == 0
     again = cli("review", "tasks", tmp_path / "bench", "--unapproved", "--out", tmp_path / "again.html")
     assert "each of these tasks is approved" in again.stderr
 
@@ -183,6 +183,6 @@ def test_a_fault_that_was_there_before_stops_no_review(tmp_path, cli):
     sheet = task_sheet(load_benchmark(tmp_path / "faulty"))
     filled = [row | {"label": "approve"} if row["part"] == "task" else row for row in sheet.rows]
     write_sheet(tmp_path / "filled.csv", sheet.header, ([row[name] for name in sheet.header] for row in filled))
-    assert cli("build", "apply", tmp_path / "faulty", tmp_path / "filled.csv", "--by", "B").returncode == 0
+    assert cli("build", "apply", tmp_path / "faulty", tmp_path / "filled.csv", "--reviewer", "B").returncode == 0
     assert [task.approved_by for task in load_benchmark(tmp_path / "faulty").tasks] == ["B", "B"]
     assert "repeated key 'Fowey'" in cli("check", tmp_path / "faulty").stdout

@@ -53,7 +53,7 @@ def test_undo_redo_skipping_and_the_list(review, visit, tmp_path):
     expect(page.locator(".tally")).to_have_text("4 of 6")
     assert labels(save(page, tmp_path, "Control+s")) == ["yes", "", "no", "", "yes", "yes"]
     press(page, "?")
-    expect(page.locator("dialog")).to_contain_text("transect audit labels DIR FILE --by NAME")
+    expect(page.locator("dialog")).to_contain_text("transect audit labels DIR FILE --reviewer NAME")
 
 
 def test_one_press_or_click_labels_one_item_in_any_layout(review, visit):

@@ -70,7 +70,7 @@ def sample(
         then = f"transect audit pairs {source} VERDICTS --labels {out}"
     else:
         sheet = draw_sample(source, size, seed, systems or (), lambda drawn: save_sheet(drawn, out))
-        then = f"transect audit labels {source} {out} --by NAME"
+        then = f"transect audit labels {source} {out} --reviewer NAME"
     say(f"Wrote {len(sheet.rows):,} rows to {out}. From the top down, fill `label` with {'/'.join(sheet.choices)}.")
     say(f"Then run: {then}")
     if sheet.warning:
@@ -80,7 +80,9 @@ def sample(
 def labels(
     folder: Results,
     sheet: Annotated[Path, typer.Argument(metavar="SHEET", help="A filled sheet from `audit sample`.")],
-    by: Annotated[str, typer.Option("--by", metavar="NAME", help="Who labelled it (default: the file's name).")] = "",
+    by: Annotated[
+        str, typer.Option("--reviewer", metavar="NAME", help="Who labelled it (default: the file's name).")
+    ] = "",
     as_json: Json = False,
 ) -> None:
     """Read a filled sheet, and give the scores corrected by its labels."""

@@ -19,7 +19,7 @@ def pairwise(
     sources: Annotated[
         list[Path], typer.Argument(metavar="DIR/A DIR/B | ITEMS", help="Two systems' results, or one file of pairs.")
     ],
-    out: Annotated[Path, typer.Option("--out", metavar="FOLDER", help="For pairs.jsonl and preferences.jsonl.")],
+    out: Annotated[Path, typer.Option("--out", metavar="DIR", help="For pairs.jsonl and preferences.jsonl.")],
     model_settings: ModelSettings,
     judges: Annotated[list[str] | None, typer.Option("--judge", metavar="MODEL", help=_JUDGE_HELP)] = None,
     passes: Annotated[int, typer.Option("--passes", min=1, metavar="N", help="Judge each order N times.")] = 1,

@@ -32,13 +32,13 @@ def sheet(
     say(f"Wrote {len(made.rows):,} rows to {out}. It holds gold, so keep it private.")
     say("Edit text, weight, axis and sources in place. To add a criterion, add a row with its task and no item.")
     say("Label a task approve or reject, a criterion delete, and a disputed cell keep, change or blank.")
-    say("Then read it back with `transect build apply BENCH FILE --by NAME`.")
+    say("Then read it back with `transect build apply BENCH FILE --reviewer NAME`.")
 
 
 def apply(
     bench: Folder,
     filled: Annotated[Path, typer.Argument(metavar="FILE", help="The filled sheet: XLSX, CSV or JSON Lines.")],
-    by: Annotated[str, typer.Option("--by", metavar="NAME", help="The person who filled it in.")],
+    by: Annotated[str, typer.Option("--reviewer", metavar="NAME", help="The person who filled it in.")],
     as_json: Json = False,
 ) -> None:
     """Apply a filled sheet to its benchmark: all of it, or nothing if a row is at fault."""

@@ -37,7 +37,7 @@ def verdicts(
     from transect.report.review.blind import write_verdicts_page
 
     written = write_verdicts_page(folder, out, size=size, seed=seed, systems=systems or ())
-    _show(written, out, "gold", f"transect audit labels {shlex.quote(str(folder))} FILE --by NAME")
+    _show(written, out, "gold", f"transect audit labels {shlex.quote(str(folder))} FILE --reviewer NAME")
 
 
 def pairs(
@@ -63,7 +63,7 @@ def tasks(
     from transect.report.review.tasks import write_tasks_page
 
     written = write_tasks_page(bench, out, tasks=patterns or (), unapproved=unapproved)
-    _show(written, out, "gold", f"transect build apply {shlex.quote(str(bench))} FILE --by NAME")
+    _show(written, out, "gold", f"transect build apply {shlex.quote(str(bench))} FILE --reviewer NAME")
 
 
 def _show(written: "Written", out: Path, secret: str, reader: str) -> None:

@@ -53,7 +53,7 @@ def apply_sheet(folder: Path, sheet: Path, by: str) -> Applied:
         remedy = "Name a folder that holds tasks.jsonl, and is not sealed."
         raise InputError("only a benchmark in Transect's own format can be revised", path=folder, remedy=remedy)
     if not by.strip():
-        raise InputError("--by is empty", remedy="Name the person who filled in the sheet.")
+        raise InputError("--reviewer is empty", remedy="Name the person who filled in the sheet.")
     with locked(folder):
         benchmark = load_benchmark(folder)
         reviews, warnings = review_tasks(benchmark, read_filled(sheet), by.strip(), read_reviews(folder))

@@ -14,7 +14,7 @@ from transect.report.review.html import Mode, Written, check_new_page, write_pag
 from transect.store.results import find_systems
 
 _SCRIPTS = ("find.js", "blind.js")
-VERDICTS = Mode("verdicts", "Label verdicts", _SCRIPTS, "transect audit labels DIR FILE --by NAME")
+VERDICTS = Mode("verdicts", "Label verdicts", _SCRIPTS, "transect audit labels DIR FILE --reviewer NAME")
 PAIRS = Mode("pairs", "Choose between answers", _SCRIPTS, "transect audit pairs ITEMS VERDICTS --labels FILE")
 _SAVED = (ITEM, LABEL, NOTE)
 _MANY_REPORTS = 60

@@ -10,7 +10,9 @@ from transect.formats.native import TASKS as TASKS_FILE
 from transect.records import Rubric, Task
 from transect.report.review.html import Mode, Written, check_new_page, write_page
 
-TASKS = Mode("tasks", "Approve tasks", ("rules.js", "rows.js", "tasks.js"), "transect build apply BENCH FILE --by NAME")
+TASKS = Mode(
+    "tasks", "Approve tasks", ("rules.js", "rows.js", "tasks.js"), "transect build apply BENCH FILE --reviewer NAME"
+)
 
 
 def write_tasks_page(folder: Path, out: Path, *, tasks: Sequence[str] = (), unapproved: bool = False) -> Written:
