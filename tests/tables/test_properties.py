@@ -1,9 +1,11 @@
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.optimize import linear_sum_assignment
 
 from tests.tables.helpers import grade, table
 from transect.records import Ruling, digest
+from transect.tables.assignment import best_pairs
 from transect.tables.reading import find_tables
 from transect.tables.reading.raw import is_filler, same_header
 from transect.tables.render import to_markdown
@@ -101,3 +103,18 @@ def test_any_judge_ends_the_doubts_inside_the_range(gold, answer, key, seed):
         assert result.bounds[name] == (result.metrics[name],) * 2
     keys = [verdict.row for verdict in result.verdicts if verdict.column == "Place"]
     assert len(keys) == len(set(keys))
+
+
+@pytest.mark.parametrize("cell", ["|<think>", "<think>", "a|</think>"])
+def test_a_reasoning_tag_in_a_cell_is_text(cell):
+    assert find_tables(to_markdown(("h",), [(cell,), ("b",)])) == [(("h",), ((cell,), ("b",)))]
+
+
+@pytest.mark.parametrize("size", [5, 16])  # searched, and handed to the solver
+@given(rng=st.randoms(use_true_random=True))
+def test_pairing_finds_the_greatest_weight(size, rng):
+    matrix = [[rng.choice((0, rng.randint(1, 9))) for _ in range(size)] for _ in range(size)]
+    pairs = best_pairs({(i, j): w for i, row in enumerate(matrix) for j, w in enumerate(row) if w})
+    assert len({i for i, _ in pairs}) == len({j for _, j in pairs}) == len(pairs)
+    best = zip(*linear_sum_assignment(matrix, maximize=True), strict=True)
+    assert sum(matrix[i][j] for i, j in pairs) == sum(matrix[i][j] for i, j in best)

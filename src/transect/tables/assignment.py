@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 Pair = tuple[int, int]
 
 _LARGEST_MATRIX = 4_000_000
+_MOST_STATES = 20_000  # up to here, trying every subset is quicker than importing a solver
 
 
 def best_pairs(weights: Mapping[Pair, int]) -> list[Pair]:
@@ -16,6 +17,8 @@ def best_pairs(weights: Mapping[Pair, int]) -> list[Pair]:
         ceiling = min(sum(lefts.values()), sum(rights.values()))
         if sum(group[pair] for pair in greedy) == ceiling or len(lefts) * len(rights) > _LARGEST_MATRIX:
             pairs += greedy
+        elif len(lefts) * 2 ** min(len(rights), 30) <= _MOST_STATES:
+            pairs += _search(group, list(lefts))
         else:
             pairs += _solve(group, list(lefts), list(rights))
     return pairs
@@ -53,6 +56,18 @@ def _best_of_each(weights: Mapping[Pair, int], side: int) -> dict[int, int]:
     for pair, weight in weights.items():
         best[pair[side]] = max(weight, best.get(pair[side], 0))
     return best
+
+
+def _search(weights: Mapping[Pair, int], lefts: list[int]) -> list[Pair]:
+    """For each set of right rows, the best way to use just those."""
+    best: dict[frozenset[int], tuple[int, tuple[Pair, ...]]] = {frozenset(): (0, ())}
+    for left in lefts:
+        options = [(pair, weight) for pair, weight in weights.items() if pair[0] == left]
+        for used, (total, chosen) in list(best.items()):
+            for pair, weight in options:
+                if pair[1] not in used and total + weight > best.get(more := used | {pair[1]}, (0,))[0]:
+                    best[more] = total + weight, (*chosen, pair)
+    return list(max(best.values(), key=lambda found: found[0])[1])
 
 
 def _solve(weights: Mapping[Pair, int], lefts: list[int], rights: list[int]) -> list[Pair]:

@@ -122,7 +122,7 @@ class Decider:
         if len(answer) > MAX_CELL_CHARACTERS and answer != text:
             return _TOO_LONG
         gold, is_key = self.gold, column in self.gold.key
-        match, sure, rule = gold.comparators[column].compare(text, answer)
+        match, sure, rule = gold.compare[column](text, answer)
         if (
             not (match or sure or is_key)
             and rule == "different-number"

@@ -40,6 +40,8 @@ class Prepared:
         )
         remembered = lru_cache(maxsize=2 * len(self.rows) + 1_000)
         self.normal = [remembered(compared.normal) for compared in self.comparators]
+        # Several answers to one task repeat most of their pairs.
+        self.compare = [lru_cache(maxsize=2_000)(compared.compare) for compared in self.comparators]
         self.loose = [remembered(compared.loose) for compared in self.comparators]
         self.aliases: dict[tuple[int, int], tuple[str, ...]] = {}
         for note in table.notes:

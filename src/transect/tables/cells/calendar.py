@@ -285,6 +285,16 @@ _ISO = lazy(r"([12]\d{3})(?:-(0[1-9]|1[0-2])-(0[1-9]|1\d|2[0-8]))?", re.A)
 
 
 @remembered
+def whole_day(text: str) -> Point | None:
+    """The day that a text gives in one of those notations, with nothing around it."""
+    lower = text.lower() if len(text) <= 24 else ""
+    for form in _WHOLE_DATES:
+        if (found := form.fullmatch(lower)) and (point := _point(found.groupdict())):
+            return point
+    return None
+
+
+@remembered
 def read_dates(cell: str) -> Dates | None:
     """The dates of a cell, leaving aside what is in brackets, or None if it has none."""
     if iso := _ISO.fullmatch(cell):
@@ -293,9 +303,8 @@ def read_dates(cell: str) -> Dates | None:
     text = plain(cell)
     if len(text) > MAX_VALUE:
         return None
-    for form in _WHOLE_DATES:
-        if (found := form.fullmatch(text.lower())) and (point := _point(found.groupdict())):
-            return Dates((point,), False, "", (), None)
+    if point := whole_day(text):
+        return Dates((point,), False, "", (), None)
     if re.fullmatch(r"[12],\d{3}(?: ?- ?[12],\d{3})?", text):
         text = text.replace(",", "")
     text = in_digits(re.sub(r"^-(\d{3,4})$", r"\1 BC", text))

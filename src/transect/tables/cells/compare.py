@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 from transect.records.tasks import CellKind, Column
-from transect.tables.cells.calendar import read_dates
+from transect.tables.cells.calendar import read_dates, whole_day
 from transect.tables.cells.dates import are_months, compare_dates, from_serial, is_date, is_day_first, normal_date
 from transect.tables.cells.evidence import occurs
 from transect.tables.cells.header import read_header
 from transect.tables.cells.hours import compare_hours
-from transect.tables.cells.kinds import infer_kind, is_quantity, is_year, sample, typed_kind
+from transect.tables.cells.kinds import infer_kind, is_quantity, is_year, may_be_typed, sample, typed_kind
 from transect.tables.cells.lists import compare_lists, equally_long, items, normal_list, pair_items, share_nothing
 from transect.tables.cells.markers import is_blank, is_hedged, is_marker, is_vague
 from transect.tables.cells.names import compare_names, core, offers_choice
@@ -28,7 +28,7 @@ from transect.tables.cells.words import denies, terms, words
 DEFAULT_TOLERANCE = 0.05
 MAX_CELL = 20_000  # characters: longer cells are only tested for being the same text
 _IDENTICAL, _SAME_TEXT = Match(True, True, "identical"), Match(True, True, "same-text")
-_SAME_NUMBER = Match(True, True, "same-number")
+_SAME_NUMBER, _SAME_DATE = Match(True, True, "same-number"), Match(True, True, "same-date")
 _DIFFERENT = Match(False, True, "different-text")
 # Outside a column of numbers, 007 is not 7, version 1.10 is not 1.1, and (1) is not negative.
 _LITERAL = lazy(r"0\d+|\d+\.\d*[1-9]0+|\(\d+\)")
@@ -63,8 +63,10 @@ class Comparator:
         """Whether the answer gives the gold's value."""
         if gold == answer:
             return _IDENTICAL
-        if self.kind == "number" and not self.header.role and _same_digits(gold, answer):
+        if self.kind == "number" and self.header.role in ("", "amount") and _same_digits(gold, answer):
             return _SAME_NUMBER
+        if self.kind == "date" and (day := whole_day(gold)) and day == whole_day(answer):
+            return _SAME_DATE
         if absent := self._absent(gold, answer):
             return absent
         kind = self._kind_of(gold)
@@ -95,18 +97,21 @@ class Comparator:
             return " ".join(sorted(address.host + address.page for address in addresses))
         if kind == "list" and len(items(text)) > 1 and not is_date(text):
             return normal_list(text)
-        written = from_serial(text) if self.column.kind == "date" else text
-        if self._is_dated(text, kind) and (date := normal_date(written, self._day_first)):
-            return date
-        literal = kind in ("date", "year") or (kind != "number" and _LITERAL.fullmatch(plain(text)))
-        if not literal and is_quantity(text) and (number := normal_number(text, self.header)):
-            return number
+        if kind in ("date", "year") or self.header.role in ("date", "year") or may_be_typed(text):
+            written = from_serial(text) if self.column.kind == "date" else text
+            if self._is_dated(text, kind) and (date := normal_date(written, self._day_first)):
+                return date
+            literal = kind in ("date", "year") or (kind != "number" and _LITERAL.fullmatch(plain(text)))
+            if not literal and is_quantity(text) and (number := normal_number(text, self.header)):
+                return number
         place = None if self.header.language or kind == "exact" else find_place(text)
         return squash(place.name if place else text)
 
     def loose(self, text: str) -> str:
         """A form in which cells that may match look alike, for finding candidates by string similarity."""
-        if self.kind in ("number", "year", "date", "url") or is_quantity(text) or is_date(text):
+        if self.kind in ("number", "year", "date", "url") or (
+            may_be_typed(text) and (is_quantity(text) or is_date(text))
+        ):
             return self.normal(split_asides(plain(text))[0] or text)
         main = split_asides(plain(text))[0] or text
         place = find_place(main) or find_place(core(main)[0])

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from transect.records.tasks import CellKind
-from transect.tables.cells.calendar import read_dates
+from transect.tables.cells.calendar import may_be_dates, read_dates
 from transect.tables.cells.dates import are_months, is_date
 from transect.tables.cells.header import Header, read_header
 from transect.tables.cells.lists import items
@@ -17,6 +17,7 @@ from transect.tables.cells.urls import is_url
 from transect.tables.cells.words import terms
 
 _SAMPLE = 40
+_LETTERS = lazy(r"[^\W\d_][^\d.]+")
 _YEARLIKE = lazy(r"\d{3,4}(?:\.0)?")
 _CODE = lazy(r"0\d+|\+?\d{2,4}(?:-\d{1,6}){2,4}|\d+(?:\.\d{1,2}){2,}|0\d+-\d{3,}|\+\d[\d -]{8,}")
 
@@ -45,15 +46,19 @@ def is_year(cell: str, header: Header) -> bool:
 
 
 @remembered
-def _may_be_typed(cell: str) -> bool:
+def may_be_typed(cell: str) -> bool:
+    """False for mere words, which most cells are."""
+    text = plain(cell)
+    if _LETTERS.fullmatch(text) and not may_be_amounts(text) and not may_be_dates(text):
+        return False
     return is_quantity(cell) or is_date(cell) or bool(_CODE.fullmatch(plain(cell))) or ("." in cell and is_url(cell))
 
 
 def typed_kind(cell: str, header: Header) -> CellKind | None:
     """The kind of a value that is an address, a date, a code or an amount. None for words."""
-    text = plain(cell)
-    if header.role not in ("year", "date") and not _may_be_typed(cell):
+    if header.role not in ("year", "date") and not may_be_typed(cell):
         return None
+    text = plain(cell)
     if "." in text and is_url(cell):
         return "url"
     if not header.unit or header.role == "year":

@@ -21,18 +21,24 @@ _SPELLINGS = """saint:st street:st mt:mount ft:fort univ:university intl:interna
     bros:brothers"""
 _SHORT_FORMS = dict(pair.split(":") for pair in _SPELLINGS.split())
 _GRAMMAR = frozenset(["the", "of", "and", "in", "at", "for", "to", "on", "with", "by", "an", "de"])
+_SPECIAL = frozenset((*_GRAMMAR, *_SHORT_FORMS, *CARDINALS, *ORDINALS))
 
 
 @remembered
 def words(text: str) -> tuple[str, ...]:
     """Folded words, with numerals as digits and no articles or prepositions. A run of CJK is one word."""
-    folded = _UNITED_STATES.sub("united states", _ORDINAL_END.sub("", fold(text)))
+    folded = _ORDINAL_END.sub("", fold(text))
+    if "u s" in folded or "usa" in folded:
+        folded = _UNITED_STATES.sub("united states", folded)
     if not folded.isascii():
         folded = _HAN_NUMERAL.sub(lambda found: str(getattr(read_numeral(found[0], 0), "value", "")), folded)
         folded = _INSTALMENT.sub(r" \1 ", folded)
     tokens = _TOKEN.findall(folded)
     found = []
     for place, token in enumerate(tokens):
+        if token.strip("ivxlcdm") and token not in _SPECIAL:  # most words stand as they are
+            found.append(token)
+            continue
         # A lone I, V, X or L is a numeral only at the end of a name: elsewhere it is an initial. Li and Xi are names.
         numeral = roman(token) if place and (len(token) > 1 or (place == len(tokens) - 1 and token != "l")) else 0
         numeral = numeral or (roman(token) if len(tokens) == 1 and set(token) <= set("ivx") and token != "x" else 0)

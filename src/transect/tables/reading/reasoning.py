@@ -70,7 +70,8 @@ def _starts_line(text: str, tag: re.Match[str]) -> bool:
 
 def _is_quoted(text: str, tag: re.Match[str]) -> bool:
     before, after = _before(text, tag), text[tag.end() : tag.end() + _NEAR].partition("\n")[0]
-    if before.lstrip().startswith("|") and after.rstrip().endswith("|") and not before.endswith("|"):
+    ends_cell = before.endswith("|") and not before.endswith("\\|")
+    if before.lstrip().startswith("|") and after.rstrip().endswith("|") and not ends_cell:
         return True
     in_code = before.replace("```", "").count("`") % 2 == 1 and "`" in after.replace("```", "")
     return in_code or (before[-1:], after[:1]) in {('"', '"'), ("'", "'"), ("“", "”")}
