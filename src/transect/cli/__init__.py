@@ -47,9 +47,7 @@ for _module in (demo, check, score, show, compare, run, report, audit, review, b
 
 def main() -> None:
     """Run the command, turning expected errors into a message and an exit code."""
-    gc.set_threshold(
-        50_000
-    )  # most objects are kept or freed at once, so frequent sweeps find nothing
+    gc.set_threshold(50_000)  # most objects are kept or freed at once, so frequent sweeps find nothing
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):  # a legacy console must not turn a Korean cell into a crash
             stream.reconfigure(errors="backslashreplace")
