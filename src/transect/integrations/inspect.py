@@ -6,6 +6,7 @@ The gold never enters a sample, where a solver could read it and the log would k
 import math
 from collections.abc import Sequence
 
+from transect.api.scoring import listed
 from transect.errors import InputError, MissingExtraError
 from transect.formats.benchmarks import load_benchmark, load_questions
 from transect.judges.rubric import RubricProtocol
@@ -35,7 +36,7 @@ Names = str | list[str] | None
 def benchmark(path: str, judge: Names = None, protocol: str = "report-first", tasks: Names = None) -> Task:
     """Any benchmark that Transect loads. `judge` is named as in Transect, and reports need one."""
     loaded = load_questions(path)
-    chosen = set(select_ids(loaded.facets, _listed(tasks)))
+    chosen = set(select_ids(loaded.facets, listed(tasks or ())))
     questions = [question for question in loaded.questions if question.task_id in chosen]
     kinds = {question.kind for question in questions}
     if "deep" in kinds and not judge:
@@ -54,13 +55,13 @@ def benchmark(path: str, judge: Names = None, protocol: str = "report-first", ta
 @scorer(metrics={name: [mean(), stderr()] for name in _WIDE})
 def table(path: str, judge: Names = None) -> Scorer:
     """Grades the samples whose ids are wide tasks of the benchmark at `path`."""
-    return _grader(path, "wide", _WIDE, _listed(judge), RubricProtocol())
+    return _grader(path, "wide", _WIDE, listed(judge or ()), RubricProtocol())
 
 
 @scorer(metrics={name: [mean(), stderr()] for name in _DEEP})
 def rubric(path: str, judge: Names, protocol: str = "report-first") -> Scorer:
     """Grades the samples whose ids are deep tasks of the benchmark at `path`."""
-    return _grader(path, "deep", _DEEP, _listed(judge), RubricProtocol.named(protocol))
+    return _grader(path, "deep", _DEEP, listed(judge or ()), RubricProtocol.named(protocol))
 
 
 def _grader(path: str, kind: TaskKind, names: Sequence[str], judges: list[str], protocol: RubricProtocol) -> Scorer:
@@ -92,7 +93,3 @@ def _score(grade: Grade, names: Sequence[str], signature: Signature) -> Score:
         return Score.unscored(explanation=grade.failure.message, metadata=about)
     # NaN is how Inspect leaves one value out of its means.
     return Score(value={name: grade.metrics.get(name, math.nan) for name in names}, metadata=about)
-
-
-def _listed(names: Names) -> list[str]:
-    return [names] if isinstance(names, str) else names or []

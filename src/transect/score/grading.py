@@ -100,7 +100,8 @@ def report_grade(
     begun = {verdict.judge for verdict in entry.verdicts}
     expected = [*sheets, *((judge, 0) for judge in entry.judges if judge not in begun)]
     verdicts = [*entry.verdicts, *judged]
-    empty = answer is not None and not report_text(answer)
+    report = report_text(answer) if answer else ""
+    empty = answer is not None and not report
     if empty:
         given = {(verdict.judge, verdict.pass_, verdict.criterion_id) for verdict in verdicts}
         every = {*expected, *((verdict.judge, verdict.pass_) for verdict in verdicts)} or {("", 0)}
@@ -119,7 +120,7 @@ def report_grade(
     if answer is None:
         return grade
     return grade.replace(
-        citations=check_citations(report_text(answer), answer.trace) if answer.trace else (),
+        citations=check_citations(report, answer.trace) if answer.trace else (),
         flags=(*grade.flags, *answer.flags, *(["empty-report"] if empty else [])),
         answer_hash=answer.content_hash,
         stop=answer.stop,

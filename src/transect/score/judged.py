@@ -91,9 +91,9 @@ class Panel:
         )
 
     async def _tables(self, bundle: Bundle, table: Table) -> list[Grade]:
-        prepared = prepare(table)
+        prepared, corrections = prepare(table), bundle.rulings()
         answers = [answer for entry in bundle.entries if (answer := entry.answer())]
-        by_rules = [grade_table(prepared, answer.response, bundle.rulings()) for answer in answers]
+        by_rules = [grade_table(prepared, answer.response, corrections) for answer in answers]
         each = await asyncio.gather(
             *(self._tables_by(judge, bundle, prepared, answers, by_rules) for judge in self.table_judges)
         )

@@ -1,9 +1,10 @@
 """The leaderboard: each system's means and intervals, and the ranks that the evidence supports."""
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import combinations
+from statistics import fmean
 
 from transect.errors import InputError
 from transect.records import Estimate, Failure, Metrics, Record, TaskKind, Usage
@@ -157,7 +158,7 @@ def _standing(tally: Tally, by: Sequence[str]) -> Standing:
         missing=len(facets) - len(tally.tasks),
         repeats=repeats,
         metrics=metrics,
-        bounds={name: Range(low=_mean(lows[name]), high=_mean(highs[name])) for name in lows},
+        bounds={name: Range(low=fmean(lows[name]), high=fmean(highs[name])) for name in lows},
         kinds=_groups(tally, "kind"),
         rule_metrics=estimates(task.rules.get() for task in done),
         judges={
@@ -176,12 +177,8 @@ def _standing(tally: Tally, by: Sequence[str]) -> Standing:
     )
 
 
-def _mean(values: Sequence[float]) -> float:
-    return math.fsum(values) / len(values)
-
-
 def _uneven(tally: Tally, repeats: int) -> list[str]:
-    short = Counter(task.repeats < repeats for task in tally.tasks.values())[True]
+    short = sum(task.repeats < repeats for task in tally.tasks.values())
     return [f"{short} of {len(tally.tasks)} tasks have fewer than {repeats} repeats."] if short else []
 
 
