@@ -1,0 +1,2 @@
+echo asked >> asked.log
+echo 'I do not know.'
