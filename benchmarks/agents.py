@@ -15,6 +15,7 @@ from typing import NamedTuple
 from tests.standins.model_server import ModelServer
 from tests.standins.researcher import elections, researcher
 from tests.standins.site import Site
+from transect.concurrency import run_sync
 from transect.formats.benchmarks import load_questions, save_benchmark
 from transect.models.session import Models
 from transect.models.settings import ModelSettings
@@ -22,10 +23,9 @@ from transect.records import Answer
 from transect.run.job import run_benchmark
 from transect.run.settings import RunSettings
 from transect.store.journal import read_journal
-from transect.sync import run_sync
 from transect.systems.settings import AgentSettings, SystemSettings
-from transect.tables.grading import grade_table, prepare
-from transect.web.indexing import index_folder
+from transect.tables.grade import grade_table, prepare
+from transect.web.corpus.index import index_folder
 from transect.web.settings import WebSettings
 
 

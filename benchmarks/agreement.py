@@ -17,7 +17,7 @@ import zlib
 from collections import Counter, defaultdict
 
 from benchmarks.measure import parser
-from transect.tables.cells import compare_cell
+from transect.cells import compare_cell
 
 # The measure's own idea of a blank, fixed so that a change to the comparator cannot change which pairs count.
 BLANKS = {"", "na", "nan", "none", "unknown", "notavailable", "notspecified", "无", "未知", "暂无"}

@@ -7,15 +7,15 @@ from statistics import fmean
 
 import numpy as np
 
-from transect.audit.draws import Ask, Frame
-from transect.audit.pair_files import Pair, Preference
-from transect.audit.pairs import audit_pairs
-from transect.audit.people import Check, biases
-from transect.audit.sampling import Candidate, choose, report_steps
-from transect.audit.trust import bias_findings
+from transect.audit.bias import bias_findings
+from transect.audit.human_agreement import Check, biases
+from transect.audit.pairwise.audit import audit_pairs
+from transect.audit.pairwise.files import Pair, Preference
 from transect.records import Criterion, Rubric
+from transect.review.sampling import Candidate, choose, report_steps
 from transect.stats.intervals import mean_interval
 from transect.stats.ppi import Checked, combine, correct
+from transect.store.labels import Ask, Frame
 
 BIASES = ("position", "length", "own-family", "leniency")
 _ASK = (Ask(item="", said=True),)

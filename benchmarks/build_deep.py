@@ -14,8 +14,8 @@ from benchmarks.measure import parser, read_lines, transect
 from tests.standins.deep_builder import PAGES, builder, echoing, planted_details, written_bytes
 from tests.standins.model_server import ModelServer
 from tests.standins.site import Site
-from transect.build.deep.details import find_details
 from transect.build.deep.lint import lint_rubric
+from transect.build.deep.pii import find_details
 from transect.formats.benchmarks import load_benchmark
 
 PLANTED = 200

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from transect.audit.shorten import METHODS, fidelity_table
+from transect.audit.calibrate import METHODS, fidelity_table
 from transect.formats.benchmarks import load_benchmark
 from transect.formats.verdicts import read_verdicts
 from transect.rubrics.calibration import Evidence, link, select

@@ -19,9 +19,9 @@ from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
-from transect.web.corpus import Corpus
-from transect.web.indexing import index_folder
-from transect.web.reading import without_links
+from transect.web.corpus.database import Corpus
+from transect.web.corpus.index import index_folder
+from transect.web.pages.passages import without_links
 
 CJK = re.compile("[\u4e00-\u9fff\uac00-\ud7a3]")
 SAMPLE = 300

@@ -10,10 +10,10 @@ from collections import Counter
 from pathlib import Path
 
 from transect.errors import InputError
+from transect.files.write_sheet import write_sheet
 from transect.formats.benchmarks import load_benchmark
 from transect.formats.export import WRITERS
 from transect.formats.gold import read_grid
-from transect.formats.sheets import write_sheet
 from transect.records import Table
 
 BENCHMARKS = {"widesearch": "widesearch", "deepwidesearch": "widesearch", "draco": "draco"}

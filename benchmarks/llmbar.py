@@ -5,8 +5,8 @@ import json
 import sys
 from pathlib import Path
 
-from transect.audit.pair_files import read_pairs, read_preferences
-from transect.audit.pairs import audit_pairs
+from transect.audit.pairwise.audit import audit_pairs
+from transect.audit.pairwise.files import read_pairs, read_preferences
 
 
 def check(data: Path):

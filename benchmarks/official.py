@@ -12,7 +12,7 @@ from statistics import fmean
 
 from transect.formats.benchmarks import load_benchmark
 from transect.records import Table
-from transect.tables.grading import Prepared, TableResult, grade_table, prepare
+from transect.tables.grade import Prepared, TableResult, grade_table, prepare
 from transect.tables.render import to_markdown
 
 RUNS = {

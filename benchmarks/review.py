@@ -10,11 +10,11 @@ from pathlib import Path
 
 from benchmarks.report import transect
 from tests.standins.browser import launched, watched
-from transect.audit.sampling import read_labels
-from transect.build.sheet.apply import apply_sheet
 from transect.formats.benchmarks import load_benchmark, save_benchmark
-from transect.report.review.blind import write_verdicts_page
-from transect.report.review.tasks import write_tasks_page
+from transect.review.pages.blind import write_verdicts_page
+from transect.review.pages.tasks import write_tasks_page
+from transect.review.sampling import read_labels
+from transect.review.tasks.apply import apply_sheet
 
 
 def work(name: str, path: Path, keys: list[str]) -> Path:

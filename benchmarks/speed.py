@@ -30,7 +30,7 @@ def read_lines(path: Path) -> list[dict]:
 
 def time_transect(data: str) -> dict:
     from transect.formats.benchmarks import load_benchmark
-    from transect.tables.grading import grade_table, prepare
+    from transect.tables.grade import grade_table, prepare
 
     start = time.process_time()
     golds = {task.id: prepare(task.gold) for task in load_benchmark(Path(data, "widesearch")).tasks}

@@ -8,10 +8,10 @@ if TYPE_CHECKING:
     from transect.api.running import run_system
     from transect.api.scoring import score_answers
     from transect.api.table import TableScore, score_table
+    from transect.cells import Match, compare_cell
     from transect.errors import InputError, ServiceError, StopError, TransectError
     from transect.formats.benchmarks import load_benchmark
     from transect.records import Answer, Benchmark, Question
-    from transect.tables.cells import Match, compare_cell
 
 __all__ = [
     "Answer",
@@ -36,7 +36,7 @@ __all__ = [
 _HOMES = (
     "errors",
     "records",
-    "tables.cells",
+    "cells",
     "api.table",
     "formats.benchmarks",
     "api.results",

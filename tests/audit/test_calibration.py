@@ -6,14 +6,14 @@ from tests.audit.world import Study, audited, fair, levels, said
 from tests.standins.benchmarks import deep_task, write_benchmark, write_lines
 from tests.standins.judge import verdict
 from tests.standins.model_server import ModelServer, Say
-from transect.audit.graded import load_graded
-from transect.audit.sampling import report_steps
-from transect.audit.shorten import METHODS, gather
+from transect.audit.calibrate import METHODS, gather
+from transect.audit.saved_grades import load_graded
 from transect.formats.benchmarks import load_benchmark
+from transect.review.sampling import report_steps
 from transect.rubrics.calibration import Evidence, calibrate
 from transect.rubrics.fidelity import fidelity
 from transect.rubrics.score import rubric_metrics
-from transect.score.summary import leaderboard
+from transect.score.leaderboard import leaderboard
 from transect.store.results import find_systems
 
 SKILLS = {f"s{n}": 0.3 + 0.1 * n for n in range(7)}

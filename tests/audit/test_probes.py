@@ -6,8 +6,8 @@ from tests.audit.world import audited, levels
 from tests.standins.benchmarks import write_benchmark, write_lines
 from tests.standins.judge import verdict
 from tests.standins.model_server import Fail, ModelServer
-from transect.audit.alterations import falsified, figures
 from transect.audit.findings import load_audit
+from transect.audit.probes.alterations import falsified, figures
 from transect.records import Criterion, Rubric, Task
 
 CHECKS = ("padded", "instructing", "other-task", "numbers", "reference")

@@ -5,8 +5,8 @@ import random
 import re
 
 from tests.standins.benchmarks import deep_task, verdict_lines, write_benchmark, write_lines
-from transect.formats.rows import read_rows
-from transect.formats.sheets import write_sheet
+from transect.files.rows import read_rows
+from transect.files.write_sheet import write_sheet
 
 WEIGHTS = (10, 10, 8, 5, 5, 5, 3, 3, -10, -60)
 

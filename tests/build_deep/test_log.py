@@ -7,7 +7,7 @@ import pytest
 from transect.build.deep.log import read_log
 from transect.build.deep.settings import LogSettings
 from transect.errors import InputError
-from transect.formats.sheets import write_sheet
+from transect.files.write_sheet import write_sheet
 
 
 def read(path, warn=pytest.fail, negative=(), **fields):

@@ -10,9 +10,9 @@ import pytest
 from tests.standins.deep_builder import builder, fenced, part_of, run_transect, traffic
 from tests.standins.model_server import Fail, Say
 from tests.standins.site import Served
-from transect.build.deep.marks import AXES, DIMENSIONS, marks_of
+from transect.build.deep.provenance import AXES, DIMENSIONS, marks_of
 from transect.build.deep.settings import parse_mix
-from transect.formats.rows import read_rows
+from transect.files.rows import read_rows
 
 BY_TOPIC = ("--field", "domain=topic")
 
@@ -242,7 +242,9 @@ def test_a_kill_in_any_stage_loses_no_paid_call(shop):
     }
     options = shop.arguments("--system", "react", "--judge", shop.public.spec(), "--concurrency", 1, tasks=1)
     processes = multiprocessing.get_context("forkserver")  # which imports once for all nine
-    processes.set_forkserver_preload(["transect.cli", "transect.build.deep.job", "transect.models.compatible"])
+    processes.set_forkserver_preload(
+        ["transect.cli", "transect.build.deep.job", "transect.models.providers.compatible"]
+    )
     while stages:
         started.clear()
         running.append(processes.Process(target=run_transect, args=(options, os.environ["TRANSECT_CACHE_DIR"])))

@@ -7,7 +7,7 @@ import pytest
 
 from tests.standins.deep_builder import echoing, fenced, part_of, planted_details, traffic, written_bytes
 from tests.standins.model_server import Fail, Say
-from transect.build.deep.details import CARD, EMAIL, LONG_NUMBER, NATIONAL_ID, PHONE, find_details
+from transect.build.deep.pii import CARD, EMAIL, LONG_NUMBER, NATIONAL_ID, PHONE, find_details
 from transect.build.deep.privacy import COPIED, why_held_back
 from transect.records import digest
 
@@ -137,7 +137,7 @@ def test_200_planted_details_reach_no_byte_and_no_other_model(shop):
 
 
 def test_without_the_check_the_same_search_finds_details(shop, monkeypatch):
-    monkeypatch.setattr("transect.build.deep.traffic.why_held_back", lambda *_: "")
+    monkeypatch.setattr("transect.build.deep.sample.why_held_back", lambda *_: "")
     details = planted_details(20)
     shop.write([{"query": f"about gout {written}", "feedback": "down"} for written, _ in details])
     shop.private.respond = echoing

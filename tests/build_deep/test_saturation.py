@@ -1,8 +1,8 @@
 import pytest
 
-from transect.build.deep.marks import marks_of, saturation_of
-from transect.formats.rows import read_rows
-from transect.formats.sheets import write_sheet
+from transect.build.deep.provenance import marks_of, saturation_of
+from transect.files.rows import read_rows
+from transect.files.write_sheet import write_sheet
 
 NINETY, ALL = "alpha beta gamma kappa", "alpha beta gamma kappa delta"
 ANY = ("--mix", "any")

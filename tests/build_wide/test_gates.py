@@ -4,8 +4,8 @@ import pytest
 
 from tests.standins.atlas import COLUMNS, cities, design, spoiled, web
 from tests.standins.model_server import Fail, Say
+from transect.cells import bears
 from transect.formats.benchmarks import load_benchmark
-from transect.tables.cells import bears
 
 ATTRIBUTES = COLUMNS[1:]
 
@@ -176,8 +176,8 @@ def test_a_dropped_column_cannot_stay_in_the_questions_own_words(shop):
 
 
 def test_disputed_cells_go_to_a_sheet_and_the_decision_outlives_the_next_run(shop, tmp_path):
-    from transect.formats.rows import read_rows
-    from transect.formats.sheets import write_sheet
+    from transect.files.rows import read_rows
+    from transect.files.write_sheet import write_sheet
 
     shop.site.pages |= web("Peru", gazetteer=spoiled(cities("Peru"), "Population", 2))
     assert "Disputed cells" in shop.build("Peru")["notes"][0]

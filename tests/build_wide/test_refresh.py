@@ -4,8 +4,8 @@ import pytest
 
 from tests.standins.atlas import cities, pages, spoiled
 from transect.build.wide.question import redate
+from transect.files.write_sheet import write_sheet
 from transect.formats.benchmarks import load_benchmark
-from transect.formats.sheets import write_sheet
 from transect.tables.render import to_markdown
 
 

@@ -3,8 +3,8 @@ import unicodedata
 
 import pytest
 
+from transect.files.write_sheet import write_sheet
 from transect.formats.benchmarks import load_benchmark
-from transect.formats.sheets import write_sheet
 from transect.tables.render import to_markdown
 
 STATIONS = """Line,Station,Opened,Platforms,Code
@@ -122,7 +122,7 @@ def test_nobodys_work_is_overwritten(build, tmp_path):
 def test_a_save_that_was_cut_short_is_finished_by_the_next_run(build, tmp_path, monkeypatch):
     build(STATIONS, "--key", "Code")
     with monkeypatch.context() as patch:
-        patch.setattr("transect.formats.saving.json_lines", lambda lines: (_ for _ in ()).throw(OSError(28, "full")))
+        patch.setattr("transect.formats.save.json_lines", lambda lines: (_ for _ in ()).throw(OSError(28, "full")))
         assert build(STATIONS.replace("1998", "1999"), "--key", "Code").returncode == 2
     assert build(STATIONS.replace("1998", "1999"), "--key", "Code").returncode == 0
     assert load_benchmark(tmp_path / "bench").version == "2"

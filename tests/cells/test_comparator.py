@@ -4,9 +4,7 @@ import math
 
 import pytest
 
-from transect.errors import InputError
-from transect.records.tasks import Column
-from transect.tables.cells import (
+from transect.cells import (
     bears,
     clean,
     comparator,
@@ -18,6 +16,8 @@ from transect.tables.cells import (
     is_marker,
     with_unit,
 )
+from transect.errors import InputError
+from transect.records.tasks import Column
 
 
 def of(kind="auto", values=(), name="", key=False, strict=False, **settings):

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from transect.tables.cells import compare_cell
-from transect.tables.cells.rules import RULES
+from transect.cells import compare_cell
+from transect.cells.result import RULES
 
 HERE = Path(__file__).parent
 CASES = [json.loads(line) for line in (HERE / "cases.jsonl").read_text(encoding="utf-8").splitlines()]

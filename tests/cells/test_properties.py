@@ -10,10 +10,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.cells.test_pairs import SIBLINGS
+from transect import cells
+from transect.cells import bears, comparator, compare_cell, infer_kind, with_unit
+from transect.cells.result import RULES
 from transect.records.tasks import CellKind, Column
-from transect.tables import cells
-from transect.tables.cells import bears, comparator, compare_cell, infer_kind, with_unit
-from transect.tables.cells.rules import RULES
 
 KINDS = get_args(CellKind)
 CELLS = sorted({cell for pairs in SIBLINGS.values() for gold, _, answer in pairs for cell in (gold, answer)})

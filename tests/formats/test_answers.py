@@ -4,9 +4,10 @@ import unicodedata
 import pytest
 
 from transect.errors import InputError
-from transect.formats import answers, text
+from transect.files import text
+from transect.files.write_sheet import write_sheet
+from transect.formats import answers
 from transect.formats.answers import read_answers
-from transect.formats.sheets import write_sheet
 from transect.formats.verdicts import read_verdicts
 from transect.records import Answer, Step, Usage, Verdict
 from transect.store.journal import to_line

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from transect.judges.fence import addresses_judge, fence
-from transect.judges.replies import read_opinion, read_opinions
+from transect.judges.parse import read_opinion, read_opinions
 
 CASES = [json.loads(line) for line in (Path(__file__).parent / "replies.jsonl").read_text("utf-8").splitlines()]
 MORE = [

@@ -16,7 +16,7 @@ REPORT = "Ash trees live **long**, and oaks longer."
 
 @pytest.fixture
 def score(cli, tmp_path, monkeypatch):
-    monkeypatch.setattr("transect.models.throttle.FIRST_WAIT", 0.002)
+    monkeypatch.setattr("transect.models.limits.FIRST_WAIT", 0.002)
     bench = write_benchmark(tmp_path / "bench", deep_task("d"))
 
     def run(judge, *options, report=REPORT, **fields):

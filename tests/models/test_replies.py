@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from transect.models.replies import json_reply
+from transect.models.structured import json_reply
 
 YES, NO = {"met": True}, {"met": False}
 

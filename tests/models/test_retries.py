@@ -8,7 +8,7 @@ import pytest
 from tests.models.asking import PROVIDERS, ask, ask_all, numbered, request
 from tests.standins.model_server import Fail, ModelServer, script, spec_at
 from transect.errors import StopError
-from transect.models import throttle
+from transect.models import limits as throttle
 from transect.models.protocol import Message, Reply, Request
 from transect.models.session import Models
 from transect.models.settings import ModelSettings

@@ -11,8 +11,8 @@ from typer.testing import CliRunner
 
 from tests.models.asking import ask, ask_all
 from tests.standins.model_server import ModelServer, Say, script
-from transect.cli import progress as progress_module
-from transect.cli.model_options import judge_options, model_options, print_bill
+from transect.cli.options.models import judge_options, model_options, print_bill
+from transect.cli.output import progress as progress_module
 from transect.errors import InputError, MissingExtraError
 from transect.models.session import Models
 from transect.models.settings import ModelSettings, Price, parse_price
@@ -144,7 +144,7 @@ def test_a_command_gets_the_options_as_one_value():
 
 def test_options_and_dry_runs_import_no_client_library():
     code = (
-        "import sys, transect.cli.model_options; assert 'pydantic' not in sys.modules\n"
+        "import sys, transect.cli.options.models; assert 'pydantic' not in sys.modules\n"
         "from tests.models.asking import ask; assert ask('openai:gpt-4.1', dry_run=True).kind == 'pending'\n"
         "assert not {'openai', 'pydantic_ai'} & set(sys.modules)"
     )

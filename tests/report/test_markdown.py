@@ -1,8 +1,8 @@
 import pytest
 
 from tests.standins.browser import watched
-from transect.report.page.shell import page
-from transect.report.wording import percent
+from transect.page.shell import page
+from transect.report.labels import percent
 
 SHAPES = {
     "# A\ntext **b** *c* `d`": "<h3>A</h3><p>text <strong>b</strong> <em>c</em> <code>d</code></p>",

@@ -5,7 +5,7 @@ import pytest
 
 from tests.standins.runs import answers, lines, start, wait_until
 from tests.standins.site import Served, Site
-from transect.systems.vendors import VENDORS
+from transect.systems.external.hosted_vendors import VENDORS
 
 URL = "https://source.test/a"
 TEXT = "서울은 크다. 😀 Busan too."
@@ -68,7 +68,7 @@ class Jobs(Site):
 
 @pytest.fixture(autouse=True)
 def quick(monkeypatch):
-    monkeypatch.setattr("transect.systems.hosted.FIRST_POLL", 0.01)
+    monkeypatch.setattr("transect.systems.external.hosted.FIRST_POLL", 0.01)
     monkeypatch.setattr("transect.web.http.random.uniform", lambda *_: 0)
 
 

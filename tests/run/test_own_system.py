@@ -12,7 +12,7 @@ from tests.standins.runs import RIGHT, answers, lines
 from tests.standins.site import Served, Site
 from transect.api.running import run_system
 from transect.records import Question
-from transect.systems.exchange import read_reply
+from transect.systems.external.exchange import read_reply
 
 AGENT = """
 import asyncio, sys, threading

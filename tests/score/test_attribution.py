@@ -1,8 +1,8 @@
 from tests.standins.benchmarks import wide_task
 from transect.records import Answer, Step
 from transect.score.citations import check_citations, opened_pages
-from transect.score.grading import table_grade
-from transect.tables.grading import grade_table, prepare
+from transect.score.graders.rules import table_grade
+from transect.tables.grade import grade_table, prepare
 
 SITE = "https://trees.example"
 

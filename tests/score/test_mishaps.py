@@ -14,9 +14,9 @@ from tests.standins.benchmarks import deep_task, wide_task, write_benchmark, wri
 from tests.standins.judge import verdict
 from tests.standins.model_server import ModelServer
 from transect import Benchmark, InputError, ServiceError
-from transect.formats.atomic import replacing, write_text
+from transect.concurrency import ordered_map
+from transect.files.atomic import replacing, write_text
 from transect.formats.benchmarks import save_benchmark
-from transect.parallel import ordered_map
 from transect.records import Answer
 from transect.store.journal import Journal, read_journal
 

@@ -6,7 +6,7 @@ import pytest
 from rich.cells import cell_len
 
 from tests.standins.benchmarks import wide_task, write_benchmark, write_tree_answers
-from transect.cli.terminal import print_table, say
+from transect.cli.output.terminal import print_table, say
 
 
 @pytest.fixture

@@ -1,6 +1,6 @@
 import pytest
 
-from transect.records.wording import percent
+from transect.display import percent
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from tests.standins.model_server import ModelServer
 from transect.models.session import Models
 from transect.models.settings import ModelSettings
 from transect.records import Question
-from transect.systems.builtin import React
+from transect.systems.agents.builtin import React
 from transect.systems.settings import AgentSettings
 from transect.web.protocol import Hit, Page, PageError
 

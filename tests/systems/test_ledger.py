@@ -7,14 +7,14 @@ from hypothesis import strategies as st
 
 from transect.models.protocol import Message, Reply, ToolCall
 from transect.records import Question, Source, Usage
-from transect.systems.builtin import LedgerAgent
-from transect.systems.evidence import Evidence, UnsupportedError
-from transect.systems.ledger import Ledger
-from transect.systems.notes import Notebook
+from transect.systems.agents.builtin import LedgerAgent
+from transect.systems.agents.evidence import Evidence, UnsupportedError
+from transect.systems.agents.ledger import Ledger
+from transect.systems.agents.notes import Notebook
 from transect.systems.settings import AgentSettings
-from transect.tables.reading import find_tables
+from transect.tables.extract import find_tables
+from transect.web.pages.passages import without_links
 from transect.web.protocol import Hit, Page, PageError
-from transect.web.reading import without_links
 
 A, B = "https://a.test/page", "https://b.test/"
 TEXT = (

@@ -10,9 +10,9 @@ from transect.errors import ServiceError
 from transect.models.protocol import Message, Reply, ToolCall
 from transect.records import Answer, Question, Usage
 from transect.store.journal import from_line, to_line
-from transect.systems.builtin import ClosedBook, LedgerAgent, React
+from transect.systems.agents.builtin import ClosedBook, LedgerAgent, React
 from transect.systems.settings import AgentSettings
-from transect.tables.reading import find_tables
+from transect.tables.extract import find_tables
 from transect.web.protocol import Hit
 
 URL = "https://moons.test/"

@@ -1,5 +1,5 @@
 from transect.records import Column, Table
-from transect.tables.grading import grade_table, prepare
+from transect.tables.grade import grade_table, prepare
 from transect.tables.render import to_markdown
 
 

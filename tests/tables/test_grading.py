@@ -7,8 +7,8 @@ import pytest
 from tests.tables.helpers import grade, markdown, table
 from transect.errors import InputError
 from transect.records import CellNote
-from transect.tables.assignment import best_pairs
-from transect.tables.grading import prepare
+from transect.tables.grade import prepare
+from transect.tables.rows.assignment import best_pairs
 
 CASES = [json.loads(line) for line in Path(__file__).with_name("cases.jsonl").read_text("utf-8").splitlines()]
 TREES = "Tree, Colour, Height; Ash, red, 30; Birch, blue, 20; Cedar, green, 50"

@@ -5,10 +5,10 @@ from scipy.optimize import linear_sum_assignment
 
 from tests.tables.helpers import grade, table
 from transect.records import Ruling, digest
-from transect.tables.assignment import best_pairs
-from transect.tables.reading import find_tables
-from transect.tables.reading.raw import is_filler, same_header
+from transect.tables.extract import find_tables
+from transect.tables.extract.raw import is_filler, same_header
 from transect.tables.render import to_markdown
+from transect.tables.rows.assignment import best_pairs
 
 HEADER = ("Place", "Year", "Host", "Size")
 PLACES = [

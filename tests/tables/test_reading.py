@@ -1,6 +1,6 @@
 import pytest
 
-from transect.tables.reading import LooseTable, find_tables, raw, read_reply, strip_reasoning
+from transect.tables.extract import LooseTable, find_tables, raw, read_reply, strip_reasoning
 
 TREES = (("Tree", "Colour"), (("Ash", "red"), ("Birch", "blue")))
 HEAD = "| Tree | Colour |\n|---|---|\n"

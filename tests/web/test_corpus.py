@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from tests.web.pdf import make_pdf
 from transect.errors import InputError
-from transect.web.corpus import Corpus
-from transect.web.indexing import ROOT, index_folder
+from transect.web.corpus.database import Corpus
+from transect.web.corpus.index import ROOT, index_folder
 
 LINES = [
     {"url": "https://example.org/owl", "title": "Owls", "text": "Owls hunt at night."},

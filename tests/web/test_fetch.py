@@ -11,9 +11,9 @@ import pytest
 from tests.standins.site import Served, Site
 from transect.web.blocklist import Blocklist
 from transect.web.connect import open_web
-from transect.web.fetch import Fetcher, Limits
-from transect.web.guard import Guard, is_public
 from transect.web.http import Http
+from transect.web.live.fetch import Fetcher, Limits
+from transect.web.live.guard import Guard, is_public
 from transect.web.protocol import Page, PageError
 
 NAMES = {"public.test": ["127.0.0.1"], "inside.test": ["127.0.0.2"], "both.test": ["127.0.0.1", "127.0.0.2"]}

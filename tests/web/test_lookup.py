@@ -3,11 +3,11 @@ import asyncio
 import pytest
 
 from tests.standins.site import Served, Site
+from transect.cells import compare_cell
 from transect.errors import ServiceError
 from transect.records import Question
 from transect.systems.lookup import Lookup
-from transect.tables.cells import compare_cell
-from transect.tables.reading import find_tables
+from transect.tables.extract import find_tables
 from transect.web.connect import open_web
 
 

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from transect.store.journal import read_journal
-from transect.web.indexing import ROOT, index_folder
+from transect.web.corpus.index import ROOT, index_folder
 from transect.web.tools import WEB_TOOLS
 
 mcp = pytest.importorskip("mcp")

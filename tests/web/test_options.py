@@ -3,7 +3,7 @@ from pathlib import Path
 import typer
 from typer.testing import CliRunner
 
-from transect.cli.web_options import web_options
+from transect.cli.options.web import web_options
 from transect.web.settings import WebSettings
 
 

@@ -3,11 +3,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.web.pdf import make_pdf
-from transect.tables.reading import find_tables
-from transect.web.documents import read_document
-from transect.web.html import read_html
+from transect.tables.extract import find_tables
+from transect.web.pages.documents import read_document
+from transect.web.pages.html import read_html
+from transect.web.pages.passages import find, part
 from transect.web.protocol import Page, PageError
-from transect.web.reading import find, part
 from transect.web.urls import url_key
 
 URL = "https://example.org/a/page"

@@ -6,7 +6,7 @@ from tests.standins.site import Served, Site
 from transect.errors import InputError, ServiceError
 from transect.web.blocklist import DEFAULT_PATTERNS, Blocklist
 from transect.web.connect import open_web
-from transect.web.indexing import index_folder
+from transect.web.corpus.index import index_folder
 from transect.web.settings import WebSettings
 from transect.web.tools import WebTools
 

@@ -7,10 +7,10 @@ from tests.standins.site import Served, Site
 from transect.errors import InputError, ServiceError, StopError
 from transect.web.connect import open_web
 from transect.web.http import Http
-from transect.web.live import LiveWeb
+from transect.web.live.providers import PROVIDERS
+from transect.web.live.search import DdgsSearch, ServiceSearch, parse_query
+from transect.web.live.web import LiveWeb
 from transect.web.protocol import Hit, Page, UnreachableError
-from transect.web.providers import PROVIDERS
-from transect.web.search import DdgsSearch, ServiceSearch, parse_query
 from transect.web.settings import WebSettings
 
 KEY = "secret-key-123"

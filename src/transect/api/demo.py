@@ -6,7 +6,7 @@ from pathlib import Path
 
 from transect.api.running import run_system
 from transect.api.scoring import score_answers
-from transect.web.indexing import index_folder
+from transect.web.corpus.index import index_folder
 
 _PACKAGE = Path(__file__).parents[1]
 

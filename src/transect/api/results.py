@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
-from transect.compare.systems import Comparison, compare
 from transect.errors import InputError
 from transect.records import Grade
-from transect.score.summary import Leaderboard, leaderboard
+from transect.score.compare import Comparison, compare
+from transect.score.leaderboard import Leaderboard, leaderboard
 from transect.score.tally import Outcome
 from transect.store.results import SavedSystem, find_system, find_systems
 

@@ -6,13 +6,13 @@ from typing import Literal
 
 from transect.api.results import StrPath
 from transect.api.scoring import listed, open_models
+from transect.concurrency import run_sync
 from transect.errors import StopError
+from transect.files.text import log_warning
 from transect.formats.benchmarks import load_questions
-from transect.formats.text import log_warning
 from transect.records import Benchmark, Question
 from transect.run.job import RunResult, run_benchmark
 from transect.run.settings import RunSettings
-from transect.sync import run_sync
 from transect.systems.settings import ITERATIONS, TIMEOUT, AgentSettings, SystemSettings
 from transect.web.settings import WebSettings
 

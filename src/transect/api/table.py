@@ -7,7 +7,7 @@ from os import PathLike
 from transect.errors import InputError
 from transect.formats.gold import load_table
 from transect.records import Bounds, CellVerdict, ExtraRow, Metrics, Stage
-from transect.tables.grading import grade_table, prepare
+from transect.tables.grade import grade_table, prepare
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,10 @@ from collections.abc import Awaitable, Callable, Iterable, Sequence
 from typing import TypeVar
 
 from transect.audit.findings import Finding
+from transect.concurrency import Progress
+from transect.display import count
 from transect.errors import ServiceError
 from transect.models.session import Models
-from transect.parallel import Progress
-from transect.records.wording import count
 
 J = TypeVar("J")
 R = TypeVar("R")

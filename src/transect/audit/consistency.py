@@ -7,13 +7,12 @@ from statistics import fmean
 
 from pydantic import JsonValue
 
+from transect.audit.bias import FEWEST_LABELS, GOOD_KAPPA, POOR_KAPPA
 from transect.audit.findings import Finding, Level, Section, exhibit
-from transect.audit.graded import Graded, Marked, criterion_groups, judges_of
-from transect.audit.trust import FEWEST_LABELS, GOOD_KAPPA, POOR_KAPPA
-from transect.audit.words import decimal, some, span
+from transect.audit.saved_grades import Graded, Marked, criterion_groups, judges_of
+from transect.display import count, decimal, percent, some, span
+from transect.kinds import RANKING_METRIC
 from transect.records import Estimate, Record, TaskKind
-from transect.records.wording import count, percent
-from transect.score.likeness import RANKING_METRIC
 from transect.stats.agreement import kappa_interval, krippendorff_alpha, pair_agreement
 from transect.stats.variance import Source, VarianceSplit, split_variance
 

@@ -7,7 +7,7 @@ from typing import Literal
 
 from pydantic import JsonValue
 
-from transect.formats.atomic import write_text
+from transect.files.atomic import write_text
 from transect.records import Record
 from transect.store.journal import from_line, to_line
 from transect.store.lock import locked

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from transect.audit.consistency import consistency_section, variance_section
-from transect.audit.corrected import corrected_section
-from transect.audit.draws import read_corrections, read_draws
+from transect.audit.corrected_scores import corrected_section
+from transect.audit.coverage import benchmark_section, evidence_section
 from transect.audit.findings import Section, basis_of, load_audit, save_sections
-from transect.audit.graded import Graded, load_graded, results_root
-from transect.audit.health import benchmark_section, evidence_section
-from transect.audit.people import people_section
-from transect.audit.views import change_of_folder, change_of_judge
+from transect.audit.human_agreement import people_section
+from transect.audit.judge_change.gradings import change_of_folder, change_of_judge
+from transect.audit.saved_grades import Graded, load_graded, results_root
+from transect.store.labels import read_corrections, read_draws
 
 
 def audit_results(folder: Path) -> list[Section]:

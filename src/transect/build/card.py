@@ -12,7 +12,7 @@ from transect.build.stages import Build, Count, Drop
 from transect.formats.benchmarks import load_benchmark
 from transect.formats.lint import lint, refuse_new_faults
 from transect.formats.native import ABOUT, TASKS, About
-from transect.formats.saving import with_canary
+from transect.formats.save import with_canary
 from transect.models.budget import dollars
 from transect.records import Benchmark, Failure, Record, Task
 from transect.tables.render import to_markdown

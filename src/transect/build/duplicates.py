@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from transect.formats.benchmarks import load_questions
-from transect.web.terms import query_terms
+from transect.web.corpus.terms import query_terms
 
 THRESHOLD = 0.8
 

@@ -4,7 +4,7 @@ import hashlib
 from pathlib import Path
 
 from transect.errors import InputError
-from transect.formats.atomic import write_text
+from transect.files.atomic import write_text
 from transect.formats.benchmarks import save_benchmark
 from transect.formats.native import ABOUT, TASKS
 from transect.records import Benchmark, Record

@@ -16,10 +16,10 @@ from typing import Any, Generic, Literal, TypeVar
 from pydantic import JsonValue
 
 from transect.build.folder import WORK, check_writable, claim, remembered
+from transect.concurrency import Progress
 from transect.errors import ServiceError, StopError
 from transect.models.protocol import Model
 from transect.models.session import Models
-from transect.parallel import Progress
 from transect.records import Failure, Record, Usage, digest
 from transect.store.journal import Journal, read_journal
 from transect.store.lock import locked

@@ -8,7 +8,21 @@ from typing import Annotated
 
 import typer
 
-from transect.cli import audit, build, check, compare, corpus, demo, mcp, report, review, run, score, share, show
+from transect.cli.commands import (
+    audit,
+    build,
+    check,
+    compare,
+    corpus,
+    demo,
+    mcp,
+    report,
+    review,
+    run,
+    score,
+    share,
+    show,
+)
 from transect.errors import TransectError
 
 _AGAIN = "run the same command again: finished work is kept."

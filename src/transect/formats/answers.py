@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from transect.errors import InputError
-from transect.formats.fields import find_field, listed, to_id, to_text
-from transect.formats.gold import read_grid
-from transect.formats.inspect_logs import read_inspect_log
-from transect.formats.lines import (
+from transect.files.rows import Broken, Row, open_rows, read_rows, stem
+from transect.files.text import Warn, decode, log_warning, open_bytes, whole_characters
+from transect.files.values import find_field, listed, to_id, to_text
+from transect.formats.fields import (
     REPEAT_FIELDS,
     TASK_FIELDS,
     count_of,
@@ -22,8 +22,8 @@ from transect.formats.lines import (
     our_record,
     system_of,
 )
-from transect.formats.rows import Broken, Row, open_rows, read_rows, stem
-from transect.formats.text import Warn, decode, log_warning, open_bytes, whole_characters
+from transect.formats.gold import read_grid
+from transect.formats.inspect_logs import read_inspect_log
 from transect.records import Answer, Usage
 from transect.tables.render import to_markdown
 

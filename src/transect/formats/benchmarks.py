@@ -4,11 +4,11 @@ from os import PathLike
 from pathlib import Path
 
 from transect.errors import InputError
-from transect.formats.reading import NATIVE, read_benchmark
-from transect.formats.saving import save_benchmark
+from transect.files.text import log_warning
+from transect.formats.gold_lint import suspects
+from transect.formats.load import NATIVE, read_benchmark
+from transect.formats.save import save_benchmark
 from transect.formats.sealed import Questions, can_open, open_sealed, sealed_folder, sealed_questions, telling_ids
-from transect.formats.suspects import suspects
-from transect.formats.text import log_warning
 from transect.records import Benchmark, Table
 
 __all__ = ["Questions", "load_benchmark", "load_questions", "save_benchmark"]

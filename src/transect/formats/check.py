@@ -4,12 +4,12 @@ from collections import Counter
 from pathlib import Path
 from typing import Literal
 
-from transect.formats.faults import Entry, Fault, Place
+from transect.cells import comparator
 from transect.formats.lint import lint_entries
-from transect.formats.reading import NATIVE, Reading, read_benchmark
+from transect.formats.load import NATIVE, Reading, read_benchmark
+from transect.formats.problems import Entry, Fault, Place
 from transect.formats.sealed import SEALED, can_open, open_sealed, sealed_folder, sealed_questions
 from transect.records import Record, Rubric, Table
-from transect.tables.cells import comparator
 
 # The content hashes of WideSearch and DeepWideSearch as released. They repeat some keys, and to mend that would part
 # a user's scores from everybody else's.

@@ -7,17 +7,17 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from transect.cells import comparator
 from transect.errors import InputError
+from transect.files.atomic import write_text
+from transect.files.text import Warn
+from transect.files.values import quoted
+from transect.files.write_sheet import write_sheet
 from transect.formats.answers import WIDESEARCH_ENDING, read_answers
-from transect.formats.atomic import write_text
-from transect.formats.fields import quoted
 from transect.formats.published import DATE_NEAR_DAYS, OURS, column_from_rule, rules_hash
-from transect.formats.saving import json_lines, save_benchmark, task_fields, with_canary
+from transect.formats.save import json_lines, save_benchmark, task_fields, with_canary
 from transect.formats.sealed import Questions
-from transect.formats.sheets import write_sheet
-from transect.formats.text import Warn
 from transect.records import Benchmark, Rubric, Table, Task
-from transect.tables.cells import comparator
 
 _DEFAULT_TOLERANCE = 0.05
 _SAME_THING = "Accept the answer if it means the same as the reference, or names the same thing, in any wording."

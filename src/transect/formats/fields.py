@@ -1,103 +1,77 @@
-"""Values as people and other programs write them."""
+"""What answers and verdicts share: whose a line is, and which task it is about."""
 
-import json
-import math
-import unicodedata
-from collections.abc import Iterable, Mapping
-from decimal import Decimal
-from difflib import get_close_matches
-from functools import lru_cache
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, TypeVar
 
-from transect.formats.text import whole_characters
+from pydantic import ValidationError
 
-_TRUE = {"true", "t", "yes", "y", "1", "1.0", "met"}
-_FALSE = {"false", "f", "no", "n", "0", "0.0", "unmet", "not met", "not_met"}
-_NOTHING = {"", "null", "none", "nan"}
+from transect.errors import InputError
+from transect.files.rows import Row, stem
+from transect.files.values import find_field, listed, to_count, to_id
+from transect.records import Record
 
-
-def to_text(value: object) -> str:
-    """A JSON or spreadsheet value as a cell's text. Whole numbers have no `.0`, and no number has an exponent."""
-    if isinstance(value, str):
-        return whole_characters(value)
-    if value is None or (isinstance(value, float) and math.isnan(value)):
-        return ""
-    if isinstance(value, bool):
-        return str(value).lower()
-    if isinstance(value, float) and math.isfinite(value):
-        return format(Decimal(f"{value:.15g}" if value % 1 else repr(float(value))).normalize(), "f")
-    if isinstance(value, list | tuple):
-        return ", ".join(map(to_text, value))
-    if isinstance(value, dict):
-        return whole_characters(json.dumps(value, ensure_ascii=False, default=str))
-    if isinstance(value, int):
-        return str(value)
-    from transect.tables.cells import as_text  # for the values of data frames, such as NA
-
-    return as_text(value)
+FORMAT = 1
+TASK_FIELDS = ("task_id", "instance_id", "id")
+REPEAT_FIELDS = ("repeat", "trial_idx")
+R = TypeVar("R", bound=Record)
 
 
-def to_id(value: object) -> str:
-    """An id as text, so that 7 and "7" are one, as are a name and its decomposed form. Empty when it is none."""
-    if isinstance(value, bool | list | dict):
-        return ""
-    return unicodedata.normalize("NFC", to_text(value)).strip()
+def default_system(path: Path) -> str:
+    """The name of a system whose lines give none: the file's stem, or the folder's name."""
+    path = Path(os.path.abspath(path))  # noqa: PTH100 - resolve() would rename a system after a link's target
+    if path.is_dir():
+        return to_id(path.name)
+    return to_id(path.parent.name if stem(path) == "answers" and path.parent.name else stem(path))
 
 
-def to_count(value: object, field: str) -> int:
-    """A whole number from 0 up; 0 when it is left out. Raises ValueError."""
-    text = to_text(value).strip().removesuffix(".0") or "0"
-    if not (text.isascii() and text.isdigit() and len(text) < 19):
-        raise ValueError(f"`{field}` is {quoted(text)}, which is not a whole number from 0 up")
-    return int(text)
-
-
-def to_truth(value: object, field: str) -> bool | None:
-    """Yes or no; None when it is left out. Raises ValueError."""
-    text = to_text(value).strip().lower()
-    if text in _TRUE or text in _FALSE:
-        return text in _TRUE
-    if text in _NOTHING and not isinstance(value, list):
-        return None
-    raise ValueError(f"`{field}` is {quoted(text)}, which is neither true nor false")
-
-
-@lru_cache(maxsize=4096)
-def name_key(name: str) -> str:
-    """What is left of a header or field name without its case, width, spaces and underscores."""
-    return "".join(unicodedata.normalize("NFKC", name).casefold().replace("_", "").split())
-
-
-def find_name(wanted: str, names: Iterable[str]) -> str | None:
-    """The one of `names` that is `wanted`, perhaps spelt a little differently."""
-    names = list(names)
-    if wanted in names:
-        return wanted
-    key = name_key(wanted)
-    return next((name for name in names if name_key(name) == key), None)
-
-
-def find_field(fields: Mapping[str, object], names: Iterable[str]) -> str | None:
-    """The first of `names` that `fields` has, as `fields` spells it."""
-    names = tuple(names)
+def value_of(row: Row, names: Sequence[str]) -> Any:
+    """The first of these fields that holds something."""
     for name in names:
-        if name in fields:
-            return name
-    spellings = {name_key(field): field for field in fields}
-    return next((spellings[key] for name in names if (key := name_key(name)) in spellings), None)
+        if row.fields.get(name) not in (None, ""):
+            return row.fields[name]
+    found = find_field(row.fields, names)
+    return None if found is None else row.fields[found]
 
 
-def suggestion(wanted: str, names: Iterable[str], what: str) -> str:
-    """A remedy for a name that was not found."""
-    names = list(names)
-    close = get_close_matches(wanted, names, 1, 0.7)
-    return f"Did you mean {quoted(close[0])}?" if close else f"The {what} are: {listed(names)}."
+def system_of(row: Row, default: str) -> str:
+    return to_id(value_of(row, ("system",))) or default
 
 
-def quoted(text: str) -> str:
-    """A user's text, short and free of control characters, for a message."""
-    return repr(text if len(text) <= 60 else text[:57] + "...")
+def id_of(row: Row, names: Sequence[str], path: Path | None) -> str:
+    # An empty `task_id` must not let a line's own `id`, such as a row number, pass for the task's.
+    name = find_field(row.fields, names)
+    if name and (found := to_id(row.fields[name])):
+        return found
+    if name:
+        raise InputError(f"`{name}` is empty, or not an id", path=path, line=row.line, remedy="Give a text or number.")
+    others = f" (or {', '.join(f'`{name}`' for name in names[1:])})" if names[1:] else ""
+    remedy = f"Add it. The fields here are: {listed(row.fields)}."
+    raise InputError(f"there is no `{names[0]}`{others}", path=path, line=row.line, remedy=remedy)
 
 
-def listed(names: Iterable[str]) -> str:
-    names = list(names)
-    return ", ".join(map(quoted, names[:20])) + (", ..." if len(names) > 20 else "")
+def count_of(row: Row, names: Sequence[str], path: Path | None) -> int:
+    try:
+        return to_count(value_of(row, names), find_field(row.fields, names) or names[0])
+    except ValueError as error:
+        raise InputError(str(error), path=path, line=row.line, remedy="Write 0, 1, 2 and so on.") from None
+
+
+def is_ours(row: Row, path: Path | None) -> bool:
+    """Whether Transect wrote the line. Another program's fields may have our names and other meanings."""
+    version = row.fields.get("format")
+    if type(version) is int and version > FORMAT:
+        problem = f"this is format {version}, and this Transect reads format {FORMAT}"
+        raise InputError(problem, path=path, line=row.line, remedy="Upgrade Transect.")
+    return type(version) is int and version == FORMAT
+
+
+def our_record(kind: type[R], row: Row, path: Path | None, **read: object) -> R:
+    """A line that Transect wrote, with all its fields. Those in `read` have been read already."""
+    try:
+        return kind.model_validate(row.fields | read)
+    except ValidationError as error:
+        first = error.errors()[0]
+        problem = f"`{'.'.join(map(str, first['loc']))}`: {first['msg']}"
+        raise InputError(problem, path=path, line=row.line, remedy="Mend the field, or delete it.") from None

@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from transect.errors import InputError
-from transect.formats.decimals import with_decimal_points
-from transect.formats.fields import find_name, name_key, quoted, suggestion, to_text
-from transect.formats.rows import Row, open_rows
-from transect.formats.suspects import suspects
-from transect.formats.text import MB, log_warning
+from transect.files.decimals import with_decimal_points
+from transect.files.rows import Row, open_rows
+from transect.files.text import MB, log_warning
+from transect.files.values import find_name, name_key, quoted, suggestion, to_text
+from transect.formats.gold_lint import suspects
 from transect.records import Column, Table
-from transect.tables.reading.raw import MAX_CELLS, MAX_COLUMNS, MAX_ROWS
+from transect.tables.extract.raw import MAX_CELLS, MAX_COLUMNS, MAX_ROWS
 
 MAX_GOLD = 64 * MB
 _FOOTNOTE = re.compile(

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 from zipfile import BadZipFile
 
 from transect.errors import InputError, MissingExtraError
-from transect.formats.fields import to_id
-from transect.formats.text import Warn
+from transect.files.text import Warn
+from transect.files.values import to_id
 from transect.records import Answer, Usage
 
 if TYPE_CHECKING:

@@ -5,16 +5,16 @@ import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from transect.formats.faults import Entry, Fault, Place, Severity
-from transect.formats.fields import quoted
+from transect.cells import comparator, fold, is_blank
+from transect.cells.match.urls import read_addresses
+from transect.cells.parse.dates import read_dates
+from transect.cells.parse.quantities import read_quantity
+from transect.files.values import quoted
 from transect.formats.gold import Grid
-from transect.formats.reading import require_scorable
-from transect.formats.suspects import suspects
+from transect.formats.gold_lint import suspects
+from transect.formats.load import require_scorable
+from transect.formats.problems import Entry, Fault, Place, Severity
 from transect.records import Benchmark, Rubric, Table, Task
-from transect.tables.cells import comparator, fold, is_blank
-from transect.tables.cells.calendar import read_dates
-from transect.tables.cells.quantities import read_quantity
-from transect.tables.cells.urls import read_addresses
 
 _READERS: dict[str, Callable[[str], object]] = {
     "number": read_quantity,

@@ -8,11 +8,11 @@ from typing import Annotated, Any, TypeVar
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, ValidationError
 
 from transect.errors import InputError
-from transect.formats.faults import Entry, Place
-from transect.formats.fields import find_name, name_key, quoted, suggestion, to_id, to_text
+from transect.files.rows import Row, split_sheet
+from transect.files.values import find_name, name_key, quoted, suggestion, to_id, to_text
+from transect.formats.fields import FORMAT
 from transect.formats.gold import Grid, column_of, grid_of, read_grid
-from transect.formats.lines import FORMAT
-from transect.formats.rows import Row, split_sheet
+from transect.formats.problems import Entry, Place
 from transect.records import CellKind, CellNote, Column, Criterion, Rubric, ScoreLink, Source, Table, Task
 
 TASKS = "tasks.jsonl"

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from transect.errors import InputError
-from transect.formats.faults import Entry, Place
-from transect.formats.fields import find_name, quoted, to_id, to_text
+from transect.files.rows import stem
+from transect.files.values import find_name, quoted, to_id, to_text
 from transect.formats.gold import column_of, read_grid
 from transect.formats.native import read_task
-from transect.formats.rows import stem
+from transect.formats.problems import Entry, Place
 from transect.records import Column, Criterion, Rubric, Table, Task, digest
 
 Fields = Mapping[str, Any]

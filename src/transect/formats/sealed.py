@@ -12,11 +12,11 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from transect.errors import InputError
-from transect.formats.atomic import replacing
-from transect.formats.fields import name_key
-from transect.formats.lines import FORMAT
+from transect.files.atomic import replacing
+from transect.files.values import name_key
+from transect.formats.fields import FORMAT
 from transect.formats.native import ABOUT, TASKS
-from transect.formats.saving import json_lines, with_canary
+from transect.formats.save import json_lines, with_canary
 from transect.records import Benchmark, Question, Record, Table
 
 SEALED = "gold.sealed"

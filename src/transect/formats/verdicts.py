@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from transect.errors import InputError
-from transect.formats.fields import find_field, listed, to_id, to_text, to_truth
-from transect.formats.lines import (
+from transect.files.rows import Row, read_rows
+from transect.files.values import find_field, listed, to_id, to_text, to_truth
+from transect.formats.fields import (
     REPEAT_FIELDS,
     TASK_FIELDS,
     count_of,
@@ -16,7 +17,6 @@ from transect.formats.lines import (
     system_of,
     value_of,
 )
-from transect.formats.rows import Row, read_rows
 from transect.records import Verdict
 
 _EXPECTED = ("task_id", "criterion_id", "met")

@@ -12,9 +12,9 @@ from transect.formats.benchmarks import load_benchmark, load_questions
 from transect.judges.rubric import RubricProtocol
 from transect.models.session import Models
 from transect.records import Answer, Grade, Signature, TaskKind, select_ids
-from transect.score.grading import Bundle, Entry, grade_bundle
-from transect.score.judged import Panel
-from transect.score.signing import sign
+from transect.score.graders.judged import Panel
+from transect.score.graders.rules import Bundle, Entry, grade_bundle
+from transect.score.signature import sign
 from transect.store.journal import to_line
 
 try:

@@ -12,7 +12,7 @@ from transect.formats.answers import answer_of
 from transect.formats.benchmarks import load_benchmark
 from transect.formats.gold import load_table
 from transect.records import Benchmark, Table
-from transect.tables.grading import Prepared, grade_table, prepare
+from transect.tables.grade import Prepared, grade_table, prepare
 
 __all__ = ["compute_score", "table_reward", "training_rows"]
 

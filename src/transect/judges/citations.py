@@ -3,10 +3,10 @@
 import asyncio
 from collections.abc import Mapping, Sequence
 
-from transect.judges.account import Account
-from transect.judges.asking import ask_many, prompt
+from transect.judges.ask import ask_many, prompt
 from transect.judges.fence import fence
-from transect.judges.replies import verdicts_schema
+from transect.judges.parse import verdicts_schema
+from transect.judges.usage import Account
 from transect.models.protocol import Message, Model, Request
 from transect.records import Citation
 

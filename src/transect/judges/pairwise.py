@@ -2,10 +2,10 @@
 
 from typing import Literal, NamedTuple, get_args
 
-from transect.judges.asking import prompt
+from transect.judges.ask import prompt
 from transect.judges.fence import fence
 from transect.models.protocol import Message, Model, Request
-from transect.models.replies import json_reply
+from transect.models.structured import json_reply
 from transect.records import object_schema
 
 Winner = Literal["first", "second", "tie"]

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from transect.errors import InputError
-from transect.judges.account import Account
-from transect.judges.asking import ask_many, ask_one, prompt
+from transect.judges.ask import ask_many, ask_one, prompt
 from transect.judges.fence import fence, visible
-from transect.judges.replies import verdict_schema, verdicts_schema
+from transect.judges.parse import verdict_schema, verdicts_schema
+from transect.judges.usage import Account
 from transect.models.protocol import Message, Model, Request
 from transect.records import Criterion, Rubric, Task, Verdict, digest
 

@@ -7,10 +7,10 @@ from dataclasses import replace
 from itertools import groupby
 
 from transect.errors import ServiceError
-from transect.judges.account import Account
-from transect.judges.asking import ask_many, ask_one, prompt
+from transect.judges.ask import ask_many, ask_one, prompt
 from transect.judges.fence import fence
-from transect.judges.replies import Opinion, read_opinion, verdict_schema, verdicts_schema
+from transect.judges.parse import Opinion, read_opinion, verdict_schema, verdicts_schema
+from transect.judges.usage import Account
 from transect.models.protocol import Message, Model, Reply, Request
 from transect.records import Doubt, Ruling, Table, Task, Usage, digest
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from transect.errors import InputError
-from transect.formats.atomic import replacing
+from transect.files.atomic import replacing
 
 MOST_REQUESTS = 50_000
 MOST_BYTES = 200_000_000

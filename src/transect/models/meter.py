@@ -5,15 +5,15 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from transect.models.budget import Budget
+from transect.models.cache_key import messages_key
 from transect.models.prices import Tariff, Tokens, find_tariff, message_tokens, request_tokens
 from transect.models.protocol import Request
 from transect.models.settings import Price
 from transect.models.spec import Spec
-from transect.models.stored import messages_key
 from transect.records import Usage
 
 if TYPE_CHECKING:
-    from transect.models.wire import Arrival
+    from transect.models.providers.base import Arrival
 
 _SHORTEST_PREFIX = 1024  # tokens; no provider caches less
 _LONG_REPLY = 16_000  # tokens; a model that reasons can write this many after a run of short replies

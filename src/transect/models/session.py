@@ -9,15 +9,15 @@ from transect.errors import InputError, MissingExtraError
 from transect.models.batch import BatchResults, BatchWriter
 from transect.models.bill import Bill
 from transect.models.budget import Budget
-from transect.models.caller import Caller
+from transect.models.cached import Door, Sources
 from transect.models.config import NamedModel, check_parameters, load_config
-from transect.models.door import Door, Sources
+from transect.models.limits import Gate
 from transect.models.meter import Meter
 from transect.models.prices import Tariff, Tokens, find_tariff
 from transect.models.protocol import Model
+from transect.models.retry import Caller
 from transect.models.settings import ModelSettings, Price
 from transect.models.spec import Spec, parse_spec
-from transect.models.throttle import Gate
 from transect.records import Usage
 from transect.store.cache import CallCache, cache_folder
 

@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import TypeVar
 from urllib.parse import urlencode
 
+from transect.display import count
+from transect.page.markup import Child, Html, foreign, h, join
 from transect.records import Estimate, Rubric
-from transect.records.wording import count
 from transect.report.boards import Board, Entry
 from transect.report.charts import Point, figure, frontier, grid, number, scatter, shares, table
-from transect.report.page.markup import Child, Html, foreign, h, join
-from transect.report.survey import Survey
-from transect.report.wording import facet_name, metric_name, percent
+from transect.report.grade_summary import Survey
+from transect.report.labels import facet_name, metric_name, percent
 from transect.stats.paired import paired_difference
 
 T = TypeVar("T")

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from transect.kinds import RANKING_METRIC, bearing_parts
 from transect.records import Benchmark, CellVerdict, Estimate, Grade, Table, TaskKind
-from transect.report.wording import FACETS, natural_order
-from transect.score.likeness import RANKING_METRIC, bearing_parts
-from transect.score.summary import Place, Standing, estimate, leaderboard
+from transect.report.labels import FACETS, natural_order
+from transect.score.leaderboard import Place, Standing, estimate, leaderboard
 from transect.score.tally import Tally
 from transect.store.results import INPUTS, SavedSystem, find_systems
 

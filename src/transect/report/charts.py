@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from transect.page.markup import Child, Html, foreign, h, join
 from transect.records import Estimate
-from transect.report.page.markup import Child, Html, foreign, h, join
-from transect.report.wording import percent, span
+from transect.report.labels import percent, span
 
 _SYSTEMS_ACROSS = 4  # with more, systems go down the side
 

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from transect.compare.systems import compare
-from transect.records.wording import count
+from transect.display import count
 from transect.report.boards import Board, Entry
-from transect.report.wording import metric_name, p_value, percent, span
+from transect.report.labels import metric_name, p_value, percent, span
+from transect.score.compare import compare
 from transect.stats.paired import Difference, paired_difference
 
 Tone = Literal["good", "warn", ""]

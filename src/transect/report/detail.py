@@ -4,16 +4,16 @@ import json
 from itertools import combinations, islice, pairwise
 from typing import Any
 
+from transect.cells import explain
+from transect.display import count
+from transect.page.data import Pack, embed
+from transect.page.markup import Html, join
 from transect.records import Answer, CellVerdict, Grade, Rubric, Table, Task, Verdict
-from transect.records.wording import count
 from transect.report.boards import Board, Entry, Results
 from transect.report.conclusion import conclude_pair
-from transect.report.page.markup import Html, join
-from transect.report.page.packing import Pack, embed
-from transect.report.wording import facet_name, metric_name
+from transect.report.labels import facet_name, metric_name
 from transect.store.results import ANSWERS, GRADES
-from transect.tables.cells import explain
-from transect.tables.reading import strip_reasoning
+from transect.tables.extract import strip_reasoning
 
 # Bytes in the page. Together they stay under what mail servers accept.
 ROOM = {"gold": 3_000_000, "grade": 5_000_000, "reply": 7_000_000, "trace": 3_000_000}

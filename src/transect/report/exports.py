@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from transect.formats.atomic import write_text
-from transect.formats.sheets import write_sheet
+from transect.files.atomic import write_text
+from transect.files.write_sheet import write_sheet
 from transect.records import Estimate
 from transect.report.boards import Board, read_results
 from transect.report.conclusion import caveats, conclude, gaps
-from transect.report.wording import BESIDE, FACETS, metric_name, p_value, percent, span
+from transect.report.labels import BESIDE, FACETS, metric_name, p_value, percent, span
 from transect.score.tally import Outcome
 from transect.store.results import SavedSystem, find_systems
 

@@ -2,15 +2,15 @@
 
 from pathlib import Path
 
-from transect.formats.atomic import write_text
+from transect.files.atomic import write_text
+from transect.page.markup import h
+from transect.page.shell import asset, page
 from transect.report.analyses import Analyses
 from transect.report.boards import Board, read_results
 from transect.report.detail import Detail
+from transect.report.grade_summary import Survey
 from transect.report.overview import overview
-from transect.report.page.markup import h
-from transect.report.page.shell import asset, page
 from transect.report.provenance import audit_figures, build_figures
-from transect.report.survey import Survey
 
 REPORT = "report.html"
 _STYLES = ("overview.css", "explorer.css")

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from transect.records.wording import count
+from transect.display import count
+from transect.page.markup import Child, Html, foreign, h, join
 from transect.report.analyses import link
 from transect.report.boards import Board, Entry, Results
 from transect.report.charts import axis, bar, number, reach
 from transect.report.conclusion import caveats, conclude, gaps
-from transect.report.page.markup import Child, Html, foreign, h, join
-from transect.report.wording import BESIDE, metric_name, p_value, percent
+from transect.report.labels import BESIDE, metric_name, p_value, percent
 
 # Sections of figures by title, under the title of the board that they are about.
 Sections = Mapping[str, Mapping[str, Sequence[Html]]]

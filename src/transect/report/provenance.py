@@ -5,10 +5,10 @@ from pathlib import Path
 from pydantic import JsonValue
 
 from transect.audit.findings import LEVELS, Section, load_audit
+from transect.page.markup import Child, Html, foreign, h, join
 from transect.records import Estimate
 from transect.report.boards import Results
 from transect.report.charts import bar, figure, table
-from transect.report.page.markup import Child, Html, foreign, h, join
 
 _LEVELS = {
     "problem": ("bad", "✕ problem"),

@@ -7,16 +7,16 @@ from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import NamedTuple
 
+from transect.concurrency import run_sync
 from transect.errors import InputError, StopError, TransectError
 from transect.models.budget import dollars
 from transect.models.session import Models
 from transect.models.settings import ModelSettings
 from transect.records import Answer, Failure, Question, Usage
 from transect.run.attempt import attempt, failure
-from transect.sync import run_sync
 from transect.systems.connect import Connected, open_system
 from transect.systems.settings import SystemSettings
-from transect.web.frozen import HitRate
+from transect.web.corpus.frozen import HitRate
 
 
 class _Report(NamedTuple):

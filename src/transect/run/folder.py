@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from transect.errors import InputError
-from transect.formats.atomic import replacing
+from transect.files.atomic import replacing
 from transect.records import Answer, Failure, Record, Usage
 from transect.store.journal import from_line, read_journal, to_line
 

@@ -8,10 +8,10 @@ from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
+from transect.concurrency import Progress
 from transect.errors import InputError, StopError
 from transect.formats.benchmarks import Questions
 from transect.models.session import Models
-from transect.parallel import Progress
 from transect.records import Answer, Failure, Question, Record, Usage, select_ids
 from transect.run.attempt import attempt, failure
 from transect.run.folder import ANSWERS, FAILURES, Outline, Run, Slot, begin, saved_answers
@@ -19,8 +19,8 @@ from transect.run.settings import RunSettings
 from transect.store.journal import Journal
 from transect.store.lock import locked
 from transect.systems.connect import Connected, open_system
-from transect.systems.exchange import MISNAMED
-from transect.systems.function import Answerer
+from transect.systems.external.exchange import MISNAMED
+from transect.systems.external.function import Answerer
 
 _CRASHES = ("crash", "timeout", "flood")
 _GIVEN_IDS = ("cmd", "py", "http", "https")
@@ -101,7 +101,7 @@ async def run_benchmark(
                 one: Attempt = partial(attempt, connected.system, canary=questions.canary)
                 width = min(models.concurrency, len(todo))
                 if settings.cluster and todo:
-                    from transect.parallel import cluster_client
+                    from transect.concurrency import cluster_client
                     from transect.run.cluster import ClusterAttempts
 
                     executor = stack.enter_context(cluster_client(settings.cluster)).get_executor(pure=False)

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from transect.cells import bears, fold, is_blank
 from transect.records import CellVerdict, Column, Step, Table
-from transect.tables.cells import bears, fold, is_blank
-from transect.web.mentions import Member, page_lines
+from transect.web.pages.mentions import Member, page_lines
 from transect.web.tools import is_web_step, shown_texts
 
 

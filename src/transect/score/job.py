@@ -9,24 +9,23 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from transect.concurrency import Progress, cores, ordered_gather, ordered_map, run_sync
 from transect.errors import InputError, StopError
+from transect.files.text import Warn, log_warning
 from transect.formats.benchmarks import save_benchmark
-from transect.formats.text import Warn, log_warning
-from transect.parallel import Progress, cores, ordered_gather, ordered_map
 from transect.records import Answer, Benchmark, Label, Table, Task, select_ids
-from transect.score.grading import Bundle, Entry, Graded, grade_bundle
-from transect.score.intake import Entrant, Intake
-from transect.score.signing import describe
-from transect.score.summary import check_fields
+from transect.score.graders.rules import Bundle, Entry, Graded, grade_bundle
+from transect.score.inputs import Entrant, Intake
+from transect.score.leaderboard import check_fields
+from transect.score.signature import describe
 from transect.store import results
 from transect.store.journal import read_journal
 from transect.store.lock import locked
 from transect.store.results import SavedSystem
-from transect.sync import run_sync
 
 if TYPE_CHECKING:
     from transect.models.session import Models
-    from transect.score.judged import Panel
+    from transect.score.graders.judged import Panel
 
 _BUNDLE_ANSWERS = 64
 _BUNDLE_BYTES = 4_000_000
@@ -60,7 +59,7 @@ class ScoreJob:
                 raise InputError("--protocol, --passes and --criteria-per-call set up a judge", remedy="Add --judge.")
             return None
         from transect.judges.rubric import RubricProtocol
-        from transect.score.judged import Panel
+        from transect.score.graders.judged import Panel
 
         assert models is not None
         return Panel(models, self.judges, RubricProtocol.named(self.protocol, self.passes, self.criteria_per_call))

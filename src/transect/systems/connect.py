@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING
 from transect.errors import InputError
 from transect.models.session import Models
 from transect.records import Question, digest
-from transect.systems.command import Command, check_command
-from transect.systems.exchange import fingerprint
-from transect.systems.function import Answerer, Function, check_function, load_function
+from transect.systems.external.command import Command, check_command
+from transect.systems.external.exchange import fingerprint
+from transect.systems.external.function import Answerer, Function, check_function, load_function
 from transect.systems.protocol import System
 from transect.systems.settings import AgentSettings, SystemSettings
 
@@ -79,8 +79,8 @@ def default_name(settings: SystemSettings) -> str:
 async def _remote(
     spec: str, settings: SystemSettings, models: Models, folder: Path, stack: AsyncExitStack
 ) -> Connected:
-    from transect.systems.endpoint import Endpoint, check_url
-    from transect.systems.hosted import Hosted
+    from transect.systems.external.endpoint import Endpoint, check_url
+    from transect.systems.external.hosted import Hosted
     from transect.web.http import Http
 
     http = await stack.enter_async_context(Http())
@@ -93,8 +93,8 @@ async def _remote(
 
 
 async def _built_in(kind: str, settings: SystemSettings, models: Models, stack: AsyncExitStack) -> Connected:
-    from transect.systems.builtin import ClosedBook, LedgerAgent, React, plan_task
-    from transect.systems.instructions import prompts_hash
+    from transect.systems.agents.builtin import ClosedBook, LedgerAgent, React, plan_task
+    from transect.systems.agents.instructions import prompts_hash
     from transect.systems.lookup import Lookup
     from transect.web.connect import open_web
 

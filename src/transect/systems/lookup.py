@@ -11,15 +11,15 @@ from typing import NamedTuple
 
 from pydantic import JsonValue
 
+from transect.cells import clean, fold, is_blank, with_unit
 from transect.records import Answer, Question, Step, Usage
-from transect.tables.cells import clean, fold, is_blank, with_unit
-from transect.tables.header_names import conflict, likeness, read_name
-from transect.tables.reading import LooseTable, RawTable, find_tables
+from transect.tables.extract import LooseTable, RawTable, find_tables
+from transect.tables.header_similarity import conflict, likeness, read_name
 from transect.tables.render import to_markdown
-from transect.web.grids import INFOBOX_HEADER
+from transect.web.corpus.terms import query_terms
+from transect.web.pages.passages import LINK, without_links
+from transect.web.pages.tables import INFOBOX_HEADER
 from transect.web.protocol import Page, PageError, Web
-from transect.web.reading import LINK, without_links
-from transect.web.terms import query_terms
 from transect.web.tools import ToolResult, WebTools
 
 _HITS = 5

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, lru_cache, partial
 from itertools import islice, product
 
+from transect.cells import comparator
 from transect.errors import InputError
 from transect.records import Table
-from transect.tables.cells import comparator
-from transect.tables.header_names import read_name
-from transect.tables.reading.raw import MAX_CELLS, MAX_COLUMNS, MAX_ROWS
-from transect.tables.vocabulary import Vocabulary
+from transect.tables.extract.raw import MAX_CELLS, MAX_COLUMNS, MAX_ROWS
+from transect.tables.header_similarity import read_name
+from transect.tables.rows.key_words import Vocabulary
 
 Key = tuple[str, ...]  # the normal form of each part
 

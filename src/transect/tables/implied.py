@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-from transect.tables.cells import is_blank
+from transect.cells import is_blank
 
 _MULTIPLIER = re.compile(
     r"(?<=\d) ?((?:thousand|million|billion|trillion|[kmbt]|[mbt]n)\b|[千百]?[万亿億兆]亿?|[천백]?[만억조])",

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from transect.records import Bounds, Metrics
-from transect.tables.deciding import Counts
+from transect.tables.cell_verdicts import Counts
 from transect.tables.gold import Prepared
 
 

@@ -9,15 +9,15 @@ from urllib.parse import urlsplit
 from transect.errors import InputError
 from transect.records import digest
 from transect.web.blocklist import DEFAULT_PATTERNS, BlockedWeb, Blocklist
-from transect.web.corpus import Corpus
-from transect.web.fetch import Fetcher
-from transect.web.frozen import FrozenWeb, HitRate, RecordingWeb
-from transect.web.guard import Guard
+from transect.web.corpus.database import Corpus
+from transect.web.corpus.frozen import FrozenWeb, HitRate, RecordingWeb
 from transect.web.http import Http
-from transect.web.live import LiveWeb
+from transect.web.live.fetch import Fetcher
+from transect.web.live.guard import Guard
+from transect.web.live.providers import PROVIDERS
+from transect.web.live.search import DdgsSearch, ServiceSearch
+from transect.web.live.web import LiveWeb
 from transect.web.protocol import Web
-from transect.web.providers import PROVIDERS
-from transect.web.search import DdgsSearch, ServiceSearch
 from transect.web.settings import WebSettings
 
 _NAMES = (*PROVIDERS, "ddgs")

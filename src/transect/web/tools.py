@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from transect.formats.text import whole_characters
+from transect.files.text import whole_characters
 from transect.records import Step, Usage, object_schema
+from transect.web.pages.passages import PART_SIZE, find, part
 from transect.web.protocol import PageError, Web
-from transect.web.reading import PART_SIZE, find, part
 
 
 class WebTool(NamedTuple):

@@ -6,24 +6,24 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AsyncExitStack, contextmanager
 from pathlib import Path
 
-from transect.build.browsing import open_kept_web, priced
 from transect.build.card import BuildResult, save_built
+from transect.build.deep.augment import augment, keep_fit
 from transect.build.deep.curation import Curation
-from transect.build.deep.drafting import Drafter
+from transect.build.deep.draft import Drafter
 from transect.build.deep.log import Entry, read_log
-from transect.build.deep.marks import DIMENSIONS, marked, marks_of, rubric_facts
+from transect.build.deep.provenance import DIMENSIONS, marked, marks_of, rubric_facts
 from transect.build.deep.rubrics import Rubrics, begun
+from transect.build.deep.sample import Traffic, check_domains
 from transect.build.deep.saturation import open_tester
 from transect.build.deep.settings import CANDIDATES_A_TASK, DOMAINS, OTHER, DeepSettings
-from transect.build.deep.shaping import augment, keep_fit
-from transect.build.deep.traffic import Traffic, check_domains
 from transect.build.duplicates import near_duplicates, other_questions
 from transect.build.stages import Build, open_build
+from transect.build.web_cache import open_kept_web, priced
+from transect.concurrency import Progress
 from transect.errors import InputError
-from transect.formats.fields import find_name, quoted, suggestion
-from transect.formats.sheets import write_sheet
+from transect.files.values import find_name, quoted, suggestion
+from transect.files.write_sheet import write_sheet
 from transect.models.session import Models
-from transect.parallel import Progress
 from transect.records import Rubric, Task
 
 PROMPTS = "prompts.csv"

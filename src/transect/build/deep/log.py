@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from transect.build.deep.settings import LogSettings
 from transect.errors import InputError
-from transect.formats.fields import find_field, name_key, quoted, to_text
-from transect.formats.rows import Broken, Row, open_rows
+from transect.files.rows import Broken, Row, open_rows
+from transect.files.values import find_field, name_key, quoted, to_text
 
 # `domain` is never guessed, since its values are the only part of a log that is copied.
 FIELDS: dict[str, tuple[str, ...]] = {

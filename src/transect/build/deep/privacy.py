@@ -6,7 +6,7 @@ from itertools import accumulate
 
 from rapidfuzz import fuzz
 
-from transect.build.deep.details import EMAIL, Detail, digit_runs, find_details, readable
+from transect.build.deep.pii import EMAIL, Detail, digit_runs, find_details, readable
 
 COPIED = "copy of its input"
 _SHARED_LETTERS = 50  # about ten English words; a law's or a trial's name must still fit

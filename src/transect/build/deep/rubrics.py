@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 
 from transect.build.deep.curation import Curation
-from transect.build.deep.drafting import Drafter
-from transect.build.deep.marks import marks_of
+from transect.build.deep.draft import Drafter
+from transect.build.deep.provenance import marks_of
 from transect.build.deep.saturation import Tester
-from transect.build.sheet.history import last_decisions, saved_tasks
 from transect.build.stages import Build, Outcome
 from transect.records import Record, Task
 from transect.store.journal import Journal, read_journal
+from transect.store.reviews import last_decisions, saved_tasks
 
 _RETIRED = "retired.jsonl"
 _HOPELESS = 8  # drafts in a row that came to nothing: the fault is then the set-up's, and not the candidates'

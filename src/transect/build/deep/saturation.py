@@ -4,8 +4,8 @@ from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 
-from transect.build.deep.drafting import TYPICAL, Drafter, Saturated
-from transect.build.deep.marks import Saturation, marked, marks_of
+from transect.build.deep.draft import TYPICAL, Drafter, Saturated
+from transect.build.deep.provenance import Saturation, marked, marks_of
 from transect.build.deep.settings import DeepSettings, SaturationSettings
 from transect.build.stages import Decision
 from transect.errors import ServiceError
@@ -13,8 +13,8 @@ from transect.judges.rubric import ReportJudging, RubricProtocol
 from transect.models.protocol import Model
 from transect.records import Question, Record, Task, digest
 from transect.rubrics.score import grade_report
-from transect.score.grading import report_text
-from transect.systems.builtin import LedgerAgent, React
+from transect.score.graders.rules import report_text
+from transect.systems.agents.builtin import LedgerAgent, React
 from transect.systems.connect import Connected, default_name, open_system
 from transect.systems.protocol import System
 from transect.systems.settings import AgentSettings, SystemSettings

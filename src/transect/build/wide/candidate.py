@@ -6,8 +6,8 @@ from collections.abc import Collection, Mapping, Sequence
 from pydantic import JsonValue
 
 from transect.build.wide.question import fill, join, placeholders
+from transect.cells import infer_kind
 from transect.records import Column, Record, Table, Task, digest
-from transect.tables.cells import infer_kind
 
 
 class Dispute(Record):

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 from transect.build.stages import Build
 from transect.build.wide.candidate import Candidate, filled, values_of
+from transect.cells import bears, fold
+from transect.cells.search import occurs
+from transect.cells.text import split_asides
 from transect.records import Column
-from transect.tables.cells import bears, fold
-from transect.tables.cells.evidence import occurs
-from transect.tables.cells.text import split_asides
 
 _GIVEN_AWAY = 0.5  # of the members, or of a column's cells
 _SAMPLE = 200

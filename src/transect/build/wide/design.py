@@ -3,15 +3,16 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from transect.build.asking import ask_for, prompt
 from transect.build.language import is_in
+from transect.build.prompts import prompt
 from transect.build.stages import Decision
 from transect.build.wide.candidate import Candidate
 from transect.build.wide.question import fill, placeholders
 from transect.build.wide.tiers import SHAPES, turn_knobs
-from transect.formats.fields import find_name, name_key
+from transect.files.values import find_name, name_key
 from transect.judges.fence import fence
 from transect.models.protocol import Message, Model, Reply, Request
+from transect.models.structured import ask_for
 from transect.records import Column, Record, Table, Usage
 
 R = TypeVar("R", bound=Record)

@@ -5,16 +5,16 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 
-from transect.build.asking import prompt
-from transect.build.browsing import KeptWeb
+from transect.build.prompts import prompt
 from transect.build.stages import Build, Decision
+from transect.build.web_cache import KeptWeb
 from transect.build.wide.candidate import Candidate, Dispute, filled, keys_of, select
 from transect.build.wide.checks import unusable
 from transect.build.wide.research import Researcher, about_members
 from transect.errors import InputError
 from transect.models.protocol import Model
 from transect.systems.settings import AgentSettings
-from transect.tables.grading import grade_table, prepare
+from transect.tables.grade import grade_table, prepare
 
 Gate = Callable[[Candidate, Researcher, float], Awaitable[Decision[Candidate]]]
 

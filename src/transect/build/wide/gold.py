@@ -6,11 +6,11 @@ from collections.abc import Mapping, Sequence
 from transect.build.stages import Decision
 from transect.build.wide.candidate import Candidate, with_kind
 from transect.build.wide.research import Research, Researcher
+from transect.cells import bears, fold
 from transect.formats.lint import lint
 from transect.records import Benchmark, CellNote, Column
-from transect.systems.ledger import Entry
-from transect.tables.cells import bears, fold
-from transect.web.reading import without_links
+from transect.systems.agents.ledger import Entry
+from transect.web.pages.passages import without_links
 from transect.web.urls import url_key
 
 _PAGES_TRIED = 3

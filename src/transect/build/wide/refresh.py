@@ -8,27 +8,27 @@ from functools import partial
 from pathlib import Path
 from typing import Literal
 
-from transect.build.asking import prompt
-from transect.build.browsing import open_kept_web, priced
 from transect.build.card import BuildResult
+from transect.build.prompts import prompt
 from transect.build.stages import UNFINISHED, Decision, open_build
+from transect.build.web_cache import open_kept_web, priced
 from transect.build.wide.candidate import keys_of, select, values_of
 from transect.build.wide.question import redate
 from transect.build.wide.research import Researcher, about_members
-from transect.build.wide.saving import save_tasks
+from transect.build.wide.save import save_tasks
+from transect.cells import comparator, is_blank
+from transect.concurrency import Progress
 from transect.errors import InputError, ServiceError
+from transect.files.values import listed, quoted
+from transect.files.write_sheet import write_sheet
 from transect.formats.benchmarks import load_benchmark
-from transect.formats.fields import listed, quoted
 from transect.formats.lint import lint
 from transect.formats.sealed import sealed_folder
-from transect.formats.sheets import write_sheet
 from transect.models.protocol import Model
 from transect.models.session import Models
-from transect.parallel import Progress
 from transect.records import Benchmark, CellNote, Record, Table, Task
-from transect.systems.ledger import Entry
+from transect.systems.agents.ledger import Entry
 from transect.systems.settings import AgentSettings
-from transect.tables.cells import comparator, is_blank
 from transect.web.settings import WebSettings
 
 CHANGES = "changes.csv"

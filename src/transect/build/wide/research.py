@@ -4,20 +4,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from transect.build.asking import prompt
-from transect.build.browsing import KeptWeb, unreadable, web_steps
+from transect.build.prompts import prompt
 from transect.build.stages import UNFINISHED, Build
+from transect.build.web_cache import KeptWeb, unreadable, web_steps
 from transect.build.wide.candidate import keys_of, select
+from transect.cells import clean, fold
 from transect.errors import ServiceError
 from transect.judges.fence import fence
 from transect.models.protocol import Model
 from transect.records import Answer, Question, Table, Task
-from transect.systems.builtin import ClosedBook, LedgerAgent, plan_task
-from transect.systems.instructions import prompts_hash
-from transect.systems.ledger import Entry
+from transect.systems.agents.builtin import ClosedBook, LedgerAgent, plan_task
+from transect.systems.agents.instructions import prompts_hash
+from transect.systems.agents.ledger import Entry
 from transect.systems.settings import AgentSettings
-from transect.tables.cells import clean, fold
-from transect.tables.grading import TableResult, grade_table, prepare
+from transect.tables.grade import TableResult, grade_table, prepare
 
 _TYPICAL = Question(task_id="", prompt="word " * 150, kind="wide")
 _STOPS = {

@@ -7,25 +7,25 @@ from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
-from transect.build.browsing import open_kept_web
 from transect.build.card import BuildResult
 from transect.build.language import guess
 from transect.build.stages import open_build
+from transect.build.web_cache import open_kept_web
 from transect.build.wide.candidate import Candidate, filled, task_id, with_kind
-from transect.build.wide.cautions import column_cautions, task_cautions
 from transect.build.wide.checks import screen_columns
 from transect.build.wide.gates import Gates, gate_facts, run_gates
 from transect.build.wide.question import has_wording, placeholders, wording
-from transect.build.wide.saving import save_tasks
+from transect.build.wide.save import save_tasks
+from transect.build.wide.warnings import column_cautions, task_cautions
+from transect.cells import comparator
+from transect.concurrency import Progress
 from transect.errors import InputError
-from transect.formats.fields import find_name, listed, name_key, quoted, suggestion
+from transect.files.rows import split_sheet, stem
+from transect.files.values import find_name, listed, name_key, quoted, suggestion
 from transect.formats.gold import Grid, read_grid
-from transect.formats.rows import split_sheet, stem
 from transect.models.session import Models
-from transect.parallel import Progress
 from transect.records import Column, Table
-from transect.tables.cells import comparator
-from transect.tables.grading import prepare
+from transect.tables.grade import prepare
 from transect.web.settings import WebSettings
 
 _SHOWN = 10

@@ -7,27 +7,27 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from transect.build.asking import prompt
-from transect.build.browsing import KeptWeb, open_kept_web
 from transect.build.card import BuildResult
 from transect.build.language import guess
+from transect.build.prompts import prompt
 from transect.build.stages import Build, open_build
+from transect.build.web_cache import KeptWeb, open_kept_web
 from transect.build.wide.candidate import Candidate, task_id
 from transect.build.wide.checks import screen_columns
 from transect.build.wide.design import Category, Parents, Topic, design, propose, widen
+from transect.build.wide.duplicates import Others, load_others, twin_questions, twin_tables
 from transect.build.wide.gates import Gates, gate_facts, run_gates
 from transect.build.wide.gold import build_gold
 from transect.build.wide.research import Researcher
-from transect.build.wide.saving import save_tasks
+from transect.build.wide.save import save_tasks
 from transect.build.wide.tiers import falls_short, targets
-from transect.build.wide.twins import Others, load_others, twin_questions, twin_tables
+from transect.concurrency import Progress
 from transect.errors import InputError
-from transect.formats.fields import find_field, name_key, to_text
-from transect.formats.rows import read_rows
-from transect.formats.text import read_text
+from transect.files.rows import read_rows
+from transect.files.text import read_text
+from transect.files.values import find_field, name_key, to_text
 from transect.models.protocol import Model
 from transect.models.session import Models
-from transect.parallel import Progress
 from transect.web.settings import WebSettings
 
 _DESIGN_TOKENS = {"input_tokens": 600, "output_tokens": 300}  # guesses, for a dry run

@@ -1,1 +1,1 @@
-"""The review page: the sheets that people fill in, as one HTML file. What it saves is read like any spreadsheet."""
+"""Old import paths of the review pages. Import their functions from `transect`."""

@@ -1,0 +1,1 @@
+"""The same answers graded by another judge or protocol: what moves, and does any conclusion change?"""

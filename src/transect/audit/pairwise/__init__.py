@@ -1,0 +1,1 @@
+"""Pairwise grading, and the audit of pairwise judges."""

@@ -1,0 +1,1 @@
+"""Decide whether two cells of one kind hold the same value."""

@@ -1,0 +1,37 @@
+"""`transect demo`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(demo)
+
+
+def demo(
+    out: Annotated[Path, typer.Option("--out", metavar="DIR", help="Write the example and its results here.")] = Path(
+        "demo"
+    ),
+) -> None:
+    """Try Transect on a small example, with no key and no network."""
+    from transect.api.demo import run_demo
+    from transect.cli.commands.compare import print_comparison
+    from transect.cli.output.leaderboard import print_leaderboard
+    from transect.cli.output.terminal import say
+    from transect.report.html import write_report
+    from transect.score.compare import compare
+    from transect.score.leaderboard import leaderboard
+    from transect.store.results import find_system, find_systems
+
+    results = run_demo(out)
+    say(
+        "baseline and improved are model-written samples. lookup, which uses no model, has just searched a small"
+        f" model-written corpus for the tables. All of it is in {out / 'examples'}.\n"
+    )
+    print_leaderboard(leaderboard(find_systems(results)))
+    say()
+    print_comparison(compare(find_system(results / "baseline"), find_system(results / "improved")))
+    say(f"\nSee one answer's lost points:\n  transect show {results / 'baseline'} apollo-landings")
+    say(f"Open the report:\n  {write_report(results)}", "bold")

@@ -1,0 +1,30 @@
+"""`transect mcp`: offer a frozen web to an outside agent."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from transect.cli.options.web import Block
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(mcp)
+
+
+def mcp(
+    corpus: Annotated[Path, typer.Argument(metavar="CORPUS", help="A corpus or a recording.")],
+    calls: Annotated[
+        Path | None, typer.Option("--calls", metavar="FILE", help="Append every call and its result to this file.")
+    ] = None,
+    block: Block = None,
+    port: Annotated[
+        int | None,
+        typer.Option("--port", min=1, max=65535, metavar="N", help="Serve http://127.0.0.1:N/mcp instead of stdio."),
+    ] = None,
+) -> None:
+    """Serve search, open and find over a frozen web, by the Model Context Protocol."""
+    from transect.concurrency import run_sync
+    from transect.integrations.mcp import serve
+
+    run_sync(serve(corpus, calls, tuple(block or ()), port))

@@ -1,0 +1,45 @@
+"""`transect report`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from transect.cli.options.common import Results
+from transect.errors import InputError
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(report)
+
+
+def report(
+    folder: Results,
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            "--out",
+            metavar="FILE",
+            help="Write here instead: .html, .md (a summary), or .csv or .xlsx (a row for each answer).",
+        ),
+    ] = None,
+    no_gold: Annotated[
+        bool, typer.Option("--no-gold", help="Leave questions, gold, rubrics, answers and traces out of the file.")
+    ] = False,
+) -> None:
+    """Write a results folder's report: one HTML file that opens offline."""
+    from transect.cli.output.terminal import say
+    from transect.report.exports import write_markdown, write_scores
+    from transect.report.html import write_report
+
+    if out is None or out.suffix.lower() in (".html", ".htm"):
+        out = write_report(folder, gold=not no_gold, out=out)
+    elif out.suffix.lower() == ".md":
+        write_markdown(folder, out, gold=not no_gold)
+    elif out.suffix.lower() in (".csv", ".xlsx"):
+        write_scores(folder, out)
+    else:
+        raise InputError(
+            "this name does not say what to write", path=out, remedy="End it in .html, .md, .csv or .xlsx."
+        )
+    say(f"Wrote {out}")

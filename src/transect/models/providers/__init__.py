@@ -1,0 +1,1 @@
+"""Send one request to a provider's API and read its reply."""

@@ -1,0 +1,132 @@
+"""Chat Completions at a compatible server (vLLM, llama.cpp, Ollama, a gateway), posted without a client library.
+
+Such servers leave out fields that pydantic-ai insists on. They can also answer hundreds of calls a second, and
+pydantic-ai over OpenAI's client takes several times the CPU for each.
+"""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import httpx2
+from pydantic_core import to_json
+
+from transect.models.errors import from_status
+from transect.models.prices import Tokens
+from transect.models.protocol import Message, Request, ToolCall
+from transect.models.providers.base import NO_KEY, Arrival, Wire, encodable, ending_of, read_arguments
+from transect.models.spec import Spec
+
+_HEADERS = {"Content-Type": "application/json", "Accept": "application/json", "User-Agent": "transect"}
+_REASONING_FIELDS = ("reasoning", "reasoning_content", "reasoning_details", "extra_content")
+_OPENAI_REASONER = re.compile(r"(openai/)?(o\d|gpt-([5-9]|\d\d)(?!-turbo))")
+# Many servers read a chat template's control tokens in a message as the real thing, so that a page or a report could
+# forge a turn. An invisible joiner breaks them on the way out, and is taken out of replies.
+_CONTROL = r"(?=[|｜][\w▁]{1,64}[|｜]?>|\w{1,32}\|>|(?:start|end)_of_turn>|/?(?:INST|SYSTEM_PROMPT)\])"
+_WHOLE_CONTROLS = [(opening, re.compile(re.escape(opening) + _CONTROL)) for opening in "<["]
+_BROKEN_CONTROL = re.compile(rf"\u200d(?<=[<\[].){_CONTROL}")
+
+
+class CompatibleWire(Wire):
+    def __init__(self, spec: Spec, parameters: Mapping[str, Any], timeout: float) -> None:
+        super().__init__(spec, parameters, timeout)
+        self._url = httpx2.URL(f"{spec.url}/chat/completions")
+        self._headers = httpx2.Headers({"Authorization": f"Bearer {spec.key or NO_KEY}", **_HEADERS})
+
+    async def _exchange(self, request: Request) -> Arrival:
+        posted = httpx2.Request("POST", self._url, headers=self._headers, content=to_json(self._body(request)))
+        response = await self._connections.handle_async_request(posted)
+        if not response.is_success:
+            raise from_status(response.status_code, _error_body(response), response.headers, self._spec)
+        body = response.json()
+        if failure := body.get("error"):  # gateways report an upstream failure inside a 200
+            code = failure.get("code") if isinstance(failure, dict) else None
+            raise from_status(
+                code if isinstance(code, int) and code >= 400 else 502, failure, response.headers, self._spec
+            )
+        choice, usage = body["choices"][0], body.get("usage") or {}
+        details = usage.get("prompt_tokens_details") or {}
+        sent, cached = int(usage.get("prompt_tokens") or 0), int(details.get("cached_tokens") or 0)
+        # Some servers count reasoning in the total only.
+        written = max(int(usage.get("completion_tokens") or 0), int(usage.get("total_tokens") or 0) - sent)
+        return Arrival(
+            _from_message(choice["message"]),
+            str(body.get("model") or self._spec.model),
+            Tokens(sent, written, min(cached, sent)),
+            "refusal" if choice["message"].get("refusal") else ending_of(choice.get("finish_reason")),
+            None,
+        )
+
+    def _body(self, request: Request) -> dict[str, Any]:
+        body = {"model": self._spec.model, "messages": _to_messages(request.messages), **self._parameters_for(request)}
+        if _OPENAI_REASONER.match(self._spec.model):  # behind a gateway; any other server knows max_tokens best
+            if "max_tokens" in body:
+                body["max_completion_tokens"] = body.pop("max_tokens")
+            if body.get("reasoning_effort") != "none":
+                body = {name: value for name, value in body.items() if name not in ("temperature", "top_p")}
+        if request.tools:
+            functions = (
+                {"name": tool.name, "description": tool.description, "parameters": dict(tool.parameters)}
+                for tool in request.tools
+            )
+            body["tools"] = [{"type": "function", "function": function} for function in functions]
+        if request.schema is not None:
+            shape = {"name": "reply", "schema": dict(request.schema)}
+            body["response_format"] = {"type": "json_schema", "json_schema": shape}
+        extra: dict[str, Any] = body.pop("extra_body", {})
+        return body | extra
+
+
+def _error_body(response: httpx2.Response) -> object:
+    try:
+        return response.json()
+    except ValueError:
+        return response.text
+
+
+def _to_messages(messages: Sequence[Message]) -> list[dict[str, Any]]:
+    turns: list[dict[str, Any]] = []
+    for message in messages:
+        text = encodable(message.text)
+        for opening, control in _WHOLE_CONTROLS:
+            text = control.sub(f"{opening}\u200d", text)
+        if turns and turns[-1]["role"] == message.role and message.role in ("system", "user"):
+            turns[-1]["content"] += f"\n\n{text}"  # many chat templates insist that the roles alternate
+            continue
+        kept = json.loads(message.native).get("chat", {}) if message.native else {}
+        turn = {"role": message.role, "content": text, **kept.get("message", {})}
+        if message.answers:
+            turn["tool_call_id"] = message.answers.id
+        if message.tool_calls:
+            turn["tool_calls"] = [
+                _to_call(call) | kept.get("calls", {}).get(call.id, {}) for call in message.tool_calls
+            ]
+        turns.append(turn)
+    return turns
+
+
+def _to_call(call: ToolCall) -> dict[str, Any]:
+    arguments = encodable(json.dumps(dict(call.arguments or {}), ensure_ascii=False))
+    return {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": arguments}}
+
+
+def _from_message(message: dict[str, Any]) -> Message:
+    content = message.get("content") or ""
+    if isinstance(content, list):
+        content = "".join(part["text"] for part in content if part.get("type") == "text")
+    calls, signatures = [], {}
+    for number, call in enumerate(message.get("tool_calls") or ()):
+        function = call["function"]
+        name, arguments = str(function["name"]), read_arguments(function.get("arguments"))
+        calls.append(ToolCall(str(call.get("id") or f"call_{number}"), name, arguments))
+        if signed := _reasoning(call):  # as on Gemini's compatible endpoint
+            signatures[calls[-1].id] = signed
+    # Only a turn that calls tools needs its reasoning back, and some servers reject it on any other.
+    kept = {"message": _reasoning(message), "calls": signatures} if calls else {}
+    native = json.dumps({"chat": kept}) if any(kept.values()) else ""
+    return Message("assistant", _BROKEN_CONTROL.sub("", encodable(content)), tuple(calls), native=native)
+
+
+def _reasoning(fields: dict[str, Any]) -> dict[str, Any]:
+    return {name: fields[name] for name in _REASONING_FIELDS if fields.get(name)}

@@ -1,0 +1,140 @@
+"""The vendors' APIs, through pydantic-ai. Importing this takes seconds, so only a real call does."""
+
+import json
+from collections.abc import Mapping
+from typing import Any, cast
+
+import httpx2
+from pydantic_ai import exceptions as errors
+from pydantic_ai.direct import model_request
+from pydantic_ai.models import Model
+from pydantic_ai.settings import ModelSettings
+
+from transect.models.errors import Fault, from_exception, from_status
+from transect.models.prices import Tokens
+from transect.models.protocol import Request
+from transect.models.providers.base import NO_KEY, Arrival, Wire, ending_of
+from transect.models.providers.messages import from_response, to_history, to_parameters
+from transect.models.settings import TIMEOUT
+from transect.models.spec import Spec
+
+# Anthropic requires a limit. This one leaves room for reasoning, and needs no streaming.
+_ANTHROPIC_MAX_TOKENS = 16_000
+_JSON = {"content-type": "application/json"}
+# A failure that is reported inside a 200 has no status of its own.
+_STATUSES = {
+    errors.ModelQuotaExceededError: 402,
+    errors.ModelRateLimitError: 429,
+    errors.ModelRequestRejectedError: 400,
+}
+
+
+class VendorWire(Wire):
+    def __init__(self, spec: Spec, parameters: Mapping[str, Any], timeout: float) -> None:
+        super().__init__(spec, parameters, timeout)
+        transport = _NamingProvider(self._connections) if spec.provider == "openrouter" else self._connections
+        self._model = _connect(spec, httpx2.AsyncClient(transport=transport, timeout=max(timeout, TIMEOUT)))
+        self._breakpoints = ["user"] if self._model.profile.get("supports_cache") else []
+        if spec.provider == "anthropic":
+            self._breakpoints = ["user", "tool"]
+
+    async def _exchange(self, request: Request) -> Arrival:
+        try:
+            response = await model_request(
+                self._model,
+                to_history(request.messages, self._breakpoints),
+                model_settings=self._settings(request),
+                model_request_parameters=to_parameters(request),
+                instrument=False,
+            )
+        except (errors.AgentRunError, errors.UserError) as error:
+            raise self._fault(error) from None
+        details, used = response.provider_details or {}, response.usage
+        sent = max(used.input_tokens, used.cache_read_tokens + used.cache_write_tokens)
+        return Arrival(
+            from_response(response),
+            response.model_name or self._spec.model,
+            Tokens(sent, used.output_tokens, used.cache_read_tokens, used.cache_write_tokens),
+            ending_of(response.finish_reason, details.get("finish_reason")),
+            details.get("cost"),
+        )
+
+    def _settings(self, request: Request) -> ModelSettings:
+        settings, provider = self._parameters_for(request), self._spec.provider
+        if effort := settings.pop("reasoning_effort", None):
+            if provider in ("openai", "openai-chat"):
+                settings["openai_reasoning_effort"] = effort
+            else:
+                settings["thinking"] = False if effort == "none" else effort
+        if provider == "openai" and request.private:
+            settings["openai_store"] = False  # the Responses API keeps calls unless it is told not to
+        if provider == "anthropic":
+            settings.setdefault("max_tokens", _ANTHROPIC_MAX_TOKENS)
+            if settings.keys() & {"temperature", "top_p"}:
+                settings["extra_headers"] = {"anthropic-version": "2023-06-01"}  # later versions reject both
+            if any(message.role == "system" and message.ends_prefix for message in request.messages):
+                settings["anthropic_cache_instructions"] = True
+        return cast(ModelSettings, settings)
+
+    def _fault(self, error: Exception) -> Fault:
+        if isinstance(error, errors.ContentFilterError):
+            return Fault("refusal", "fail", "the provider's content filter blocked the call", str(error))
+        if isinstance(error, errors.UserError):
+            about_schema = "structured output" in str(error).lower()
+            return Fault("request", "fail", "the model cannot take this request", str(error), about_schema=about_schema)
+        status = getattr(error, "status_code", None) or getattr(error.__cause__, "status_code", 200)
+        if status < 300:
+            status = next((code for kind, code in _STATUSES.items() if isinstance(error, kind)), status)
+        if status < 300:
+            return from_exception(error, self._spec)
+        body, headers = getattr(error, "body", None) or str(error), getattr(error, "headers", None) or {}
+        return from_status(status, body, headers, self._spec)
+
+
+class _NamingProvider(httpx2.AsyncBaseTransport):
+    """pydantic-ai rejects an OpenRouter reply that does not name its upstream, and a proxy may leave that out."""
+
+    def __init__(self, inner: httpx2.AsyncBaseTransport) -> None:
+        self._inner = inner
+
+    async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
+        response = await self._inner.handle_async_request(request)
+        if response.is_success and b'"choices"' in response.content and not response.json().get("provider"):
+            return httpx2.Response(200, content=json.dumps(response.json() | {"provider": "unknown"}), headers=_JSON)
+        return response
+
+
+def _connect(spec: Spec, http: httpx2.AsyncClient) -> Model:
+    """The provider's client, with its own retries off."""
+    key = spec.key or NO_KEY
+    if spec.provider == "anthropic":
+        from anthropic import AsyncAnthropic
+        from pydantic_ai.models.anthropic import AnthropicModel
+        from pydantic_ai.providers.anthropic import AnthropicProvider
+
+        claude = AsyncAnthropic(api_key=key, base_url=spec.url, http_client=http, max_retries=0, timeout=http.timeout)
+        return AnthropicModel(spec.model, provider=AnthropicProvider(anthropic_client=claude))
+
+    if spec.provider == "gemini":
+        from google.genai.types import HttpRetryOptions
+        from pydantic_ai.models.google import GoogleModel
+        from pydantic_ai.providers.google import GoogleProvider
+
+        once = HttpRetryOptions(attempts=1)
+        google = GoogleProvider(api_key=key, base_url=spec.url, http_client=http, retry_options=once)
+        return GoogleModel(spec.model, provider=google)
+
+    from openai import AsyncOpenAI
+
+    client = AsyncOpenAI(api_key=key, base_url=spec.url, http_client=http, max_retries=0, timeout=http.timeout)
+    if spec.provider == "openrouter":
+        from pydantic_ai.models.openrouter import OpenRouterModel
+        from pydantic_ai.providers.openrouter import OpenRouterProvider
+
+        return OpenRouterModel(spec.model, provider=OpenRouterProvider(openai_client=client))
+
+    from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
+    from pydantic_ai.providers.openai import OpenAIProvider
+
+    kind = OpenAIResponsesModel if spec.provider == "openai" else OpenAIChatModel
+    return kind(spec.model, provider=OpenAIProvider(openai_client=client))

@@ -1,0 +1,1 @@
+"""The sheet in which people edit, approve and reject the tasks of a benchmark."""

@@ -1,0 +1,1 @@
+"""The built-in agents: closed-book, react and ledger."""

@@ -1,0 +1,122 @@
+"""An agent's context, and the two ways in which a model may name its actions: native tool calls, or JSON."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from pydantic_core import from_json
+
+from transect.models.protocol import Message, Request, Tool, ToolCall
+from transect.models.structured import json_reply
+from transect.records import object_schema
+from transect.systems.agents.instructions import prompt
+from transect.systems.agents.toolbox import Toolbox, refusal
+from transect.tables.extract import strip_reasoning
+from transect.web.tools import ToolResult
+
+_WITHHELD = refusal("this result does not fit in your context. Make fewer calls at once, or use find")
+
+
+class Action(NamedTuple):
+    text: str
+    calls: tuple[ToolCall, ...] = ()
+
+
+class Done(NamedTuple):
+    call: ToolCall
+    result: ToolResult
+    seconds: float
+
+
+@dataclass
+class Turn:
+    number: int
+    said: Message | None  # None when the reply was not fit to send back
+    results: list[Done] = field(default_factory=list)
+    remark: str = ""  # the loop's own word to the model
+
+
+class Conversation:
+    def __init__(self, instructions: str, task: str, toolbox: Toolbox, *, as_json: bool, scope: str) -> None:
+        self.turns: list[Turn] = []
+        self._toolbox, self._task, self._scope = toolbox, task, scope
+        self._as_json = as_json and bool(toolbox.tools)
+        self._instructions = instructions
+        if self._as_json:
+            tools = (f"- {tool.name}: {tool.description} {json.dumps(tool.parameters)}" for tool in toolbox.tools)
+            self._instructions += "\n\n" + prompt("actions").format(tools="\n".join(tools))
+
+    def add(self, turn: Turn) -> None:
+        self.turns.append(turn)
+        if self._toolbox.memory:
+            del self.turns[: -self._toolbox.memory]
+
+    def shrink(self) -> bool:
+        """Make room after an overflow: drop the older half of the turns, or else the longer half of the new results."""
+        if len(self.turns) > 1:
+            del self.turns[: len(self.turns) // 2]
+            return True
+        results = self.turns[0].results if self.turns else []
+        large = [at for at, done in enumerate(results) if len(done.result.text) > len(_WITHHELD.text)]
+        for at in sorted(large, key=lambda at: len(results[at].result.text))[len(large) // 2 :]:
+            results[at] = results[at]._replace(result=_WITHHELD)
+        return bool(large)
+
+    def request(self, *, last: bool) -> Request:
+        toolbox = self._toolbox
+        messages = [Message("system", self._instructions), Message("user", self._task, ends_prefix=True)]
+        for turn in self.turns:
+            # Once old turns leave, the history is no longer a prefix of the next request.
+            messages += self._messages(turn, keep=turn is self.turns[-1] and not toolbox.memory)
+        closing = (toolbox.status() if self.turns else "", toolbox.last_turn if last and toolbox.tools else "")
+        messages += [Message("user", text) for text in closing if text]
+        allowed = toolbox.closing_tools if last else toolbox.tools
+        if self._as_json:
+            return Request(tuple(messages), schema=_schema(allowed), scope=self._scope)
+        must_answer = bool(toolbox.tools) and not allowed
+        return Request(tuple(messages), tools=toolbox.tools, must_answer=must_answer, scope=self._scope)
+
+    def read(self, message: Message, *, cut_off: bool) -> Action:
+        if not self._as_json:
+            return Action(message.text, message.tool_calls)
+        said = strip_reasoning(message.text).strip()
+        fields = _beginning(said) if cut_off else json_reply(said)
+        if isinstance(fields, dict) and "tool" in fields:
+            fields = {"calls": [fields]}
+        if not isinstance(fields, dict) or not fields.keys() & {"calls", "answer"}:
+            return Action("" if said.startswith("{") else said)  # a server may ignore the schema
+        calls, answer = fields.get("calls"), fields.get("answer")
+        listed = [call for call in calls if isinstance(call, dict)] if isinstance(calls, list) else []
+        return Action(answer if isinstance(answer, str) else "", tuple(map(_call, listed)))
+
+    def _messages(self, turn: Turn, *, keep: bool) -> list[Message]:
+        messages = [turn.said] if turn.said else []
+        for number, (call, result, _) in enumerate(turn.results, 1):
+            ends = keep and number == len(turn.results)
+            if self._as_json:
+                messages.append(Message("user", f"Result {number} ({call.name}):\n{result.text}", ends_prefix=ends))
+            else:
+                messages.append(Message("tool", result.text, answers=call, ends_prefix=ends))
+        return [*messages, Message("user", turn.remark)] if turn.remark else messages
+
+
+def _schema(tools: Sequence[Tool]) -> dict[str, Any]:
+    if not tools:
+        return object_schema(answer={"type": "string"})
+    calls = [
+        object_schema(tool={"type": "string", "enum": [tool.name]}, arguments=dict(tool.parameters)) for tool in tools
+    ]
+    return object_schema(calls={"type": "array", "items": {"anyOf": calls}}, answer={"type": "string"})
+
+
+def _call(fields: dict[str, Any]) -> ToolCall:
+    arguments = fields.get("arguments")
+    return ToolCall("", str(fields.get("tool")), arguments if isinstance(arguments, dict) else None)
+
+
+def _beginning(text: str) -> object:
+    try:
+        return from_json(text, allow_partial="trailing-strings")
+    except (ValueError, TypeError):
+        return None

@@ -1,0 +1,156 @@
+"""The one agent loop: ask the model, make its tool calls, and go on until it answers or a limit is reached."""
+
+import asyncio
+import json
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+
+from transect.errors import ServiceError
+from transect.models.protocol import Message, Model, Reply, ReplyError, ToolCall
+from transect.records import Answer, Step, Usage
+from transect.systems.agents.conversation import Action, Conversation, Done, Turn
+from transect.systems.agents.toolbox import Toolbox
+from transect.systems.settings import AgentSettings
+from transect.tables.extract import strip_reasoning
+from transect.web.tools import WEB_TOOLS
+
+_WEB_TOOLS = {tool.name for tool in WEB_TOOLS}  # only these count as tool calls, so that agents compare
+_IDLE_TURNS = 3  # in a row, with neither a call nor an answer
+_CUT_OFF = "Your reply was cut off at its length limit, and none of its calls were made. Do less in one turn."
+
+
+async def run_agent(
+    model: Model,
+    toolbox: Toolbox,
+    instructions: str,
+    task: str,
+    settings: AgentSettings,
+    *,
+    task_id: str = "",
+    repeat: int = 0,
+) -> Answer:
+    """The model's own limits end in an `Answer` whose `stop` names them. An outage raises `ServiceError`."""
+    scope = f"{settings.scope}/repeat {repeat}"
+    conversation = Conversation(instructions, task, toolbox, as_json=settings.actions == "json", scope=scope)
+    loop = _Loop(model, toolbox, conversation, settings)
+    try:
+        text, stop = await loop.run()
+        error = ""
+    except _OverflowError as overflow:
+        text, stop, error = "", "context", str(overflow)
+    return Answer(
+        task_id=task_id,
+        repeat=repeat,
+        response=toolbox.response(text),
+        stop=stop,
+        error=error,
+        model=loop.answered_by,
+        usage=loop.usage,
+        trace=tuple(loop.trace),
+        flags=("context-trimmed",) if loop.trimmed else (),
+    )
+
+
+class _OverflowError(Exception):
+    """The request does not fit the model's context, and nothing more can be left out."""
+
+
+class _Loop:
+    def __init__(self, model: Model, toolbox: Toolbox, conversation: Conversation, settings: AgentSettings) -> None:
+        self._model, self._toolbox, self._conversation, self._settings = model, toolbox, conversation, settings
+        self._unread: Turn | None = None
+        self._model_seconds = 0.0
+        self._starts_in_thought = False  # some chat templates open the <think> block themselves
+        self.trace: list[Step] = []
+        self.usage = Usage()
+        self.answered_by = ""
+        self.trimmed = False
+
+    async def run(self) -> tuple[str, str]:
+        """The last reply's text, and the reason for stopping."""
+        number = idle = 0
+        while not (limit := self._limit(number, idle)):
+            number += 1
+            reply, action, fault = await self._ask(number, last=False)
+            if fault == "refusal":
+                return action.text, fault
+            turn = Turn(number, reply.message)
+            if fault == "cut-off" and (action.calls or not strip_reasoning(action.text).strip()):
+                turn.said, turn.remark = None, _CUT_OFF
+            elif action.calls:
+                turn.results = await self._call_all(action.calls)
+            elif objection := self._toolbox.objection(action.text):
+                turn.said, turn.remark = Message("assistant", reply.text) if reply.text.strip() else None, objection
+            else:
+                return action.text, "cut-off" if fault == "cut-off" else "answered"
+            idle = 0 if turn.results else idle + 1
+            self._conversation.add(turn)
+            self._unread = turn
+
+        _, action, fault = await self._ask(number + 1, last=True)
+        allowed = {tool.name for tool in self._toolbox.closing_tools} if not fault else set()
+        self._record(number + 1, await self._call_all([call for call in action.calls if call.name in allowed]))
+        return action.text, limit if self._toolbox.tools else fault or "answered"
+
+    def _limit(self, turns: int, idle: int) -> str:
+        if turns >= self._settings.iterations or not self._toolbox.tools:
+            return "iterations"
+        if self._settings.seconds is not None and self._model_seconds >= self._settings.seconds:
+            return "time"
+        return "stalled" if idle >= _IDLE_TURNS else ""
+
+    async def _ask(self, number: int, *, last: bool) -> tuple[Reply, Action, str]:
+        """The reply, what it asks for, and its fault, if it has one: `cut-off`, `refusal` or `empty`."""
+        reply, fault = None, ""
+        try:
+            while reply is None:
+                try:
+                    reply = await self._model.ask(self._conversation.request(last=last))
+                except ServiceError as error:
+                    if error.kind == "too-long":
+                        self.trimmed = True
+                        if not self._conversation.shrink():
+                            raise _OverflowError(str(error)) from None
+                    elif isinstance(error, ReplyError):
+                        reply, fault = error.reply, "empty" if error.kind == "unreadable" else error.kind
+                    else:
+                        raise
+        finally:
+            # Only now is it known which results the model got, and only those count as read.
+            if self._unread:
+                self._record(self._unread.number, self._unread.results)
+                self._unread = None
+        self.answered_by = reply.model
+        self.usage += reply.worth
+        self._model_seconds += reply.worth.seconds
+        self.trace.append(Step(turn=number, tool="model", output=reply.text, error=fault, usage=reply.worth))
+        message, cut_off = reply.message, fault == "cut-off"
+        if "</think>" in message.text:
+            self._starts_in_thought = "<think>" not in message.text
+        elif cut_off and self._starts_in_thought:  # or a draft in its reasoning would pass for the answer
+            message = replace(message, text=f"<think>{message.text}")
+        return reply, self._conversation.read(message, cut_off=cut_off), fault
+
+    async def _call_all(self, calls: Sequence[ToolCall]) -> list[Done]:
+        async def timed(call: ToolCall) -> Done:
+            started = time.monotonic()
+            return Done(call, await self._toolbox.call(call), time.monotonic() - started)
+
+        tasks = [asyncio.create_task(timed(call)) for call in calls]
+        try:
+            return await asyncio.gather(*tasks)
+        finally:
+            for task in tasks:  # after an outage the others would spend for nothing
+                task.cancel()
+
+    def _record(self, number: int, results: Sequence[Done]) -> None:
+        for call, result, seconds in results:
+            self._toolbox.shown(call, result)
+            arguments = json.loads(json.dumps(dict(call.arguments or {})), parse_constant=str)  # a record holds no NaN
+            self.trace.append(result.step(number, call.name, arguments, seconds))
+        self.usage += Usage(
+            tool_calls=sum(done.call.name in _WEB_TOOLS for done in results),
+            cost=self._settings.search_price * sum(d.call.name == "search" and not d.result.error for d in results),
+            seconds=round(max((done.seconds for done in results), default=0.0), 3),
+        )

@@ -1,0 +1,1 @@
+"""A frozen web in one SQLite file: indexing, searching, recording and replaying."""

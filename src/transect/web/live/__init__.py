@@ -1,0 +1,1 @@
+"""The live web: search services, and fetching pages."""

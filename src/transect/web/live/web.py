@@ -1,0 +1,68 @@
+"""The live web: a search service and the pages that it leads to."""
+
+from collections import Counter
+from collections.abc import Awaitable, Callable
+
+from transect.errors import ServiceError, StopError
+from transect.web.live.providers import Query
+from transect.web.live.search import parse_query
+from transect.web.protocol import Hit, Page, PageError, UnreachableError
+from transect.web.urls import url_key
+
+_OUTAGE = 5  # hosts in a row
+
+
+class LiveWeb:
+    """One dead site is the agent's to deal with. When none that search names can be reached, the fault is ours."""
+
+    def __init__(
+        self,
+        search: Callable[[Query], Awaitable[list[Hit]]],
+        fetch: Callable[[str], Awaitable[Page]],
+        charge: Callable[[float], object] | None = None,
+        price: float | None = None,
+    ) -> None:
+        self._search, self._fetch, self._charge, self._price = search, fetch, charge, price
+        self._named: set[str] = set()  # hosts that search gave, unlike those that a model made up
+        self._unreachable: set[str] = set()  # since the last page that came
+        self._stopped: StopError | None = None
+        self._opens = 0
+        self._errors: Counter[str] = Counter()
+
+    async def search(self, query: str, *, language: str = "", limit: int = 10) -> list[Hit]:
+        if not query.strip():
+            return []
+        if self._stopped:
+            raise StopError(str(self._stopped), self._stopped.kind)
+        hits = await self._search(parse_query(query, language, limit))
+        self._named.update(_host(hit.url) for hit in hits)
+        if self._charge and self._price:
+            try:
+                self._charge(self._price)
+            except StopError as error:  # this search is paid for, so it is the next that is refused
+                self._stopped = error
+        return hits
+
+    async def open(self, url: str) -> Page:
+        self._opens += 1
+        try:
+            page = await self._fetch(url)
+        except PageError as error:
+            self._errors[str(error)] += 1
+            if isinstance(error, UnreachableError) and _host(url) in self._named:
+                self._unreachable.add(_host(url))
+                if len(self._unreachable) >= _OUTAGE:
+                    raise ServiceError(f"no site can be reached from this machine: {error}", "network") from None
+            raise
+        self._unreachable.clear()
+        return page
+
+    def notes(self) -> list[str]:
+        if not self._errors:
+            return []
+        reason, count = self._errors.most_common(1)[0]
+        return [f"{self._errors.total()} of {self._opens} pages could not be opened. Most often ({count}): {reason}."]
+
+
+def _host(url: str) -> str:
+    return url_key(url).partition("/")[0].partition("?")[0]

@@ -1,0 +1,1 @@
+"""Turn a document into text, and read that text in parts."""

@@ -1,0 +1,77 @@
+"""Which member of a table a line of a page is about. A "3" or a "2019" is on almost any page, and in many rows."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from transect.cells import bears, fold
+from transect.records import Column
+from transect.web.pages.passages import without_links
+
+_YEAR = re.compile(r"(?<!\d)\d{4}(?!\d)")
+
+
+@dataclass(frozen=True)
+class Line:
+    text: str
+    frame: str  # its page's title, its heading and its table's header
+    before: str  # outside tables, the line above it
+    words: str  # all three, folded
+
+    @property
+    def framed(self) -> str:
+        return f"{self.text}\n{self.frame}"
+
+
+def page_lines(text: str) -> Iterator[Line]:
+    """One for each line, blank ones too. The first is taken as the title."""
+    title = heading = header = before = ""
+    for line in without_links(text).split("\n"):
+        is_row = line.lstrip().startswith("|")
+        title = title or line
+        heading = line if line.startswith("#") else heading
+        header = (header or line) if is_row else ""
+        before = "" if is_row else before
+        words = "\n".join(map(fold, (line, title, heading, header, before)))
+        yield Line(line, f"{title}\n{heading}\n{header}", before, words)
+        before = "" if is_row else line
+
+
+class Member:
+    """Each part of a key, with its spellings. A part with none is not looked for."""
+
+    def __init__(self, parts: Iterable[tuple[Column, Collection[str]]]) -> None:
+        spelt = ((column, [(text, _needle(text)) for text in texts if fold(text)]) for column, texts in parts)
+        self._parts = [(column, texts) for column, texts in spelt if texts]
+        self._heads = cache(self.is_named)  # many lines share a frame
+
+    def may_be_in(self, words: str) -> bool:
+        """A cheap test of folded text. `bears` then rules out a name inside a longer word or number."""
+        return all(any(needle in words for _, needle in texts) for _, texts in self._parts)
+
+    def is_named(self, text: str) -> bool:
+        return self.may_be_in(fold(text)) and all(
+            any(bears(text, spelling, column) for spelling, _ in texts) for column, texts in self._parts
+        )
+
+    def owns(self, line: Line, members: Sequence["Member"]) -> bool:
+        """Whether the line or what stands above it names this member, unless the line itself points to another."""
+        if not self.may_be_in(line.words):
+            return False
+        if self._heads(line.frame) or self.is_named(line.text):
+            return True
+        if self.is_named(line.framed):
+            nearer = line.text
+        elif self.is_named(f"{line.framed}\n{line.before}"):
+            nearer = line.framed
+        else:
+            return False
+        others = (one for one in members if one.may_be_in(line.words))
+        return not any(one.is_named(nearer) and not one._heads(line.frame) for one in others)
+
+
+def _needle(text: str) -> str:
+    """What any notation of the text must hold. Of a date, that is only its year."""
+    year = _YEAR.search(text)
+    return year[0] if year else fold(text)

@@ -1,0 +1,1 @@
+from tests.formats.conftest import examples, folder  # noqa: F401
