@@ -5,7 +5,8 @@ import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from transect.tables.extract.raw import MAX_TABLES, Shelf, TooLargeError
+from transect.tables.extract.raw import MAX_COLUMNS, MAX_TABLES, Shelf, TooLargeError
+from transect.tables.spans import SpanningCell, fill_spans
 
 # Only the tags of the grid are read, in one pass: a full parser takes quadratic time on deeply nested text.
 _GRID_TAG = re.compile(r"<(/?)(table|thead|tbody|tfoot|tr|td|th)(\s[^<>]*+)?>", re.IGNORECASE)
@@ -90,18 +91,9 @@ def _shelve(table: _Table, shelf: Shelf) -> None:
 
 def _fill_spans(rows: list[list[_Cell]], shelf: Shelf) -> list[list[str]]:
     grid: list[list[str]] = []
-    above: dict[int, tuple[str, int]] = {}  # by column: a text, and the first row that it no longer covers
-    for number, row in enumerate(rows):
-        line = {at: text for at, (text, end) in above.items() if end > number}
-        at = 0
-        for cell in row:
-            while at in line:
-                at += 1
-            shelf.check(number, at + cell.columns)
-            for column in range(at, at + cell.columns):
-                line[column] = cell.text
-                if cell.rows > 1:
-                    above[column] = (cell.text, number + cell.rows)
-        grid.append([line.get(column, "") for column in range(max(line) + 1)])
-        shelf.check(number, len(grid[-1]))
+    cells = ([SpanningCell(cell.text, cell.rows, min(cell.columns, MAX_COLUMNS + 1)) for cell in row] for row in rows)
+    for number, filled in enumerate(fill_spans(cells)):
+        width = max(filled) + 1
+        shelf.check(number, width)
+        grid.append([filled.get(column, "") for column in range(width)])
     return grid
