@@ -1,15 +1,20 @@
-"""Spreading work over coroutines, cores or a Dask cluster, with a bounded amount in flight."""
+"""Run many pieces of work at once, with a limit on how many are in progress.
+
+`map_concurrently` and `ordered_gather` use coroutines, and `ordered_map` uses processes or a Dask cluster.
+`run_sync` is the one bridge from synchronous code to the async core.
+"""
 
 import asyncio
+import math
 import multiprocessing
 import os
 import signal
 import sys
 import threading
 from collections import deque
-from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine, Iterable, Iterator
+from collections.abc import AsyncGenerator, Awaitable, Callable, Collection, Coroutine, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import aclosing, contextmanager
 from functools import partial
 from typing import Any, TypeVar
 
@@ -17,11 +22,92 @@ from transect.errors import InputError, MissingExtraError, ServiceError
 
 T = TypeVar("T")
 R = TypeVar("R")
-Progress = Callable[[int, int], None]  # called with how many items are done, and of how many
+Progress = Callable[[int, int], None]  # called with the number of items that are done, and the total
+
+
+async def map_concurrently(work: Callable[[T], Awaitable[R]], items: Iterable[T], *, limit: int) -> list[R]:
+    """Run `work` on each item, at most `limit` at once, and return the results in the items' order.
+
+    An item is drawn only when there is room for it, and a slow one holds up no other. If `work` raises or the caller
+    is cancelled, the work in progress is cancelled and awaited first.
+    """
+    async with aclosing(ordered_gather(work, items, capacity=limit, backlog=math.inf)) as results:
+        return [result async for result in results]
+
+
+async def ordered_gather(
+    work: Callable[[T], Awaitable[R]],
+    items: Iterable[T],
+    *,
+    capacity: int,
+    weight: Callable[[T], int] = lambda item: 1,
+    backlog: float | None = None,
+) -> AsyncGenerator[R, None]:
+    """The streaming form of `map_concurrently`, for results too large to hold. Use it inside `aclosing`.
+
+    Items start while the running ones weigh less than `capacity`. At most `backlog` results (by default `capacity`)
+    wait in memory behind a slow item.
+    """
+    backlog = capacity if backlog is None else backlog
+    heaviest = max(capacity - 1, 1)  # a very heavy item leaves room for one more, which keeps the models busy
+    started: deque[asyncio.Future[R]] = deque()
+    running: dict[asyncio.Future[R], int] = {}
+
+    async def wait_for_one() -> None:
+        done, _ = await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED)
+        for finished in done:
+            del running[finished]
+            finished.result()  # raise its error now, not when its turn comes
+
+    try:
+        for item in items:
+            task = asyncio.ensure_future(work(item))
+            started.append(task)
+            running[task] = min(weight(item), heaviest)
+            while sum(running.values()) >= capacity or len(started) > backlog:
+                await wait_for_one()
+                while started and started[0] not in running:
+                    yield started.popleft().result()
+        while running:
+            await wait_for_one()
+            while started and started[0] not in running:
+                yield started.popleft().result()
+    finally:
+        await _cancel_all(started)
+
+
+async def _cancel_all(tasks: Collection[asyncio.Future[Any]]) -> None:
+    for task in tasks:
+        if not (isinstance(task, asyncio.Task) and task.cancelling()):  # a second cancel would interrupt its cleanup
+            task.cancel()
+    await asyncio.gather(*tasks, return_exceptions=True)
 
 
 def cores() -> int:
+    """How many cores this process may use."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def ordered_map(
+    work: Callable[[T], R], items: Iterable[T], *, workers: int = 1, cluster: str | None = None
+) -> Iterator[R]:
+    """Like `map`, on several processes or a cluster. Items are drawn only a little ahead of the results."""
+    if cluster:
+        with cluster_client(cluster) as client:
+            ahead = 8 * sum(client.nthreads().values())
+            # Not Dask's executor: it gives up on a result whose worker died before handing it over.
+            yield from _submit_ahead(partial(client.submit, work, pure=False), items, ahead)
+    elif workers > 1:
+        # Forking is quicker and needs no main guard in the user's script, but is safe only with one thread.
+        method = "fork" if sys.platform == "linux" and threading.active_count() == 1 else "spawn"
+        with ProcessPoolExecutor(workers, multiprocessing.get_context(method), _start_worker) as pool:
+            try:
+                yield from _submit_ahead(lambda item: pool.submit(work, item), items, 8 * workers)
+            except BrokenExecutor:
+                message = "a worker process died, perhaps because memory ran out. Try again with --workers 1."
+                raise ServiceError(message, "worker") from None
+    else:
+        yield from map(work, items)
 
 
 @contextmanager
@@ -45,57 +131,7 @@ def cluster_client(address: str) -> Iterator[Any]:
         yield client
 
 
-def ordered_map(
-    work: Callable[[T], R], items: Iterable[T], *, workers: int = 1, cluster: str | None = None
-) -> Iterator[R]:
-    """Like `map`, on several processes or a cluster. Items are drawn only a little ahead of the results."""
-    if cluster:
-        with cluster_client(cluster) as client:
-            ahead = 8 * sum(client.nthreads().values())
-            # Not Dask's executor: it gives up on a result whose worker died before handing it over.
-            yield from _windowed(partial(client.submit, work, pure=False), items, ahead)
-    elif workers > 1:
-        # Forking is quicker and needs no main guard in the user's script, but is safe only with one thread.
-        method = "fork" if sys.platform == "linux" and threading.active_count() == 1 else "spawn"
-        with ProcessPoolExecutor(workers, multiprocessing.get_context(method), _start_worker) as pool:
-            try:
-                yield from _windowed(lambda item: pool.submit(work, item), items, 8 * workers)
-            except BrokenExecutor:
-                problem = "a worker process died, perhaps for want of memory. Try again with --workers 1."
-                raise ServiceError(problem, "worker") from None
-    else:
-        yield from map(work, items)
-
-
-async def ordered_gather(
-    work: Callable[[T], Awaitable[R]], items: Iterable[T], *, weight: Callable[[T], int], capacity: int
-) -> AsyncGenerator[R, None]:
-    """Run `work` concurrently while the unfinished items weigh less than `capacity`, and yield results in order."""
-    started: deque[asyncio.Future[R]] = deque()
-    unfinished: dict[asyncio.Future[R], int] = {}
-    try:
-        for item in items:
-            future: asyncio.Future[R] = asyncio.ensure_future(work(item))
-            started.append(future)
-            unfinished[future] = weight(item)
-            while len(unfinished) > 1 and sum(unfinished.values()) >= capacity:
-                done, _ = await asyncio.wait(unfinished, return_when=asyncio.FIRST_COMPLETED)
-                for finished in done:
-                    del unfinished[finished]
-            # One slow item must not let the results behind it pile up without end.
-            while started and (started[0].done() or len(started) > capacity):
-                yield await started[0]
-                started.popleft()
-        while started:
-            yield await started[0]
-            started.popleft()
-    finally:
-        for future in started:
-            future.cancel()
-        await asyncio.gather(*started, return_exceptions=True)
-
-
-def _windowed(submit: Callable[[T], Future[R]], items: Iterable[T], ahead: int) -> Iterator[R]:
+def _submit_ahead(submit: Callable[[T], Future[R]], items: Iterable[T], ahead: int) -> Iterator[R]:
     started: deque[Future[R]] = deque()
     try:
         for item in items:
@@ -110,29 +146,29 @@ def _windowed(submit: Callable[[T], Future[R]], items: Iterable[T], ahead: int) 
 
 
 def _start_worker() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to report
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent reports Ctrl-C
 
-    def follow_parent() -> None:
+    def exit_with_parent() -> None:
         parent = multiprocessing.parent_process()
         if parent:
             parent.join()
             os._exit(1)  # an orphan would hold the output folder's lock
 
-    threading.Thread(target=follow_parent, daemon=True).start()
+    threading.Thread(target=exit_with_parent, daemon=True).start()
 
 
 def run_sync(work: Coroutine[Any, Any, T]) -> T:
-    """Run `work` to its end, also where an event loop is running already, as in a notebook."""
+    """Run a coroutine to its end, even if an event loop is already running, as in a notebook."""
     try:
         asyncio.get_running_loop()
     except RuntimeError:
         pass
     else:
-        return _in_thread(work)
+        return _run_in_thread(work)
     return asyncio.run(work)
 
 
-def _in_thread(work: Coroutine[Any, Any, T]) -> T:
+def _run_in_thread(work: Coroutine[Any, Any, T]) -> T:
     started: Future[asyncio.Task[Any]] = Future()
 
     async def main() -> T:
