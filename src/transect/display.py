@@ -1,4 +1,7 @@
-"""Numbers and lists as a reader sees them, so that a terminal, an audit and a page agree to the digit."""
+"""Numbers and lists as a reader sees them, so that a terminal, an audit and a page agree to the digit.
+
+A value that is None is shown as "-".
+"""
 
 from collections.abc import Sequence
 from decimal import ROUND_HALF_UP, Decimal
@@ -6,45 +9,60 @@ from decimal import ROUND_HALF_UP, Decimal
 from transect.records import Estimate
 
 
+def percent(value: float | None, *, signed: bool = False, digits: int = 1) -> str:
+    """A fraction in percent, without the % sign. Halves round up, as in the report's script. Zero has no sign."""
+    if value is None:
+        return "-"
+    size = Decimal(abs(100 * value)).quantize(Decimal(10) ** -digits, ROUND_HALF_UP)
+    if size and value < 0:
+        return f"-{size}"
+    if size and signed:
+        return f"+{size}"
+    return str(size)
+
+
 def decimal(value: float | None) -> str:
-    return "-" if value is None else f"{round(value, 2) + 0.0:.2f}"
+    """A statistic such as kappa, to two decimals."""
+    return "-" if value is None else f"{round(value, 2) + 0.0:.2f}"  # adding 0.0 turns -0.0 into 0.0
 
 
-def span(estimate: Estimate | None, *, signed: bool = False, as_percent: bool = True) -> str:
-    if estimate is None or as_percent:
-        return interval(estimate, signed=signed)
-    value, low, high = map(decimal, (estimate.value, estimate.low, estimate.high))
+def interval(estimate: Estimate | None, *, signed: bool = False, digits: int = 1, as_percent: bool = True) -> str:
+    """An estimate with its 95% interval, if it has one: "61.5 [55.0, 67.6]". In percent, or else as `decimal`."""
+    if estimate is None:
+        return "-"
+    value, low, high = (
+        percent(number, signed=signed, digits=digits) if as_percent else decimal(number)
+        for number in (estimate.value, estimate.low, estimate.high)
+    )
     return value if estimate.low is None else f"{value} [{low}, {high}]"
 
 
-def p_value(value: float | None) -> str:
-    return "-" if value is None else "<0.001" if value < 0.001 else f"{value:.3f}"
+def p_value(value: float | None, *, labelled: bool = False) -> str:
+    """For a table's column, "0.012" or "<0.001". If `labelled`, for a sentence: "p = 0.012" or "p < 0.001"."""
+    if value is None:
+        return "-"
+    if value < 0.001:
+        return "p < 0.001" if labelled else "<0.001"
+    return f"p = {value:.3f}" if labelled else f"{value:.3f}"
 
 
-def some(names: Sequence[str], most: int = 3) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
+def count(number: int, noun: str, plural: str = "") -> str:
+    """A number with its noun: "1 task", "1,200 tasks". Give `plural` if it is not the noun with an s."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
-def short(text: str, most: int = 70) -> str:
+def first_few(names: Sequence[str], most: int = 3) -> str:
+    """The start of a list: "a, b, c and 4 more"."""
+    shown = ", ".join(names[:most])
+    return f"{shown} and {len(names) - most} more" if len(names) > most else shown
+
+
+def truncate(text: str, most: int = 70) -> str:
+    """A text on one line of at most `most` characters."""
     text = " ".join(text.split())
     return text if len(text) <= most else text[: most - 1] + "…"
 
 
-def percent(value: float | None, *, signed: bool = False, digits: int = 1) -> str:
-    """A fraction in percent. Halves go up, as in the report's script, and a zero has no sign."""
-    if value is None:
-        return "-"
-    size = Decimal(abs(100 * value)).quantize(Decimal(10) ** -digits, ROUND_HALF_UP)
-    return f"{'' if not size else '-' if value < 0 else '+' if signed else ''}{size}"
-
-
-def interval(estimate: Estimate | None, *, signed: bool = False, digits: int = 1) -> str:
-    """An estimate in percent, with its 95% interval when it has one."""
-    if estimate is None:
-        return "-"
-    value, low, high = (percent(x, signed=signed, digits=digits) for x in (estimate.value, estimate.low, estimate.high))
-    return value if estimate.low is None else f"{value} [{low}, {high}]"
-
-
-def count(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+span = interval  # ALIAS
+some = first_few  # ALIAS
+short = truncate  # ALIAS

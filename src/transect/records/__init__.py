@@ -1,6 +1,6 @@
 """The frozen types in which the stages meet."""
 
-from transect.records.answers import Answer, Step, Usage
+from transect.records.answers import Answer, AnswerId, Step, Usage
 from transect.records.base import Record, digest, object_schema
 from transect.records.grades import (
     Bounds,
@@ -36,6 +36,7 @@ from transect.records.tasks import (
 
 __all__ = [
     "Answer",
+    "AnswerId",
     "Benchmark",
     "Bounds",
     "CellKind",

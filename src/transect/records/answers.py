@@ -1,8 +1,29 @@
 """What a system did and said."""
 
+from typing import NamedTuple, Protocol
+
 from pydantic import JsonValue
 
 from transect.records.base import Record, digest
+
+
+class _AboutAnswer(Protocol):
+    @property
+    def task_id(self) -> str: ...
+    @property
+    def repeat(self) -> int: ...
+
+
+class AnswerId(NamedTuple):
+    """Which of a system's answers this is. Use it as the key wherever answers, grades or failures are looked up."""
+
+    task_id: str
+    repeat: int
+
+    @classmethod
+    def of(cls, record: _AboutAnswer) -> "AnswerId":
+        """The id of an answer, or of the answer that a grade, verdict, failure or label is about."""
+        return cls(record.task_id, record.repeat)
 
 
 class Usage(Record):

@@ -1,9 +1,11 @@
 """Two systems on the same tasks: a sign-flip test, and the interval that agrees with it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from typing import Literal
+from itertools import combinations
+from statistics import fmean
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +13,10 @@ from numpy.typing import NDArray
 from transect.records import Estimate, Record
 from transect.stats.intervals import t_quantile
 
+Conclusion = Literal["better", "worse", "unclear"]  # of B, compared with A
+
 ALPHA = 0.05
+MIN_TASKS = 6  # for a paired test to be significant: with five tasks that differ, the smallest possible p is 1/16
 _EXACT_UP_TO = 14  # tasks; every assignment of signs is tried
 _DRAWS = 19_999
 _NORMAL_FROM = 1_000  # tasks; here the sign-flip distribution is normal for every purpose
@@ -19,16 +24,27 @@ _TIE = 1e-12
 
 
 class Difference(Record):
+    """B minus A, as a mean over tasks."""
+
     tasks: int
     estimate: Estimate
     p_value: float
     detectable: float | None  # the smallest true difference found four times in five; None with no spread to go by
 
     @property
-    def verdict(self) -> Literal["better", "worse", "unclear"]:
-        if self.p_value >= ALPHA:
-            return "unclear"
-        return "better" if self.estimate.value > 0 else "worse"
+    def verdict(self) -> Conclusion:
+        return _conclusion(self.estimate.value, self.p_value)
+
+
+class PairTest(NamedTuple):
+    """One pair among several systems."""
+
+    difference: float  # B minus A
+    p_value: float  # corrected for testing all pairs
+
+    @property
+    def verdict(self) -> Conclusion:
+        return _conclusion(self.difference, self.p_value)
 
 
 def paired_difference(a: Sequence[float], b: Sequence[float]) -> Difference:
@@ -65,6 +81,19 @@ def sign_flip_p(a: Sequence[float], b: Sequence[float]) -> float:
     return min((as_far + 1) / (_DRAWS + 1), 2 * math.exp(-z * z / 2))
 
 
+def all_pairs(scores: Mapping[str, Sequence[float]]) -> dict[tuple[str, str], PairTest]:
+    """Test every pair of systems, with Holm's correction. Each system has one score for each of the same tasks.
+
+    The keys are (A, B), where A comes before B in `scores`.
+    """
+    pairs = list(combinations(scores, 2))
+    p_values = holm([sign_flip_p(scores[a], scores[b]) for a, b in pairs])
+    return {
+        (a, b): PairTest(fmean(scores[b]) - fmean(scores[a]), p_value)
+        for (a, b), p_value in zip(pairs, p_values, strict=True)
+    }
+
+
 def holm(p_values: Sequence[float]) -> list[float]:
     """Holm's adjusted p-values, in the order given."""
     adjusted = [1.0] * len(p_values)
@@ -73,6 +102,12 @@ def holm(p_values: Sequence[float]) -> list[float]:
         highest = max(highest, (len(p_values) - rank) * p_values[index])
         adjusted[index] = min(highest, 1.0)
     return adjusted
+
+
+def _conclusion(difference: float, p_value: float) -> Conclusion:
+    if p_value >= ALPHA:
+        return "unclear"
+    return "better" if difference > 0 else "worse"
 
 
 def _gaps(a: Sequence[float], b: Sequence[float]) -> NDArray[np.float64]:
@@ -91,7 +126,7 @@ def _interval(gaps: NDArray[np.float64], mean: float, error: float) -> tuple[flo
     sizes = _subsets(len(gaps)).sum(axis=1)
     means = np.sort(_subset_sums(gaps)[sizes > 0] / sizes[sizes > 0])
     outside = int((len(means) + 1) * ALPHA / 2)
-    if not outside:  # under six tasks, no shift can be rejected
+    if not outside:  # under MIN_TASKS, no shift can be rejected
         return -1.0, 1.0
     return float(means[outside - 1]), float(means[-outside])
 
