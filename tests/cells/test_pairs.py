@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from transect.cells import compare_cell
-from transect.cells.result import RULES
+from transect.cells.result import Rule
 
 HERE = Path(__file__).parent
 CASES = [json.loads(line) for line in (HERE / "cases.jsonl").read_text(encoding="utf-8").splitlines()]
@@ -38,7 +38,7 @@ def test_siblings(kind, column):
     wrong = []
     for gold, sign, answer in SIBLINGS[kind, column]:
         found = compare_cell(gold, answer, kind=kind, column=column)
-        if found.match is not (sign[0] == "=") or (len(sign) == 3 and not found.sure) or found.rule not in RULES:
+        if found.match is not (sign[0] == "=") or (len(sign) == 3 and not found.sure) or found.rule not in set(Rule):
             wrong.append(f"{gold} {sign} {answer}: {tuple(found)}")
     assert not wrong, "\n".join(wrong)
 

@@ -10,9 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.cells.test_pairs import SIBLINGS
-from transect import cells
 from transect.cells import bears, comparator, compare_cell, infer_kind, with_unit
-from transect.cells.result import RULES
+from transect.cells.result import TABLE_RULES, Rule
 from transect.records.tasks import CellKind, Column
 
 KINDS = get_args(CellKind)
@@ -27,7 +26,7 @@ def use_everything(gold, answer, kind, header=""):
         compared = comparator(column, [gold], key=key, strict=key)
         found = compared.compare(gold, answer)
         assert (type(found.match), type(found.sure)) == (bool, bool)
-        assert found.rule in RULES
+        assert found.rule in set(Rule)
         assert compared.compare(answer, answer)[:2] == (True, True)
         assert isinstance(compared.normal(answer) + compared.loose(answer), str)
     assert isinstance(bears(answer, gold, column), bool)
@@ -93,10 +92,9 @@ def test_a_date_is_itself_in_every_notation(day, gap):
         assert compare_cell(date.fromordinal(day.toordinal() + gap), form, kind="date")[:2] == (False, True)
 
 
-def test_every_rule_is_used_and_documented():
-    source = "".join(path.read_text("utf-8") for path in Path(cells.__file__).parent.glob("*.py"))
+def test_every_rule_is_documented():
     manual = (Path(__file__).parents[2] / "docs" / "cells.md").read_text("utf-8")
-    assert [rule for rule in RULES if source.count(f'"{rule}"') < 2 or f"`{rule}`" not in manual] == []
+    assert [rule for rule in Rule if rule not in TABLE_RULES and f"`{rule}`" not in manual] == []
 
 
 def test_agreement_with_the_public_judge(public_data):

@@ -6,6 +6,7 @@ from typing import cast, get_args
 
 from transect.cells.compare import Comparator, comparator
 from transect.cells.result import Match
+from transect.cells.values import as_text
 from transect.errors import InputError
 from transect.records.tasks import CellKind, Column
 
@@ -13,23 +14,6 @@ from transect.records.tasks import CellKind, Column
 @lru_cache(maxsize=256)
 def _single(kind: CellKind, name: str, tolerance: float | None) -> Comparator:
     return comparator(Column(name=name, kind=kind, tolerance=tolerance))
-
-
-def as_text(value: object) -> str:
-    """A cell from any value that a data frame may hold. None and NaN are empty, and 2005.0 is 2005."""
-    if isinstance(value, str):
-        return value
-    if (
-        value is None
-        or (isinstance(value, float) and math.isnan(value))
-        or type(value).__name__ in ("NAType", "NaTType")
-    ):
-        return ""
-    if isinstance(value, float) and value.is_integer() and abs(value) < 1e16:
-        return str(int(value))
-    if isinstance(value, int) and value.bit_length() > 4000:
-        return hex(value)  # Python refuses to print a larger one in decimal
-    return ", ".join(map(as_text, value)) if isinstance(value, list | tuple) else str(value)
 
 
 def compare_cell(

@@ -1,0 +1,187 @@
+"""The words of one or more languages, read from `languages/*.toml`, and the patterns that are built from them.
+
+Code holds no word list. It names a list by its place in the files, such as `"hedges.maybe"`, and gets the words of
+every language in the lexicon, in the order of the languages. `languages/en.toml` explains each list.
+
+    lexicon.word_set("blanks.no_value")                     # to look a word up
+    _HEDGE = word_pattern(r"<hedges.maybe:word>|\\?$")       # to search a text: _HEDGE(lexicon).search(text)
+
+Nothing is read or compiled before its first use, so importing this module costs no start-up time.
+"""
+
+import re
+from collections.abc import Callable, Iterable
+from functools import cache
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+_FOLDER = Path(__file__).with_name("languages")
+_SYMBOLS = "symbols"  # the file of signs that every language shares
+_NEVER = "(?!)"  # the pattern of an empty list
+
+
+class Lexicon:
+    """The word lists of some languages together. Get one from `load_lexicon`.
+
+    Caches and compiled patterns are keyed by the lexicon object, so one language's words never reach another's cells.
+    """
+
+    def __init__(self, languages: tuple[str, ...]) -> None:
+        self.languages = languages
+
+    def __repr__(self) -> str:
+        return f"load_lexicon({', '.join(map(repr, self.languages))})"
+
+    def __reduce__(self) -> tuple[Callable[..., "Lexicon"], tuple[str, ...]]:
+        return load_lexicon, self.languages  # a worker process uses its own lexicon and caches
+
+    def entries(self, name: str) -> list[Any]:
+        """What each language has under a dotted name, as TOML gives it. A language may have nothing."""
+        found = (_look_up(language, name) for language in (_SYMBOLS, *self.languages))
+        return [entry for entry in found if entry is not None]
+
+    def words(self, name: str) -> tuple[str, ...]:
+        """The words of a list, without repeats. Of a table, all the words under its keys."""
+        return _words(self, name)
+
+    def word_set(self, name: str) -> frozenset[str]:
+        """`words`, for quick look-ups."""
+        return _word_set(self, name)
+
+    def table(self, name: str) -> dict[str, tuple[str, ...]]:
+        """The words under each key of a table: `{"1": ("january", "jan"), ...}`. Do not change the result."""
+        return _table(self, name)
+
+    def meanings(self, name: str) -> dict[str, str]:
+        """The key of each word of a table: `{"january": "1", "jan": "1", ...}`. Do not change the result."""
+        return _meanings(self, name)
+
+    def numbers(self, name: str) -> dict[str, int]:
+        """`meanings`, of a table whose keys are whole numbers. Do not change the result."""
+        return _numbers(self, name)
+
+
+@cache
+def load_lexicon(*languages: str) -> Lexicon:
+    """The lexicon of the languages with these file names: `load_lexicon("en", "ko")`."""
+    return Lexicon(languages)
+
+
+DEFAULT_LEXICON = load_lexicon("en", "ko", "zh", "ja")
+
+
+def available_languages() -> list[str]:
+    """The languages that have a file."""
+    return sorted(path.stem for path in _FOLDER.glob("*.toml") if path.stem != _SYMBOLS)
+
+
+@cache
+def _read_file(language: str) -> dict[str, Any]:
+    import tomllib
+
+    return tomllib.loads((_FOLDER / f"{language}.toml").read_text(encoding="utf-8"))
+
+
+def _look_up(language: str, name: str) -> Any:
+    entry: Any = _read_file(language)
+    for key in name.split("."):
+        if (entry := entry.get(key)) is None:
+            break
+    return entry
+
+
+def _expand(entry: Any) -> list[str]:
+    """The words of a list or a table. A list inside a list is a phrase with a choice of words at each position."""
+    if isinstance(entry, dict):
+        return [word for words in entry.values() for word in _expand(words)]
+    words: list[str] = []
+    for item in entry:
+        if isinstance(item, str):
+            words.append(item)
+        else:
+            words += map("".join, product(*([part] if isinstance(part, str) else part for part in item)))
+    return words
+
+
+@cache
+def _words(lexicon: Lexicon, name: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(word for entry in lexicon.entries(name) for word in _expand(entry)))
+
+
+@cache
+def _word_set(lexicon: Lexicon, name: str) -> frozenset[str]:
+    return frozenset(_words(lexicon, name))
+
+
+@cache
+def _table(lexicon: Lexicon, name: str) -> dict[str, tuple[str, ...]]:
+    merged: dict[str, tuple[str, ...]] = {}
+    for table in lexicon.entries(name):
+        for key, words in table.items():
+            merged[key] = (*merged.get(key, ()), *_expand(words))
+    return merged
+
+
+@cache
+def _meanings(lexicon: Lexicon, name: str) -> dict[str, str]:
+    return {word: key for key, words in _table(lexicon, name).items() for word in words}
+
+
+@cache
+def _numbers(lexicon: Lexicon, name: str) -> dict[str, int]:
+    return {word: int(key) for word, key in _meanings(lexicon, name).items()}
+
+
+def _longest_first(words: Iterable[str]) -> list[str]:
+    return sorted(set(words), key=lambda word: (-len(word), word))
+
+
+def any_text(words: Iterable[str]) -> str:
+    """A regular expression for any of the words, the longest first, even inside another word."""
+    return f"(?:{'|'.join(map(re.escape, _longest_first(words))) or _NEVER})"
+
+
+def any_word(words: Iterable[str]) -> str:
+    """Like `any_text`, but a word in Latin letters must stand alone, and a space within a phrase is optional."""
+    options = []
+    for word in _longest_first(words):
+        before = "(?<![a-z])" if _is_latin(word[0]) else ""
+        after = "(?![a-z])" if _is_latin(word[-1]) else ""
+        options.append(before + " ?".join(map(re.escape, word.split(" "))) + after)
+    return f"(?:{'|'.join(options) or _NEVER})"
+
+
+def _is_latin(char: str) -> bool:
+    return char.isascii() and char.isalpha()
+
+
+def _after(words: Iterable[str]) -> str:
+    return f"(?:{'|'.join(f'(?<={re.escape(word)})' for word in _longest_first(words)) or _NEVER})"
+
+
+def _not_after(words: Iterable[str]) -> str:
+    return "".join(f"(?<!{re.escape(word)})" for word in _longest_first(words))
+
+
+_PLACEHOLDER = re.compile(r"<([a-z_]+(?:\.\w+)+(?:\+[a-z_]+(?:\.\w+)+)*)(?::(\w+))?>")
+_STYLES = {None: any_text, "word": any_word, "after": _after, "not_after": _not_after}
+
+
+def fill_pattern(template: str, lexicon: Lexicon) -> str:
+    """A regular expression with a lexicon's words in place of each placeholder.
+
+    `<section.list>` matches any word of the list (`any_text`), and `<a.b+c.d>` any word of two lists.
+    `<section.list:word>` matches whole words only (`any_word`).
+    `<section.list:after>` and `<section.list:not_after>` look behind for a word, and consume nothing.
+    """
+
+    def words_of(found: re.Match[str]) -> str:
+        return _STYLES[found[2]](word for name in found[1].split("+") for word in lexicon.words(name))
+
+    return _PLACEHOLDER.sub(words_of, template)
+
+
+def word_pattern(template: str, flags: int = 0) -> Callable[[Lexicon], re.Pattern[str]]:
+    """A function from a lexicon to the template's pattern (see `fill_pattern`), compiled once, on first use."""
+    return cache(lambda lexicon: re.compile(fill_pattern(template, lexicon), flags))
