@@ -13,8 +13,9 @@ from hypothesis import strategies as st
 
 from transect.errors import InputError
 from transect.files import text
+from transect.files.errors import Cause, FileError
 from transect.files.rows import read_rows
-from transect.files.text import decode, read_text
+from transect.files.text import read_text
 from transect.files.write_sheet import write_sheet
 from transect.formats import gold
 from transect.formats.gold import load_table
@@ -89,45 +90,6 @@ def test_a_table_reads_alike_however_it_was_saved(tmp_path, name):
 
 
 @pytest.mark.parametrize(
-    ("encoding", "rows"),
-    [
-        ("cp949", [["도시", "인구"], ["서울특별시", "941"], ["똠방각하", "2"]]),
-        ("gbk", [["城市", "人口"], ["北京市", "2189"], ["乌鲁木齐", "405"]]),
-        ("big5", [["城市", "人口"], ["臺北市", "250"], ["高雄市", "273"]]),
-        ("cp932", [["都市", "人口"], ["東京", "1400"], ["さいたま市", "134"]]),
-        ("cp932", [["city", "n"], ["ロンドン", "1"], ["マドリード", "2"], ["パリ", "3"]]),
-        ("gbk", [["season", "note"], ["2019–20", "the club’s best"]]),
-        ("gbk", [["城", "n"], ["北", "1"]]),
-        ("cp1252", [["city", "n"], ["São Paulo", "1"], ["A Coruña", "2"], ["Tromsø", "3"]]),
-        ("cp1251", [["city", "n"], ["Москва", "1"], ["Казань", "2"]]),
-        ("cp1250", [["city", "n"], ["Łódź", "1"], ["Wrocław", "2"], ["Gdańsk", "3"]]),
-        ("cp1252", [["Ville", "Prix"], ["Besançon", "5 €"], ["Zürich", "7 €"]]),
-    ],
-)
-def test_legacy_encodings(tmp_path, encoding, rows):
-    table = table_of(tmp_path, as_csv(rows).encode(encoding), rows[0][0])
-    assert [list(table.names), *map(list, table.rows)] == rows
-
-
-def test_a_doubtful_encoding_is_said_to_be(tmp_path, caplog):
-    table_of(tmp_path, "k,v\n北,1\n".encode("gbk"), "k")
-    assert "another encoding fits too" in caplog.text
-
-
-def test_an_encoding_is_found_after_a_long_plain_start(tmp_path):
-    lines = ['{"a": "' + "x" * 1000 + '"}'] * 600 + ['{"a": "대한민국의 수도는 서울입니다"}']
-    (tmp_path / "a.jsonl").write_bytes("\n".join(lines).encode("cp949"))
-    assert list(read_rows(tmp_path / "a.jsonl"))[-1].fields == {"a": "대한민국의 수도는 서울입니다"}
-
-
-def test_a_declared_encoding_is_believed_only_when_it_fits():
-    assert decode("똠".encode("cp949"), "euc-kr") == "똠"
-    assert decode("서울".encode(), "iso-8859-1") == "서울"
-    assert decode("서울".encode(), "no-such") == decode("서울".encode(), "hex") == "서울"
-    assert decode("서울특별시".encode()[:-1]) == "서울특별\ufffd"
-
-
-@pytest.mark.parametrize(
     ("content", "values"),
     [
         ("k;v\na;1,5\nb;1,234\nc;-2.000\n", ["1.5", "1.234", "-2000"]),
@@ -162,7 +124,7 @@ def test_values(tmp_path, content, values):
         ("g.csv", "k,v,v\na,1,2\n", "line 1: two columns are named 'v'"),
         ("g.csv", "k,,v\na,x,2\n", "line 2: 'x' is in column 2"),
         ("g.csv", "k,v\n,kg\na,1\n", "line 2: the row's key"),
-        ("g.csv", "k,v\n서울특별시,1\n".encode() + b"b\xff,2\n", "line 3: the line has bytes that are not UTF-8"),
+        ("g.csv", b"%PDF-1.4", "not a text file"),
         ("g.csv", "key,v\na,1\n", "key column 'k' is missing"),
         ("g.csv", "k,v\n", "no rows"),
         ("g.csv", "", "no rows"),
@@ -183,6 +145,27 @@ def test_bad_files_name_the_cause(tmp_path, name, content, message):
         table_of(tmp_path, content, "k", name)
     assert name in str(raised.value)
     assert raised.value.remedy
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.csv", "secret,secret\n1,2\n", Cause.DUPLICATE_COLUMN),
+        ("a.csv", "a,,b\n1,secret,2\n", Cause.UNNAMED_COLUMN),
+        ("a.csv", 'a,b\n"secret"x,2\n', Cause.STRAY_QUOTE),
+        ("a.csv", 'a,b\n"secret,2\n', Cause.UNCLOSED_QUOTE),
+        ("a.json", '[{"secret": 1, "secret": 2}]', Cause.DUPLICATE_FIELD),
+        ("a.jsonl", '{"a": secret}\n', Cause.INVALID_JSON),
+        ("a.jsonl", '"secret"\n', Cause.LINE_NOT_OBJECT),
+    ],
+)
+def test_an_error_has_a_cause_and_a_form_that_quotes_nothing(tmp_path, name, content, cause):
+    (tmp_path / name).write_text(content)
+    with pytest.raises(FileError) as raised:
+        list(read_rows(tmp_path / name))
+    redacted = raised.value.redacted()
+    assert (raised.value.cause, redacted.line) == (cause, raised.value.line)
+    assert "secret" not in redacted.problem + redacted.remedy
 
 
 @pytest.mark.parametrize(
@@ -290,7 +273,6 @@ def test_written_sheets_hold_text_and_read_back(tmp_path, suffix):
 
 @given(st.binary(max_size=200) | st.text('ab1,;\t"\n\r{}[]:\0é한', max_size=60).map(str.encode), st.booleans())
 def test_any_bytes_give_rows_or_a_message(tmp_path, data, as_json):
-    assert isinstance(decode(data), str)
     try:
         table = table_of(tmp_path, data, "a", "g.json" if as_json else "g.csv")
     except InputError as error:

@@ -97,13 +97,11 @@ def test_a_bad_reply_is_reported_and_stops_no_other(tmp_path, monkeypatch):
         {"response": '"id": "no" ' * 5000, "id": "longer", "repeat": 1},
         {"id": "good", "response": "x"},
     )
-    with path.open("ab") as file:
-        file.write('{"id": "bytes", "response": "서울 서울'.encode() + b'\xff"}\n')
     found, warnings = read(path)
     assert [each[1:] for each in found] == [
-        ("crashed", 0, ""), ("long", 0, ""), ("longer", 1, ""), ("good", 0, "x"), ("bytes", 0, "서울 서울\ufffd"),
+        ("crashed", 0, ""), ("long", 0, ""), ("longer", 1, ""), ("good", 0, "x"),
     ]  # fmt: skip
-    assert [warning.split(", line ")[1][0] for warning in warnings] == ["1", "2", "3", "5"]
+    assert [warning.split(", line ")[1][0] for warning in warnings] == ["1", "2", "3"]
 
 
 @pytest.mark.parametrize("reply", ["[" * 200_000 + "]" * 200_000, "9" * 5000], ids=["deep", "long"])

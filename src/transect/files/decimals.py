@@ -5,8 +5,8 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from transect.errors import InputError
-from transect.files.text import log_warning
 from transect.files.values import quoted
+from transect.warn import log_warning
 
 _GAP = "[ \u00a0\u202f'’]"
 _QUANTITY = re.compile(

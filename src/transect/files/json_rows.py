@@ -7,11 +7,13 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from transect.errors import InputError
-from transect.files.text import MAX_FILE, Line, refuse_over
+from transect.files.errors import Cause, FileError
+from transect.files.text import MAX_FILE, TextLine, check_size
 from transect.files.values import quoted
 
 _SPACE = re.compile(r"\s*")
+_END_OF_FILE_MARK = "\x1a"  # Ctrl-Z, which old Windows tools append
+# Fields under which programs put the list of records.
 _WRAPPERS = ("data", "rows", "records", "items", "results", "answers", "responses", "verdicts", "tasks")
 
 
@@ -22,148 +24,163 @@ class Row(NamedTuple):
     fields: dict[str, Any]
 
 
-class Broken(NamedTuple):
-    """A line of a JSON Lines file that cannot be read."""
+class BrokenLine(NamedTuple):
+    """A line of a JSON Lines file that cannot be read, and why."""
 
-    line: Line
-    problem: str
-    remedy: str
-    unfinished: bool = False  # the last line, cut short
-
-    def error(self, path: Path) -> InputError:
-        return InputError(self.problem, path=path, line=self.line.number, remedy=self.remedy)
+    line: TextLine
+    error: FileError
 
 
-OnBroken = Callable[[Broken], Row | None]
+# Returns a row to use in place of the line, returns None to skip the line, or raises.
+OnBroken = Callable[[BrokenLine], Row | None]
 
 
-class _Twice(ValueError):
-    pass
+class _DuplicateFieldError(ValueError):
+    def __init__(self, name: str) -> None:
+        self.name = name
 
 
-def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _object_without_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     fields = dict(pairs)
     if len(fields) < len(pairs):
         for name, value in pairs:
             if value is not fields[name] and value != fields[name]:
-                raise _Twice(f"the field {quoted(name)} is given twice")
+                raise _DuplicateFieldError(name)
     return fields
 
 
-_DECODER = json.JSONDecoder(object_pairs_hook=_object, strict=False)
+_DECODER = json.JSONDecoder(object_pairs_hook=_object_without_duplicates, strict=False)
 
 
-def read_objects(lines: Iterator[Line], path: Path, on_broken: OnBroken | None) -> Iterator[Row]:
-    """Tell JSON Lines, which is streamed, from one JSON document by the content: names often lie."""
-    head: list[Line] = []
-    filled: list[Line] = []
+def read_objects(lines: Iterator[TextLine], path: Path, on_broken: OnBroken | None) -> Iterator[Row]:
+    """The records of JSON Lines, which is streamed, or of one JSON document. The content decides, not the suffix."""
+    head: list[TextLine] = []
+    first_two: list[str] = []
     for line in lines:
         head.append(line)
         if line.text.strip():
-            filled.append(line)
-        if len(filled) == 2:
+            first_two.append(line.text)
+        if len(first_two) == 2:
             break
-    if not filled:
-        return
-    first = filled[0].text.strip()
-    spread = first.endswith(("{", "[", ",")) and len(filled) > 1 and not filled[1].text.startswith('{"')
-    if first.startswith("[") or spread or (len(filled) == 1 and ".json" in path.suffixes):
-        yield from _document(chain(head, lines), path)
+    if first_two and _is_document(first_two, path):
+        yield from _read_document(chain(head, lines), path)
     else:
-        yield from _lines(chain(head, lines), path, on_broken)
+        yield from _read_json_lines(chain(head, lines), path, on_broken)
 
 
-def _lines(lines: Iterable[Line], path: Path, on_broken: OnBroken | None) -> Iterator[Row]:
+def _is_document(first_two: list[str], path: Path) -> bool:
+    """Whether a file is one JSON document, judging by its first two lines that are not blank."""
+    first = first_two[0].strip()
+    if first.startswith("["):
+        return True
+    if len(first_two) == 1:
+        return ".json" in path.suffixes
+    return first.endswith(("{", "[", ",")) and not first_two[1].startswith('{"')
+
+
+def _read_json_lines(lines: Iterable[TextLine], path: Path, on_broken: OnBroken | None) -> Iterator[Row]:
     for line in lines:
-        if line.text.isspace() or line.text in ("", "\x1a"):
+        if line.text.isspace() or line.text in ("", _END_OF_FILE_MARK):
             continue
-        read = _line(line)
-        if isinstance(read, Row):
-            yield read
+        parsed = _parse_line(line, path)
+        if isinstance(parsed, Row):
+            yield parsed
         elif on_broken is None:
-            raise read.error(path)
-        elif mended := on_broken(read):
-            yield mended
+            raise parsed
+        elif replacement := on_broken(BrokenLine(line, parsed)):
+            yield replacement
 
 
-def _line(line: Line) -> Row | Broken:
-    if line.oversized:
-        return Broken(line, line.flaw, "Shorten or delete it.")
+def _parse_line(line: TextLine, path: Path) -> Row | FileError:
+    if line.error and line.error.cause is Cause.LINE_TOO_LONG:
+        return line.error
     try:
         fields = _DECODER.decode(line.text)
     except (ValueError, RecursionError) as error:
-        if isinstance(error, json.JSONDecodeError) and not line.text.endswith("\n") and line.text.rstrip()[-1] != "}":
-            problem = "the last line is half-written (not valid JSON)"
-            return Broken(line, problem, "Finish or delete it: the lines before it are whole.", unfinished=True)
-        oversized = not isinstance(error, json.JSONDecodeError | _Twice)  # too deep, or a number of too many digits
-        line = line._replace(oversized=oversized)
-        return Broken(line, _explain(error), "Each line must be one JSON object: mend or delete this one.")
+        is_cut_short = not line.text.endswith("\n") and not line.text.rstrip().endswith("}")
+        if isinstance(error, json.JSONDecodeError) and is_cut_short:  # perhaps in the middle of a character
+            return FileError(Cause.HALF_WRITTEN, path, line.number)
+        remedy = "Each line must be one JSON object: correct or delete this one."
+        return line.error or _json_error(error, path, line.number, remedy)
     if not isinstance(fields, dict):
-        return Broken(line, "the line is not a JSON object", 'Write each record as {"field": value, ...}.')
-    if line.flaw:
-        return Broken(line, line.flaw, "Mend the line, and save the file as UTF-8.")
-    return Row(line.number, fields)
+        return FileError(Cause.LINE_NOT_OBJECT, path, line.number)
+    return line.error or Row(line.number, fields)
 
 
-def _document(lines: Iterable[Line], path: Path) -> Iterator[Row]:
-    refuse_over(path, path.stat().st_size, MAX_FILE)
-    parts, size = [], 0
-    for line in lines:
-        if line.flaw:
-            raise InputError(line.flaw, path=path, line=line.number, remedy="Save it as JSON Lines, in UTF-8.")
-        parts.append(line.text)
-        refuse_over(path, size := size + len(line.text), MAX_FILE)
-    values = list(_values("".join(parts), path))
+def _read_document(lines: Iterable[TextLine], path: Path) -> Iterator[Row]:
+    """The records of a document: objects, or lists of values under a first list of names."""
+    values = list(_top_level_values(_join(lines, path), path))
     if len(values) == 1 and isinstance(values[0][1], dict):
-        values = [(values[0][0], value) for value in _unwrap(values[0][1])]
+        line, wrapper = values[0]
+        values = [(line, value) for value in _unwrap(wrapper)]
     header = values[0][1] if values and isinstance(values[0][1], list) else None
-    for number, value in values[1:] if header else values:
+    for line, value in values[1:] if header else values:
         if header and isinstance(value, list) and len(value) == len(header):
             value = dict(zip(map(str, header), value, strict=True))
         if not isinstance(value, dict):
-            problem = "the row is not as long as the header" if header else "this is not a JSON object"
-            raise InputError(problem, path=path, line=number, remedy='Write a list of {"field": value, ...}.')
-        yield Row(number, value)
+            raise FileError(Cause.ROW_LENGTH if header else Cause.ITEM_NOT_OBJECT, path, line)
+        yield Row(line, value)
 
 
-def _values(text: str, path: Path) -> Iterator[tuple[int, Any]]:
+def _join(lines: Iterable[TextLine], path: Path) -> str:
+    check_size(path, path.stat().st_size, MAX_FILE)
+    texts, size = [], 0
+    for line in lines:
+        if line.error:
+            raise line.error
+        texts.append(line.text)
+        size += len(line.text)
+        check_size(path, size, MAX_FILE)
+    return "".join(texts)
+
+
+def _top_level_values(text: str, path: Path) -> Iterator[tuple[int, Any]]:
     """The items of a list, or values that follow one another, each with its line."""
 
-    def skip(at: int) -> int:
-        return _SPACE.match(text, at).end()  # type: ignore[union-attr]
+    def skip_space(position: int) -> int:
+        return _SPACE.match(text, position).end()  # type: ignore[union-attr]
 
-    at, line, counted = skip(0), 1, 0
-    in_list = text.startswith("[", at)
-    at = skip(at + in_list)
+    position = skip_space(0)
+    in_list = text.startswith("[", position)
+    if in_list:
+        position = skip_space(position + 1)
+    line, counted_to = 1, 0
     try:
-        while at < len(text) and not (in_list and text[at] == "]"):
-            line, counted = line + text.count("\n", counted, at), at
-            value, at = _DECODER.raw_decode(text, at)
+        while position < len(text) and not (in_list and text[position] == "]"):
+            line += text.count("\n", counted_to, position)
+            counted_to = position
+            value, position = _DECODER.raw_decode(text, position)
             yield line, value
-            at = skip(at)
-            at = skip(at + text.startswith(",", at))
-        if in_list and text[at:].strip() != "]":
-            raise json.JSONDecodeError("Extra data" if text[at:] else "The list is never closed", text, at)
+            position = skip_space(position)
+            if text.startswith(",", position):
+                position = skip_space(position + 1)
+        if in_list and text[position:].strip() != "]":
+            raise json.JSONDecodeError("Extra data" if text[position:] else "The list is never closed", text, position)
     except (ValueError, RecursionError) as error:
-        line = error.lineno if isinstance(error, json.JSONDecodeError) else line
-        raise InputError(_explain(error), path=path, line=line, remedy="Mend the JSON there.") from None
+        raise _json_error(error, path, error.lineno if isinstance(error, json.JSONDecodeError) else line) from None
 
 
-def _unwrap(value: dict[str, Any]) -> list[Any]:
+def _unwrap(wrapper: dict[str, Any]) -> list[Any]:
     """The records that a document's only object holds, or else that object."""
-    lists = {name: items for name, items in value.items() if isinstance(items, list) and items}
-    if "columns" in lists and "data" in lists and isinstance(lists["data"][0], list):
+    lists = {name: items for name, items in wrapper.items() if isinstance(items, list) and items}
+    if "columns" in lists and "data" in lists and isinstance(lists["data"][0], list):  # pandas' "split" layout
         return [lists["columns"], *lists["data"]]
-    held = [name for name, items in lists.items() if isinstance(items[0], dict)]
-    wrappers = held if len(value) == 1 else [name for name in held if name in _WRAPPERS]
-    if len(wrappers) != 1:
-        return [value]
-    # A `system` beside the list is said of every record in it.
-    shared = {"system": value["system"]} if "system" in value else {}
-    return [shared | item if isinstance(item, dict) else item for item in lists[wrappers[0]]]
+    names = [name for name, items in lists.items() if isinstance(items[0], dict)]
+    if len(wrapper) > 1:
+        names = [name for name in names if name in _WRAPPERS]
+    if len(names) != 1:
+        return [wrapper]
+    # A `system` beside the list applies to every record in it.
+    shared = {"system": wrapper["system"]} if "system" in wrapper else {}
+    return [shared | item if isinstance(item, dict) else item for item in lists[names[0]]]
 
 
-def _explain(error: ValueError | RecursionError) -> str:
+def _json_error(error: ValueError | RecursionError, path: Path, line: int, remedy: str = "") -> FileError:
     if isinstance(error, json.JSONDecodeError):
-        return f"not valid JSON ({error.msg.removesuffix(' at')} at column {error.colno})"
-    return "the JSON is nested too deeply" if isinstance(error, RecursionError) else str(error).split(";")[0]
+        reason = error.msg.removesuffix(" at")  # the parser's fixed phrases, such as "Expecting value"
+        return FileError(Cause.INVALID_JSON, path, line, remedy=remedy, reason=reason, column=error.colno)
+    if isinstance(error, _DuplicateFieldError):
+        problem = f"the field {quoted(error.name)} is given twice"
+        return FileError(Cause.DUPLICATE_FIELD, path, line, problem=problem, remedy=remedy)
+    cause = Cause.JSON_TOO_DEEP if isinstance(error, RecursionError) else Cause.NUMBER_TOO_LONG
+    return FileError(cause, path, line, remedy=remedy)

@@ -1,4 +1,4 @@
-"""Finding the table in a sheet, among titles, empty rows and empty columns."""
+"""Finding the table in a spreadsheet, among titles, empty rows and empty columns."""
 
 import re
 from collections import Counter
@@ -7,90 +7,101 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
-from transect.errors import InputError
+from transect.files.errors import Cause, FileError
 from transect.files.values import name_key, quoted
 
-_INDEX_HEADER = re.compile(r"(Unnamed: \d+)?")  # what pandas writes above its row numbers
+HEADER_SEARCH_ROWS = 60
+_NO_NAME = re.compile(r"(Unnamed: \d+)?")  # an empty header, or what pandas writes above its row numbers
+_ROWS_BELOW_TITLES = 8  # further down, an expected name is more likely a value than a header
 
 
-class Cells(NamedTuple):
+class SheetRow(NamedTuple):
+    """The cells of one row of a CSV file or a workbook, with the line on which it starts."""
+
     line: int
     texts: Sequence[str]
 
     @property
     def filled(self) -> int:
+        """How many cells are not blank."""
         return sum(1 for text in self.texts if text.strip())
 
 
-def find_header(head: Sequence[Cells], expect: Collection[str]) -> int | None:
-    """Which of a sheet's first rows is its header. `expect` holds names that it is likely to have."""
-    used = [at for at, row in enumerate(head) if row.filled]
+def find_header(head: Sequence[SheetRow], expect: Collection[str]) -> int | None:
+    """Which of a sheet's first rows is its header; None if all are empty. `expect` holds names that it likely has."""
+    used = [index for index, row in enumerate(head) if row.filled]
     if not used:
         return None
-    wanted = {name_key(name) for name in expect}
-    widths = Counter(head[at].filled for at in used)
-    width = max(widths, key=lambda filled: (filled > 1, widths[filled], filled))
+    widths = Counter(head[index].filled for index in used)
+    table_width = max(widths, key=lambda filled: (filled > 1, widths[filled], filled))
+    titles = {index for index in used if _is_title(head, index, table_width)}
+    first = next(index for index in used if index not in titles)
+    if not expect or count_expected(head[first], expect):
+        return first
+    near_top = [index for index in used if index <= first + _ROWS_BELOW_TITLES]
+    return max(near_top, key=lambda index: (count_expected(head[index], expect), index not in titles))
 
-    def is_title(at: int) -> bool:
-        row = head[at]
-        apart = at + 1 < len(head) and not head[at + 1].filled and len(row.texts) != row.filled
-        remark = bool(row.texts) and row.texts[0].startswith(("# ", "//"))
-        return row.filled < width and (2 * row.filled <= width or apart or remark)
 
-    def rank(at: int) -> tuple[int, bool]:
-        return len(wanted.intersection(map(name_key, head[at].texts))), not is_title(at)
+def count_expected(row: SheetRow, expect: Collection[str]) -> int:
+    """How many of the expected names a row holds."""
+    return len(set(map(name_key, expect)).intersection(map(name_key, row.texts)))
 
-    plain = next(at for at in used if not is_title(at))
-    # A name that is expected could also be a value far down, so that the search stops near the top.
-    return max((at for at in used if at <= plain + 8), key=rank) if wanted and not rank(plain)[0] else plain
+
+def _is_title(head: Sequence[SheetRow], index: int, table_width: int) -> bool:
+    row = head[index]
+    if row.filled >= table_width:
+        return False
+    before_empty_row = index + 1 < len(head) and not head[index + 1].filled and len(row.texts) != row.filled
+    is_comment = row.texts[0].startswith(("# ", "//"))
+    return 2 * row.filled <= table_width or before_empty_row or is_comment
 
 
 def named_rows(
-    rows: Iterable[Cells], path: Path, expect: Collection[str], *, lenient: bool = False
+    rows: Iterable[SheetRow], path: Path, expect: Collection[str], *, lenient: bool = False
 ) -> tuple[list[str], Iterator[tuple[int, dict[str, str]]]]:
-    """The header, and each row under it by name. With `lenient`, cells that have no name of their own are dropped."""
+    """The header, and the line and the cells by name of each row under it.
+
+    A cell with no name of its own is an error. With `lenient`, it is dropped.
+    """
     rows = iter(rows)
-    head = list(islice(rows, 60))
+    head = list(islice(rows, HEADER_SEARCH_ROWS))
     while head and not any(row.filled for row in head):
-        head = list(islice(rows, 60))
-    at = find_header(head, expect)
-    if at is None:
+        head = list(islice(rows, HEADER_SEARCH_ROWS))
+    header_index = find_header(head, expect)
+    if header_index is None:
         return [], iter(())
-    header = head[at]
-    places: dict[str, int] = {}
-    for place, text in enumerate(header.texts):
+    header = head[header_index]
+    columns: dict[str, int] = {}
+    for column, text in enumerate(header.texts):
         name = text.strip()
-        if name in places and not lenient:
-            problem = f"two columns are named {quoted(name)}"
-            raise InputError(problem, path=path, line=header.line, remedy="Rename or delete one.")
-        if not _INDEX_HEADER.fullmatch(name):
-            places.setdefault(name, place)
-    return list(places), _body(chain(head[at + 1 :], rows), header, places, path, lenient)
+        if name in columns and not lenient:
+            raise FileError(Cause.DUPLICATE_COLUMN, path, header.line, problem=f"two columns are named {quoted(name)}")
+        if not _NO_NAME.fullmatch(name):
+            columns.setdefault(name, column)
+    return list(columns), _body(chain(head[header_index + 1 :], rows), header, columns, path, lenient)
 
 
 def _body(
-    rows: Iterable[Cells], header: Cells, places: dict[str, int], path: Path, lenient: bool
+    rows: Iterable[SheetRow], header: SheetRow, columns: dict[str, int], path: Path, lenient: bool
 ) -> Iterator[tuple[int, dict[str, str]]]:
-    named, width = set(places.values()), len(header.texts)
+    named, width = set(columns.values()), len(header.texts)
     for line, texts in rows:
         if texts == header.texts:  # left by joining two files
             continue
         if not lenient and (len(texts) > width or len(named) < width):
-            _refuse_strays(Cells(line, texts), named, width, path)
-        fields = {name: texts[place] if place < len(texts) else "" for name, place in places.items()}
+            _check_unnamed_cells(SheetRow(line, texts), named, width, path)
+        fields = {name: texts[column] if column < len(texts) else "" for name, column in columns.items()}
         if any(map(str.strip, fields.values())):
             yield line, fields
 
 
-def _refuse_strays(row: Cells, named: set[int], width: int, path: Path) -> None:
-    first = min(named, default=0)
-    for place, text in enumerate(row.texts):
-        if place in named or not text.strip() or (place < first and text.strip().isdigit()):
+def _check_unnamed_cells(row: SheetRow, named: set[int], width: int, path: Path) -> None:
+    first_named = min(named, default=0)
+    for column, text in enumerate(row.texts):
+        is_row_number = column < first_named and text.strip().isdigit()
+        if column in named or not text.strip() or is_row_number:
             continue
-        if place >= width:
-            problem = f"the row has {len(row.texts)} cells and the header has {width}"
-            remedy = "Put quotes around a cell that holds the delimiter, or name the extra column."
-        else:
-            problem = f"{quoted(text)} is in column {place + 1}, which has no name"
-            remedy = "Name the column in the header, or clear the cell."
-        raise InputError(problem, path=path, line=row.line, remedy=remedy)
+        if column >= width:
+            raise FileError(Cause.ROW_TOO_WIDE, path, row.line, cells=len(row.texts), width=width)
+        problem = f"{quoted(text)} is in column {column + 1}, which has no name"
+        raise FileError(Cause.UNNAMED_COLUMN, path, row.line, problem=problem, column=column + 1)

@@ -1,4 +1,4 @@
-"""The one reader of users' files: CSV, TSV, spreadsheets, JSON and JSON Lines, packed with gzip or not."""
+"""The one reader of users' files: CSV, TSV, workbooks, JSON and JSON Lines, compressed with gzip or not."""
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -7,13 +7,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from transect.files.delimited import read_delimited
-from transect.files.json_rows import Broken, OnBroken, Row, read_objects
+from transect.files.errors import Cause, FileError
+from transect.files.json_rows import BrokenLine, OnBroken, Row, read_objects
 from transect.files.layout import named_rows
-from transect.files.text import MAX_FILE, open_bytes, read_lines, read_whole
+from transect.files.text import MAX_FILE, TextLine, open_bytes, read_lines, read_whole
 
-__all__ = ["Broken", "Row", "RowFile", "open_rows", "read_rows", "split_sheet", "stem"]
+__all__ = ["Broken", "BrokenLine", "Row", "RowFile", "format_suffix", "open_rows", "read_rows", "split_sheet", "stem"]
 
-_WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+Broken = BrokenLine  # ALIAS
+
+_WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # XLSX and ODS; XLS
+_OTHER_SIGNATURES = (b"%PDF", b"PAR1")  # PDF; Parquet
 
 
 class RowFile(NamedTuple):
@@ -25,11 +29,11 @@ class RowFile(NamedTuple):
 
 
 def read_rows(path: Path | str, *, expect: Collection[str] = (), on_broken: OnBroken | None = None) -> Iterator[Row]:
-    """Stream a file's records. A sheet's values are all text; JSON's keep their types.
+    """Stream a file's records. A spreadsheet's values are all text; JSON's keep their types. Raises FileError.
 
     `expect` holds names that the header is likely to have: they help to find it, its delimiter and its sheet.
-    `book.xlsx#Name` names a sheet. A broken line of JSON Lines raises, unless `on_broken` takes it; a row that
-    `on_broken` returns stands in for the line.
+    `book.xlsx#Name` names a sheet. A broken line of JSON Lines is passed to `on_broken`, if there is one.
+    To state the encoding, read within `encoding.use_encoding`.
     """
     with open_rows(path, expect=expect, on_broken=on_broken) as file:
         yield from file.rows
@@ -44,30 +48,32 @@ def open_rows(
     limit: int | None = None,
     lenient: bool = False,
 ) -> Iterator[RowFile]:
-    """`read_rows`, with what is known of the file. `limit` bounds its size; `lenient` forgives stray cells."""
+    """`read_rows`, with the header and the delimiter. `limit` bounds the size; `lenient` ignores stray cells."""
     path, sheet = split_sheet(Path(path))
     with open_bytes(path) as file:
-        is_workbook = file.read(4) in _WORKBOOK_MARKS
+        signature = file.read(4)
         file.seek(0)
+        if signature in _OTHER_SIGNATURES:
+            raise FileError(Cause.NOT_TEXT, path)
         delimiter = ""
-        if is_workbook:
+        if signature in _WORKBOOK_SIGNATURES:
             from transect.files.workbook import read_workbook
 
-            cells = iter(read_workbook(read_whole(file, path, limit or MAX_FILE), path, expect, sheet))
+            sheet_rows = iter(read_workbook(read_whole(file, path, limit or MAX_FILE), path, expect, sheet))
         else:
-            lines = read_lines(file, path, limit, expect)
+            lines = read_lines(file, path, limit)
             head = list(islice(lines, 3))
             lines = chain(head, lines)
-            if _is_json(path, "".join(line.text[:80] for line in head).lstrip()):
+            if _is_json(path, head):
                 yield RowFile(read_objects(lines, path, on_broken), [])
                 return
-            delimiter, cells = read_delimited(lines, path, expect, lenient=lenient)
-        header, body = named_rows(cells, path, expect, lenient=lenient)
+            delimiter, sheet_rows = read_delimited(lines, path, expect, lenient=lenient)
+        header, body = named_rows(sheet_rows, path, expect, lenient=lenient)
         yield RowFile((Row(line, fields) for line, fields in body), header, delimiter)
 
 
 def split_sheet(path: Path) -> tuple[Path, str]:
-    """Part `book.xlsx#Name` into the file and the sheet's name."""
+    """Split `book.xlsx#Name` into the file and the sheet's name."""
     name, mark, sheet = path.name.partition("#")
     if mark and name and not path.exists() and path.with_name(name).is_file():
         return path.with_name(name), sheet
@@ -79,7 +85,13 @@ def stem(path: Path) -> str:
     return Path(split_sheet(path)[0].name.removesuffix(".gz")).stem
 
 
-def _is_json(path: Path, start: str) -> bool:
-    if Path(path.name.lower().removesuffix(".gz")).suffix in (".json", ".jsonl", ".ndjson"):
+def format_suffix(path: Path) -> str:
+    """The suffix that names a file's format, in lower case: `.csv` for `a.CSV.gz`."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def _is_json(path: Path, head: list[TextLine]) -> bool:
+    if format_suffix(path) in (".json", ".jsonl", ".ndjson"):
         return True
+    start = "".join(line.text[:80] for line in head)
     return "".join(start.split()).startswith(('{"', '[{"', '[["'))

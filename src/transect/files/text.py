@@ -1,74 +1,76 @@
-"""Bytes to text, whatever program saved them."""
+"""Opening a user's file, within size limits, and reading it as text."""
 
 import codecs
 import gzip
 import io
-import logging
-import re
 import zlib
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, NamedTuple, cast
 
-from transect.errors import InputError
-from transect.files.legacy import Guess, guess_legacy
+from transect.files.encoding import decode_received, detect_encoding, replace_surrogates, stated_encoding
+from transect.files.errors import Cause, FileError
+from transect.warn import Warn as Warn  # ALIAS
+from transect.warn import log_warning as log_warning  # ALIAS
+
+
+def decode(data: bytes, _hint: str = "") -> str:  # ALIAS for encoding.decode_received(data)
+    return decode_received(data)
+
+
+whole_characters = replace_surrogates  # ALIAS
 
 MB = 1 << 20
 MAX_FILE = 256 * MB  # a file that has to be read whole
 MAX_LINE = 64 * MB  # characters in one line of a streamed file
+_ENCODING_SAMPLE = 64 * MB  # how much of a streamed file decides its encoding
+_EXCERPT = 4096  # characters kept from each end of a line that is too long
+_GZIP_SIGNATURE = b"\x1f\x8b"
 
-Warn = Callable[[str], None]
-log_warning: Warn = logging.getLogger("transect").warning
-
-_BOMS = (
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-# Files that declare one of these are written in its superset, as browsers assume too.
-_SUPERSETS = {
-    "euc_kr": "cp949", "gb2312": "gb18030", "gbk": "gb18030", "big5": "cp950", "shift_jis": "cp932",
-    "iso8859-1": "cp1252", "ascii": "utf-8",
-}  # fmt: skip
-_UNDECODED = re.compile("[\udc80-\udcff]")
-_SURROGATE = re.compile("[\ud800-\udfff]")
-_GLIMPSE = 4096
+# A decoding error would not say which line is at fault. So bad bytes become this mark, which no valid text can hold.
+_BAD_BYTES = "\udcff"
+_MARK_BAD_BYTES = "transect.mark"
+codecs.register_error(_MARK_BAD_BYTES, lambda error: (_BAD_BYTES, cast(UnicodeDecodeError, error).end))
 
 
-class Line(NamedTuple):
-    """A line with its end. With a `flaw`, `text` is what could be saved of it."""
+class TextLine(NamedTuple):
+    """A line with its line end. If it has an `error`, `text` is incomplete."""
 
     number: int
     text: str
-    flaw: str = ""
-    oversized: bool = False
+    error: FileError | None = None
 
 
-def decode(data: bytes, hint: str = "") -> str:
-    """Text from any bytes; never raises. `hint` is a declared encoding, believed when the bytes fit it."""
-    if hint and not data.startswith(tuple(mark for mark, _ in _BOMS)):
+@contextmanager
+def open_bytes(path: Path) -> Iterator[IO[bytes]]:
+    """Open a file or a pipe as a seekable stream of bytes, decompressing gzip."""
+    if path.is_dir():
+        raise FileError(Cause.IS_FOLDER, path)
+    if not path.exists():
+        raise FileError(Cause.NOT_FOUND, path)
+    with path.open("rb") as opened:
+        file: IO[bytes] = opened if opened.seekable() else io.BytesIO(read_whole(opened, path, MAX_FILE))
+        is_gzip = file.read(2) == _GZIP_SIGNATURE
+        file.seek(0)
         try:
-            name = codecs.lookup(hint.strip()).name
-            name = _SUPERSETS.get(name, name)
-            # Any bytes fit a one-byte encoding, so that fitting it proves less than fitting UTF-8.
-            if name != "cp1252" or not _is_utf8(data):
-                return data.decode(name)
-        except (LookupError, ValueError):
-            pass
-    return data.decode(detect_encoding(data).encoding, "replace")
+            yield cast(IO[bytes], gzip.GzipFile(fileobj=file)) if is_gzip else file
+        except (gzip.BadGzipFile, zlib.error, EOFError) as error:
+            raise FileError(Cause.DAMAGED_GZIP, path, problem=f"damaged gzip file ({error})") from None
 
 
-def detect_encoding(data: bytes, expect: Collection[str] = ()) -> Guess:
-    for mark, name in _BOMS:
-        if data.startswith(mark):
-            return Guess(name, True)
-    even, odd = data[:_GLIMPSE:2].count(0), data[1:_GLIMPSE:2].count(0)
-    if max(even, odd) > 4 * min(even, odd) + min(len(data), _GLIMPSE) // 50:
-        return Guess("utf-16-be" if even > odd else "utf-16-le", True)
-    return Guess("utf-8", True) if _is_utf8(data) else guess_legacy(data, expect)
+def read_whole(file: IO[bytes], path: Path, limit: int) -> bytes:
+    """All the bytes of an open file. `limit` bounds its size both on disk and decompressed."""
+    check_size(path, path.stat().st_size, limit)
+    data = file.read(limit + 1)
+    check_size(path, len(data), limit)
+    return data
+
+
+def check_size(path: Path, size: int, limit: int | None) -> None:
+    """Raise if a size is over the limit. None is no limit."""
+    if limit and size > limit:
+        raise FileError(Cause.TOO_LARGE, path, megabytes=limit // MB)
 
 
 def read_text(path: Path | str, limit: int = MAX_FILE) -> str:
@@ -76,92 +78,54 @@ def read_text(path: Path | str, limit: int = MAX_FILE) -> str:
     path = Path(path)
     with open_bytes(path) as file:
         data = read_whole(file, path, limit)
-    return decode(data).replace("\r\n", "\n").replace("\r", "\n")
+    return decode_file(data, path).replace("\r\n", "\n").replace("\r", "\n")
 
 
-def whole_characters(text: str) -> str:
-    """Replace halves of surrogate pairs, which JSON can spell and UTF-8 cannot hold."""
-    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+def decode_file(data: bytes, path: Path) -> str:
+    """The text of a file's bytes. Raises FileError if they do not fit its encoding."""
+    encoding = _file_encoding(data, path)
+    text = data.decode(encoding, _MARK_BAD_BYTES)
+    if (position := text.find(_BAD_BYTES)) >= 0:
+        raise _bad_bytes(path, text.count("\n", 0, position) + 1, encoding)
+    return text
 
 
-@contextmanager
-def open_bytes(path: Path) -> Iterator[IO[bytes]]:
-    """Open a file for seeking and reading, unpacking gzip on the way."""
-    if path.is_dir():
-        raise InputError("this is a folder", path=path, remedy="Name a file.")
-    if not path.exists():
-        raise InputError("no such file", path=path, remedy="Check the path.")
-    with path.open("rb") as opened:
-        file: IO[bytes] = opened if opened.seekable() else io.BytesIO(read_whole(opened, path, MAX_FILE))
-        packed = file.read(2) == b"\x1f\x8b"
-        file.seek(0)
-        try:
-            yield cast(IO[bytes], gzip.GzipFile(fileobj=file)) if packed else file
-        except (gzip.BadGzipFile, zlib.error, EOFError) as error:
-            raise InputError(f"damaged gzip file ({error})", path=path, remedy="Copy or pack it again.") from None
-
-
-def read_whole(file: IO[bytes], path: Path, limit: int) -> bytes:
-    refuse_over(path, path.stat().st_size, limit)
-    data = file.read(limit + 1)
-    refuse_over(path, len(data), limit)
-    return data
-
-
-def refuse_over(path: Path, size: int, limit: int) -> None:
-    if size > limit:
-        remedy = "Split it, or check that it is the right file."
-        raise InputError(f"too large: the limit for such a file is {limit // MB} MB", path=path, remedy=remedy)
-
-
-def read_lines(file: IO[bytes], path: Path, limit: int | None, expect: Collection[str]) -> Iterator[Line]:
+def read_lines(file: IO[bytes], path: Path, limit: int | None) -> Iterator[TextLine]:
     """Stream the lines of a text file. `limit` bounds their total size."""
-    if limit:
-        refuse_over(path, path.stat().st_size, limit)
-    encoding = _stream_encoding(file, path, expect)
-    errors = "replace" if encoding.startswith(("utf-16", "utf-32")) else "surrogateescape"
-    stream = io.TextIOWrapper(file, encoding, errors)
+    check_size(path, path.stat().st_size, limit)
+    encoding = _file_encoding(file.read(_ENCODING_SAMPLE) + file.readline(MB), path)
+    file.seek(0)
+    stream = io.TextIOWrapper(file, encoding, _MARK_BAD_BYTES)
     number = size = 0
     while text := stream.readline(MAX_LINE):
         number += 1
         size += len(text)
-        if limit:
-            refuse_over(path, size, limit)
+        check_size(path, size, limit)
+        if number == 1 and text.count("\0", 0, _EXCERPT) > 2:
+            raise FileError(Cause.NOT_TEXT, path)
         if len(text) == MAX_LINE and not text.endswith("\n"):
-            head, text = text[:_GLIMPSE], text[-_GLIMPSE:]
-            while not text.endswith("\n") and (more := stream.readline(MB)):
-                text = (text + more)[-_GLIMPSE:]
-            yield Line(number, head + text, f"the line is over the limit of {MAX_LINE // MB} MB", oversized=True)
-        elif not text.isascii() and _UNDECODED.search(text):
-            flaw = f"the line has bytes that are not {encoding.removesuffix('-sig').upper()}, the file's encoding"
-            yield Line(number, whole_characters(text), flaw)
+            error = FileError(Cause.LINE_TOO_LONG, path, number, megabytes=MAX_LINE // MB)
+            yield TextLine(number, _skip_long_line(text, stream), error)
+        elif _BAD_BYTES in text:
+            yield TextLine(number, text, _bad_bytes(path, number, encoding))
         else:
-            yield Line(number, text.lstrip("\ufeff"))  # files joined with `cat` keep their marks
+            yield TextLine(number, text.lstrip("\ufeff"))  # files joined with `cat` keep their byte-order marks
 
 
-def _stream_encoding(file: IO[bytes], path: Path, expect: Collection[str]) -> str:
-    sample = file.read(MB // 4) + file.readline(MB)
-    while sample.isascii() and b"\0" not in sample and file.tell() < MAX_FILE and (more := file.read(MB // 4)):
-        sample = more + file.readline(MB)
-    file.seek(0)
-    head = file.read(_GLIMPSE)
-    file.seek(0)
-    encoding, sure = detect_encoding(sample, expect)
-    if head.startswith((b"%PDF", b"PAR1")) or head.decode(encoding, "replace").count("\0") > 2:
-        raise InputError("this is not a text file", path=path, remedy="Save it as CSV, XLSX, JSON or JSON Lines.")
-    if not sure:
-        log_warning(
-            f"{path}: read as {encoding.upper()}, though another encoding fits too. Save it as UTF-8 to be sure."
-        )
+def _skip_long_line(start: str, stream: IO[str]) -> str:
+    """Read to the end of a line, and return its two ends, where a record's id may still be found."""
+    end = start[-_EXCERPT:]
+    while not end.endswith("\n") and (more := stream.readline(MB)):
+        end = (end + more)[-_EXCERPT:]
+    return start[:_EXCERPT] + end
+
+
+def _file_encoding(data: bytes, path: Path) -> str:
+    encoding = detect_encoding(data, stated_encoding())
+    if encoding not in ("utf-8", "utf-8-sig", stated_encoding()):
+        log_warning(f"{path}: read as {encoding.upper()}, not UTF-8. If that is wrong, name it with --encoding.")
     return encoding
 
 
-def _is_utf8(data: bytes) -> bool:
-    """Whether the bytes are UTF-8, perhaps with some damage: a cut character, or a line from another program."""
-    text = data[: 4 * MB].decode("utf-8", "surrogateescape")
-    bad = len(_UNDECODED.findall(text))
-    if not bad:
-        return True
-    good = len(text) - len(text.encode("ascii", "ignore")) - bad
-    damaged = [bool(_UNDECODED.search(line)) for line in text.split("\n") if not line.isascii()]
-    return good >= 2 * bad or (good >= bad / 2 and 2 * sum(damaged) <= len(damaged))
+def _bad_bytes(path: Path, line: int, encoding: str) -> FileError:
+    return FileError(Cause.BAD_BYTES, path, line, encoding=encoding.removesuffix("-sig").upper())

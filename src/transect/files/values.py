@@ -1,43 +1,24 @@
-"""Values as people and other programs write them."""
+"""Single values and field names as people and other programs write them, and how messages quote them."""
 
-import json
-import math
 import unicodedata
 from collections.abc import Iterable, Mapping
-from decimal import Decimal
 from difflib import get_close_matches
 from functools import lru_cache
 
-from transect.files.text import whole_characters
+from transect.cells.values import as_text, read_yes_no
+from transect.display import first_few
+from transect.files.encoding import replace_surrogates
 
-_TRUE = {"true", "t", "yes", "y", "1", "1.0", "met"}
-_FALSE = {"false", "f", "no", "n", "0", "0.0", "unmet", "not met", "not_met"}
-_NOTHING = {"", "null", "none", "nan"}
+_NULLS = {"", "null", "none", "nan"}  # how JSON, Python and pandas print a missing value
 
 
 def to_text(value: object) -> str:
-    """A JSON or spreadsheet value as a cell's text. Whole numbers have no `.0`, and no number has an exponent."""
-    if isinstance(value, str):
-        return whole_characters(value)
-    if value is None or (isinstance(value, float) and math.isnan(value)):
-        return ""
-    if isinstance(value, bool):
-        return str(value).lower()
-    if isinstance(value, float) and math.isfinite(value):
-        return format(Decimal(f"{value:.15g}" if value % 1 else repr(float(value))).normalize(), "f")
-    if isinstance(value, list | tuple):
-        return ", ".join(map(to_text, value))
-    if isinstance(value, dict):
-        return whole_characters(json.dumps(value, ensure_ascii=False, default=str))
-    if isinstance(value, int):
-        return str(value)
-    from transect.cells import as_text  # for the values of data frames, such as NA
-
-    return as_text(value)
+    """A JSON or spreadsheet value as a cell's text (see `cells.as_text`) that can be saved as UTF-8."""
+    return replace_surrogates(as_text(value))
 
 
 def to_id(value: object) -> str:
-    """An id as text, so that 7 and "7" are one, as are a name and its decomposed form. Empty when it is none."""
+    """An id as text, in NFC, so that 7 and "7" are equal. Empty if the value cannot be an id."""
     if isinstance(value, bool | list | dict):
         return ""
     return unicodedata.normalize("NFC", to_text(value)).strip()
@@ -54,9 +35,9 @@ def to_count(value: object, field: str) -> int:
 def to_truth(value: object, field: str) -> bool | None:
     """Yes or no; None when it is left out. Raises ValueError."""
     text = to_text(value).strip().lower()
-    if text in _TRUE or text in _FALSE:
-        return text in _TRUE
-    if text in _NOTHING and not isinstance(value, list):
+    if (truth := read_yes_no(text, "field")) is not None:
+        return truth
+    if text in _NULLS and not isinstance(value, list):
         return None
     raise ValueError(f"`{field}` is {quoted(text)}, which is neither true nor false")
 
@@ -68,7 +49,7 @@ def name_key(name: str) -> str:
 
 
 def find_name(wanted: str, names: Iterable[str]) -> str | None:
-    """The one of `names` that is `wanted`, perhaps spelt a little differently."""
+    """The one of `names` that is `wanted`, ignoring what `name_key` ignores."""
     names = list(names)
     if wanted in names:
         return wanted
@@ -87,7 +68,7 @@ def find_field(fields: Mapping[str, object], names: Iterable[str]) -> str | None
 
 
 def suggestion(wanted: str, names: Iterable[str], what: str) -> str:
-    """A remedy for a name that was not found."""
+    """A remedy for a name that was not found: the closest of `names`, or all of them. `what` is their plural."""
     names = list(names)
     close = get_close_matches(wanted, names, 1, 0.7)
     return f"Did you mean {quoted(close[0])}?" if close else f"The {what} are: {listed(names)}."
@@ -99,5 +80,5 @@ def quoted(text: str) -> str:
 
 
 def listed(names: Iterable[str]) -> str:
-    names = list(names)
-    return ", ".join(map(quoted, names[:20])) + (", ..." if len(names) > 20 else "")
+    """A user's names, quoted, for a message."""
+    return first_few([quoted(name) for name in names], most=20)

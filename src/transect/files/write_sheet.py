@@ -1,4 +1,4 @@
-"""Sheets for people to read and fill in."""
+"""Writing spreadsheets for people to read and fill in."""
 
 import csv
 import io
@@ -7,7 +7,7 @@ from pathlib import Path
 
 from transect.errors import InputError
 from transect.files.atomic import replacing
-from transect.files.delimited import shield
+from transect.files.delimited import escape_formula
 from transect.files.values import to_text
 
 _EXCEL_CELL = 32_767
@@ -19,7 +19,7 @@ def write_sheet(
 ) -> None:
     """Write XLSX, CSV or TSV, by the suffix. Every cell is text, and none can run as a formula.
 
-    A CSV file `for_program` leaves cells such as `=x` as they are: another program would not take the shield off.
+    A CSV file `for_program` leaves cells such as `=x` as they are: another program would not unescape them.
     """
     path = Path(path)
     suffix = path.suffix.lower()
@@ -33,10 +33,10 @@ def write_sheet(
         if suffix == ".xlsx":
             draft.write_bytes(_workbook(texts))
             return
-        # Excel takes a CSV file for UTF-8 only when it starts with the byte-order mark.
+        # Excel reads a CSV file as UTF-8 only when it starts with the byte-order mark.
         with draft.open("w", encoding="utf-8-sig", newline="") as file:
             writer = csv.writer(file, delimiter="\t" if suffix == ".tsv" else ",")
-            writer.writerows(texts if for_program else ([shield(cell) for cell in row] for row in texts))
+            writer.writerows(texts if for_program else ([escape_formula(cell) for cell in row] for row in texts))
 
 
 def _workbook(texts: list[list[str]]) -> bytes:

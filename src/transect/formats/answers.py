@@ -9,8 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from transect.errors import InputError
-from transect.files.rows import Broken, Row, open_rows, read_rows, stem
-from transect.files.text import Warn, decode, log_warning, open_bytes, whole_characters
+from transect.files.encoding import replace_surrogates
+from transect.files.errors import Cause, FileError
+from transect.files.rows import BrokenLine, Row, open_rows, read_rows, stem
+from transect.files.text import decode_file, open_bytes
 from transect.files.values import find_field, listed, to_id, to_text
 from transect.formats.fields import (
     REPEAT_FIELDS,
@@ -26,6 +28,7 @@ from transect.formats.gold import read_grid
 from transect.formats.inspect_logs import read_inspect_log
 from transect.records import Answer, Usage
 from transect.tables.render import to_markdown
+from transect.warn import Warn, log_warning
 
 MAX_REPLY = 10_000_000  # characters
 RESPONSE_FIELDS = ("response", "prediction", "report", "answer")  # beside another, `answer` tends to be the gold
@@ -36,6 +39,10 @@ _SCALAR = re.compile(
 )
 
 Found = tuple[str, int, Answer]
+
+
+class _ReplyTooLongError(InputError):
+    pass
 
 
 def read_answers(path: Path | str, warn: Warn = log_warning) -> Iterator[Found]:
@@ -72,19 +79,16 @@ def _file(path: Path, system: str, warn: Warn) -> Iterator[Found]:
         return
     ours = False
 
-    def salvage(broken: Broken) -> Row | None:
+    def salvage(broken: BrokenLine) -> Row | None:
         line = broken.line
-        if broken.unfinished and (ours or line.text.startswith('{"format":')):  # a run that was killed, or goes on
+        if broken.error.cause is Cause.HALF_WRITTEN and (ours or line.text.startswith('{"format":')):
             warn(f"{path}, line {line.number}: the last line is half-written, and is left out.")
             return None
-        if line.oversized:
+        if broken.error.cause in (Cause.LINE_TOO_LONG, Cause.JSON_TOO_DEEP, Cause.NUMBER_TOO_LONG):
             fields = {name: json.loads(value, strict=False) for name, value in _SCALAR.findall(line.text)[::-1]}
             if find_field(fields, TASK_FIELDS):
                 return Row(line.number, fields | {"response": broken})
-        elif line.flaw == broken.problem:
-            warn(f"{path}, line {line.number}: {line.flaw}. They are read as \ufffd.")
-            return Row(line.number, json.loads(line.text, strict=False))
-        raise broken.error(path)
+        raise broken.error
 
     # A line with no reply is a system's failure only if other lines have one: otherwise the field is misnamed.
     waiting: list[Row] = []
@@ -126,8 +130,8 @@ def _answer(row: Row, path: Path | None, warn: Warn) -> Answer:
     where = f"{path}, line {row.line}" if path else "answers"
     if field is None:
         return _unusable(task_id, repeat, "missing", "the line has no `response`", where, warn)
-    if isinstance(reply := row.fields[field], Broken):
-        return _unusable(task_id, repeat, "oversized", reply.problem, where, warn)
+    if isinstance(reply := row.fields[field], BrokenLine):
+        return _unusable(task_id, repeat, "oversized", reply.error.problem, where, warn)
     if len(response := _reply_text(reply)) > MAX_REPLY:
         return _unusable(task_id, repeat, "oversized", _too_long(), where, warn)
     if is_ours(row, path):
@@ -158,7 +162,7 @@ def _reply_text(value: object) -> str:
     if not items or not isinstance(value, list | dict):
         return to_text(value)
     if all(isinstance(item, str) for item in items):
-        return whole_characters("\n".join(items))
+        return replace_surrogates("\n".join(items))
     if all(isinstance(item, dict) and "role" in item and "content" in item for item in items):
         said = [item["content"] for item in items if item["role"] == "assistant"]
         if said:
@@ -216,7 +220,9 @@ def _reply_file(file: Path, task_id: str, repeat: int, warn: Warn) -> Answer:
     try:
         return Answer(task_id=task_id, repeat=repeat, response=read_reply_file(file))
     except InputError as error:
-        stop = "oversized" if error.problem == _too_long() else "unreadable"
+        if isinstance(error, FileError) and error.cause is Cause.BAD_BYTES:
+            raise  # the user can correct this, and it must not count against the system
+        stop = "oversized" if isinstance(error, _ReplyTooLongError) else "unreadable"
         return _unusable(task_id, repeat, stop, error.problem, str(file), warn)
 
 
@@ -229,8 +235,8 @@ def read_reply_file(file: Path) -> str:
     most = 4 * MAX_REPLY  # no character takes more than four bytes
     with open_bytes(file) as opened:
         data = opened.read(most + 1)
-    if len(data) > most or len(text := decode(data).replace("\r\n", "\n")) > MAX_REPLY:
-        raise InputError(_too_long(), path=file, remedy="Check that it is the right file.")
+    if len(data) > most or len(text := decode_file(data, file).replace("\r\n", "\n")) > MAX_REPLY:
+        raise _ReplyTooLongError(_too_long(), path=file, remedy="Check that it is the right file.")
     if suffix == ".json" and text.lstrip().startswith("{"):
         with suppress(ValueError, RecursionError):
             saved = json.loads(text, strict=False)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from transect.errors import InputError
-from transect.files.rows import Broken, Row, open_rows, read_rows, stem
+from transect.files.rows import BrokenLine, Row, open_rows, read_rows, stem
 from transect.files.text import MB
 from transect.files.values import listed, quoted, to_id
 from transect.formats.fields import default_system
@@ -36,8 +36,8 @@ def read_benchmark(path: Path) -> Reading:
     file = _task_file(path)
     faults: list[Fault] = []
 
-    def note(broken: Broken) -> None:
-        Place(file, broken.line.number, "", faults).report(broken.problem, broken.remedy)
+    def note(broken: BrokenLine) -> None:
+        Place(file, broken.line.number, "", faults).report(broken.error.problem, broken.error.remedy)
 
     with open_rows(file, on_broken=note, limit=MAX_TASK_FILE) as opened:
         rows = list(opened.rows)

@@ -10,7 +10,7 @@ from typing import Any
 from transect.concurrency import Progress
 from transect.errors import InputError
 from transect.files.atomic import replacing
-from transect.files.rows import Broken, read_rows
+from transect.files.rows import BrokenLine, read_rows
 from transect.files.text import whole_characters
 from transect.web.corpus.database import Corpus
 from transect.web.pages.documents import read_document, read_plain
@@ -99,8 +99,8 @@ def _kind(path: Path) -> str:
 def _pages(path: Path, kind: str, address: str, problems: list[str]) -> Iterator[tuple[Page, str]]:
     """Each page of a file, with the address that its place in the folder gives it."""
 
-    def skip(broken: Broken) -> None:
-        problems.append(str(broken.error(path)))
+    def skip(broken: BrokenLine) -> None:
+        problems.append(str(broken.error))
 
     try:
         if not path.is_file():

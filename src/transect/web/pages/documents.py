@@ -5,7 +5,7 @@ import threading
 import unicodedata
 from contextlib import closing
 
-from transect.files.text import decode, whole_characters
+from transect.files.encoding import decode_received
 from transect.web.pages.html import read_html
 from transect.web.protocol import Page, PageError
 
@@ -45,11 +45,9 @@ def read_plain(text: str, url: str) -> Page:
 
 
 def _decode(data: bytes, declarations: str) -> str:
-    # Servers say Latin-1 by default, and a page saved as UTF-8 keeps its old declaration: both would fit any bytes.
+    """The text, in the first charset that is declared. Latin-1 comes last, since it is many servers' default."""
     names = sorted(_CHARSET.findall(declarations), key=lambda name: name.lower() in ("iso-8859-1", "latin1"))
-    if not data.isascii() and data.decode("utf-8", "ignore").encode() == data:
-        names = ["utf-8"]
-    text = whole_characters(decode(data, names[0] if names else ""))
+    text = decode_received(data, names[0] if names else "")
     if "\0" in text[:1024] or data.startswith(_BINARY):
         raise PageError("it is not text")
     return text
