@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.docs.cli_reference import reference
+from tests.docs.cli_reference import commands, reference
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", ROOT / "examples/README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -36,8 +36,8 @@ def demo(tmp_path_factory):
 @pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "(?:sh|python)")], ids=lambda page: page.name)
 def test_the_examples_run(page, demo, tmp_path):
     shutil.copytree(demo, tmp_path, dirs_exist_ok=True)
-    if commands := blocks(page, "sh"):
-        run(["bash", "-euo", "pipefail", "-c", "\n".join(commands)], tmp_path)
+    if scripts := blocks(page, "sh"):
+        run(["bash", "-euo", "pipefail", "-c", "\n".join(scripts)], tmp_path)
     if programs := blocks(page, "python"):
         run([sys.executable, "-c", "\n".join(programs)], tmp_path)
 
@@ -46,13 +46,34 @@ def test_the_command_reference_is_current():
     assert (ROOT / "docs/cli.md").read_text("utf-8") == reference(), "run `make docs`"
 
 
-def test_every_flag_in_a_shown_command_exists():
-    known = set(re.findall(r"--[a-z][a-z-]*", reference()))
+def test_no_summary_is_cut_off_in_a_narrow_terminal():
+    for context in commands():
+        context.terminal_width = 78  # what --help uses of 80 columns
+        _, _, summaries = context.command.get_help(context).partition("Commands:")
+        assert "..." not in summaries
+
+
+def unknown_flags(line, flags_by_command):
+    """The flags in a line that starts with `transect` which its own command does not take."""
+    line = re.split(r"#| [|;&>]", re.sub(r"""'[^']*'|"[^"]*\"""", "", line))[0]
+    command = max((name for name in flags_by_command if f"{line} ".startswith(f"{name} ")), key=len)
+    if command == "transect audit":
+        command = "transect audit results"
+    return set(re.findall(r"[ \[](--[a-z][a-z-]*)", line)) - flags_by_command[command]
+
+
+def test_every_shown_flag_belongs_to_the_command_that_it_is_shown_with():
+    flags = {
+        context.command_path: {flag for param in context.command.get_params(context) for flag in param.opts}
+        for context in commands()
+    }
+    assert unknown_flags("transect build table 'a --b' --key A --seed 1 | sort --stable", flags) == {"--seed"}
     for page in PAGES:
-        for block in blocks(page, "console"):
-            for command in re.findall(r"^\$ transect .*", block.replace("\\\n", ""), re.M):
-                bare = re.sub(r"""'[^']*'|"[^"]*"|#.*""", "", command)
-                assert set(re.findall(r" (--[a-z][a-z-]*)", bare)) <= known, f"{page.name}: {command}"
+        code = "\n".join(blocks(page, "(?:console|sh)")).replace("\\\n", "")
+        lines = re.findall(r"^(?:\$ )?(transect .*)", code, re.M)
+        lines += re.findall(r"`(transect [^`\n]*)`", page.read_text("utf-8"))
+        for line in lines:
+            assert not unknown_flags(line, flags), f"{page.name}: {line}"
 
 
 def test_links_lead_somewhere():

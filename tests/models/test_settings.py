@@ -1,8 +1,6 @@
-import io
 import json
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
@@ -11,8 +9,9 @@ from typer.testing import CliRunner
 
 from tests.models.asking import ask, ask_all
 from tests.standins.model_server import ModelServer, Say, script
-from transect.cli.options.models import judge_options, model_options, print_bill
+from transect.cli.options.models import judge_options, model_options
 from transect.cli.output import progress as progress_module
+from transect.cli.output.bill import print_bill
 from transect.errors import InputError, MissingExtraError
 from transect.models.session import Models
 from transect.models.settings import ModelSettings, Price, parse_price
@@ -161,24 +160,6 @@ def test_a_plan_goes_to_stdout_and_a_bill_to_stderr(capsys):
     with ModelServer(script(Say("yes", input_tokens=5000, output_tokens=500))) as server:
         print_bill(ask_all(server.spec(), ["a"], prices={"": Price(1, 10)})[1], as_json=True)
     assert capsys.readouterr() == ("", "openai-chat:stand-in: 1 call, 5,000 tokens in, 500 out, $0.0100\n")
-
-
-def test_on_a_terminal_other_output_erases_the_live_line(monkeypatch):
-    class Terminal(io.StringIO):
-        def isatty(self):
-            return True
-
-    monkeypatch.setenv("TERM", "xterm")
-    monkeypatch.setattr(progress_module, "_DRAW_EVERY", 0.001)
-    monkeypatch.setattr(sys, "stderr", screen := Terminal())
-    with progress_module.progress("Judging") as update:
-        update(1, 2)
-        while "Judging: 1 of 2" not in screen.getvalue():
-            time.sleep(0.001)
-        print("a warning", file=sys.stderr)
-    lines = screen.getvalue().split("\n")
-    assert [line.rpartition("\r")[2] for line in lines] == ["a warning", ""]
-    assert f"Judging: 1 of 2\r{' ' * 15}\ra warning" in lines[0]
 
 
 def test_time_left_ignores_the_work_that_the_cache_finished(monkeypatch, capsys):

@@ -1,16 +1,28 @@
-"""The `transect` command. Its modules import their work inside each command, so that `--help` stays quick."""
+"""The `transect` command. Start here: this file lists every command, and turns errors into exit codes.
+
+- `commands/` has one function for each command. It calls the library, and holds no logic of its own.
+- `options/` has the arguments and options that several commands share.
+- `output/` prints results and progress.
+- `help.py` lays out `--help`.
+
+Commands import the library and `output/` inside their functions, so that `--help` stays quick.
+"""
 
 import errno
 import gc
 import os
 import sys
-from typing import Annotated
+from collections.abc import Callable
+from typing import Annotated, Any, NoReturn
 
 import typer
 
 from transect.cli.commands import (
     audit,
-    build,
+    audit_judging,
+    build_deep,
+    build_sheet,
+    build_wide,
     check,
     compare,
     corpus,
@@ -23,18 +35,50 @@ from transect.cli.commands import (
     share,
     show,
 )
+from transect.cli.help import Command
 from transect.errors import TransectError
 
-_AGAIN = "run the same command again: finished work is kept."
+_RUN_AGAIN = "run the same command again: finished work is kept."
 _DISK_REMEDIES = {
-    errno.ENOSPC: f"The disk is full. Free some space and {_AGAIN}",
-    errno.EDQUOT: f"The disk quota is used up. Free some space and {_AGAIN}",
-    errno.EFBIG: f"The disk, or `ulimit -f`, allows no file of this size. Lift the limit and {_AGAIN}",
+    errno.ENOSPC: f"The disk is full. Free some space and {_RUN_AGAIN}",
+    errno.EDQUOT: f"The disk quota is used up. Free some space and {_RUN_AGAIN}",
+    errno.EFBIG: f"The disk, or `ulimit -f`, allows no file of this size. Raise the limit and {_RUN_AGAIN}",
     errno.EROFS: "The folder is read-only. Write somewhere else.",
     errno.EACCES: "Check its permissions, or use another place.",
 }
 
+
+def _add_commands(parent: typer.Typer, *functions: Callable[..., None], **settings: Any) -> None:
+    """Make each function a command. Its docstring is the help text, whose first sentence must fit on one line."""
+    for function in functions:
+        parent.command(cls=Command, **settings)(function)
+
+
+def _add_group(name: str, help_text: str, **settings: Any) -> typer.Typer:
+    group = typer.Typer(help=help_text, no_args_is_help=True, **settings)
+    app.add_typer(group, name=name)
+    return group
+
+
 app = typer.Typer(rich_markup_mode=None, pretty_exceptions_enable=False, add_completion=False, no_args_is_help=True)
+_add_commands(app, demo.demo, check.check, score.score, show.show, compare.compare, run.run)
+_add_commands(app, run.evaluate, name="eval")
+_add_commands(app, report.report, share.seal, share.unseal, share.export, mcp.mcp)
+
+_audit = _add_group("audit", audit.HELP, cls=audit.ResultsByDefault)
+_add_commands(_audit, audit.results, audit.change, audit.sample, audit.labels)
+_add_commands(_audit, audit_judging.probe, audit_judging.pairwise, audit.pairs, audit.calibrate)
+
+_review = _add_group("review", "Write an HTML page on which a person labels or approves.")
+_add_commands(_review, review.verdicts, review.pairs, review.tasks)
+
+_build = _add_group("build", "Build a benchmark from your data, topics or a query log.")
+_add_commands(_build, build_wide.table, build_wide.wide, build_wide.refresh, build_deep.deep)
+_add_commands(_build, build_sheet.sheet, build_sheet.apply)
+
+_corpus = _add_group("corpus", "Make or search a corpus: a frozen web in one file.")
+_add_commands(_corpus, corpus.index)
+_add_commands(_corpus, corpus.search, context_settings={"ignore_unknown_options": True})  # a query may start with "-"
 
 
 def _show_version(wanted: bool) -> None:
@@ -55,32 +99,28 @@ def _root(
     """
 
 
-for _module in (demo, check, score, show, compare, run, report, audit, review, build, share, corpus, mcp):
-    _module.register(app)
-
-
 def main() -> None:
     """Run the command, turning expected errors into a message and an exit code."""
-    gc.set_threshold(50_000)  # most objects are kept or freed at once, so frequent sweeps find nothing
+    gc.set_threshold(50_000)  # few objects are in cycles, so frequent garbage collection only costs time
     for stream in (sys.stdout, sys.stderr):
-        if hasattr(stream, "reconfigure"):  # a legacy console must not turn a Korean cell into a crash
+        if hasattr(stream, "reconfigure"):  # a console that is not UTF-8 must not crash on a Korean cell
             stream.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="transect")
     except TransectError as error:
-        _leave(str(error), error.exit_code)
+        _exit(str(error), error.exit_code)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        sys.exit(141)  # as a shell reports it: a gate that was cut short must not pass
+        sys.exit(141)  # a shell's code for a broken pipe. It is not 0, so that an interrupted CI gate fails
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""
-        _leave(f"{where}{error.strerror or error}. {_DISK_REMEDIES.get(error.errno or 0, '')}".strip(), 2)
-    except SystemExit as leaving:
-        if leaving.code == 130:
-            _leave("interrupted. Finished work is kept: run the same command again to go on.", 130)
+        _exit(f"{where}{error.strerror or error}. {_DISK_REMEDIES.get(error.errno or 0, '')}".strip(), 2)
+    except SystemExit as system_exit:
+        if system_exit.code == 130:
+            _exit("interrupted. Finished work is kept: run the same command again to resume.", 130)
         raise
 
 
-def _leave(message: str, code: int) -> None:
+def _exit(message: str, code: int) -> NoReturn:
     typer.echo(f"transect: {message}", err=True)
     sys.exit(code)

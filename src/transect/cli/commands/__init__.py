@@ -1,1 +1,4 @@
-"""One module for each command. A command parses its options, calls one function and prints the result."""
+"""The commands. Each is a function that takes the parsed options, calls the library and prints the result.
+
+To add one, write its function here and list it in `transect/cli/__init__.py`.
+"""

@@ -5,31 +5,37 @@ from typing import Annotated
 
 import typer
 
-from transect.cli.options.common import Json, Results, Seed
-from transect.cli.options.models import MODEL_HELP, judge_options, print_bill
-from transect.cli.output.audit import show, show_pairs
+from transect.cli.options.common import JsonOption, ResultsArgument, SeedOption
+from transect.cli.options.models import MODEL_FORMAT, judge_options
 from transect.errors import InputError
 from transect.models.settings import ModelSettings
 
-_JUDGE_HELP = f"{MODEL_HELP} Repeatable."
+_JUDGE_HELP = f"The judge. {MODEL_FORMAT} Repeatable."
 
 
 @judge_options
 def pairwise(
     sources: Annotated[
-        list[Path], typer.Argument(metavar="DIR/A DIR/B | ITEMS", help="Two systems' results, or one file of pairs.")
+        list[Path], typer.Argument(metavar="(DIR/A DIR/B | ITEMS)", help="Two systems' results, or one file of pairs.")
     ],
-    out: Annotated[Path, typer.Option("--out", metavar="DIR", help="For pairs.jsonl and preferences.jsonl.")],
+    out: Annotated[Path, typer.Option("--out", metavar="DIR", help="Write pairs.jsonl and preferences.jsonl here.")],
     model_settings: ModelSettings,
     judges: Annotated[list[str] | None, typer.Option("--judge", metavar="MODEL", help=_JUDGE_HELP)] = None,
     passes: Annotated[int, typer.Option("--passes", min=1, metavar="N", help="Judge each order N times.")] = 1,
-    limit: Annotated[int | None, typer.Option("--limit", min=1, metavar="N", help="Only the first N pairs.")] = None,
-    as_json: Json = False,
+    limit: Annotated[
+        int | None, typer.Option("--limit", min=1, metavar="N", help="Use only the first N pairs.")
+    ] = None,
+    as_json: JsonOption = False,
 ) -> None:
-    """Have a blind judge choose between two systems' answers, in both orders."""
+    """Have a judge choose the better of two systems' answers.
+
+    The judge sees each pair in both orders, without the systems' names.
+    """
     from transect.audit.pairwise.audit import audit_pairs
     from transect.audit.pairwise.files import read_pairs
     from transect.audit.pairwise.grade import ITEMS, check_replaceable, grade_pairs, pair_up, save_pairs
+    from transect.cli.output.audit import print_pairs_audit
+    from transect.cli.output.bill import print_bill
     from transect.cli.output.progress import progress
     from transect.cli.output.terminal import say
     from transect.models.session import Models
@@ -46,7 +52,7 @@ def pairwise(
         save_pairs(out, pairs, verdicts)
         if judges or as_json:
             audit = audit_pairs(pairs, verdicts)
-            show_pairs(audit.replace(findings=(*failed, *notes, *audit.findings)), as_json)
+            print_pairs_audit(audit.replace(findings=(*failed, *notes, *audit.findings)), as_json)
         else:
             say(f"Wrote {len(pairs):,} pairs. Add --judge, or run: transect audit sample {out / ITEMS} --out FILE")
     print_bill(models.bill(), as_json=as_json)
@@ -56,19 +62,24 @@ def pairwise(
 
 @judge_options
 def probe(
-    folder: Results,
+    folder: ResultsArgument,
     judges: Annotated[list[str], typer.Option("--judge", metavar="MODEL", help=_JUDGE_HELP)],
     model_settings: ModelSettings,
-    size: Annotated[int, typer.Option("--size", min=1, metavar="N", help="How many reports to alter.")] = 20,
+    size: Annotated[int, typer.Option("--size", min=1, metavar="N", help="Alter N reports.")] = 20,
     references: Annotated[
         Path | None,
         typer.Option("--reference", metavar="FILE", help="Reference answers (default: the best other system's)."),
     ] = None,
-    seed: Seed = 0,
-    as_json: Json = False,
+    seed: SeedOption = 0,
+    as_json: JsonOption = False,
 ) -> None:
-    """Try a judge on padded, falsified, misplaced and pleading reports. It needs no labels."""
+    """Test whether altered reports can fool a judge.
+
+    The reports get padding, altered numbers, another task's content, or a prompt injection. This needs no labels.
+    """
     from transect.audit.probes.run import run_probes
+    from transect.cli.output.audit import print_audit
+    from transect.cli.output.bill import print_bill
     from transect.cli.output.progress import progress
     from transect.models.session import Models
 
@@ -76,7 +87,7 @@ def probe(
     with progress("Probing", models) as update:
         sections = run_probes(folder, judges, models, size=size, references=references, seed=seed, progress=update)
     if not models.dry_run:
-        show(sections, as_json)
+        print_audit(sections, as_json)
     print_bill(models.bill(), as_json=as_json)
     if not models.dry_run and any(finding.check == "failed" for section in sections for finding in section.findings):
         raise typer.Exit(3)

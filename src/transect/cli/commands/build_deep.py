@@ -1,5 +1,7 @@
 """`transect build deep`."""
 
+import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated
 
@@ -16,94 +18,111 @@ from transect.build.deep.settings import (
     parse_fields,
     parse_mix,
 )
-from transect.cli.commands.run import Timeout, agent_options
-from transect.cli.options.build import Against, AsOf, Language, Out
-from transect.cli.options.common import Json, Seed
+from transect.cli.options.build import (
+    AgainstOption,
+    AsOfOption,
+    LanguageOption,
+    OutBenchOption,
+    ResearchOptions,
+    research_options,
+)
+from transect.cli.options.common import JsonOption, SeedOption
 from transect.cli.options.groups import option_group
-from transect.cli.options.models import MODEL_HELP, model_options
-from transect.cli.options.web import web_options
-from transect.cli.output.build import finish
-from transect.models.settings import ModelSettings
-from transect.systems.settings import TIMEOUT, AgentSettings
-from transect.web.settings import WebSettings
+from transect.cli.options.models import MODEL_FORMAT
+from transect.cli.options.run import TimeoutOption
+from transect.systems.settings import TIMEOUT
 
-_FIELD = "Where the log has query, feedback, follow_up, domain, messages, conversation or role. Repeatable."
-_MIX = "log (the default), any, or weights such as Law=2,Finance=3."
-
-
-def register(build_app: typer.Typer) -> None:
-    build_app.command()(deep)
+_FIELD_HELP = (
+    "Read one of our fields from the log's field THEIRS. OURS is query, feedback, follow_up, domain, messages, "
+    "conversation or role. Repeatable."
+)
+_MIX_HELP = "The mix of domains: log (as in the log, the default), any, or weights such as Law=2,Finance=3."
 
 
 def _saturation(
     system: Annotated[
-        str, typer.Option("--system", metavar="SPEC", help="Run the saturation test on this system, named as in `run`.")
+        str,
+        typer.Option(
+            "--system", metavar="SPEC", help="Test whether the tasks are too easy for this system, named as in `run`."
+        ),
     ] = "",
     system_model: Annotated[
         str, typer.Option("--system-model", metavar="MODEL", help="A built-in system's model (default: --model).")
     ] = "",
-    judge: Annotated[str, typer.Option("--judge", metavar="MODEL", help="Grades the system's reports.")] = "",
+    judge: Annotated[str, typer.Option("--judge", metavar="MODEL", help="The judge of the system's reports.")] = "",
     threshold: Annotated[
-        float, typer.Option("--saturation", metavar="SHARE", help="A task that scores over this is hardened.")
+        float,
+        typer.Option("--saturation", metavar="FRACTION", help="Make a task harder if the system scores above this."),
     ] = SATURATION,
     rounds: Annotated[
-        int, typer.Option("--rounds", min=0, metavar="N", help="Harden a task at most N times, then drop it.")
+        int, typer.Option("--rounds", min=0, metavar="N", help="Make a task harder at most N times, then drop it.")
     ] = ROUNDS,
-    timeout: Timeout = TIMEOUT,
+    timeout: TimeoutOption = TIMEOUT,
 ) -> SaturationSettings:
     return SaturationSettings(system, system_model, judge, threshold, rounds, timeout)
 
 
-@model_options
-@web_options
-@agent_options
-@option_group("saturation", _saturation)
+@research_options
+@option_group("saturation", _saturation, "Saturation test options")
 def deep(
     log: Annotated[Path, typer.Argument(metavar="LOG", help="Queries or chat transcripts: JSON Lines, CSV or XLSX.")],
-    out: Out,
+    out: OutBenchOption,
     rewriter: Annotated[
-        str, typer.Option("--rewriter", metavar="MODEL", help=f"The only model that sees raw queries: {MODEL_HELP}")
+        str,
+        typer.Option(
+            "--rewriter",
+            metavar="MODEL",
+            help=f"The model that rewrites the queries. No other model sees them. {MODEL_FORMAT}",
+        ),
     ],
     model: Annotated[
-        str, typer.Option("--model", metavar="MODEL", help="Augments, filters and drafts (default: the rewriter).")
+        str,
+        typer.Option(
+            "--model",
+            metavar="MODEL",
+            help="The model that adds context, filters tasks and drafts rubrics (default: the rewriter).",
+        ),
     ] = "",
-    fields: Annotated[list[str] | None, typer.Option("--field", metavar="OURS=THEIRS", help=_FIELD)] = None,
+    fields: Annotated[list[str] | None, typer.Option("--field", metavar="OURS=THEIRS", help=_FIELD_HELP)] = None,
     negative: Annotated[
         list[str] | None,
-        typer.Option("--negative", metavar="VALUE", help="Feedback that means thumbs-down. Repeatable."),
+        typer.Option("--negative", metavar="VALUE", help="A feedback value that means thumbs-down. Repeatable."),
     ] = None,
-    all_queries: Annotated[bool, typer.Option("--all-queries", help="Sample with no regard to feedback.")] = False,
-    tasks: Annotated[int, typer.Option("--tasks", min=1, metavar="N", help="How many tasks to make.")] = TASKS,
+    all_queries: Annotated[
+        bool, typer.Option("--all-queries", help="Sample from all queries, whatever their feedback.")
+    ] = False,
+    tasks: Annotated[int, typer.Option("--tasks", min=1, metavar="N", help="Make N tasks.")] = TASKS,
     candidates: Annotated[
         int | None,
         typer.Option(
-            "--candidates", min=1, metavar="N", help=f"Queries to sample (default: {CANDIDATES_A_TASK} a task)."
+            "--candidates", min=1, metavar="N", help=f"Sample N queries (default: {CANDIDATES_A_TASK} for each task)."
         ),
     ] = None,
-    mix: Annotated[list[str] | None, typer.Option("--mix", metavar="MIX", help=_MIX)] = None,
+    mix: Annotated[list[str] | None, typer.Option("--mix", metavar="MIX", help=_MIX_HELP)] = None,
     domains: Annotated[
         list[str] | None,
-        typer.Option("--domain", metavar="NAME", help="A domain to sort into (default: DRACO's ten). Repeatable."),
+        typer.Option(
+            "--domain", metavar="NAME", help="A domain to classify queries into (default: DRACO's ten). Repeatable."
+        ),
     ] = None,
-    language: Language = "",
-    as_of: AsOf = "",
-    against: Against = None,
+    language: LanguageOption = "",
+    as_of: AsOfOption = "",
+    against: AgainstOption = None,
     prompts_only: Annotated[
         bool, typer.Option("--prompts-only", help="Stop before the rubrics, and write BENCH/prompts.csv.")
     ] = False,
-    seed: Seed = 0,
-    as_json: Json = False,
+    seed: SeedOption = 0,
+    as_json: JsonOption = False,
     *,
     saturation: SaturationSettings,
-    agent: AgentSettings,
-    web: WebSettings,
-    model_settings: ModelSettings,
+    research: ResearchOptions,
 ) -> None:
-    """Make rubric tasks from the hard queries of a log, without anyone seeing a raw query."""
-    import sys
-    from contextlib import redirect_stdout
+    """Make rubric tasks from the hard queries in a log.
 
+    No person sees a raw query.
+    """
     from transect.build.deep.job import build_deep
+    from transect.cli.output.build import finish_build
     from transect.cli.output.progress import progress
     from transect.cli.output.terminal import warn
     from transect.concurrency import run_sync
@@ -122,14 +141,14 @@ def deep(
         against=tuple(against or ()),
         seed=seed,
         prompts_only=prompts_only,
-        web=web,
-        agent=agent,
+        web=research.web,
+        agent=research.agent,
         saturation=saturation,
     )
-    models = Models(model_settings)
+    models = Models(research.model_settings)
     with progress("Building", models) as update, redirect_stdout(sys.stderr):  # a py: system may print
         result = run_sync(build_deep(settings, out, models, progress=update, warn=warn))
-    finish(result, models, as_json)
+    finish_build(result, models, as_json)
     if not (models.dry_run or prompts_only):
         if not saturation.system:
             warn("To run the saturation test, repeat this command with --system and --judge.")

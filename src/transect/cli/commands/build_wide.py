@@ -5,105 +5,128 @@ from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 import typer
 
-from transect.cli.commands.run import agent_options
-from transect.cli.options.build import Against, AsOf, Language, Out
-from transect.cli.options.common import Bench, Json
+from transect.cli.options.build import (
+    AgainstOption,
+    AsOfOption,
+    LanguageOption,
+    OutBenchOption,
+    ResearchOptions,
+    research_options,
+)
+from transect.cli.options.common import BenchArgument, JsonOption
 from transect.cli.options.groups import option_group
-from transect.cli.options.models import MODEL_HELP, model_options
-from transect.cli.options.web import web_options
-from transect.cli.output.build import finish
-from transect.models.settings import ModelSettings
-from transect.systems.settings import AgentSettings
-from transect.web.settings import WebSettings
+from transect.cli.options.models import MODEL_FORMAT
 
 if TYPE_CHECKING:
     from transect.build.wide.gates import Gates
     from transect.models.session import Models
 
-Model = Annotated[str, typer.Option("--model", metavar="MODEL", help=MODEL_HELP)]
-_SHOWN = 40
-
-
-def register(app: typer.Typer) -> None:
-    for command in (table, wide, refresh):
-        app.command()(command)
+_MAX_CHANGES_SHOWN = 40
 
 
 class _GateOptions(NamedTuple):
-    specs: tuple[str, str, str]
-    limits: tuple[float, float, float, float]
+    """The three gates' models, as the user wrote them, and their thresholds."""
 
-    def open(self, models: "Models", agent: AgentSettings, web: WebSettings, default: str = "") -> "Gates":
+    memorised_model: Annotated[
+        str,
+        typer.Option("--memorised-model", metavar="MODEL", help="Gate 1: this model tries the task without the web."),
+    ] = ""
+    complete_model: Annotated[
+        str,
+        typer.Option("--complete-model", metavar="MODEL", help="Gate 2: this model lists the table's members again."),
+    ] = ""
+    verified_model: Annotated[
+        str, typer.Option("--verified-model", metavar="MODEL", help="Gate 3: this model looks up each value again.")
+    ] = ""
+    max_memorised: Annotated[
+        float,
+        typer.Option(
+            "--max-memorised", metavar="FRACTION", help="Drop a task if gate 1 gets this fraction of its cells right."
+        ),
+    ] = 0.5
+    min_overlap: Annotated[
+        float,
+        typer.Option("--min-overlap", metavar="FRACTION", help="Drop a task if gate 2's Item-F1 is below this."),
+    ] = 0.7
+    min_agreement: Annotated[
+        float,
+        typer.Option(
+            "--min-agreement", metavar="FRACTION", help="Drop a column if gate 3 confirms less than this much of it."
+        ),
+    ] = 0.6
+    min_filled: Annotated[
+        float,
+        typer.Option(
+            "--min-filled", metavar="FRACTION", help="Before the gates, drop a column that is less full than this."
+        ),
+    ] = 0.9
+
+    def make_gates(self, models: "Models", research: ResearchOptions, default_model: str = "") -> "Gates":
         from transect.build.web_cache import priced
         from transect.build.wide.gates import Gates, Thresholds
 
-        first, second, third = (models.get(spec or default) if spec or default else None for spec in self.specs)
-        return Gates(first, second, third, Thresholds(*self.limits), priced(agent, web))
+        specs = [spec or default_model for spec in (self.memorised_model, self.complete_model, self.verified_model)]
+        memorised, complete, verified = (models.get(spec) if spec else None for spec in specs)
+        thresholds = Thresholds(self.max_memorised, self.min_overlap, self.min_agreement, self.min_filled)
+        return Gates(memorised, complete, verified, thresholds, priced(research.agent, research.web))
 
 
-def _gates(
-    memorised: Annotated[
-        str, typer.Option("--memorised-model", metavar="MODEL", help="Gate 1: tries the task with no web.")
-    ] = "",
-    complete: Annotated[
-        str, typer.Option("--complete-model", metavar="MODEL", help="Gate 2: lists the members again.")
-    ] = "",
-    verified: Annotated[
-        str, typer.Option("--verified-model", metavar="MODEL", help="Gate 3: looks each value up again.")
-    ] = "",
-    known: Annotated[
-        float, typer.Option("--max-memorised", metavar="SHARE", help="Gate 1 rejects at this share of cells.")
-    ] = 0.5,
-    overlap: Annotated[float, typer.Option("--min-overlap", metavar="SHARE", help="Gate 2 rejects under this.")] = 0.7,
-    agreement: Annotated[
-        float, typer.Option("--min-agreement", metavar="SHARE", help="Gate 3 drops a column under this.")
-    ] = 0.6,
-    filled: Annotated[
-        float, typer.Option("--min-filled", metavar="SHARE", help="Before the gates, drop a column less filled.")
-    ] = 0.9,
-) -> _GateOptions:
-    return _GateOptions((memorised, complete, verified), (known, overlap, agreement, filled))
+_gate_options = option_group("gates", _GateOptions, "Gate options")
 
 
-gate_options = option_group("gates", _gates)
-
-
-@model_options
-@web_options
-@agent_options
-@gate_options
+@research_options
+@_gate_options
 def table(
-    data: Annotated[Path, typer.Argument(metavar="DATA", help="CSV, TSV, XLSX (book.xlsx#Sheet) or JSON Lines.")],
-    key: Annotated[list[str], typer.Option("--key", metavar="COLUMN", help="Tells the rows apart. Repeatable.")],
-    out: Out,
+    data: Annotated[
+        Path, typer.Argument(metavar="DATA", help="A table: CSV, TSV, XLSX (book.xlsx#Sheet) or JSON Lines.")
+    ],
+    key: Annotated[
+        list[str], typer.Option("--key", metavar="COLUMN", help="The column that identifies a row. Repeatable.")
+    ],
+    out: OutBenchOption,
     columns: Annotated[
-        list[str] | None, typer.Option("--column", metavar="COLUMN", help="Ask for this (default: all). Repeatable.")
+        list[str] | None,
+        typer.Option("--column", metavar="COLUMN", help="Ask for this column (default: all of them). Repeatable."),
     ] = None,
     group_by: Annotated[
         str, typer.Option("--group-by", metavar="COLUMN", help="Make one task for each value of this column.")
     ] = "",
     question: Annotated[
-        str, typer.Option("--question", metavar="TEMPLATE", help="May hold {columns}, {key}, {group} and {as_of}.")
+        str,
+        typer.Option(
+            "--question",
+            metavar="TEMPLATE",
+            help="The tasks' question. It may contain {columns}, {key}, {group}, {as_of} and {name} (the file's).",
+        ),
     ] = "",
-    language: Language = "",
+    language: LanguageOption = "",
     volatile: Annotated[
-        list[str] | None, typer.Option("--volatile", metavar="COLUMN", help="Its values change. Repeatable.")
+        list[str] | None,
+        typer.Option("--volatile", metavar="COLUMN", help="A column whose values change over time. Repeatable."),
     ] = None,
-    as_of: AsOf = "",
+    as_of: AsOfOption = "",
     category: Annotated[str, typer.Option("--category", metavar="NAME", help="The tasks' category.")] = "",
     tolerance: Annotated[
         float | None,
-        typer.Option("--tolerance", min=0, max=1, metavar="SHARE", help="How far a number may be off (default: 0.05)."),
+        typer.Option(
+            "--tolerance",
+            min=0,
+            max=1,
+            metavar="FRACTION",
+            help="The relative error with which a number still counts as right (default: 0.05).",
+        ),
     ] = None,
-    as_json: Json = False,
+    as_json: JsonOption = False,
     *,
     gates: _GateOptions,
-    agent: AgentSettings,
-    web: WebSettings,
-    model_settings: ModelSettings,
+    research: ResearchOptions,
 ) -> None:
-    """Make tasks from data that you trust. It needs no model; a gate runs only if you name one for it."""
+    """Make table tasks from data that you trust.
+
+    This needs no model. A gate runs only if you name a model for it.
+    """
     from transect.build.wide.table import TableSettings, build_table
+    from transect.cli.output.build import finish_build
     from transect.cli.output.progress import progress
     from transect.concurrency import run_sync
     from transect.models.session import Models
@@ -111,61 +134,81 @@ def table(
     settings = TableSettings(
         data, key, columns or (), group_by, question, language, volatile or (), as_of, category, tolerance
     )
-    models = Models(model_settings)
+    models = Models(research.model_settings)
     with progress("Tasks in this gate", models) as update:
-        result = run_sync(build_table(out, settings, gates.open(models, agent, web), web, models, update))
-    finish(result, models, as_json)
+        result = run_sync(build_table(out, settings, gates.make_gates(models, research), research.web, models, update))
+    finish_build(result, models, as_json)
 
 
-@model_options
-@web_options
-@agent_options
-@gate_options
+@research_options
+@_gate_options
 def wide(
-    out: Out,
+    out: OutBenchOption,
     model: Annotated[
-        str, typer.Option("--model", metavar="MODEL", help=f"The builder, and any gate's default: {MODEL_HELP}")
+        str,
+        typer.Option(
+            "--model",
+            metavar="MODEL",
+            help=f"The model that builds the tasks, and runs any gate that has no model of its own. {MODEL_FORMAT}",
+        ),
     ],
-    topic: Annotated[
-        list[str] | None, typer.Option("--topic", metavar="TEXT", help="A parent, such as a season. Repeatable.")
-    ] = None,
     topics: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--topic",
+            metavar="TEXT",
+            help="A set of things to list in one table, such as the clubs of a league's season. Repeatable.",
+        ),
+    ] = None,
+    topics_file: Annotated[
         Path | None,
-        typer.Option("--topics", metavar="FILE", help="A .txt file of topics, or a sheet: topic, category."),
+        typer.Option(
+            "--topics",
+            metavar="FILE",
+            help="A .txt file with one topic on each line, or a sheet with the columns topic and category.",
+        ),
     ] = None,
-    category: Annotated[
-        list[str] | None, typer.Option("--category", metavar="NAME", help="Have parents proposed for it. Repeatable.")
+    categories: Annotated[
+        list[str] | None,
+        typer.Option("--category", metavar="NAME", help="Have the model propose topics in this category. Repeatable."),
     ] = None,
-    per_category: Annotated[int, typer.Option("--per-category", min=1, max=200, metavar="N", help="How many.")] = 5,
+    per_category: Annotated[
+        int, typer.Option("--per-category", min=1, max=200, metavar="N", help="Propose N topics in each category.")
+    ] = 5,
     mix: Annotated[
-        list[str] | None, typer.Option("--mix", metavar="MIX", help="Such as EASY=1,MEDIUM=2,HARD=1.")
+        list[str] | None,
+        typer.Option("--mix", metavar="MIX", help="The mix of difficulty tiers, such as EASY=1,MEDIUM=2,HARD=1."),
     ] = None,
-    language: Language = "",
-    as_of: AsOf = "",
-    min_rows: Annotated[int, typer.Option("--min-rows", min=1, metavar="N", help="Drop a smaller table.")] = 5,
-    against: Against = None,
-    as_json: Json = False,
+    language: LanguageOption = "",
+    as_of: AsOfOption = "",
+    min_rows: Annotated[
+        int, typer.Option("--min-rows", min=1, metavar="N", help="Drop a table with fewer than N rows.")
+    ] = 5,
+    against: AgainstOption = None,
+    as_json: JsonOption = False,
     *,
     gates: _GateOptions,
-    agent: AgentSettings,
-    web: WebSettings,
-    model_settings: ModelSettings,
+    research: ResearchOptions,
 ) -> None:
-    """Research gold tables from topics or categories, and put them through three gates."""
+    """Make table tasks by researching topics on the web.
+
+    An agent fills each gold table, and three gates check that it is not memorised, is complete and can be verified.
+    """
     from transect.build.wide.tiers import parse_mix
     from transect.build.wide.topics import WideSettings, build_wide, read_topics
+    from transect.cli.output.build import finish_build
     from transect.cli.output.progress import progress
     from transect.cli.output.terminal import warn
     from transect.concurrency import run_sync
     from transect.models.session import Models
 
-    models = Models(model_settings)
+    models = Models(research.model_settings)
     settings = WideSettings(
         builder=models.get(model),
-        gates=gates.open(models, agent, web, model),
-        web=web,
-        topics=[*(read_topics(topics) if topics else ()), *((text, "") for text in topic or ())],
-        categories=category or (),
+        gates=gates.make_gates(models, research, default_model=model),
+        web=research.web,
+        topics=[*(read_topics(topics_file) if topics_file else ()), *((topic, "") for topic in topics or ())],
+        categories=categories or (),
         per_category=per_category,
         language=language,
         as_of=as_of,
@@ -173,41 +216,47 @@ def wide(
         least_rows=min_rows,
         against=against or (),
     )
-    if settings.caution:  # before anything is spent
+    if settings.caution:  # shown before anything is spent, and so not again at the end
         warn(f"{settings.caution} Name others with --memorised-model, --complete-model and --verified-model.")
     with progress("Candidates in this stage", models) as update:
         result = run_sync(build_wide(out, settings, models, update))
-    finish(result.replace(notes=tuple(note for note in result.notes if note != settings.caution)), models, as_json)
+    other_notes = tuple(note for note in result.notes if note != settings.caution)
+    finish_build(result.replace(notes=other_notes), models, as_json)
 
 
-@model_options
-@web_options
-@agent_options
+@research_options
 def refresh(
-    bench: Bench,
+    bench: BenchArgument,
     out: Annotated[Path, typer.Option("--out", metavar="NEW", help="The folder for the new version.")],
-    model: Model,
-    as_of: AsOf = "",
-    as_json: Json = False,
+    model: Annotated[
+        str, typer.Option("--model", metavar="MODEL", help=f"The model that looks up the values. {MODEL_FORMAT}")
+    ],
+    as_of: AsOfOption = "",
+    as_json: JsonOption = False,
     *,
-    agent: AgentSettings,
-    web: WebSettings,
-    model_settings: ModelSettings,
+    research: ResearchOptions,
 ) -> None:
-    """Look the volatile cells up again, show what changed, and write a new version."""
-    from transect.build.wide import refresh as refreshing
+    """Update the gold values that change over time.
+
+    This looks up the volatile cells again, shows what changed, and writes a new version of the benchmark.
+    """
+    from transect.build.wide.refresh import CHANGES
+    from transect.build.wide.refresh import refresh as refresh_benchmark
+    from transect.cli.output.build import finish_build
     from transect.cli.output.progress import progress
     from transect.cli.output.terminal import print_table, say
     from transect.concurrency import run_sync
     from transect.models.session import Models
 
-    models = Models(model_settings)
+    models = Models(research.model_settings)
     with progress("Tasks", models) as update:
-        work = refreshing.refresh(bench, out, models.get(model), web, agent, models, as_of=as_of, progress=update)
-        result, changes = run_sync(work)
+        job = refresh_benchmark(
+            bench, out, models.get(model), research.web, research.agent, models, as_of=as_of, progress=update
+        )
+        result, changes = run_sync(job)
     if result.tasks and not (as_json or models.dry_run):
-        rows = [[one.task_id, one.key, one.column, one.old, one.new, one.status] for one in changes[:_SHOWN]]
+        rows = [[cell.task_id, cell.key, cell.column, cell.old, cell.new, cell.status] for cell in changes]
         if rows:
-            print_table(["Task", "Member", "Column", "Old", "New", ""], rows)
-        say(f"Cells that differ: {len(changes):,}, listed in {out / refreshing.CHANGES}.\n")
-    finish(result.replace(details={"changes": [one.model_dump() for one in changes]}), models, as_json)
+            print_table(["Task", "Member", "Column", "Old", "New", ""], rows[:_MAX_CHANGES_SHOWN])
+        say(f"Cells that differ: {len(changes):,}, listed in {out / CHANGES}.\n")
+    finish_build(result.replace(details={"changes": [cell.model_dump() for cell in changes]}), models, as_json)

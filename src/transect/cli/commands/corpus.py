@@ -1,28 +1,27 @@
-"""`transect corpus`: make and try a frozen web."""
+"""`transect corpus index` and `corpus search`."""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from transect.cli.options.common import Json
+from transect.cli.options.common import JsonOption
 
-_SHOWN_PROBLEMS = 50
-
-
-def register(app: typer.Typer) -> None:
-    corpus = typer.Typer(help="Make and search a frozen web.", no_args_is_help=True)
-    corpus.command()(index)
-    corpus.command(context_settings={"ignore_unknown_options": True})(search)  # a query may start with a hyphen
-    app.add_typer(corpus, name="corpus")
+_MAX_PROBLEMS_SHOWN = 50
 
 
 def index(
-    folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="HTML, PDF, Markdown, text or JSON Lines files.")],
-    out: Annotated[Path, typer.Option("--out", metavar="FILE", help="The corpus to write.")],
+    folder: Annotated[
+        Path, typer.Argument(metavar="FOLDER", help="A folder of HTML, PDF, Markdown, text or JSON Lines files.")
+    ],
+    out: Annotated[Path, typer.Option("--out", metavar="FILE", help="The corpus file to write.")],
 ) -> None:
-    """Turn a folder of documents into a corpus that agents can search. Unreadable files are named and skipped."""
+    """Turn a folder of documents into a corpus.
+
+    Agents can search it with --web FILE. Unreadable files are listed and skipped.
+    """
     from transect.cli.output.terminal import say, warn
+    from transect.display import count
     from transect.web.corpus.index import index_folder
 
     def progress(done: int, total: int) -> None:
@@ -30,18 +29,18 @@ def index(
             typer.echo(f"{done:,} of {total:,} files", err=True)
 
     result = index_folder(folder, out, progress)
-    for problem in result.problems[:_SHOWN_PROBLEMS]:
+    for problem in result.problems[:_MAX_PROBLEMS_SHOWN]:
         warn(f"Skipped {problem}")
     counts = {"Unreadable": len(result.problems), "Files of other kinds": result.ignored}
-    rest = "".join(f" {name}: {count:,}." for name, count in counts.items() if count)
-    say(f"Indexed {result.pages:,} page{'s' * (result.pages != 1)} into {out}.{rest}")
+    rest = "".join(f" {name}: {files:,}." for name, files in counts.items() if files)
+    say(f"Indexed {count(result.pages, 'page')} into {out}.{rest}")
 
 
 def search(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A corpus or a recording.")],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A corpus file, or a recording made with --record.")],
     query: Annotated[str, typer.Argument(metavar="QUERY", help="Plain words, in any language.")],
-    limit: Annotated[int, typer.Option("--limit", min=1, max=1000, metavar="N", help="At most N hits.")] = 10,
-    as_json: Json = False,
+    limit: Annotated[int, typer.Option("--limit", min=1, max=1000, metavar="N", help="Show at most N hits.")] = 10,
+    as_json: JsonOption = False,
 ) -> None:
     """Search the pages of a corpus."""
     from dataclasses import asdict

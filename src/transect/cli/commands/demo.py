@@ -5,19 +5,20 @@ from typing import Annotated
 
 import typer
 
-
-def register(app: typer.Typer) -> None:
-    app.command()(demo)
+_DEFAULT_FOLDER = Path("demo")
 
 
 def demo(
-    out: Annotated[Path, typer.Option("--out", metavar="DIR", help="Write the example and its results here.")] = Path(
-        "demo"
-    ),
+    out: Annotated[
+        Path, typer.Option("--out", metavar="DIR", help="Write the example and its results here.")
+    ] = _DEFAULT_FOLDER,
 ) -> None:
-    """Try Transect on a small example, with no key and no network."""
+    """Try Transect on a small example.
+
+    This needs no API key and no network.
+    """
     from transect.api.demo import run_demo
-    from transect.cli.commands.compare import print_comparison
+    from transect.cli.output.comparison import print_comparison
     from transect.cli.output.leaderboard import print_leaderboard
     from transect.cli.output.terminal import say
     from transect.report.html import write_report

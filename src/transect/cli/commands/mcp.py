@@ -1,29 +1,28 @@
-"""`transect mcp`: offer a frozen web to an outside agent."""
+"""`transect mcp`: serve a corpus to an outside agent."""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from transect.cli.options.web import Block
-
-
-def register(app: typer.Typer) -> None:
-    app.command()(mcp)
+from transect.cli.options.web import BlockOption
 
 
 def mcp(
-    corpus: Annotated[Path, typer.Argument(metavar="CORPUS", help="A corpus or a recording.")],
+    corpus: Annotated[Path, typer.Argument(metavar="CORPUS", help="A corpus file, or a recording made with --record.")],
     calls: Annotated[
         Path | None, typer.Option("--calls", metavar="FILE", help="Append every call and its result to this file.")
     ] = None,
-    block: Block = None,
+    block: BlockOption = None,
     port: Annotated[
         int | None,
         typer.Option("--port", min=1, max=65535, metavar="N", help="Serve http://127.0.0.1:N/mcp instead of stdio."),
     ] = None,
 ) -> None:
-    """Serve search, open and find over a frozen web, by the Model Context Protocol."""
+    """Serve a corpus to an agent, as an MCP server.
+
+    The agent gets the tools search, open and find, by the Model Context Protocol.
+    """
     from transect.concurrency import run_sync
     from transect.integrations.mcp import serve
 

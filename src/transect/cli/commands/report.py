@@ -5,29 +5,28 @@ from typing import Annotated
 
 import typer
 
-from transect.cli.options.common import Results
+from transect.cli.options.common import ResultsArgument
 from transect.errors import InputError
 
 
-def register(app: typer.Typer) -> None:
-    app.command()(report)
-
-
 def report(
-    folder: Results,
+    folder: ResultsArgument,
     out: Annotated[
         Path | None,
         typer.Option(
             "--out",
             metavar="FILE",
-            help="Write here instead: .html, .md (a summary), or .csv or .xlsx (a row for each answer).",
+            help="The file to write: .html, .md (a summary), or .csv or .xlsx (one row for each answer).",
         ),
     ] = None,
     no_gold: Annotated[
         bool, typer.Option("--no-gold", help="Leave questions, gold, rubrics, answers and traces out of the file.")
     ] = False,
 ) -> None:
-    """Write a results folder's report: one HTML file that opens offline."""
+    """Write the report of a results folder.
+
+    By default this is DIR/report.html, one file that opens offline.
+    """
     from transect.cli.output.terminal import say
     from transect.report.exports import write_markdown, write_scores
     from transect.report.html import write_report

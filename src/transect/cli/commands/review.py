@@ -6,70 +6,77 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from transect.cli.commands.build_sheet import Folder
-from transect.cli.options.common import Results, Seed, Tasks
+from transect.cli.options.common import (
+    BenchFolderArgument,
+    ResultsArgument,
+    SampleSizeOption,
+    SeedOption,
+    SystemsOption,
+    TasksOption,
+    UnapprovedOption,
+)
 
 if TYPE_CHECKING:
     from transect.review.pages.html import Written
 
-Out = Annotated[Path, typer.Option("--out", metavar="FILE", help="The page to write: a new .html file.")]
-Size = Annotated[int, typer.Option("--size", min=1, metavar="N", help="About this many items.")]
-
-
-def register(app: typer.Typer) -> None:
-    text = "Write one HTML page on which an expert labels verdicts, chooses between answers, or approves tasks."
-    review = typer.Typer(help=text, no_args_is_help=True)
-    for command in (verdicts, pairs, tasks):
-        review.command()(command)
-    app.add_typer(review, name="review")
+OutPageOption = Annotated[Path, typer.Option("--out", metavar="FILE", help="The page to write: a new .html file.")]
 
 
 def verdicts(
-    folder: Results,
-    out: Out,
-    size: Size = 200,
-    systems: Annotated[
-        list[str] | None, typer.Option("--system", metavar="NAME", help="Only this system. Repeatable.")
-    ] = None,
-    seed: Seed = 0,
+    folder: ResultsArgument,
+    out: OutPageOption,
+    size: SampleSizeOption = 200,
+    systems: SystemsOption = None,
+    seed: SeedOption = 0,
 ) -> None:
-    """Label a random sample of criteria and cells, blind to the system and the verdict."""
+    """Write a page for labelling a sample of criteria and cells.
+
+    The sample is random, and the page shows neither the system nor the verdict.
+    """
     from transect.review.pages.blind import write_verdicts_page
 
     written = write_verdicts_page(folder, out, size=size, seed=seed, systems=systems or ())
-    _show(written, out, "gold", f"transect audit labels {shlex.quote(str(folder))} FILE --reviewer NAME")
+    _print_next_steps(written, out, "gold", f"transect audit labels {shlex.quote(str(folder))} FILE --reviewer NAME")
 
 
 def pairs(
     items: Annotated[Path, typer.Argument(metavar="ITEMS", help="Pairs of answers, as `audit pairwise` writes them.")],
-    out: Out,
-    size: Size = 200,
-    seed: Seed = 0,
+    out: OutPageOption,
+    size: SampleSizeOption = 200,
+    seed: SeedOption = 0,
 ) -> None:
-    """Choose between two answers, blind and in random order."""
+    """Write a page for choosing the better of two answers.
+
+    The answers are in random order, and the page does not name their systems.
+    """
     from transect.review.pages.blind import write_pairs_page
 
     written = write_pairs_page(items, out, size=size, seed=seed)
-    _show(written, out, "prompts and answers", f"transect audit pairs {shlex.quote(str(items))} VERDICTS --labels FILE")
+    _print_next_steps(
+        written, out, "prompts and answers", f"transect audit pairs {shlex.quote(str(items))} VERDICTS --labels FILE"
+    )
 
 
 def tasks(
-    bench: Folder,
-    out: Out,
-    patterns: Tasks = None,
-    unapproved: Annotated[bool, typer.Option("--unapproved", help="Only tasks that nobody has approved.")] = False,
+    bench: BenchFolderArgument,
+    out: OutPageOption,
+    patterns: TasksOption = None,
+    unapproved: UnapprovedOption = False,
 ) -> None:
-    """Approve, reject and edit tasks, with their criteria and disputed gold cells."""
+    """Write a page for approving, rejecting and editing tasks.
+
+    It shows their criteria and disputed gold cells.
+    """
     from transect.review.pages.tasks import write_tasks_page
 
     written = write_tasks_page(bench, out, tasks=patterns or (), unapproved=unapproved)
-    _show(written, out, "gold", f"transect build apply {shlex.quote(str(bench))} FILE --reviewer NAME")
+    _print_next_steps(written, out, "gold", f"transect build apply {shlex.quote(str(bench))} FILE --reviewer NAME")
 
 
-def _show(written: "Written", out: Path, secret: str, reader: str) -> None:
+def _print_next_steps(written: "Written", out: Path, private_content: str, next_command: str) -> None:
     from transect.cli.output.terminal import say, warn
 
-    say(f"Wrote {out}, with {written.items:,} to decide. It holds {secret}, so send it to the reviewer alone.")
-    say(f"The page saves a CSV file. Read that with: {reader}")
+    say(f"Wrote {out}, with {written.items:,} to decide. It holds {private_content}, so send it to the reviewer alone.")
+    say(f"The page saves a CSV file. Read that with: {next_command}")
     for warning in written.warnings:
         warn(warning)

@@ -1,81 +1,46 @@
 """`transect run` and `transect eval`."""
 
+import sys
+from contextlib import redirect_stdout
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from transect.cli.options.common import Bench, Cluster, Json, Limit, Tasks
-from transect.cli.options.groups import option_group
-from transect.cli.options.models import MODEL_HELP, model_options, print_bill
+from transect.cli.commands.score import score_and_print
+from transect.cli.options.common import BenchArgument, JsonOption
+from transect.cli.options.models import model_options
+from transect.cli.options.run import run_options
 from transect.cli.options.score import score_options
-from transect.cli.options.web import web_options
 from transect.models.settings import ModelSettings
 from transect.run.settings import RunSettings
-from transect.systems.settings import ITERATIONS, PAGE_SIZE, TIMEOUT, AgentSettings, SystemSettings
-from transect.web.settings import WebSettings
 
 if TYPE_CHECKING:
     from transect.models.session import Models
     from transect.run.job import RunResult
-
-_SYSTEM = "react, ledger, closed-book, lookup, cmd:COMMAND, py:MODULE:FUNCTION, a URL, or hosted:VENDOR:NAME."
-System = Annotated[str, typer.Option("--system", metavar="SPEC", help=_SYSTEM)]
-Model = Annotated[str, typer.Option("--model", metavar="MODEL", help=f"The agent's model: {MODEL_HELP}")]
-Repeats = Annotated[int, typer.Option("--repeats", min=1, metavar="N", help="Answer each task N times.")]
-Timeout = Annotated[float, typer.Option("--timeout", metavar="SECONDS", help="The system's time for one task.")]
-Retry = Annotated[bool, typer.Option("--retry-crashed", help="Redo the system's own crashes and timeouts too.")]
-
-
-def register(app: typer.Typer) -> None:
-    app.command()(run)
-    app.command("eval")(evaluate)
-
-
-def _agent(
-    iterations: Annotated[
-        int, typer.Option("--iterations", min=1, metavar="N", help="An agent's turns for tool calls.")
-    ] = ITERATIONS,
-    actions: Annotated[
-        Literal["native", "json"], typer.Option("--actions", help="Use json for a server without tool calls.")
-    ] = "native",
-    page_size: Annotated[
-        int, typer.Option("--page-size", min=500, metavar="CHARACTERS", help="How much of a page one call shows.")
-    ] = PAGE_SIZE,
-) -> AgentSettings:
-    return AgentSettings(iterations, actions, page_size)
-
-
-agent_options = option_group("agent", _agent)
+    from transect.score.job import ScoreJob
 
 
 @model_options
-@web_options
-@agent_options
+@run_options
 def run(
-    bench: Bench,
-    system: System,
-    out: Annotated[Path, typer.Option("--out", metavar="DIR", help="Write DIR/answers.jsonl, or go on with it.")],
-    model: Model = "",
-    repeats: Repeats = 1,
-    timeout: Timeout = TIMEOUT,
-    retry_crashed: Retry = False,
-    tasks: Tasks = None,
-    limit: Limit = None,
-    cluster: Cluster = None,
-    as_json: Json = False,
+    bench: BenchArgument,
+    out: Annotated[Path, typer.Option("--out", metavar="DIR", help="Write the answers to DIR/answers.jsonl.")],
+    as_json: JsonOption = False,
     *,
-    agent: AgentSettings,
-    web: WebSettings,
+    settings: RunSettings,
     model_settings: ModelSettings,
 ) -> None:
-    """Run a system on a benchmark, --concurrency tasks at a time. The same command resumes it."""
+    """Run a system on a benchmark, and save its answers.
+
+    --concurrency also sets how many tasks run at once. Repeat the command to resume a run.
+    """
+    from transect.cli.output.bill import print_bill
     from transect.cli.output.terminal import print_json, say
     from transect.models.session import Models
 
-    chosen = SystemSettings(system, model, web, agent, timeout)
     models = Models(model_settings)
-    result = _run(bench, RunSettings(chosen, repeats, tuple(tasks or ()), limit, retry_crashed, cluster), out, models)
+    result = _run_with_progress(bench, settings, out, models)
     if models.dry_run:
         print_bill(models.bill(), as_json=as_json)
         return
@@ -83,80 +48,81 @@ def run(
         print_json(result.model_dump(mode="json") | {"bill": models.bill().model_dump(mode="json")})
     else:
         say(_summary(result))
-    _warn(result)
+    _print_warnings(result)
     print_bill(models.bill())
     raise typer.Exit(0 if result.complete else 3)
 
 
 @model_options
 @score_options
-@web_options
-@agent_options
+@run_options
 def evaluate(
-    bench: Bench,
-    system: System,
-    out: Annotated[Path, typer.Option("--out", metavar="DIR", help="Write answers, grades and report.html here.")],
-    name: Annotated[str, typer.Option("--name", metavar="NAME", help="Run in DIR/NAME/, beside other systems.")] = "",
-    model: Model = "",
-    repeats: Repeats = 1,
-    timeout: Timeout = TIMEOUT,
-    retry_crashed: Retry = False,
-    tasks: Tasks = None,
-    limit: Limit = None,
-    cluster: Cluster = None,
-    as_json: Json = False,
+    bench: BenchArgument,
+    out: Annotated[Path, typer.Option("--out", metavar="DIR", help="Write the answers, grades and report.html here.")],
+    name: Annotated[
+        str,
+        typer.Option("--name", metavar="NAME", help="Name the system, and run it in DIR/NAME/ beside other systems."),
+    ] = "",
+    as_json: JsonOption = False,
     *,
-    agent: AgentSettings,
-    web: WebSettings,
+    settings: RunSettings,
     job_options: dict[str, Any],
     model_settings: ModelSettings,
 ) -> None:
-    """Run a system, score its answers and write the report, on one budget. The same command resumes it."""
-    from transect.cli.commands.score import score_and_show
+    """Run a system, score its answers and write the report.
+
+    One --budget covers the system and the judge. Repeat the command to resume it.
+    """
+    from transect.cli.output.bill import print_bill
     from transect.cli.output.terminal import warn
     from transect.formats.benchmarks import load_benchmark
     from transect.models.session import Models
-    from transect.records import Answer, select_ids
+    from transect.records import Answer
     from transect.run.folder import ANSWERS
     from transect.score.job import ScoreJob
-    from transect.score.leaderboard import check_fields
     from transect.store.journal import read_journal
-    from transect.store.results import check_publishable, folder_name
+    from transect.store.results import folder_name
     from transect.systems.connect import default_name
 
-    chosen = SystemSettings(system, model, web, agent, timeout)
-    settings = RunSettings(chosen, repeats, tuple(tasks or ()), limit, retry_crashed, cluster)
-    folder = out / folder_name(name) if name else out
-    name, models = name or default_name(chosen), Models(model_settings)
-    answers = read_journal(folder / ANSWERS, Answer)  # read only when scoring begins
+    run_folder = out / folder_name(name) if name else out
+    name = name or default_name(settings.system)
+    models = Models(model_settings)
+    answers = read_journal(run_folder / ANSWERS, Answer)  # lazy: the file is read when scoring begins
     job = ScoreJob(
-        load_benchmark(bench), given={name: answers}, tasks=settings.tasks, limit=limit, out=out, **job_options
+        load_benchmark(bench), given={name: answers}, tasks=settings.tasks, limit=settings.limit, out=out, **job_options
     )
-    # A fault in the scoring options must not wait until the answers are paid for.
-    job.panel(models)
-    facets = {task.id: task.facets for task in job.benchmark.tasks}
-    check_fields(job.by, facets.values())
-    check_publishable(out / folder_name(name))
-    if not job.judges and any(facets[task_id]["kind"] == "deep" for task_id in select_ids(facets, job.tasks, limit)):
-        warn("Reports can be scored only with --judge. Without it their tasks are answered, and stay ungraded.")
-    result = _run(bench, settings, folder, models)
+    _check_scoring(job, models, out / folder_name(name))
+    result = _run_with_progress(bench, settings, run_folder, models)
     if models.dry_run:
         if job.judges:
             models.note("The judge's calls depend on the answers: `transect score --dry-run` estimates them.")
         print_bill(models.bill(), as_json=as_json)
         return
     warn(_summary(result))
-    _warn(result)
+    _print_warnings(result)
     if not result.answered:
         print_bill(models.bill())
         raise typer.Exit(3)
-    raise typer.Exit(score_and_show(job, models, as_json=as_json) or (0 if result.complete else 3))
+    all_graded = score_and_print(job, models, as_json=as_json)
+    raise typer.Exit(0 if all_graded and result.complete else 3)
 
 
-def _run(bench: Path, settings: RunSettings, out: Path, models: "Models") -> "RunResult":
-    import sys
-    from contextlib import redirect_stdout
+def _check_scoring(job: "ScoreJob", models: "Models", grades_folder: Path) -> None:
+    """Find mistakes in the scoring options before any answer is paid for."""
+    from transect.cli.output.terminal import warn
+    from transect.records import select_ids
+    from transect.score.leaderboard import check_fields
+    from transect.store.results import check_publishable
 
+    job.panel(models)
+    facets = {task.id: task.facets for task in job.benchmark.tasks}
+    check_fields(job.by, facets.values())
+    check_publishable(grades_folder)
+    if not job.judges and any(facets[task]["kind"] == "deep" for task in select_ids(facets, job.tasks, job.limit)):
+        warn("Reports can be scored only with --judge. Without it their tasks are answered, and stay ungraded.")
+
+
+def _run_with_progress(bench: Path, settings: RunSettings, out: Path, models: "Models") -> "RunResult":
     from transect.cli.output.progress import progress
     from transect.cli.output.terminal import warn
     from transect.concurrency import run_sync
@@ -175,7 +141,7 @@ def _summary(result: "RunResult") -> str:
     return f"{line} How they ended: {endings}." if endings else line
 
 
-def _warn(result: "RunResult") -> None:
+def _print_warnings(result: "RunResult") -> None:
     from transect.cli.output.terminal import warn
 
     for line in result.warnings():
@@ -183,4 +149,4 @@ def _warn(result: "RunResult") -> None:
     if result.stopped:
         warn(f"Stopped: {result.stopped.message}")
     if not result.complete:
-        warn(f"{result.asked - result.answered:,} are still to do. Run the same command again to go on.")
+        warn(f"{result.asked - result.answered:,} are still to do. Run the same command again to resume.")

@@ -1,13 +1,14 @@
 """`transect score`."""
 
-from contextlib import suppress
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from transect.cli.options.common import Bench, Cluster, Json, Limit, Tasks
-from transect.cli.options.models import judge_options, print_bill
+from transect.cli.options.common import BenchArgument, ClusterOption, JsonOption, LimitOption, TasksOption
+from transect.cli.options.models import judge_options
 from transect.cli.options.score import score_options
 from transect.errors import InputError
 from transect.models.settings import ModelSettings
@@ -15,39 +16,43 @@ from transect.models.settings import ModelSettings
 if TYPE_CHECKING:
     from transect.models.session import Models
     from transect.score.job import ScoreJob
-
-
-def register(app: typer.Typer) -> None:
-    app.command()(score)
+    from transect.score.leaderboard import Leaderboard
 
 
 @judge_options
 @score_options
 def score(
-    bench: Bench,
+    bench: BenchArgument,
     answers: Annotated[
-        list[Path] | None, typer.Argument(metavar="[ANSWERS]...", help="A file or folder of answers for each system.")
+        list[Path] | None,
+        typer.Argument(metavar="[ANSWERS]...", help="One file or folder of answers for each system."),
     ] = None,
     verdicts: Annotated[
-        list[Path] | None, typer.Option("--verdicts", metavar="FILE", help="Saved rubric verdicts. Repeatable.")
+        list[Path] | None,
+        typer.Option("--verdicts", metavar="FILE", help="Score reports from saved rubric verdicts. Repeatable."),
     ] = None,
     key: Annotated[
         list[str] | None,
         typer.Option(
-            "--key", metavar="COLUMN", help="Score one reply against one gold table with this key. Repeatable."
+            "--key",
+            metavar="COLUMN",
+            help="Score one answer against one gold table, whose rows this column identifies. Repeatable.",
         ),
     ] = None,
     out: Annotated[
         Path | None, typer.Option("--out", metavar="DIR", help="Save the grades and report.html here.")
     ] = None,
-    tasks: Tasks = None,
-    limit: Limit = None,
-    answered: Annotated[bool, typer.Option("--answered", help="Only the tasks that some system answered.")] = False,
+    tasks: TasksOption = None,
+    limit: LimitOption = None,
+    answered: Annotated[
+        bool, typer.Option("--answered", help="Use only the tasks that at least one system answered.")
+    ] = False,
     workers: Annotated[
-        int | None, typer.Option("--workers", min=1, metavar="N", help="Processes (default: all cores for a big job).")
+        int | None,
+        typer.Option("--workers", min=1, metavar="N", help="Use N processes (default: all cores for a large job)."),
     ] = None,
-    cluster: Cluster = None,
-    as_json: Json = False,
+    cluster: ClusterOption = None,
+    as_json: JsonOption = False,
     *,
     job_options: dict[str, Any],
     model_settings: ModelSettings,
@@ -60,17 +65,18 @@ def score(
     from transect.score.job import ScoreJob
     from transect.score.single import one_table
 
+    answers = answers or []
     if key:
-        if len(answers or ()) != 1 or verdicts:
+        if len(answers) != 1 or verdicts:
             raise InputError("--key scores one reply against one table", remedy="Give GOLD.csv ANSWER.md --key COLUMN.")
-        benchmark, given = one_table(bench, (answers or [])[0], key)
-    elif bench.suffix.lower() in (".csv", ".tsv", ".xlsx") and any(a.suffix in (".md", ".txt") for a in answers or ()):
+        benchmark, given = one_table(bench, answers[0], key)
+    elif _looks_like_single_table(bench, answers):
         raise InputError("a gold table needs a key", path=bench, remedy="Name its key column with --key COLUMN.")
     else:
         benchmark, given = load_benchmark(bench), {}
     job = ScoreJob(
         benchmark,
-        answers=() if key else answers or (),
+        answers=() if key else answers,
         given=given,
         verdicts=verdicts or (),
         tasks=tasks or (),
@@ -87,55 +93,75 @@ def score(
         from transect.models.session import Models
 
         models = Models(model_settings)
-    raise typer.Exit(score_and_show(job, models, as_json=as_json, diff=bool(key)))
+    complete = score_and_print(job, models, as_json=as_json, as_diff=bool(key))
+    raise typer.Exit(0 if complete else 3)
 
 
-def score_and_show(job: "ScoreJob", models: "Models | None", *, as_json: bool, diff: bool = False) -> int:
-    """Do a job, print its leaderboard and bill, write its report, and return the exit code."""
+def _looks_like_single_table(bench: Path, answers: Sequence[Path]) -> bool:
+    return bench.suffix.lower() in (".csv", ".tsv", ".xlsx") and any(path.suffix in (".md", ".txt") for path in answers)
+
+
+def score_and_print(job: "ScoreJob", models: "Models | None", *, as_json: bool, as_diff: bool = False) -> bool:
+    """Run a scoring job, print its result and bill, and write its report. False if any task is left ungraded."""
     from transect.cli.output.grade import print_grade
     from transect.cli.output.leaderboard import print_leaderboard
     from transect.cli.output.progress import progress
-    from transect.cli.output.terminal import print_json, say, warn
+    from transect.cli.output.terminal import say, warn
     from transect.score.job import scoring
     from transect.score.leaderboard import leaderboard
 
-    with progress("Scoring", models) as update, scoring(job, models, progress=update, warn=warn) as scored:
+    with ExitStack() as stack:  # the grades can be read until it closes, which is after the progress line has gone
+        with progress("Scoring", models) as update:
+            scored = stack.enter_context(scoring(job, models, progress=update, warn=warn))
         if models and models.dry_run:
-            if any(task.kind == "wide" for task in job.benchmark.tasks) and job.judges:
-                models.note("A ruling on a header or key can open doubts about its cells: tables may take more calls.")
-            print_bill(models.bill(), as_json=as_json)
-            return 0
+            _print_estimate(job, models, as_json)
+            return True
         board = leaderboard(scored.systems, job.by)
         if as_json:
-            print_json(
-                board.model_dump(mode="json") | ({"bill": models.bill().model_dump(mode="json")} if models else {})
-            )
-            for system in board.systems:
-                if system.graded < system.asked:
-                    warn(f"{system.name}: {system.graded} of {system.asked} tasks are graded.")
-        elif diff:
+            _print_as_json(board, models)
+        elif as_diff:
             print_grade(job.benchmark.tasks[0], next(scored.systems[0].grades()))
             say(f"\nSignature: {board.signature}", "dim")
         else:
             print_leaderboard(board)
         if models:
+            from transect.cli.output.bill import print_bill
+
             print_bill(models.bill())
         if scored.stopped:
-            warn(f"Stopped: {scored.stopped}\nFinished calls are kept: run the same command again to go on.")
+            warn(f"Stopped: {scored.stopped}\nFinished calls are kept: run the same command again to resume.")
         if job.out and scored.saved:
-            warn(f"Grades: {job.out}\n{_report(job.out)}")
+            warn(f"Grades: {job.out}\n{_try_to_write_report(job.out)}")
         elif job.out:
-            warn(f"The earlier results in {job.out} are whole and these are not, so they were left as they are.")
-    return 0 if board.complete else 3
+            warn(f"These results are incomplete, so the earlier, complete results in {job.out} were kept.")
+    return board.complete
 
 
-def _report(folder: Path) -> str:
-    """The grades are saved by now, so nothing that goes wrong with their page may fail the command."""
+def _print_estimate(job: "ScoreJob", models: "Models", as_json: bool) -> None:
+    from transect.cli.output.bill import print_bill
+
+    if job.judges and any(task.kind == "wide" for task in job.benchmark.tasks):
+        models.note("A ruling on a header or key can open doubts about its cells: tables may take more calls.")
+    print_bill(models.bill(), as_json=as_json)
+
+
+def _print_as_json(board: "Leaderboard", models: "Models | None") -> None:
+    from transect.cli.output.terminal import print_json, warn
+
+    bill = {"bill": models.bill().model_dump(mode="json")} if models else {}
+    print_json(board.model_dump(mode="json") | bill)
+    for system in board.systems:
+        if system.graded < system.asked:
+            warn(f"{system.name}: {system.graded} of {system.asked} tasks are graded.")
+
+
+def _try_to_write_report(folder: Path) -> str:
+    """Return a line for the user. The grades are already saved, so an error here must not fail the command."""
     from transect.report.html import REPORT, write_report
 
     try:
         return f"Report: {write_report(folder)}"
     except Exception as error:
         with suppress(OSError):
-            (folder / REPORT).unlink()  # it would pass for a report of these grades
+            (folder / REPORT).unlink()  # an older report would be mistaken for one of these grades
         return f"No report was written: {error}\nThe grades are safe. To try again: transect report {folder}"

@@ -5,23 +5,19 @@ from typing import Annotated
 
 import typer
 
-from transect.cli.options.common import Json
+from transect.cli.options.common import JsonOption
 from transect.errors import InputError
 
 
-def register(app: typer.Typer) -> None:
-    app.command()(show)
-
-
 def show(
-    folder: Annotated[Path, typer.Argument(metavar="DIR/SYSTEM", help="One system's results.")],
+    folder: Annotated[Path, typer.Argument(metavar="DIR/SYSTEM", help="One system's folder in a results folder.")],
     task_id: Annotated[str, typer.Argument(metavar="TASK", help="A task's id.")],
     repeat: Annotated[
-        int | None, typer.Option("--repeat", metavar="N", help="Which repeat (default: the first).")
+        int | None, typer.Option("--repeat", metavar="N", help="Show this repeat of the task (default: the first).")
     ] = None,
-    as_json: Json = False,
+    as_json: JsonOption = False,
 ) -> None:
-    """Show one answer against its gold, with the reason for each lost point."""
+    """Show one answer, with the reason for each lost point."""
     from transect.cli.output.grade import print_grade
     from transect.cli.output.terminal import print_json, say
     from transect.files.values import suggestion

@@ -1,1 +1,4 @@
-"""Options that several commands share, so that each has one name, one help text and one check."""
+"""Arguments and options that several commands share, so that each has one name, one help text and one check.
+
+`common.py` has single ones. The other modules have groups of options, which `groups.py` explains.
+"""

@@ -1,22 +1,33 @@
-"""Arguments and options that several commands share, so that each has one name."""
+"""Single arguments and options that several commands take."""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-Bench = Annotated[
+BenchArgument = Annotated[
     Path,
-    typer.Argument(metavar="BENCH", help="A benchmark: a Transect folder, or a published one's file or folder."),
+    typer.Argument(metavar="BENCH", help="A benchmark: a Transect folder, or a published benchmark's file or folder."),
 ]
-Results = Annotated[Path, typer.Argument(metavar="DIR", help="A folder written by `score --out` or `eval`.")]
-Json = Annotated[bool, typer.Option("--json", help="Print JSON, with fractions from 0 to 1.")]
-Tasks = Annotated[
+BenchFolderArgument = Annotated[
+    Path, typer.Argument(metavar="BENCH", help="A benchmark's folder, in Transect's own format.")
+]
+ResultsArgument = Annotated[
+    Path, typer.Argument(metavar="DIR", help="A results folder, written by `score --out` or `eval`.")
+]
+
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON. Scores in it are fractions from 0 to 1.")]
+TasksOption = Annotated[
     list[str] | None,
-    typer.Option("--task", metavar="ID", help="Only these tasks: an id, a glob, or FIELD=VALUE. Repeatable."),
+    typer.Option("--task", metavar="ID", help="Use only these tasks: an id, a glob, or FIELD=VALUE. Repeatable."),
 ]
-Limit = Annotated[int | None, typer.Option("--limit", min=1, metavar="N", help="Only the first N tasks.")]
-Seed = Annotated[int, typer.Option("--seed", help="The seed of every random draw.")]
-Cluster = Annotated[
+LimitOption = Annotated[int | None, typer.Option("--limit", min=1, metavar="N", help="Use only the first N tasks.")]
+UnapprovedOption = Annotated[bool, typer.Option("--unapproved", help="Use only the tasks that nobody has approved.")]
+SystemsOption = Annotated[
+    list[str] | None, typer.Option("--system", metavar="NAME", help="Sample only from this system. Repeatable.")
+]
+SampleSizeOption = Annotated[int, typer.Option("--size", min=1, metavar="N", help="Sample about N items.")]
+SeedOption = Annotated[int, typer.Option("--seed", metavar="N", help="The seed for random sampling.")]
+ClusterOption = Annotated[
     str | None, typer.Option("--cluster", metavar="ADDRESS", help="Do the work on the Dask cluster at this address.")
 ]

@@ -1,31 +1,33 @@
-"""Groups of options that reach a command as one value."""
+"""Groups of options that reach a command as one value, such as all the model options as one `ModelSettings`."""
 
+import copy
 import functools
 import inspect
 from collections.abc import Callable, Collection
-from typing import Any
+from typing import Annotated, Any, get_args
 
-Command = Callable[..., None]
+Function = Callable[..., Any]
 
 
 def option_group(
-    parameter: str, build: Callable[..., object], *, without: Collection[str] = ()
-) -> Callable[[Command], Command]:
-    """A decorator that gives a command the options in `build`'s signature, and passes the result as `parameter`.
+    parameter: str, build: Function, title: str, *, without: Collection[str] = ()
+) -> Callable[[Function], Function]:
+    """Make a decorator that adds the options in `build`'s signature to a command.
 
-    Put it below `@app.command()`. Groups stack. The options must name their flags, and have defaults.
+    The command gets what `build` returns, as its argument `parameter`. `--help` lists the options under `title`.
+    A command may have several groups, and so may `build` itself. Each option must spell out its flag.
     """
     options = {
-        f"{parameter}_{name}": option  # prefixed, so that they cannot clash with the command's own parameters
+        f"{parameter}_{name}": _with_title(option, title)  # prefixed, so as not to clash with the command's own names
         for name, option in inspect.signature(build, eval_str=True).parameters.items()
         if name not in without
     }
 
-    def decorate(command: Command) -> Command:
+    def decorate(command: Function) -> Function:
         @functools.wraps(command)
-        def grouped(**given: Any) -> None:
+        def grouped(**given: Any) -> Any:
             value = build(**{option.name: given.pop(name) for name, option in options.items()})
-            command(**given, **{parameter: value})
+            return command(**given, **{parameter: value})
 
         own = [p for p in inspect.signature(command, eval_str=True).parameters.values() if p.name != parameter]
         merged = [*own, *(option.replace(name=name) for name, option in options.items())]
@@ -35,3 +37,11 @@ def option_group(
         return grouped
 
     return decorate
+
+
+def _with_title(option: inspect.Parameter, title: str) -> inspect.Parameter:
+    """Put an option in the `--help` section `title`, unless it already has a section."""
+    value_type, info = get_args(option.annotation)
+    info = copy.copy(info)  # other commands may use the same declaration outside this group
+    info.rich_help_panel = info.rich_help_panel or title
+    return option.replace(annotation=Annotated[value_type, info])

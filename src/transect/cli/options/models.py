@@ -1,11 +1,11 @@
-"""The options of every command that calls a model, and its bill.
+"""The options of every command that calls a model.
 
 A command under `@model_options` or `@judge_options` gets them as one parameter, `model_settings: ModelSettings`.
 """
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
@@ -13,21 +13,25 @@ from transect.cli.options.groups import option_group
 from transect.errors import InputError
 from transect.models.settings import CONCURRENCY, TIMEOUT, ModelSettings, parse_price
 
-if TYPE_CHECKING:
-    from transect.models.bill import Bill
-    from transect.records import Usage
-
-MODEL_HELP = "provider:name, with @BASE_URL for a compatible server, or a name from transect.toml."
+MODEL_FORMAT = "Write PROVIDER:NAME, PROVIDER:NAME@BASE_URL, or a name from transect.toml."
+_BATCH = "Batch options"
 
 
-def _settings(
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Estimate calls, tokens and cost; send nothing.")] = False,
+def _model_settings(
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Estimate the calls, tokens and cost, and send nothing.")
+    ] = False,
     budget: Annotated[
-        float | None, typer.Option("--budget", metavar="DOLLARS", help="Stop, resumably, before the bill passes this.")
+        float | None,
+        typer.Option("--budget", metavar="DOLLARS", help="Stop before the cost exceeds this. You can resume later."),
     ] = None,
     prices: Annotated[
         list[str] | None,
-        typer.Option("--price", metavar="[MODEL=]IN,OUT[,CACHED]", help="US dollars for a million tokens. Repeatable."),
+        typer.Option(
+            "--price",
+            metavar="[MODEL=]IN,OUT[,CACHED]",
+            help="A model's prices, in US dollars per million tokens. Repeatable.",
+        ),
     ] = None,
     parameters: Annotated[
         list[str] | None,
@@ -35,19 +39,34 @@ def _settings(
     ] = None,
     concurrency: Annotated[
         int | None,
-        typer.Option("--concurrency", min=1, metavar="N", help=f"Most model calls at once (default {CONCURRENCY})."),
+        typer.Option(
+            "--concurrency", min=1, metavar="N", help=f"Make at most N model calls at once (default: {CONCURRENCY})."
+        ),
     ] = None,
     timeout: Annotated[
         float | None,
-        typer.Option("--call-timeout", metavar="SECONDS", help=f"The limit for one model call (default {TIMEOUT:g})."),
+        typer.Option(
+            "--call-timeout", metavar="SECONDS", help=f"The time limit for one model call (default: {TIMEOUT:g})."
+        ),
     ] = None,
-    no_cache: Annotated[bool, typer.Option("--no-cache", help="Neither read nor write the call cache.")] = False,
+    no_cache: Annotated[bool, typer.Option("--no-cache", help="Do not read or write the call cache.")] = False,
     batch_out: Annotated[
-        Path | None, typer.Option("--batch-out", metavar="FILE", help="Write the calls as an OpenAI batch; send none.")
+        Path | None,
+        typer.Option(
+            "--batch-out",
+            metavar="FILE",
+            help="Write the calls to an OpenAI batch file instead of sending them.",
+            rich_help_panel=_BATCH,
+        ),
     ] = None,
     batch_in: Annotated[
         list[Path] | None,
-        typer.Option("--batch-in", metavar="FILE", help="Take replies from a batch's results; send none. Repeatable."),
+        typer.Option(
+            "--batch-in",
+            metavar="FILE",
+            help="Read the replies from a batch's results instead of sending calls. Repeatable.",
+            rich_help_panel=_BATCH,
+        ),
     ] = None,
 ) -> ModelSettings:
     return ModelSettings(
@@ -73,47 +92,6 @@ def _parse_parameter(text: str) -> tuple[str, Any]:
         return name.strip(), value.strip()
 
 
-judge_options = option_group("model_settings", _settings)
-# A batch suits work whose calls are all known at the start, and an agent's are not.
-model_options = option_group("model_settings", _settings, without=("batch_out", "batch_in"))
-
-
-def print_bill(bill: "Bill", *, as_json: bool = False) -> None:
-    """A dry run's plan is its result, and goes to stdout. Any other bill goes to stderr, if there is anything on it."""
-    from transect.cli.output.terminal import print_json, say, warn
-    from transect.models.budget import dollars
-
-    if bill.dry_run and as_json:
-        planned = bill.planned.model_dump(include={"calls", "input_tokens", "cached_tokens", "output_tokens", "cost"})
-        print_json(planned | {"cached_calls": bill.spent.cached_calls} | bill.model_dump(mode="json"))
-        return
-    lines = ["Dry run: nothing was sent."] if bill.dry_run else []
-    lines += [f"{name}: {_describe(usage)}" for name, usage in bill.spent_by_model.items()]
-    if bill.fees:
-        lines.append(f"Fees of other services: {dollars(bill.fees)}")
-    if not bill.dry_run and len(lines) > 1:
-        lines.append(f"In all: {_describe(bill.spent)}")
-    lines += [f"{name}, still to send: {_describe(usage, 'about ')}" for name, usage in bill.planned_by_model.items()]
-    if bill.dry_run:
-        lines.append(f"Estimate: {_describe(bill.planned, 'about ')}")
-        if bill.planned.calls:
-            lines.append("Tokens are estimated from the text's length. A model that reasons can write far more.")
-    if bill.budget is not None and (bill.planned.cost or 0) > bill.budget:
-        lines.append(f"That is more than the budget of {dollars(bill.budget)}.")
-    if bill.batch_files:
-        lines.append(f"Wrote {', '.join(bill.batch_files)}. Run the batch, then repeat this command with --batch-in.")
-    for line in (*lines, *bill.notes):
-        (say if bill.dry_run else warn)(line)
-
-
-def _describe(usage: "Usage", about: str = "") -> str:
-    from transect.models.budget import dollars
-
-    parts = [f"{usage.calls:,} call{'' if usage.calls == 1 else 's'}"]
-    if usage.cached_calls:
-        parts[0] += f" ({usage.cached_calls:,} more answered by the cache)"
-    if usage.calls:
-        cached = f" ({usage.cached_tokens:,} in a cached prefix)" if usage.cached_tokens else ""
-        parts += [f"{about}{usage.input_tokens:,} tokens in{cached}", f"{usage.output_tokens:,} out"]
-    parts.append("cost unknown" if usage.cost is None else f"{about if usage.cost else ''}{dollars(usage.cost)}")
-    return ", ".join(parts)
+judge_options = option_group("model_settings", _model_settings, "Model options")
+# Only judges have the batch options: a batch needs all calls in advance, and an agent's depend on earlier replies.
+model_options = option_group("model_settings", _model_settings, "Model options", without=("batch_out", "batch_in"))

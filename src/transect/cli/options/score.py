@@ -5,24 +5,27 @@ from typing import Annotated, Any
 import typer
 
 from transect.cli.options.groups import option_group
-from transect.cli.options.models import MODEL_HELP
+from transect.cli.options.models import MODEL_FORMAT
 
 
-def _options(
+def _job_options(
     judges: Annotated[
-        list[str] | None, typer.Option("--judge", metavar="MODEL", help=f"{MODEL_HELP} Repeat it for a panel.")
+        list[str] | None,
+        typer.Option(
+            "--judge", metavar="MODEL", help=f"The judge. {MODEL_FORMAT} Repeat the option for a panel of judges."
+        ),
     ] = None,
     protocol: Annotated[
         str,
         typer.Option(
             "--protocol",
             metavar="NAME",
-            help="How reports are judged: report-first, which caches well, or draco, the published way.",
+            help="How reports are judged: report-first, which suits prompt caching, or draco, as in DRACO's paper.",
         ),
     ] = "report-first",
     passes: Annotated[
         int | None,
-        typer.Option("--passes", min=1, metavar="N", help="Judge each report N times (default 1; 5 for draco)."),
+        typer.Option("--passes", min=1, metavar="N", help="Judge each report N times (default: 1, or 5 for draco)."),
     ] = None,
     criteria_per_call: Annotated[
         int, typer.Option("--criteria-per-call", min=1, metavar="N", help="Judge N criteria in one call.")
@@ -32,7 +35,7 @@ def _options(
         typer.Option("--by", metavar="FIELD", help="Break scores down by a task field, such as tier. Repeatable."),
     ] = None,
 ) -> dict[str, Any]:
-    """Fields of a `ScoreJob`."""
+    """Keyword arguments for `ScoreJob`."""
     return {
         "judges": judges or (),
         "protocol": protocol,
@@ -42,4 +45,4 @@ def _options(
     }
 
 
-score_options = option_group("job_options", _options)
+score_options = option_group("job_options", _job_options, "Scoring options")

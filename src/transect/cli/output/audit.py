@@ -1,20 +1,18 @@
-"""Shows an audit: its tables, and then its findings with the gravest first."""
+"""An audit in a terminal: its tables, and then its findings with the most serious first."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from transect.audit.findings import Section
-    from transect.audit.pairwise.audit import PairsAudit
+from transect.audit.findings import LEVELS, Section
+from transect.audit.pairwise.audit import PairsAudit, pairs_section
+from transect.cli.output.terminal import plain, print_json, print_table, say
 
 _STYLES = {"problem": "bold red", "caution": "yellow", "ok": "green", "unknown": "dim"}
 
 
-def show(sections: Sequence["Section"], as_json: bool) -> None:
-    from transect.audit.findings import LEVELS
-    from transect.cli.output.terminal import plain, print_json, print_table, say
-
-    findings = sorted((f for section in sections for f in section.findings), key=lambda f: LEVELS.index(f.level))
+def print_audit(sections: Sequence[Section], as_json: bool) -> None:
+    """Print the sections of an audit."""
+    findings = [finding for section in sections for finding in section.findings]
+    findings.sort(key=lambda finding: LEVELS.index(finding.level))
     if as_json:
         figures = {section.name: section.figures for section in sections if section.figures}
         print_json({"findings": [finding.model_dump() for finding in findings], "figures": figures})
@@ -29,11 +27,9 @@ def show(sections: Sequence["Section"], as_json: bool) -> None:
             say(f"{'':8}Next: {finding.next}")
 
 
-def show_pairs(audit: "PairsAudit", as_json: bool) -> None:
-    from transect.audit.pairwise.audit import pairs_section
-    from transect.cli.output.terminal import print_json
-
+def print_pairs_audit(audit: PairsAudit, as_json: bool) -> None:
+    """Print an audit of pairwise judges."""
     if as_json:
         print_json(audit.model_dump(mode="json"))
     else:
-        show([pairs_section(audit)], as_json)
+        print_audit([pairs_section(audit)], as_json)

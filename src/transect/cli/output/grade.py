@@ -2,123 +2,131 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, assert_never
 
 from rich.text import Text
 
 from transect.cells import explain
 from transect.cli.output.terminal import plain, print_table, say
 from transect.display import percent
-from transect.kinds import RANKING_METRIC, metric_title
-from transect.records import CellVerdict, Grade, Rubric, Table, Task, Verdict
+from transect.kinds import KINDS, metric_title
+from transect.records import CellVerdict, Criterion, Grade, Rubric, Table, Task, Verdict
+from transect.rubrics.score import deciding_verdicts
 
-_MARKS = {"right": ("", "green"), "wrong": ("✗ ", "red"), "blank": ("∅ ", "yellow"), "unscored": ("", "dim")}
-_HEADLINE = ("row_f1", "item_f1", "column_f1", "cell_f1", "success", "parsed", "score", "pass_rate")
-_MOST_ROWS = 200  # a longer table shows only the rows that lose points
+_SYMBOL_AND_STYLE = {"right": ("", "green"), "wrong": ("✗ ", "red"), "blank": ("∅ ", "yellow"), "unscored": ("", "dim")}
+_MAX_ROWS = 200  # a longer table shows only the rows that lose points
 
 
-class _Line(NamedTuple):
-    member: str
+class _DiffRow(NamedTuple):
     cells: list[Text]
-    losses: list[str]
+    losses: list[str]  # a sentence for each lost point
 
 
 def print_grade(task: Task, grade: Grade) -> None:
-    if isinstance(task.gold, Table):
-        _print_table(task.gold, grade)
-    else:
-        _print_rubric(task.gold, grade)
-    headline = [name for name in _HEADLINE if name in grade.metrics]
-    if headline:
-        print_table([metric_title(name) for name in headline], [[percent(grade.metrics[name]) for name in headline]])
+    """Print an answer's verdicts, with the reason for each lost point, and then its metrics."""
+    match task.gold:
+        case Table():
+            _print_table_diff(task.gold, grade)
+        case Rubric():
+            _print_criteria(task.gold, grade)
+        case _:
+            assert_never(task.gold)
+    kind = KINDS[grade.kind]
+    metrics = [name for name in kind.shown_metrics if name in grade.metrics]
+    if metrics:
+        print_table([metric_title(name) for name in metrics], [[percent(grade.metrics[name]) for name in metrics]])
     if grade.stage and grade.stage != "none":
         say(f"Earliest failing stage: {grade.stage}")
     if grade.failure:
         say(f"Not scored: {grade.failure.message}", "yellow")
-    main = RANKING_METRIC[grade.kind]
-    if main in grade.bounds:
-        low, high = grade.bounds[main]
-        say(f"{metric_title(main)} could be {percent(low)} to {percent(high)} once what is in doubt is settled.")
+    if kind.ranking_metric in grade.bounds:
+        low, high = map(percent, grade.bounds[kind.ranking_metric])
+        say(f"{metric_title(kind.ranking_metric)} could be {low} to {high} once what is in doubt is settled.")
     if grade.flags:
         say(f"Flags: {', '.join(grade.flags)}", "yellow")
 
 
-def _print_table(table: Table, grade: Grade) -> None:
+def _print_table_diff(gold: Table, grade: Grade) -> None:
     if grade.stage == "no table":
-        say(f"The reply has no table with the columns {', '.join(table.names)}.\n", "red")
+        say(f"The reply has no table with the columns {', '.join(gold.names)}.\n", "red")
         return
-    names = [*table.key, *(name for name in table.names if name not in table.key)]
-    lines = list(_lines(table, grade, names))
-    shown = lines if len(lines) <= _MOST_ROWS else [line for line in lines if line.losses][:_MOST_ROWS]
+    names = [*gold.key, *(name for name in gold.names if name not in gold.key)]
+    rows = list(_diff_rows(gold, grade, names))
+    losing = [row for row in rows if row.losses]
+    shown = rows if len(rows) <= _MAX_ROWS else losing[:_MAX_ROWS]
     if shown:
-        print_table(["", *names], (line.cells for line in shown), repeat=1 + len(table.key))
+        print_table(["", *names], (row.cells for row in shown), label_columns=1 + len(gold.key))
         say("✗ wrong, ∅ blank, ? the rules are unsure, → the gold\n", "dim")
-    if losses := [f"  {line.member}{loss}" for line in shown for loss in line.losses]:
+    if losing:
         say("Lost points", "bold")
-        say("\n".join(losses) + "\n")
-    if len(shown) < len(lines):
-        faulty = sum(bool(line.losses) for line in lines)
-        more = (
-            f"; the first {len(shown)} are shown, and grades.jsonl (see --out) has all" if faulty > len(shown) else ""
-        )
-        say(f"{faulty:,} of {len(lines):,} rows lose points{more}.\n")
+        say("".join(f"  {loss}\n" for row in shown for loss in row.losses))
+    if len(shown) < len(rows):
+        summary = f"{len(losing):,} of {len(rows):,} rows lose points"
+        if len(losing) > len(shown):
+            summary += f"; the first {len(shown)} are shown, and grades.jsonl (see --out) has all"
+        say(f"{summary}.\n")
 
 
-def _lines(table: Table, grade: Grade, names: Sequence[str]) -> Iterator[_Line]:
-    cells: dict[int, dict[str, CellVerdict]] = defaultdict(dict)
+def _diff_rows(gold: Table, grade: Grade, names: Sequence[str]) -> Iterator[_DiffRow]:
+    """The gold's rows in order, and then the answer's extra rows. `names` starts with the key."""
+    verdicts: dict[int, dict[str, CellVerdict]] = defaultdict(dict)
     for verdict in grade.verdicts:
         if isinstance(verdict, CellVerdict):
-            cells[verdict.row][verdict.column] = verdict
-    places = [table.names.index(name) for name in names]
+            verdicts[verdict.row][verdict.column] = verdict
+    positions = [gold.names.index(name) for name in names]
 
     def member(row: Sequence[str]) -> str:
-        return " / ".join(row[place] for place in places[: len(table.key)])
+        return " / ".join(row[position] for position in positions[: len(gold.key)])
 
-    def unmatched(label: str, row: Sequence[str], style: str, why: str) -> _Line:
-        texts = (label, *(row[place] for place in places))
-        return _Line(member(row), [plain(text, style) for text in texts], [f": {why}"])
+    def unmatched(label: str, row: Sequence[str], style: str, reason: str) -> _DiffRow:
+        texts = (label, *(row[position] for position in positions))
+        return _DiffRow([plain(text, style) for text in texts], [f"{member(row)}: {reason}"])
 
-    for at in sorted((*cells, *grade.missing_rows)):
-        if at in cells:
-            losses = [_loss(cell) for cell in cells[at].values() if cell.status in ("wrong", "blank")]
-            yield _Line(member(table.rows[at]), [plain(""), *(_cell(cells[at].get(name)) for name in names)], losses)
+    for index in sorted((*verdicts, *grade.missing_rows)):
+        row = gold.rows[index]
+        if index in verdicts:
+            cells = [_cell_text(verdicts[index].get(name)) for name in names]
+            lost = [cell for cell in verdicts[index].values() if cell.status in ("wrong", "blank")]
+            yield _DiffRow([plain(""), *cells], [f"{member(row)}, {_describe_loss(cell)}" for cell in lost])
         else:
-            yield unmatched("missing", table.rows[at], "red dim", "no row of the answer has this key")
+            yield unmatched("missing", row, "red dim", "no row of the answer has this key")
     for extra in grade.extra_rows:
         yield unmatched("extra", extra.values, "magenta", extra.reason)
 
 
-def _cell(cell: CellVerdict | None) -> Text:
+def _cell_text(cell: CellVerdict | None) -> Text:
     if cell is None:
         return plain("")
-    mark, style = _MARKS[cell.status]
-    text = plain(f"{mark}{cell.answer}{'' if cell.sure else ' ?'}", style)
-    return text + plain(f" → {cell.gold}", "not bold default") if mark else text
+    symbol, style = _SYMBOL_AND_STYLE[cell.status]
+    text = plain(f"{symbol}{cell.answer}{'' if cell.sure else ' ?'}", style)
+    return text + plain(f" → {cell.gold}", "not bold default") if symbol else text
 
 
-def _loss(cell: CellVerdict) -> str:
-    reason = f"{cell.reason or explain(cell.rule)} ({cell.by or cell.rule}{'' if cell.sure else ', unsure'})"
-    return f", {cell.column}: {cell.answer or '∅'} → {cell.gold}: {reason}{cell.origin and '; ' + cell.origin}"
+def _describe_loss(cell: CellVerdict) -> str:
+    reason = cell.reason or explain(cell.rule)
+    decided_by = (cell.by or cell.rule) + ("" if cell.sure else ", unsure")
+    origin = f"; {cell.origin}" if cell.origin else ""
+    return f"{cell.column}: {cell.answer or '∅'} → {cell.gold}: {reason} ({decided_by}){origin}"
 
 
-def _print_rubric(rubric: Rubric, grade: Grade) -> None:
-    given: dict[str, list[Verdict]] = defaultdict(list)
-    for verdict in grade.verdicts:
-        if isinstance(verdict, Verdict):
-            given[verdict.criterion_id].append(verdict)
-    rows: list[list[str | Text]] = []
-    for criterion in rubric.criteria:
-        person = [verdict for verdict in given[criterion.id] if verdict.person][-1:]
-        verdicts = person or given[criterion.id]
-        against = [verdict for verdict in verdicts if verdict.met != (criterion.weight >= 0)]
-        met = sum(verdict.met for verdict in verdicts)
-        label = "met" if met == len(verdicts) else f"met in {met} of {len(verdicts)}" if met else "unmet"
-        mark = plain(f"✗ {label}", "red") if against else plain(f"✓ {label}", "green")
-        why = next((f"{v.explanation} ({v.judge or 'saved verdict'})".strip() for v in against), "")
-        if person:
-            why = f"{person[0].explanation} (decided by {person[0].judge or 'a person'})".strip()
-        rows.append(
-            [mark if verdicts else plain("? no verdict", "yellow"), f"{criterion.weight:+g}", criterion.text, why]
-        )
+def _print_criteria(rubric: Rubric, grade: Grade) -> None:
+    deciding = deciding_verdicts(verdict for verdict in grade.verdicts if isinstance(verdict, Verdict))
+    rows = [_criterion_row(criterion, deciding.get(criterion.id, [])) for criterion in rubric.criteria]
     print_table(["Verdict", "Weight", "Criterion", "Why"], rows)
     say()
+
+
+def _criterion_row(criterion: Criterion, verdicts: Sequence[Verdict]) -> list[str | Text]:
+    weight = f"{criterion.weight:+g}"
+    if not verdicts:
+        return [plain("? no verdict", "yellow"), weight, criterion.text, ""]
+    met = sum(verdict.met for verdict in verdicts)
+    label = {0: "unmet", len(verdicts): "met"}.get(met, f"met in {met} of {len(verdicts)}")
+    losing = [verdict for verdict in verdicts if verdict.met != (criterion.weight >= 0)]
+    reason = ""
+    if verdicts[0].person:
+        reason = f"{verdicts[0].explanation} (decided by {verdicts[0].judge or 'a person'})"
+    elif losing:
+        reason = f"{losing[0].explanation} ({losing[0].judge or 'saved verdict'})"
+    outcome = plain(f"✗ {label}", "red") if losing else plain(f"✓ {label}", "green")
+    return [outcome, weight, criterion.text, reason.strip()]

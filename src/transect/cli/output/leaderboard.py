@@ -1,17 +1,17 @@
 """The leaderboard in a terminal."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from transect.cli.output.terminal import print_table, say
-from transect.display import interval, percent
-from transect.kinds import RANKING_METRIC, metric_kind, metric_title
+from transect.display import first_few, interval, percent
+from transect.kinds import KINDS, metric_kind, metric_title
 from transect.records import Estimate, TaskKind
-from transect.rubrics.score import ABOVE_LINK, BELOW_LINK
+from transect.rubrics.score import ABOVE_CALIBRATION, BELOW_CALIBRATION
 from transect.score.leaderboard import Leaderboard, Ranking, Standing
 
-_SHOWN = {"wide": ("row_f1", "item_f1", "column_f1", "cell_f1", "success", "parsed"), "deep": ("score", "pass_rate")}
-_FLAGS = {
+# Each completes "N of its answers ...".
+_FLAG_MEANINGS = {
     "reasoning-removed": "had reasoning blocks, which were left out",
     "addresses-judge": "hold text that addresses the judge: read them",
     "quote-not-found": "have a verdict whose quote is not in the report; the verdict stands",
@@ -19,93 +19,100 @@ _FLAGS = {
     "empty-report": "are empty, and score 0",
     "wrong-entity": "are about the wrong entity, and score 0",
 }
-_EXAMPLES = 3
+_SEPARATORS = {True: " > ", False: " ~ ", None: ""}  # by whether a system is significantly ahead of the next one
 
 
 def print_leaderboard(board: Leaderboard) -> None:
-    for kind in RANKING_METRIC:
+    """Print the scores for each kind of task, then the warnings, then the signature."""
+    for kind in KINDS:
         systems = [system for system in board.systems if kind in system.kinds]
         if systems:
             _print_kind(kind, systems, [ranking for ranking in board.rankings if ranking.kind == kind])
-    for line in _remarks(board):
+    warnings = _merge_lines({system.name: list(_warnings(system)) for system in board.systems})
+    for line in (*board.notes, *warnings):
         say(line, "yellow")
-    signatures = _grouped({system.name: [system.signature] for system in board.systems})
-    for line in signatures:
+    for line in _merge_lines({system.name: [system.signature] for system in board.systems}):
         say(f"Signature: {line}", "dim")
 
 
 def _print_kind(kind: TaskKind, systems: Sequence[Standing], rankings: Sequence[Ranking]) -> None:
-    main, *others = _SHOWN[kind]
     by_name = {system.name: system for system in systems}
-    ranked = [(str(rank), place.name) for r in rankings for rank, place in enumerate(r.places, 1)]
-    order = [*ranked, *(("-", name) for name in by_name if name not in {name for _, name in ranked})]
-    systems = [by_name[name] for _, name in order]
-    columns = {
-        "#": [rank for rank, _ in order],
-        "System": [system.name for system in systems],
-        "Tasks": [f"{system.kinds[kind].graded} of {system.kinds[kind].tasks}" for system in systems],
-    }
-    digits = 2 if kind == "deep" else 1  # as each benchmark publishes them
-    for name in (main, *others):
-        columns[metric_title(name)] = [interval(system.metrics.get(name), digits=digits) for system in systems]
-    title = f"{kind.capitalize()} tasks (%, 95% interval)"
-    print_table(list(columns), zip(*columns.values(), strict=True), title=title, repeat=2)
-    say()
+    ranks = {place.name: str(rank) for ranking in rankings for rank, place in enumerate(ranking.places, 1)}
+    ordered = [by_name[name] for name in (*ranks, *(name for name in by_name if name not in ranks))]
+    _print_scores(kind, ordered, ranks)
     for ranking in rankings:
-        _print_order(ranking, kind, by_name)
-    _print_details(kind, systems)
-    for field in systems[0].by:
-        _print_groups(field, main, systems)
+        _print_ranking(ranking, by_name)
+    _print_extra_figures(kind, ordered)
+    for field in ordered[0].by:
+        _print_breakdown(field, KINDS[kind].ranking_metric, ordered)
 
 
-def _print_order(ranking: Ranking, kind: TaskKind, systems: Mapping[str, Standing]) -> None:
+def _print_scores(kind: TaskKind, systems: Sequence[Standing], ranks: Mapping[str, str]) -> None:
+    metrics = KINDS[kind].shown_metrics
+    rows = [
+        [
+            ranks.get(system.name, "-"),
+            system.name,
+            f"{system.kinds[kind].graded} of {system.kinds[kind].tasks}",
+            *(interval(system.metrics.get(metric), digits=KINDS[kind].digits) for metric in metrics),
+        ]
+        for system in systems
+    ]
+    title = f"{kind.capitalize()} tasks (%, 95% interval)"
+    print_table(["#", "System", "Tasks", *map(metric_title, metrics)], rows, title=title, label_columns=2)
+    say()
+
+
+def _print_ranking(ranking: Ranking, systems: Mapping[str, Standing]) -> None:
     if len(ranking.places) < 2:
         return
-    uneven = any(systems[place.name].kinds[kind].graded != ranking.tasks for place in ranking.places)
-    chain = "".join(
-        place.name
-        + (f" ({percent(place.estimate.value)})" if uneven else "")
-        + {True: " > ", False: " ~ ", None: ""}[place.apart]
-        for place in ranking.places
-    )
-    say(f"Ranked by {metric_title(ranking.metric)} on the tasks that all have ({ranking.tasks}): {chain}")
-    say("(> really apart, ~ not shown to differ; paired test, corrected for all pairs)\n", "dim")
+    # A system with more graded tasks than the others is ranked by another score than the table shows.
+    show_scores = any(systems[place.name].kinds[ranking.kind].graded != ranking.tasks for place in ranking.places)
+    order = ""
+    for place in ranking.places:
+        score = f" ({percent(place.estimate.value)})" if show_scores else ""
+        order += f"{place.name}{score}{_SEPARATORS[place.apart]}"
+    say(f"Ranked by {metric_title(ranking.metric)} on the tasks that all have ({ranking.tasks}): {order}")
+    say("(> significantly better, ~ not shown to differ; paired test, corrected for all pairs)\n", "dim")
 
 
-def _print_details(kind: TaskKind, systems: Sequence[Standing]) -> None:
-    """The figures that only some runs have: one row each, so that many of them still fit a terminal."""
-    main = RANKING_METRIC[kind]
+def _print_extra_figures(kind: TaskKind, systems: Sequence[Standing]) -> None:
+    """The figures that only some runs have. Whichever is more, systems or figures, goes down the page."""
+    figures = {system.name: _extra_figures(kind, system) for system in systems}
+    titles = list(dict.fromkeys(title for by_title in figures.values() for title in by_title))
+    if not titles:
+        return
+    if len(systems) <= len(titles):
+        rows = [[title, *(by_title.get(title, "-") for by_title in figures.values())] for title in titles]
+        print_table(["", *figures], rows, label_columns=1)
+    else:
+        rows = [[name, *(by_title.get(title, "-") for title in titles)] for name, by_title in figures.items()]
+        print_table(["System", *titles], rows, label_columns=1)
+    say()
+
+
+def _extra_figures(kind: TaskKind, system: Standing) -> dict[str, str]:
+    main = KINDS[kind].ranking_metric
     title = metric_title(main)
-    rows: dict[str, dict[str, str]] = defaultdict(dict)
-    for system in systems:
-        found: dict[str, Estimate | None] = {
-            metric_title(name): value
-            for name, value in system.metrics.items()
-            if metric_kind(name) == kind and (name.startswith(("axis:", "pass@")) or name.endswith(f":{main}"))
-        }
-        found[f"{title} by rules alone"] = system.rule_metrics.get(main)
-        found |= {f"{title} by {judge}": metrics.get(main) for judge, metrics in system.judges.items()}
-        if system.without_leaks:
-            found[f"{title} without leaked tasks"] = system.without_leaks.metrics.get(main)
-        for name, value in found.items():
-            if value:
-                rows[name][system.name] = interval(value)
-        span = system.bounds.get(main)
-        if span and span.high - span.low > 1e-9:
-            cause = "missing verdicts" if kind == "deep" else "unsure cells"
-            rows[f"{title} as {cause} allow"][system.name] = f"{percent(span.low)} to {percent(span.high)}"
-    if rows and len(systems) <= len(rows):
-        names = [system.name for system in systems]
-        lines = [[label, *(row.get(name, "-") for name in names)] for label, row in rows.items()]
-        print_table(["", *names], lines, repeat=1)
-    elif rows:
-        lines = [[system.name, *(row.get(system.name, "-") for row in rows.values())] for system in systems]
-        print_table(["System", *rows], lines, repeat=1)
-    if rows:
-        say()
+    estimates: dict[str, Estimate | None] = {}
+    for metric, estimate in system.metrics.items():
+        is_extra = metric.startswith(KINDS[kind].metric_prefixes) or metric.endswith(f":{main}")
+        if is_extra and metric_kind(metric) == kind:
+            estimates[metric_title(metric)] = estimate
+    estimates[f"{title} by rules alone"] = system.rule_metrics.get(main)
+    for judge, metrics in system.judges.items():
+        estimates[f"{title} by {judge}"] = metrics.get(main)
+    if system.without_leaks:
+        estimates[f"{title} without leaked tasks"] = system.without_leaks.metrics.get(main)
+    figures = {name: interval(estimate) for name, estimate in estimates.items() if estimate}
+    bounds = system.bounds.get(main)
+    if bounds and bounds.high - bounds.low > 1e-9:
+        figures[f"{title} as {KINDS[kind].bounds_cause} allow"] = f"{percent(bounds.low)} to {percent(bounds.high)}"
+    return figures
 
 
-def _print_groups(field: str, metric: str, systems: Sequence[Standing]) -> None:
+def _print_breakdown(field: str, metric: str, systems: Sequence[Standing]) -> None:
+    """The table for one `--by FIELD`."""
     values = dict.fromkeys(
         value for system in systems for value, group in system.by[field].items() if metric in group.metrics
     )
@@ -120,38 +127,32 @@ def _print_groups(field: str, metric: str, systems: Sequence[Standing]) -> None:
         say()
 
 
-def _remarks(board: Leaderboard) -> list[str]:
-    remarks: dict[str, list[str]] = {}
-    for system in board.systems:
-        lines = remarks[system.name] = list(system.notes)
-        if system.missing:
-            lines.append(
-                f"{system.missing} of {system.asked} tasks have no answer ({_some(system.missing_tasks)})."
-                " To score a subset, use --task, --limit or --answered."
-            )
-        for kind in dict.fromkeys(failure.kind for failure in system.failures):
-            failures = [failure for failure in system.failures if failure.kind == kind]
-            tasks = list(dict.fromkeys(failure.task_id for failure in failures))
-            lines.append(f"{len(tasks)} failed and not scored ({_some(tasks)}): {failures[0].message}")
-        lines += [
-            f"{n} of its answers {_FLAGS.get(flag, f'are flagged {flag}')}."
-            for flag, n in system.flags.items()
-            if flag not in (BELOW_LINK, ABOVE_LINK)  # a few are usual, and the notes speak of many
-        ]
-        lines += [
-            f"{system.stops[s]} of its answers ended in a {s}." for s in ("crash", "timeout") if s in system.stops
-        ]
-    return [*board.notes, *_grouped(remarks)]
+def _warnings(system: Standing) -> Iterator[str]:
+    yield from system.notes
+    if system.missing:
+        yield (
+            f"{system.missing} of {system.asked} tasks have no answer ({first_few(system.missing_tasks)})."
+            " To score a subset, use --task, --limit or --answered."
+        )
+    for failure_kind in dict.fromkeys(failure.kind for failure in system.failures):
+        failures = [failure for failure in system.failures if failure.kind == failure_kind]
+        tasks = list(dict.fromkeys(failure.task_id for failure in failures))
+        yield f"{len(tasks)} failed and not scored ({first_few(tasks)}): {failures[0].message}"
+    for flag, answers in system.flags.items():
+        if flag not in (BELOW_CALIBRATION, ABOVE_CALIBRATION):  # a few are normal, and there is a note if many are
+            yield f"{answers} of its answers {_FLAG_MEANINGS.get(flag, f'are flagged {flag}')}."
+    for stop in ("crash", "timeout"):
+        if stop in system.stops:
+            yield f"{system.stops[stop]} of its answers ended in a {stop}."
 
 
-def _grouped(lines: Mapping[str, Sequence[str]]) -> list[str]:
-    """Each line once, led by its systems' names unless it holds for all of several."""
-    owners: dict[str, list[str]] = defaultdict(list)
-    for name, some in lines.items():
-        for line in some:
-            owners[line].append(name)
-    return [line if len(names) == len(lines) else f"{', '.join(names)}: {line}" for line, names in owners.items()]
-
-
-def _some(names: Sequence[str]) -> str:
-    return ", ".join(names[:_EXAMPLES]) + (", ..." if len(names) > _EXAMPLES else "")
+def _merge_lines(lines_by_system: Mapping[str, Sequence[str]]) -> list[str]:
+    """Each line once, after the names of the systems that have it. A line that all have gets no names."""
+    systems_by_line: dict[str, list[str]] = defaultdict(list)
+    for name, lines in lines_by_system.items():
+        for line in lines:
+            systems_by_line[line].append(name)
+    return [
+        line if len(names) == len(lines_by_system) else f"{', '.join(names)}: {line}"
+        for line, names in systems_by_line.items()
+    ]

@@ -1,4 +1,4 @@
-"""Printing. Users' text is never read as markup, and its control characters never reach the terminal."""
+"""Printing lines, tables and JSON. Users' text is never read as markup, and its control characters are replaced."""
 
 import json
 import re
@@ -12,83 +12,93 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-_GAP = 2  # between columns
-_SHORT = 24  # a cell up to this wide, such as a mean with its interval, is better moved than wrapped
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_COLUMN_GAP = 2
+_UNWRAPPED_WIDTH = 24  # a cell up to this wide, such as a mean with its interval, is not wrapped to make a table fit
+_PIPE_WIDTH = 200  # a log or a pipe has no width, and rich's default of 80 would wrap most tables
 
 
 def plain(text: str, style: str = "") -> Text:
-    return Text(_CONTROLS.sub("\ufffd", text), style=style)
+    """Text that is safe to print, in one of rich's styles."""
+    return Text(_CONTROL_CHARACTERS.sub("\ufffd", text), style=style)
 
 
 def say(text: str | Text = "", style: str = "") -> None:
-    """A line of the result, on stdout. A terminal gets it broken between words."""
-    console = _console()
+    """Print a line of the command's result, on stdout."""
+    console = _stdout()
     if isinstance(text, str):
-        lines = (_wrapped(line, console.width) if sys.stdout.isatty() else line for line in text.split("\n"))
-        text = plain("\n".join(lines), style)
+        if sys.stdout.isatty():
+            text = "\n".join(_wrap(line, console.width) for line in text.split("\n"))
+        text = plain(text, style)
     console.print(text, soft_wrap=True)
 
 
-def _wrapped(line: str, width: int) -> str:
-    """Rich's own wrapping would cut a path or a signature in two, which spoils it for copying."""
-    indent = line[: len(line) - len(line.lstrip(" "))]
-    lines = [""]
-    for word in re.findall(r" *[^ ]+", line):
-        if lines[-1] and cell_len(word) < width < cell_len(lines[-1] + word):
-            lines.append(f"{indent and indent + '  '}{word.lstrip(' ')}")
-        else:
-            lines[-1] += word
-    return "\n".join(lines)
-
-
 def warn(text: str) -> None:
-    """A line about the work, on stderr."""
-    Console(stderr=True, highlight=False).print(plain(text, "yellow"), soft_wrap=True)
+    """Print a line that is not part of the result, on stderr."""
+    console = Console(stderr=True)
+    with console.capture() as captured:
+        console.print(plain(text, "yellow"), soft_wrap=True)
+    # While a progress line is shown, `sys.stderr` prints above it. A console of our own would print across it.
+    print(captured.get(), end="", file=sys.stderr, flush=True)
 
 
 def print_json(value: object) -> None:
+    """Print a command's result as JSON, on stdout."""
     sys.stdout.write(json.dumps(value, ensure_ascii=False, indent=2, allow_nan=False) + "\n")
 
 
 def print_table(
-    headers: Sequence[str], rows: Iterable[Sequence[str | Text]], *, title: str = "", repeat: int = 0
+    headers: Sequence[str], rows: Iterable[Sequence[str | Text]], *, title: str = "", label_columns: int = 0
 ) -> None:
-    """With `repeat`, a table that is too wide goes on in more blocks, each led by that many of its first columns."""
-    console = _console()
-    lines = [[plain(cell) if isinstance(cell, str) else cell for cell in row] for row in (headers, *rows)]
-    columns = list(zip_longest(*lines, fillvalue=Text()))
-    full = [min(max(cell.cell_len for cell in column), console.width) for column in columns]
-    least = [min(width, _SHORT if repeat else _longest_word(each)) for width, each in zip(full, columns, strict=True)]
+    """Print a table, on stdout.
+
+    With `label_columns`, a table that is too wide is split into several, which each repeat that many first columns.
+    """
+    console = _stdout()
+    cells = [[plain(cell) if isinstance(cell, str) else cell for cell in row] for row in (headers, *rows)]
+    columns: list[Sequence[Text]] = list(zip_longest(*cells, fillvalue=Text()))
+    parts = _split_to_fit(columns, label_columns, console.width) if label_columns else [columns]
     if title:
         say(title, "bold")
-    for number, block in enumerate(_blocks(least, repeat, console.width) if repeat else [list(range(len(full)))]):
-        widths = {at: full[at] for at in block}
-        for _ in range(sum(widths.values()) + _GAP * (len(block) - 1) - console.width):
-            widths[max(block, key=lambda at: (widths[at] > least[at], widths[at]))] -= 1
-        table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, _GAP - 1, 0, 0))
-        for at in block:
-            table.add_column(columns[at][0], overflow="fold", width=max(widths[at], 1))
-        for row in zip(*(columns[at][1:] for at in block), strict=True):
+    for number, part in enumerate(parts):
+        header, *body = zip(*part, strict=True)
+        table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, _COLUMN_GAP - 1, 0, 0))
+        for name in header:
+            table.add_column(name, overflow="fold")
+        for row in body:
             table.add_row(*row)
         if number:
             say()
         console.print(table)
 
 
-def _longest_word(column: Sequence[Text]) -> int:
-    return min(max((cell_len(word) for cell in column for word in cell.plain.split()), default=1), _SHORT)
+def _split_to_fit(columns: list[Sequence[Text]], label_columns: int, width: int) -> list[list[Sequence[Text]]]:
+    labels, others = columns[:label_columns], columns[label_columns:]
+    parts = [[*labels, *others[:1]]]
+    for column in others[1:]:
+        if _least_width([*parts[-1], column]) > width:
+            parts.append([*labels])
+        parts[-1].append(column)
+    return parts
 
 
-def _blocks(widths: Sequence[int], repeat: int, room: int) -> list[list[int]]:
-    blocks = [list(range(min(repeat + 1, len(widths))))]
-    for at in range(repeat + 1, len(widths)):
-        if sum(widths[each] + _GAP for each in blocks[-1]) + widths[at] > room:
-            blocks.append(list(range(repeat)))
-        blocks[-1].append(at)
-    return blocks
+def _least_width(columns: Sequence[Sequence[Text]]) -> int:
+    widths = [min(max(cell.cell_len for cell in column), _UNWRAPPED_WIDTH) for column in columns]
+    return sum(widths) + _COLUMN_GAP * (len(columns) - 1)
 
 
-def _console() -> Console:
-    # A log or a pipe has no width, and folding numbers at 80 columns would make it unreadable.
-    return Console(highlight=False, width=None if sys.stdout.isatty() else 200)
+def _wrap(line: str, width: int) -> str:
+    """Wrap between words. Rich's wrapping would split a long path or signature, which could then not be copied."""
+    indent = line[: len(line) - len(line.lstrip(" "))]
+    continuation = f"{indent}  " if indent else ""
+    lines = [""]
+    for word in re.findall(r" *[^ ]+", line):
+        if lines[-1] and cell_len(word) < width < cell_len(lines[-1] + word):
+            lines.append(continuation + word.lstrip(" "))
+        else:
+            lines[-1] += word
+    return "\n".join(lines)
+
+
+def _stdout() -> Console:
+    return Console(highlight=False, width=None if sys.stdout.isatty() else _PIPE_WIDTH)

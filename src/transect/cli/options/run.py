@@ -1,0 +1,74 @@
+"""The options that say which system to run, and how.
+
+A command under `@run_options` gets them as `settings: RunSettings`, and one under `@agent_options` gets only those of
+the built-in agents, as `agent: AgentSettings`.
+"""
+
+from typing import Annotated, Literal
+
+import typer
+
+from transect.cli.options.common import ClusterOption, LimitOption, TasksOption
+from transect.cli.options.groups import option_group
+from transect.cli.options.models import MODEL_FORMAT
+from transect.cli.options.web import web_options
+from transect.run.settings import RunSettings
+from transect.systems.settings import ITERATIONS, PAGE_SIZE, TIMEOUT, AgentSettings, SystemSettings
+from transect.web.settings import WebSettings
+
+TimeoutOption = Annotated[
+    float, typer.Option("--timeout", metavar="SECONDS", help="The system's time limit for one task.")
+]
+_SYSTEM_HELP = (
+    "The system to run: a built-in one (react, ledger, closed-book, lookup), cmd:COMMAND, py:MODULE:FUNCTION, "
+    "an endpoint's URL, or hosted:VENDOR:NAME."
+)
+
+
+def _agent_settings(
+    iterations: Annotated[
+        int, typer.Option("--iterations", min=1, metavar="N", help="Let an agent call tools in at most N turns.")
+    ] = ITERATIONS,
+    actions: Annotated[
+        Literal["native", "json"],
+        typer.Option(
+            "--actions",
+            metavar="native|json",
+            help="How the model calls tools. Use json for a server that has no native tool calls.",
+        ),
+    ] = "native",
+    page_size: Annotated[
+        int,
+        typer.Option("--page-size", min=500, metavar="CHARACTERS", help="How much of a web page one tool call shows."),
+    ] = PAGE_SIZE,
+) -> AgentSettings:
+    return AgentSettings(iterations, actions, page_size)
+
+
+agent_options = option_group("agent", _agent_settings, "Agent options")
+
+
+@web_options
+@agent_options
+def _run_settings(
+    system: Annotated[str, typer.Option("--system", metavar="SPEC", help=_SYSTEM_HELP)],
+    model: Annotated[
+        str, typer.Option("--model", metavar="MODEL", help=f"A built-in agent's model. {MODEL_FORMAT}")
+    ] = "",
+    repeats: Annotated[int, typer.Option("--repeats", min=1, metavar="N", help="Answer each task N times.")] = 1,
+    timeout: TimeoutOption = TIMEOUT,
+    retry_crashed: Annotated[
+        bool, typer.Option("--retry-crashed", help="Also redo the answers on which the system crashed or timed out.")
+    ] = False,
+    tasks: TasksOption = None,
+    limit: LimitOption = None,
+    cluster: ClusterOption = None,
+    *,
+    agent: AgentSettings,
+    web: WebSettings,
+) -> RunSettings:
+    system_settings = SystemSettings(system, model, web, agent, timeout)
+    return RunSettings(system_settings, repeats, tuple(tasks or ()), limit, retry_crashed, cluster)
+
+
+run_options = option_group("settings", _run_settings, "Run options")
