@@ -7,6 +7,7 @@ import typer
 from typer.core import TyperGroup
 
 from transect.cli.options.common import JsonOption, ResultsArgument, SampleSizeOption, SeedOption, SystemsOption
+from transect.cli.options.encoding import encoding_option
 from transect.errors import InputError
 
 HELP = "Check how far the scores and their judges can be trusted.\n\n`transect audit DIR` runs `audit results DIR`."
@@ -46,6 +47,7 @@ def change(
     print_audit([audit_change(before, after)], as_json)
 
 
+@encoding_option
 def sample(
     source: Annotated[Path, typer.Argument(metavar="DIR|ITEMS", help="A results folder, or a file of answer pairs.")],
     out: Annotated[Path, typer.Option("--out", metavar="FILE", help="The sheet to write: .xlsx or .csv.")],
@@ -77,6 +79,7 @@ def sample(
         warn(sheet.warning)
 
 
+@encoding_option
 def labels(
     folder: ResultsArgument,
     sheet: Annotated[Path, typer.Argument(metavar="SHEET", help="A filled sheet from `audit sample`.")],
@@ -97,6 +100,7 @@ def labels(
     print_audit(audit_labels(folder), as_json)
 
 
+@encoding_option
 def pairs(
     items: Annotated[
         Path, typer.Argument(metavar="ITEMS", help="Pairs of answers, with the fields item_id, a, b and human.")

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from transect.cli.options.common import JsonOption, ResultsArgument, SeedOption
+from transect.cli.options.encoding import encoding_option
 from transect.cli.options.models import MODEL_FORMAT, judge_options
 from transect.errors import InputError
 from transect.models.settings import ModelSettings
@@ -14,6 +15,7 @@ _JUDGE_HELP = f"The judge. {MODEL_FORMAT} Repeatable."
 
 
 @judge_options
+@encoding_option
 def pairwise(
     sources: Annotated[
         list[Path], typer.Argument(metavar="(DIR/A DIR/B | ITEMS)", help="Two systems' results, or one file of pairs.")
@@ -61,6 +63,7 @@ def pairwise(
 
 
 @judge_options
+@encoding_option
 def probe(
     folder: ResultsArgument,
     judges: Annotated[list[str], typer.Option("--judge", metavar="MODEL", help=_JUDGE_HELP)],

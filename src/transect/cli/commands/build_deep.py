@@ -27,6 +27,7 @@ from transect.cli.options.build import (
     research_options,
 )
 from transect.cli.options.common import JsonOption, SeedOption
+from transect.cli.options.encoding import encoding_option
 from transect.cli.options.groups import option_group
 from transect.cli.options.models import MODEL_FORMAT
 from transect.cli.options.run import TimeoutOption
@@ -64,6 +65,7 @@ def _saturation(
 
 @research_options
 @option_group("saturation", _saturation, "Saturation test options")
+@encoding_option
 def deep(
     log: Annotated[Path, typer.Argument(metavar="LOG", help="Queries or chat transcripts: JSON Lines, CSV or XLSX.")],
     out: OutBenchOption,

@@ -6,8 +6,10 @@ from typing import Annotated
 import typer
 
 from transect.cli.options.common import BenchFolderArgument, JsonOption, TasksOption, UnapprovedOption
+from transect.cli.options.encoding import encoding_option
 
 
+@encoding_option
 def sheet(
     bench: BenchFolderArgument,
     out: Annotated[Path, typer.Option("--out", metavar="FILE", help="The sheet to write: a new .xlsx or .csv file.")],
@@ -31,6 +33,7 @@ def sheet(
     say("Then read it back with `transect build apply BENCH FILE --reviewer NAME`.")
 
 
+@encoding_option
 def apply(
     bench: BenchFolderArgument,
     filled: Annotated[Path, typer.Argument(metavar="FILE", help="The filled sheet: XLSX, CSV or JSON Lines.")],

@@ -14,6 +14,7 @@ from transect.cli.options.build import (
     research_options,
 )
 from transect.cli.options.common import BenchArgument, JsonOption
+from transect.cli.options.encoding import encoding_option
 from transect.cli.options.groups import option_group
 from transect.cli.options.models import MODEL_FORMAT
 
@@ -76,6 +77,7 @@ _gate_options = option_group("gates", _GateOptions, "Gate options")
 
 @research_options
 @_gate_options
+@encoding_option
 def table(
     data: Annotated[
         Path, typer.Argument(metavar="DATA", help="A table: CSV, TSV, XLSX (book.xlsx#Sheet) or JSON Lines.")
@@ -142,6 +144,7 @@ def table(
 
 @research_options
 @_gate_options
+@encoding_option
 def wide(
     out: OutBenchOption,
     model: Annotated[
@@ -225,6 +228,7 @@ def wide(
 
 
 @research_options
+@encoding_option
 def refresh(
     bench: BenchArgument,
     out: Annotated[Path, typer.Option("--out", metavar="NEW", help="The folder for the new version.")],

@@ -5,11 +5,13 @@ from typing import TYPE_CHECKING
 import typer
 
 from transect.cli.options.common import BenchArgument, JsonOption
+from transect.cli.options.encoding import encoding_option
 
 if TYPE_CHECKING:
     from transect.formats.check import Checked
 
 
+@encoding_option
 def check(bench: BenchArgument, as_json: JsonOption = False) -> None:
     """Describe a benchmark, and list its problems.
 

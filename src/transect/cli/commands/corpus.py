@@ -6,10 +6,12 @@ from typing import Annotated
 import typer
 
 from transect.cli.options.common import JsonOption
+from transect.cli.options.encoding import encoding_option
 
 _MAX_PROBLEMS_SHOWN = 50
 
 
+@encoding_option
 def index(
     folder: Annotated[
         Path, typer.Argument(metavar="FOLDER", help="A folder of HTML, PDF, Markdown, text or JSON Lines files.")
@@ -19,6 +21,7 @@ def index(
     """Turn a folder of documents into a corpus.
 
     Agents can search it with --web FILE. Unreadable files are listed and skipped.
+    --encoding applies to the JSON Lines files only: the encoding of a document is as it declares, or is detected.
     """
     from transect.cli.output.terminal import say, warn
     from transect.display import count

@@ -15,6 +15,7 @@ from transect.cli.options.common import (
     TasksOption,
     UnapprovedOption,
 )
+from transect.cli.options.encoding import encoding_option
 
 if TYPE_CHECKING:
     from transect.review.pages.html import Written
@@ -39,6 +40,7 @@ def verdicts(
     _print_next_steps(written, out, "gold", f"transect audit labels {shlex.quote(str(folder))} FILE --reviewer NAME")
 
 
+@encoding_option
 def pairs(
     items: Annotated[Path, typer.Argument(metavar="ITEMS", help="Pairs of answers, as `audit pairwise` writes them.")],
     out: OutPageOption,
@@ -57,6 +59,7 @@ def pairs(
     )
 
 
+@encoding_option
 def tasks(
     bench: BenchFolderArgument,
     out: OutPageOption,

@@ -9,6 +9,7 @@ import typer
 
 from transect.cli.commands.score import score_and_print
 from transect.cli.options.common import BenchArgument, JsonOption
+from transect.cli.options.encoding import encoding_option
 from transect.cli.options.models import model_options
 from transect.cli.options.run import run_options
 from transect.cli.options.score import score_options
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 @model_options
 @run_options
+@encoding_option
 def run(
     bench: BenchArgument,
     out: Annotated[Path, typer.Option("--out", metavar="DIR", help="Write the answers to DIR/answers.jsonl.")],
@@ -56,6 +58,7 @@ def run(
 @model_options
 @score_options
 @run_options
+@encoding_option
 def evaluate(
     bench: BenchArgument,
     out: Annotated[Path, typer.Option("--out", metavar="DIR", help="Write the answers, grades and report.html here.")],

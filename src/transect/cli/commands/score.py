@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from transect.cli.options.common import BenchArgument, ClusterOption, JsonOption, LimitOption, TasksOption
+from transect.cli.options.encoding import encoding_option
 from transect.cli.options.models import judge_options
 from transect.cli.options.score import score_options
 from transect.errors import InputError
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 @judge_options
 @score_options
+@encoding_option
 def score(
     bench: BenchArgument,
     answers: Annotated[

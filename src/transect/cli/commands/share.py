@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from transect.cli.options.common import BenchArgument
+from transect.cli.options.encoding import encoding_option
 from transect.errors import InputError
 
 OutFolderOption = Annotated[Path, typer.Option("--out", metavar="DIR", help="The folder to write.")]
@@ -18,6 +19,7 @@ class ExportFormat(enum.StrEnum):
     transect = "transect"
 
 
+@encoding_option
 def seal(bench: BenchArgument, out: OutFolderOption) -> None:
     """Encrypt a benchmark's gold.
 
@@ -56,6 +58,7 @@ def unseal(bench: BenchArgument, out: OutFolderOption) -> None:
     say(f"Wrote {len(benchmark.tasks)} tasks, with their gold, to {out}. Content hash {benchmark.content_hash}.")
 
 
+@encoding_option
 def export(
     bench: BenchArgument,
     out: OutFolderOption,
