@@ -11,16 +11,18 @@ class TransectError(Exception):
 
 
 class InputError(TransectError, ValueError):
-    """Bad input: says where it is, what is wrong and what to do."""
+    """Bad input. The message says where it is (`path`, `line`), what is wrong (`problem`) and what to do (`remedy`)."""
 
     def __init__(
         self, problem: str, *, path: str | PathLike[str] | None = None, line: int | None = None, remedy: str = ""
     ) -> None:
-        where = "" if path is None else f"{path}: " if line is None else f"{path}, line {line}: "
+        where = ""
+        if path is not None:
+            where = f"{path}: " if line is None else f"{path}, line {line}: "
         super().__init__(f"{where}{problem.rstrip('.')}." + (f" {remedy}" if remedy else ""))
         self.problem, self.path, self.line, self.remedy = problem, path, line, remedy
 
-    def __reduce__(self) -> tuple[object, ...]:  # it crosses from a worker process with its message unchanged
+    def __reduce__(self) -> tuple[object, ...]:  # so that pickling, as from a worker process, keeps the message
         return partial(InputError, path=self.path, line=self.line, remedy=self.remedy), (self.problem,)
 
 

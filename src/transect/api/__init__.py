@@ -1,1 +1,8 @@
-"""The Python interface. Import its names from `transect`: the modules here may move."""
+"""The Python interface: thin functions over what the commands do. Import them from `transect`, as these modules may move.
+
+    table.py    `score_table`: one reply against one gold table
+    running.py  `run_system`
+    scoring.py  `score_answers`
+    results.py  `Results`, `load_results` and `compare_systems`
+    demo.py     the work of `transect demo`
+"""

@@ -1,4 +1,4 @@
-"""The example, copied out of the package, run and scored."""
+"""The demo: copy the example out of the package, run a system on it, and score the answers."""
 
 import shutil
 import tempfile
@@ -12,7 +12,7 @@ _PACKAGE = Path(__file__).parents[1]
 
 
 def run_demo(out: Path) -> Path:
-    """Return the folder of results. Files that are in `out`/examples already stay as the user left them."""
+    """Run the demo in `out`, and return the folder of results. Files already in `out`/examples are not overwritten."""
     examples, results = out / "examples", out / "results"
     # A wheel carries the example inside the package, and a checkout beside it.
     source = _PACKAGE / "examples" if (_PACKAGE / "examples").is_dir() else _PACKAGE.parents[1] / "examples"

@@ -9,7 +9,7 @@ from transect.errors import InputError
 from transect.records import Grade
 from transect.score.compare import Comparison, compare
 from transect.score.leaderboard import Leaderboard, leaderboard
-from transect.score.tally import Outcome
+from transect.score.tally import BriefGrade
 from transect.store.results import SavedSystem, find_system, find_systems
 
 StrPath = str | PathLike[str]
@@ -17,7 +17,10 @@ StrPath = str | PathLike[str]
 
 @dataclass(frozen=True)
 class Results:
-    """The grades of one or more systems. They are read from disk as needed."""
+    """The grades of one or more systems. They are read from disk as needed.
+
+    Iterating gives the systems' `names`, and `results[name]` is one system's `Results`.
+    """
 
     _systems: tuple[SavedSystem, ...]
 
@@ -50,17 +53,17 @@ class Results:
         """One flat dict for each answer, ready for `pandas.DataFrame`. A failure has a message and no metrics."""
         return [
             {
-                **system.scoring.facets[outcome.task_id],
+                **system.scoring.facets[grade.task_id],
                 "system": system.name,
-                "task_id": outcome.task_id,
-                "repeat": outcome.repeat,
-                **outcome.metrics,
-                "stage": outcome.stage,
-                "cost": outcome.usage.cost if outcome.usage else None,
-                "failure": outcome.failure.message if outcome.failure else None,
+                "task_id": grade.task_id,
+                "repeat": grade.repeat,
+                **grade.metrics,
+                "stage": grade.stage,
+                "cost": grade.usage.cost if grade.usage else None,
+                "failure": grade.failure.message if grade.failure else None,
             }
             for system in self._systems
-            for outcome in system.grades_as(Outcome)
+            for grade in system.grades_as(BriefGrade)
         ]
 
 
@@ -70,11 +73,14 @@ def load_results(folder: StrPath) -> Results:
 
 
 def compare_systems(a: Results | StrPath, b: Results | StrPath, *, metric: str | None = None) -> Comparison:
-    """B minus A. Each is one system's `Results` or its folder."""
-    return compare(_one(a), _one(b), metric)
+    """Do what `transect compare` does: B minus A. Each is one system's `Results` or its folder.
+
+    `metric` is by default Row-F1 if both have tables, or else the reports' score.
+    """
+    return compare(_only_system(a), _only_system(b), metric)
 
 
-def _one(results: Results | StrPath) -> SavedSystem:
+def _only_system(results: Results | StrPath) -> SavedSystem:
     if not isinstance(results, Results):
         return find_system(Path(results))
     if len(results.names) != 1:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from transect.api.results import StrPath
-from transect.api.scoring import listed, open_models
+from transect.api.scoring import as_list, open_models
 from transect.concurrency import run_sync
 from transect.errors import StopError
 from transect.files.text import log_warning
@@ -38,11 +38,11 @@ def run_system(
     """Do what `transect run` does. `system` is a SPEC, or a plain or async function from a `Question` to its answer.
 
     The result can be given to `score_answers` as the path of the answers. Its `failures` are the tasks that an outage
-    left unanswered. A bad key or a spent budget raises `StopError`. Either way, the same call goes on from there.
+    left unanswered. A bad key or a spent budget raises `StopError`. Either way, the same call resumes from there.
     """
     spec, function = (system, None) if isinstance(system, str) else ("", system)
     chosen = SystemSettings(spec, model, WebSettings(str(web)), AgentSettings(iterations, actions), timeout)
-    settings = RunSettings(chosen, repeats, tuple(listed(tasks)), limit, retry_crashed)
+    settings = RunSettings(chosen, repeats, tuple(as_list(tasks)), limit, retry_crashed)
     questions, models = load_questions(benchmark), open_models(budget, price, concurrency)
     result = run_sync(run_benchmark(questions, settings, Path(out), models, function=function, warn=log_warning))
     for note in result.warnings():

@@ -43,7 +43,7 @@ def score_answers(
 
     `answers` is one or more paths, or a dict from each system's name to its answers: a dict from task id to reply,
     or the lines of an answers file as dicts. Without `out`, the grades last until the program ends.
-    A bad key or a spent budget raises `StopError`; the same call then goes on where it stopped.
+    A bad key or a spent budget raises `StopError`; the same call then resumes where it stopped.
     """
     if out is None:
         out = tempfile.mkdtemp(prefix="transect-")
@@ -53,11 +53,11 @@ def score_answers(
         answers=() if isinstance(answers, Mapping) else _paths(answers),
         given={name: _answers(some) for name, some in answers.items()} if isinstance(answers, Mapping) else {},
         verdicts=_paths(verdicts),
-        judges=listed(judge),
+        judges=as_list(judge),
         protocol=protocol,
         passes=passes,
         criteria_per_call=criteria_per_call,
-        tasks=listed(tasks),
+        tasks=as_list(tasks),
         limit=limit,
         out=Path(out),
         workers=workers,
@@ -70,10 +70,12 @@ def score_answers(
 
 
 def open_models(budget: float | None, price: tuple[float, float] | None, concurrency: int | None) -> Models:
+    """A model session. `price` is US dollars for a million input tokens and for a million output tokens."""
     return Models(ModelSettings(budget=budget, prices={"": Price(*price)} if price else {}, concurrency=concurrency))
 
 
-def listed(names: str | Sequence[str]) -> list[str]:
+def as_list(names: str | Sequence[str]) -> list[str]:
+    """One name, or several, as a list."""
     return [names] if isinstance(names, str) else list(names)
 
 

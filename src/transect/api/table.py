@@ -12,18 +12,33 @@ from transect.tables.grade import grade_table, prepare
 
 @dataclass(frozen=True)
 class TableScore:
-    """Scores are fractions from 0 to 1."""
+    """The result of `score_table`. Scores are fractions from 0 to 1.
+
+    Attributes:
+        item_f1: F1 over members: were the right keys found?
+        column_f1: F1 over the other cells of the matched rows. None for a table with only key columns.
+        row_f1: F1 over rows, of which every cell must be right.
+        cell_f1: F1 over all cells.
+        success: 1 if the whole table is right, else 0.
+        parsed: 1 if a table was found in the reply, else 0.
+        stage: The earliest stage that failed: "no table", "membership" or "cell". Else "none".
+        metrics: The scores above by name, with each precision and recall.
+        bounds: The lowest and highest that each metric could be, once unsure cells are settled.
+        verdicts: A `CellVerdict` for each cell of a matched row.
+        missing_rows: The indexes of the gold rows that the reply lacks.
+        extra_rows: The reply's rows that match no member.
+    """
 
     item_f1: float
-    column_f1: float | None  # None for a table with no attribute column
+    column_f1: float | None
     row_f1: float
     cell_f1: float
     success: float
     parsed: float
-    stage: Stage  # the earliest that failed
-    metrics: Metrics = field(repr=False)  # the above, with each precision and recall
-    bounds: Bounds = field(repr=False)  # how far unsure cells could move each metric
-    verdicts: tuple[CellVerdict, ...] = field(repr=False)  # one for each cell of a matched row
+    stage: Stage
+    metrics: Metrics = field(repr=False)
+    bounds: Bounds = field(repr=False)
+    verdicts: tuple[CellVerdict, ...] = field(repr=False)
     missing_rows: tuple[int, ...] = field(repr=False)
     extra_rows: tuple[ExtraRow, ...] = field(repr=False)
 
@@ -31,7 +46,10 @@ class TableScore:
 def score_table(
     gold: str | PathLike[str] | Iterable[Mapping[str, object]], answer: str | None, *, key: Sequence[str]
 ) -> TableScore:
-    """Score a system's whole reply against a gold table: a file, or one dict for each row."""
+    """Score a system's whole reply against a gold table: a file, or one dict for each row.
+
+    `key` names the columns that identify a row. No judge is called.
+    """
     if not isinstance(answer, str | None):
         raise InputError(f"the answer is a {type(answer).__name__}", remedy="Pass the system's reply as text.")
     result = grade_table(prepare(load_table(gold, key)), answer or "")

@@ -5,15 +5,18 @@ The gold never enters a sample, where a solver could read it and the log would k
 
 import math
 from collections.abc import Sequence
+from typing import assert_never
 
-from transect.api.scoring import listed
+from transect.api.scoring import as_list
 from transect.errors import InputError, MissingExtraError
 from transect.formats.benchmarks import load_benchmark, load_questions
 from transect.judges.rubric import RubricProtocol
+from transect.kinds import KINDS
 from transect.models.session import Models
-from transect.records import Answer, Grade, Signature, TaskKind, select_ids
-from transect.score.graders.judged import Panel
-from transect.score.graders.rules import Bundle, Entry, grade_bundle
+from transect.records import Answer, AnswerId, Grade, Signature, TaskKind, select_ids
+from transect.score.graders import grade_bundle, judge_bundle
+from transect.score.graders.base import Bundle, Submission
+from transect.score.graders.panel import Panel
 from transect.score.signature import sign
 from transect.store.journal import to_line
 
@@ -27,8 +30,6 @@ except ImportError:
 
 __all__ = ["benchmark", "rubric", "table"]
 
-_WIDE = ("row_f1", "item_f1", "column_f1", "cell_f1", "success", "parsed")
-_DEEP = ("score", "pass_rate")
 Names = str | list[str] | None
 
 
@@ -36,35 +37,43 @@ Names = str | list[str] | None
 def benchmark(path: str, judge: Names = None, protocol: str = "report-first", tasks: Names = None) -> Task:
     """Any benchmark that Transect loads. `judge` is named as in Transect, and reports need one."""
     loaded = load_questions(path)
-    chosen = set(select_ids(loaded.facets, listed(tasks or ())))
+    chosen = set(select_ids(loaded.facets, as_list(tasks or ())))
     questions = [question for question in loaded.questions if question.task_id in chosen]
     kinds = {question.kind for question in questions}
     if "deep" in kinds and not judge:
         raise InputError("this benchmark has reports to grade", remedy="Add -T judge=MODEL, or -T tasks=kind=wide.")
-    scorers = [table(path, judge)] if "wide" in kinds else []
-    scorers += [rubric(path, judge, protocol)] if "deep" in kinds else []
     return Task(
         dataset=[Sample(input=q.prompt, id=q.task_id, metadata=dict(loaded.facets[q.task_id])) for q in questions],
         solver=generate(),
-        scorer=scorers,
+        scorer=[_scorer_for(kind, path, judge, protocol) for kind in KINDS if kind in kinds],
         display_name=loaded.name,
         version=loaded.content_hash,
     )
 
 
-@scorer(metrics={name: [mean(), stderr()] for name in _WIDE})
+@scorer(metrics={name: [mean(), stderr()] for name in KINDS["wide"].shown_metrics})
 def table(path: str, judge: Names = None) -> Scorer:
     """Grades the samples whose ids are wide tasks of the benchmark at `path`."""
-    return _grader(path, "wide", _WIDE, listed(judge or ()), RubricProtocol())
+    return _make_scorer(path, "wide", as_list(judge or ()), RubricProtocol())
 
 
-@scorer(metrics={name: [mean(), stderr()] for name in _DEEP})
+@scorer(metrics={name: [mean(), stderr()] for name in KINDS["deep"].shown_metrics})
 def rubric(path: str, judge: Names, protocol: str = "report-first") -> Scorer:
     """Grades the samples whose ids are deep tasks of the benchmark at `path`."""
-    return _grader(path, "deep", _DEEP, listed(judge or ()), RubricProtocol.named(protocol))
+    return _make_scorer(path, "deep", as_list(judge or ()), RubricProtocol.named(protocol))
 
 
-def _grader(path: str, kind: TaskKind, names: Sequence[str], judges: list[str], protocol: RubricProtocol) -> Scorer:
+def _scorer_for(kind: TaskKind, path: str, judge: Names, protocol: str) -> Scorer:
+    match kind:
+        case "wide":
+            return table(path, judge)
+        case "deep":
+            return rubric(path, judge, protocol)
+        case _:
+            assert_never(kind)
+
+
+def _make_scorer(path: str, kind: TaskKind, judges: list[str], protocol: RubricProtocol) -> Scorer:
     loaded = load_benchmark(path)
     models = Models()
     panel = Panel(models, judges, protocol) if judges else None
@@ -77,19 +86,19 @@ def _grader(path: str, kind: TaskKind, names: Sequence[str], judges: list[str], 
         if found.kind != kind:
             return None
         answer = Answer(task_id=found.id, repeat=state.epoch - 1, response=state.output.completion)
-        bundle = Bundle(found, [Entry("inspect", answer.repeat, to_line(answer))], details=False)
+        bundle = Bundle(found, [Submission("inspect", AnswerId.of(answer), to_line(answer))], details=False)
         async with models:
-            (graded,) = await panel.grade(bundle) if panel else grade_bundle(bundle)
+            (graded,) = await judge_bundle(bundle, panel) if panel else grade_bundle(bundle)
         if panel and panel.stopped:
             raise panel.stopped
-        return _score(Grade.model_validate_json(graded.line), names, signature)
+        return _inspect_score(Grade.model_validate_json(graded.line), KINDS[kind].shown_metrics, signature)
 
     return score
 
 
-def _score(grade: Grade, names: Sequence[str], signature: Signature) -> Score:
-    about = {"signature": str(signature), "bounds": grade.bounds, "stage": grade.stage, "flags": grade.flags}
+def _inspect_score(grade: Grade, names: Sequence[str], signature: Signature) -> Score:
+    metadata = {"signature": str(signature), "bounds": grade.bounds, "stage": grade.stage, "flags": grade.flags}
     if grade.failure:
-        return Score.unscored(explanation=grade.failure.message, metadata=about)
+        return Score.unscored(explanation=grade.failure.message, metadata=metadata)
     # NaN is how Inspect leaves one value out of its means.
-    return Score(value={name: grade.metrics.get(name, math.nan) for name in names}, metadata=about)
+    return Score(value={name: grade.metrics.get(name, math.nan) for name in names}, metadata=metadata)

@@ -1,4 +1,11 @@
-"""The frozen types in which the stages meet."""
+"""The immutable types that the stages pass to each other and store. Import them from this package.
+
+    tasks.py    what is asked: `Benchmark`, `Task`, its gold (`Table` or `Rubric`), and the `Question` that a system sees
+    answers.py  what a system did: `Answer`, its `AnswerId`, trace and usage
+    grades.py   what was decided: `Grade`, its verdicts, `Failure`, `Label`, `Estimate` and `Signature`
+
+Their field names are stored in users' files, so a field is never renamed.
+"""
 
 from transect.records.answers import Answer, AnswerId, Step, Usage
 from transect.records.base import Record, digest, object_schema
@@ -18,7 +25,6 @@ from transect.records.grades import (
     Stage,
     Verdict,
 )
-from transect.records.selection import select_ids
 from transect.records.tasks import (
     Benchmark,
     CellKind,
@@ -32,6 +38,7 @@ from transect.records.tasks import (
     Table,
     Task,
     TaskKind,
+    select_ids,
 )
 
 __all__ = [

@@ -1,4 +1,4 @@
-"""What a system did and said."""
+"""A system's answers, with their traces and usage."""
 
 from typing import NamedTuple, Protocol
 
@@ -39,8 +39,11 @@ class Usage(Record):
     seconds: float = 0.0
 
     def __add__(self, other: "Usage") -> "Usage":
-        pairs = ((name, getattr(self, name), getattr(other, name)) for name in Usage.model_fields)
-        return Usage.model_validate({name: None if a is None or b is None else a + b for name, a, b in pairs})
+        totals = {}
+        for name in Usage.model_fields:
+            ours, theirs = getattr(self, name), getattr(other, name)
+            totals[name] = None if ours is None or theirs is None else ours + theirs
+        return Usage.model_validate(totals)
 
 
 class Step(Record):
@@ -56,17 +59,29 @@ class Step(Record):
 
 
 class Answer(Record):
-    """A system's whole reply to one task. Its own crash or timeout is an answer too, and scores 0."""
+    """A system's whole reply to one task. Its own crash or timeout is an answer too, and scores 0.
+
+    Attributes:
+        task_id: The task that it answers.
+        response: The reply's text.
+        repeat: Which of the system's answers to this task it is, from 0.
+        stop: Why it ended: "answered", "iterations", "timeout", "crash", ...
+        error: The message of a crash or a timeout.
+        model: The model that answered, as its provider names it.
+        usage: The calls, tokens, cost and time that it took, if known.
+        trace: The agent's model turns and tool calls.
+        flags: Things that were noticed about it, such as "leak:canary".
+    """
 
     task_id: str
     response: str
     repeat: int = 0
-    stop: str = ""  # why it ended: "answered", "iterations", "timeout", "crash", ...
+    stop: str = ""
     error: str = ""
-    model: str = ""  # the model that really answered
+    model: str = ""
     usage: Usage | None = None
     trace: tuple[Step, ...] = ()
-    flags: tuple[str, ...] = ()  # such as "leak:canary"
+    flags: tuple[str, ...] = ()
 
     @property
     def content_hash(self) -> str:

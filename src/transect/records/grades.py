@@ -1,6 +1,6 @@
 """Decisions about answers, and the scores that follow from them."""
 
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, assert_never
 
 from pydantic import Field
 
@@ -8,13 +8,26 @@ from transect.records.answers import Usage
 from transect.records.base import Record
 from transect.records.tasks import TaskKind
 
-Metrics = dict[str, float]
-Bounds = dict[str, tuple[float, float]]
+Metrics = dict[str, float]  # by name; `transect.kinds` lists them
+Bounds = dict[str, tuple[float, float]]  # the lowest and highest that each metric could be
 Stage = Literal["no table", "entity", "membership", "cell", "none"]
 
 
 class Verdict(Record):
-    """Whether a report meets one criterion. A person's verdict overrides every judge's."""
+    """Whether a report meets one criterion. A person's verdict overrides every judge's.
+
+    Attributes:
+        task_id, repeat: The answer that it is about.
+        criterion_id: The criterion.
+        met: Whether the report does what the criterion describes, be that good or bad.
+        judge: The judge's name, or the person's.
+        pass_: Which of the judge's passes over the report it is from, from 0. It is stored as `pass`.
+        person: Whether a person decided.
+        model: The model that answered, as its provider names it.
+        explanation: The reason that was given.
+        quote: The passage of the report that the judge pointed to.
+        flags: Things that were noticed about it, such as "quote-not-found".
+    """
 
     task_id: str
     criterion_id: str
@@ -22,8 +35,8 @@ class Verdict(Record):
     repeat: int = 0
     judge: str = ""
     pass_: int = Field(default=0, validation_alias="pass", serialization_alias="pass")
-    person: bool = False  # `judge` then names the person
-    model: str = ""  # the model that really answered
+    person: bool = False
+    model: str = ""
     explanation: str = ""
     quote: str = ""
     flags: tuple[str, ...] = ()
@@ -51,25 +64,40 @@ class Ruling(NamedTuple):
 
 
 class CellVerdict(Record):
-    """One cell of a matched row, keys included."""
+    """The verdict on one cell of a matched row. Key cells have one too.
 
-    row: int  # in the gold
+    Attributes:
+        row: The row's index in the gold, from 0.
+        column: The gold column's name.
+        gold, answer: The two texts.
+        status: "right", "wrong", "blank", or "unscored" where the gold is unknown.
+        rule: The name of the rule that compared them.
+        kind: The type that they were compared as, such as "number".
+        sure: False if the rules left a doubt that no judge or person has settled.
+        by: The judge or person who decided. Empty for a rule.
+        person: Whether that was a person.
+        reason: Why, in words.
+        origin: Where a wrong or blank cell was lost, if the trace shows it.
+        supported: Whether a page in the trace contains the answer's value. None if that is unknown.
+    """
+
+    row: int
     column: str
     gold: str
     answer: str
     status: Literal["right", "wrong", "blank", "unscored"]
     rule: str
-    kind: str = ""  # the kind that the cell was compared as
+    kind: str = ""
     sure: bool = True
-    by: str = ""  # the judge or person who decided; empty for a rule
+    by: str = ""
     person: bool = False
     reason: str = ""
     origin: Literal["", "never retrieved", "retrieved but misread", "retrieved but left out"] = ""
-    supported: bool | None = None  # whether a page in the trace bears the answer's value
+    supported: bool | None = None
 
 
 class ExtraRow(Record):
-    """A row of an answer that matches no member. `values` follow the gold's columns."""
+    """A row of an answer that matches no member. `values` follow the gold's columns, and `reason` says why."""
 
     values: tuple[str, ...]
     reason: str
@@ -85,35 +113,62 @@ class Citation(Record):
 
 
 class Failure(Record):
-    """Work that could not be done through no fault of the system under test. It is retried, never scored."""
+    """Work that could not be done, through no fault of the system under test. It is retried, never scored.
+
+    Attributes:
+        task_id, repeat: The answer that it is about.
+        stage: Where it happened: "run", "judge", "verdicts", or a stage of a build.
+        kind: A short name for the cause, such as "rate-limit". See `ServiceError`.
+        message: The cause, in words.
+    """
 
     task_id: str
     repeat: int = 0
-    stage: str  # "run", "judge", "verdicts", a gate's name, ...
+    stage: str
     kind: str
     message: str
 
 
 class Grade(Record):
-    """The result of one answer. With a `failure` it has no metrics, only the bounds that are still possible."""
+    """The result of one answer. With a `failure` it has no metrics, only the bounds that are still possible.
+
+    Attributes:
+        task_id, repeat: The answer that it is about.
+        kind: The task's.
+        metrics: Each metric, as a fraction from 0 to 1.
+        bounds: The lowest and highest value of each metric that unsure cells or missing verdicts could change.
+        rule_metrics: A table's metrics before the judge's rulings, when a judge was used.
+        judge_metrics: Each judge's own metrics, when there are several.
+        verdicts: A table's `CellVerdict`s, or a report's `Verdict`s.
+        stage: The earliest stage at which a table failed, or "none".
+        headers: The reply's header for each gold column that it has.
+        missing_rows: The indexes of the gold rows that the reply lacks.
+        extra_rows: The reply's rows that match no member.
+        citations: Each `url` that a report cites, with its `claim` and whether the agent opened it (`status`).
+        flags: Things that were noticed, such as "reasoning-removed", "addresses-judge" or "leak:canary".
+        answer_hash: A hash of the reply's text.
+        stop, usage: The answer's. See `Answer`.
+        judge_usage: What judging it took.
+        failure: Why it has no score, if it has none.
+    """
 
     task_id: str
     repeat: int = 0
     kind: TaskKind
     metrics: Metrics
-    bounds: Bounds = {}  # how far unsure cells or missing verdicts could move a metric
-    rule_metrics: Metrics = {}  # before any judge, when one was used
-    judge_metrics: dict[str, Metrics] = {}  # each judge's own, when there are several
+    bounds: Bounds = {}
+    rule_metrics: Metrics = {}
+    judge_metrics: dict[str, Metrics] = {}
     verdicts: tuple[CellVerdict, ...] | tuple[Verdict, ...] = ()
-    stage: Stage | None = None  # the earliest stage at which a table failed
-    headers: dict[str, str] = {}  # the reply's header for each gold column that it has
-    missing_rows: tuple[int, ...] = ()  # in the gold
+    stage: Stage | None = None
+    headers: dict[str, str] = {}
+    missing_rows: tuple[int, ...] = ()
     extra_rows: tuple[ExtraRow, ...] = ()
     citations: tuple[Citation, ...] = ()
-    flags: tuple[str, ...] = ()  # such as "reasoning-removed", "addresses-judge", "leak:canary"
+    flags: tuple[str, ...] = ()
     answer_hash: str = ""
     stop: str = ""
-    usage: Usage | None = None  # the system's
+    usage: Usage | None = None
     judge_usage: Usage | None = None
     failure: Failure | None = None
 
@@ -124,7 +179,7 @@ class Label(Record):
     task_id: str
     system: str
     repeat: int = 0
-    answer_hash: str = ""  # a label lapses when the answer changes
+    answer_hash: str = ""  # the label is ignored once the answer changes
     criterion_id: str = ""
     doubt: Doubt | None = None
     value: bool  # met, or a match
@@ -133,7 +188,7 @@ class Label(Record):
 
 
 class Estimate(Record):
-    """A mean with its 95% interval. One task gives no interval."""
+    """A mean (`value`) with its 95% interval (`low` to `high`). With one task there is no interval, and both are None."""
 
     value: float
     low: float | None = None
@@ -141,10 +196,10 @@ class Estimate(Record):
 
 
 class Signature(Record):
-    """All that a score depends on besides the answer. Scores compare only under like signatures."""
+    """All that a score depends on besides the answer. Scores are compared only if their signatures agree."""
 
     benchmark: str  # its content hash
-    scorer: str
+    scorer: str  # the version of the rules and the arithmetic
     settings: dict[str, str] = {}
     judges: tuple[str, ...] = ()  # of reports
     prompt: str = ""  # a hash of their prompt
@@ -153,13 +208,28 @@ class Signature(Record):
     table_prompt: str = ""
 
     def panel(self, kind: TaskKind) -> tuple[str, ...]:
-        return self.judges if kind == "deep" else self.table_judges
+        """The judges of one kind of task."""
+        match kind:
+            case "wide":
+                return self.table_judges
+            case "deep":
+                return self.judges
+            case _:
+                assert_never(kind)
 
     def parts(self) -> dict[str, str]:
-        parts = {"bench": self.benchmark, "scorer": self.scorer}
-        parts |= {"table-judge": "+".join(self.table_judges), "table-prompt": self.table_prompt}
-        parts["judge"] = "+".join(judge or "unnamed" for judge in self.judges) or ("" if self.table_judges else "none")
-        parts |= {"prompt": self.prompt, "protocol": self.protocol, **dict(sorted(self.settings.items()))}
+        """The parts that are set, by the names under which they are printed."""
+        has_judges = self.judges or self.table_judges
+        parts = {
+            "bench": self.benchmark,
+            "scorer": self.scorer,
+            "table-judge": "+".join(self.table_judges),
+            "table-prompt": self.table_prompt,
+            "judge": "+".join(judge or "unnamed" for judge in self.judges) if has_judges else "none",
+            "prompt": self.prompt,
+            "protocol": self.protocol,
+            **dict(sorted(self.settings.items())),
+        }
         return {name: value for name, value in parts.items() if value}
 
     def __str__(self) -> str:

@@ -1,29 +1,44 @@
 """Benchmarks, their tasks and their gold."""
 
 import json
+from collections.abc import Mapping, Sequence
+from fnmatch import fnmatchcase
 from functools import cached_property
-from typing import Literal
+from typing import Literal, assert_never
 
 from pydantic import JsonValue
 
+from transect.errors import InputError
 from transect.records.base import Record, digest
 
 CellKind = Literal["auto", "name", "text", "exact", "enum", "number", "year", "date", "url", "list"]
-TaskKind = Literal["wide", "deep"]
+TaskKind = Literal["wide", "deep"]  # each has a row in `transect.kinds`, and a grader in `transect.score.graders`
 
 
 class Column(Record):
-    """A column of a gold table, and how its cells compare."""
+    """A column of a gold table, and how its cells are compared.
+
+    Attributes:
+        name: Its header.
+        kind: The type of its values, such as "number" or "date". With "auto" it is inferred.
+        aliases: Other headers that mean this column.
+        tolerance: The relative difference allowed between numbers, such as 0.05. None takes the default.
+        days: How far apart two dates may be.
+        host_only: URLs match if their hosts do.
+        contains: The answer may be any part of the gold (WideSearch's `in_match`).
+        instruction: A rule for the judge about this column.
+        volatile: The values are true only on the task's `as_of` date.
+    """
 
     name: str
     kind: CellKind = "auto"
-    aliases: tuple[str, ...] = ()  # other headers that mean this column
-    tolerance: float | None = None  # relative, for numbers; None takes the default
-    days: int = 0  # how far apart two dates may be
-    host_only: bool = False  # URLs match on their host
-    contains: bool = False  # the answer may be any part of the gold (WideSearch's `in_match`)
-    instruction: str = ""  # for the judge
-    volatile: bool = False  # the values hold only on the task's as-of date
+    aliases: tuple[str, ...] = ()
+    tolerance: float | None = None
+    days: int = 0
+    host_only: bool = False
+    contains: bool = False
+    instruction: str = ""
+    volatile: bool = False
 
 
 class Source(Record):
@@ -31,7 +46,7 @@ class Source(Record):
 
     url: str
     quote: str = ""
-    derived: bool = False  # the quote bears the facts behind the value, not the value itself
+    derived: bool = False  # the quote holds the facts that the value was worked out from, not the value itself
 
 
 class CellNote(Record):
@@ -44,13 +59,21 @@ class CellNote(Record):
 
 
 class Table(Record):
-    """A wide task's gold. Each row holds one text for each column; an empty one is unknown."""
+    """A wide task's gold.
+
+    Attributes:
+        columns: Its `Column`s. `names` gives their headers.
+        key: The names of the columns that identify a row's member.
+        rows: One text for each column. An empty text is unknown, and is not scored.
+        notes: Other right answers (`aliases`) and `sources` of single cells, by `row` and `column`.
+        entity: The hidden subject that a DeepWideSearch answer must be about.
+    """
 
     columns: tuple[Column, ...]
     key: tuple[str, ...]
     rows: tuple[tuple[str, ...], ...]
     notes: tuple[CellNote, ...] = ()
-    entity: str = ""  # the hidden subject that a DeepWideSearch answer must be about
+    entity: str = ""
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -59,14 +82,22 @@ class Table(Record):
     @property
     def tier(self) -> str:
         """The difficulty that the table's shape implies."""
-        grid = len(self.key) > 1
-        if len(self.columns) <= 4 and not grid:
+        composite_key = len(self.key) > 1
+        if len(self.columns) <= 4 and not composite_key:
             return "EASY"
-        return "HARD" if len(self.columns) >= 6 and grid else "MEDIUM"
+        return "HARD" if len(self.columns) >= 6 and composite_key else "MEDIUM"
 
 
 class Criterion(Record):
-    """One thing that a report does or does not do. A negative weight describes a fault."""
+    """One thing that a report does or does not do.
+
+    Attributes:
+        id: Unique within its rubric.
+        text: What the judge is asked.
+        weight: The points for meeting it. A negative criterion describes an error, and meeting it costs points.
+        axis: The group of criteria that it is also scored in, if any.
+        sources: The `url` and `quote` of each page that supports it.
+    """
 
     id: str
     text: str
@@ -78,21 +109,27 @@ class Criterion(Record):
 class ScoreLink(Record):
     """Maps a shortened rubric's score back to the full rubric's scale."""
 
-    intercept: float  # stands for the dropped criteria, and only a report that meets some merit gets it
+    intercept: float  # for the dropped criteria; added only if the report meets some positive criterion
     slope: float
     low: float = 0  # the range of the linked scores of the reports that it was fitted on
     high: float = 1
 
 
 class Rubric(Record):
-    """A deep task's gold."""
+    """A deep task's gold: its `criteria`, and a `link` if `transect calibrate` shortened it."""
 
     criteria: tuple[Criterion, ...]
     link: ScoreLink | None = None
 
 
 class Question(Record):
-    """A task without its gold: all that a system may see."""
+    """A task without its gold: all that a system may see.
+
+    Attributes:
+        task_id, prompt, kind, language, as_of: As in `Task`.
+        columns: The headers of the table that is asked for. Empty for a deep task.
+        key: Those of them that identify a row.
+    """
 
     task_id: str
     prompt: str
@@ -104,71 +141,103 @@ class Question(Record):
 
 
 class Task(Record):
-    """A question with its gold. `meta` holds any further fields, which `--by` can group on."""
+    """A question with its gold.
+
+    Attributes:
+        id: Unique within its benchmark.
+        prompt: What the system is asked.
+        gold: A `Table`, which makes the task's `kind` "wide", or a `Rubric`, which makes it "deep".
+        language: The prompt's, such as "ko".
+        as_of: The date on which the gold was true.
+        category: Its topic, or a deep task's domain.
+        tier: Its difficulty: "EASY", "MEDIUM" or "HARD". If empty, a table's shape decides.
+        cross_source: Whether answering takes more than one source. None if unknown.
+        approved_by: The person who approved it, if any did.
+        meta: Any further fields, which `--by` can group on.
+    """
 
     id: str
     prompt: str
     gold: Table | Rubric
     language: str = ""
     as_of: str = ""
-    category: str = ""  # a deep task's domain
+    category: str = ""
     tier: str = ""
     cross_source: bool | None = None
-    approved_by: str = ""  # set only when a person approved the task
+    approved_by: str = ""
     meta: dict[str, JsonValue] = {}
 
     @property
     def kind(self) -> TaskKind:
-        return "wide" if isinstance(self.gold, Table) else "deep"
+        match self.gold:
+            case Table():
+                return "wide"
+            case Rubric():
+                return "deep"
+            case _:
+                assert_never(self.gold)
 
     @property
     def question(self) -> Question:
-        columns, key = (self.gold.names, self.gold.key) if isinstance(self.gold, Table) else ((), ())
-        return Question(
-            task_id=self.id,
-            prompt=self.prompt,
-            kind=self.kind,
-            language=self.language,
-            as_of=self.as_of,
-            columns=columns,
-            key=key,
+        question = Question(
+            task_id=self.id, prompt=self.prompt, kind=self.kind, language=self.language, as_of=self.as_of
         )
+        if isinstance(self.gold, Table):
+            return question.replace(columns=self.gold.names, key=self.gold.key)
+        return question
 
     @property
     def facets(self) -> dict[str, str]:
-        """The fields that results can be grouped on. None of them gives the gold away."""
+        """The fields that results can be grouped on. None of them reveals the gold."""
         facets = {name: str(value) for name, value in self.meta.items() if isinstance(value, str | int | float)}
         facets |= {"kind": self.kind, "language": self.language, "as_of": self.as_of, "category": self.category}
         facets["tier"] = self.tier
         if isinstance(self.gold, Table):
-            size = len(self.gold.rows)
             facets["tier"] = self.tier or self.gold.tier
-            facets["size"] = "under 8" if size < 8 else "8-15" if size <= 15 else "16-30" if size <= 30 else "over 30"
+            facets["size"] = _size_range(len(self.gold.rows))
             facets["source"] = {None: "", True: "cross-source", False: "single-source"}[self.cross_source]
         return {name: value for name, value in facets.items() if value}
 
     @property
     def content_hash(self) -> str:
-        """Covers what can change an answer or a score: sorting rows or mending a source breaks no comparison."""
+        """A hash of what can change an answer or a score. The order of rows and the sources are left out."""
         gold = self.gold.model_dump(mode="json", exclude_defaults=True, exclude={"notes", "rows"})
-        if isinstance(self.gold, Table):
-            rows = self.gold.rows
-            gold["rows"] = sorted(rows)
-            gold["aliases"] = sorted((rows[n.row], n.column, sorted(n.aliases)) for n in self.gold.notes if n.aliases)
-        else:
-            gold["criteria"] = sorted((c.id, c.text, c.weight, c.axis) for c in self.gold.criteria)
+        match self.gold:
+            case Table(rows=rows, notes=notes):
+                gold["rows"] = sorted(rows)
+                gold["aliases"] = sorted((rows[n.row], n.column, sorted(n.aliases)) for n in notes if n.aliases)
+            case Rubric(criteria=criteria):
+                gold["criteria"] = sorted((c.id, c.text, c.weight, c.axis) for c in criteria)
+            case _:
+                assert_never(self.gold)
         return digest(json.dumps([self.id, self.prompt, self.as_of, gold], sort_keys=True))
 
 
+def _size_range(rows: int) -> str:
+    if rows < 8:
+        return "under 8"
+    if rows <= 15:
+        return "8-15"
+    return "16-30" if rows <= 30 else "over 30"
+
+
 class Benchmark(Record):
-    """A named set of tasks, wide and deep together."""
+    """A named set of tasks, which may be of several kinds.
+
+    Attributes:
+        name, version, description: For readers. They are not part of `content_hash`.
+        tasks: Its `Task`s. `by_id` looks one up.
+        canary: A string that occurs nowhere else, to detect a leaked copy.
+        sealed: The gold was decrypted in memory, and must not be written to disk.
+        meta: Any further fields, such as how it was built.
+    """
 
     name: str
     tasks: tuple[Task, ...]
     version: str = "1"
     description: str = ""
-    canary: str = ""  # a string that occurs nowhere else, to detect a leaked copy
-    sealed: bool = False  # the gold was opened in memory and must not reach the disk
+    canary: str = ""
+    sealed: bool = False
     meta: dict[str, JsonValue] = {}
 
     @cached_property
@@ -182,3 +251,27 @@ class Benchmark(Record):
     def replace(self, **changes: object) -> "Benchmark":
         # A plain copy would carry the cached hash over to the changed tasks.
         return Benchmark(**{**{name: getattr(self, name) for name in Benchmark.model_fields}, **changes})
+
+
+def select_ids(
+    facets_by_id: Mapping[str, Mapping[str, str]], patterns: Sequence[str] | None = None, limit: int | None = None
+) -> list[str]:
+    """The task ids that fit any pattern (an id, a glob or FIELD=VALUE), in the benchmark's order, up to `limit`."""
+    if limit is not None and limit < 1:
+        raise InputError("the limit must be 1 or more")
+    chosen: set[str] = set()
+    for pattern in patterns or ("*",):
+        found = _ids_matching(pattern, facets_by_id)
+        if not found:
+            raise InputError(f"no task fits {pattern!r}", remedy="Give a task's id, a glob of ids, or FIELD=VALUE.")
+        chosen |= found
+    return [task_id for task_id in facets_by_id if task_id in chosen][:limit]
+
+
+def _ids_matching(pattern: str, facets_by_id: Mapping[str, Mapping[str, str]]) -> set[str]:
+    if pattern in facets_by_id:
+        return {pattern}
+    if "=" in pattern:
+        field, _, value = pattern.partition("=")
+        return {task_id for task_id, facets in facets_by_id.items() if facets.get(field, "").lower() == value.lower()}
+    return {task_id for task_id in facets_by_id if fnmatchcase(task_id, pattern)}

@@ -10,15 +10,18 @@ import numpy as np
 from scipy.special import betainc
 
 from transect.records import Rubric, ScoreLink
+from transect.rubrics.score import positive_weight
 from transect.stats.irt import fit_items, information
 
 _PRIOR = (4.0, 1.0)  # agreements and disagreements that a criterion starts with
-_RELIABLE, _SURE = 0.75, 0.8  # drop a criterion when it is this sure that the judges' agreement is under that
+# A criterion is disputed if, with this confidence, the judges agree on it less often than this.
+_CONFIDENCE = 0.8
+_MIN_AGREEMENT = 0.75
 _SYSTEM_WEIGHT = 10  # the link is fitted mostly for systems' means, and somewhat for single tasks
 
 
 @dataclass(frozen=True)
-class Evidence:
+class TaskVerdicts:
     """One task's verdicts. The arrays are systems by criteria."""
 
     rubric: Rubric
@@ -28,9 +31,10 @@ class Evidence:
     compared: np.ndarray  # how many such answers each system has
     cost: np.ndarray  # of grading each criterion
 
-    def only(self, systems: Sequence[int]) -> "Evidence":
+    def only(self, systems: Sequence[int]) -> "TaskVerdicts":
+        """The verdicts on some of the systems."""
         rows = np.isin(self.systems, systems)
-        return Evidence(
+        return TaskVerdicts(
             self.rubric, self.systems[rows], self.met[rows], self.agreed[rows], self.compared[rows], self.cost
         )
 
@@ -41,28 +45,30 @@ class Evidence:
     @cached_property
     def worth(self) -> np.ndarray:
         """What each criterion adds to the score."""
-        return np.asarray(self.weights / (self.weights[self.weights > 0].sum() or 1))
+        return np.asarray(self.weights / (positive_weight(self.rubric.criteria) or 1))
 
     @cached_property
     def severe(self) -> np.ndarray:
-        """Faults that cost a tenth of the score, or two and a half times the weightiest merit."""
+        """Negative criteria that cost a tenth of the score, or 2.5 times the largest positive weight."""
         return np.asarray((self.worth <= -0.1) | (self.weights <= -2.5 * max(self.weights.max(), 1e-9)))
 
     @cached_property
     def reliability(self) -> np.ndarray:
-        """The posterior mean of the judges' agreement on each criterion; 1 when no two judges met."""
+        """The posterior mean of the judges' agreement on each criterion; 1 when no answer had two judges."""
         if not self.compared.any():
             return np.ones(len(self.weights))
         return np.asarray((_PRIOR[0] + self.agreed.sum(0)) / (sum(_PRIOR) + self.compared.sum()))
 
     @cached_property
     def disputed(self) -> np.ndarray:
+        """Criteria on which the judges probably disagree too often. A severe one is kept all the same."""
         agreed = self.agreed.sum(0)
-        doubt = betainc(_PRIOR[0] + agreed, _PRIOR[1] + self.compared.sum() - agreed, _RELIABLE)
-        return np.asarray((doubt > _SURE) & ~self.severe)
+        chance_unreliable = betainc(_PRIOR[0] + agreed, _PRIOR[1] + self.compared.sum() - agreed, _MIN_AGREEMENT)
+        return np.asarray((chance_unreliable > _CONFIDENCE) & ~self.severe)
 
     @cached_property
     def usable(self) -> bool:
+        """Whether the task can be shortened: it has two systems and a positive criterion."""
         return len(self.systems) > 1 and bool((self.weights > 0).any())
 
     def weights_in(self, rubric: Rubric) -> np.ndarray:
@@ -72,23 +78,24 @@ class Evidence:
 
     def scores(self, rubric: Rubric | None = None) -> np.ndarray:
         """Each system's score under the full rubric, or under a shortened one."""
-        weights, rubric = self.weights_in(rubric) if rubric else self.weights, rubric or self.rubric
+        weights = self.weights_in(rubric) if rubric else self.weights
+        rubric = rubric or self.rubric
         raw = self.met @ weights / (weights[weights > 0].sum() or np.inf)
         if rubric.link:
             raw = rubric.link.intercept * self.earned(weights != 0) + rubric.link.slope * raw
         return np.asarray(np.clip(raw, 0, 1))
 
     def earned(self, kept: np.ndarray) -> np.ndarray:
-        """Whether each system meets any of the kept merits."""
+        """Whether each system meets any of the kept positive criteria."""
         return np.asarray(np.minimum(self.met @ (kept & (self.weights > 0)), 1))
 
 
-def calibrate(tasks: Sequence[Evidence], budget: float) -> list[Rubric]:
-    """The most telling rubrics whose criteria cost `budget` in all."""
+def calibrate(tasks: Sequence[TaskVerdicts], budget: float) -> list[Rubric]:
+    """The most informative rubrics whose criteria cost `budget` in all."""
     return link(tasks, select(tasks, informativeness(tasks), budget))
 
 
-def informativeness(tasks: Sequence[Evidence]) -> list[np.ndarray]:
+def informativeness(tasks: Sequence[TaskVerdicts]) -> list[np.ndarray]:
     """Each criterion's item-response information about the answers that were seen, in squared points of score."""
     gaps = [task.scores() - task.scores().mean() if task.usable else np.zeros(1) for task in tasks]
     spread = float(np.concatenate(gaps).std()) or 1
@@ -104,23 +111,23 @@ def informativeness(tasks: Sequence[Evidence]) -> list[np.ndarray]:
 
 
 def select(
-    tasks: Sequence[Evidence], merits: Sequence[np.ndarray], budget: float, *, even: bool = True, anchored: bool = True
+    tasks: Sequence[TaskVerdicts], priorities: Sequence[np.ndarray], budget: float, *, even: bool = True, anchored: bool = True
 ) -> list[np.ndarray]:
-    """Which criteria to keep, greedily by merit for cost. With `even`, a task's further criteria count for less.
+    """Which criteria to keep, greedily by priority per cost. With `even`, a task's further criteria count for less.
 
-    Whatever the budget, every task keeps its severe faults, its best positive criterion and, if `anchored`, its
+    Whatever the budget, every task keeps its severe negative criteria, its best positive criterion and, if `anchored`, its
     easiest. A task that fewer than two systems answered stays whole.
     """
-    typical = float(np.concatenate(merits).mean()) or 1
+    typical = float(np.concatenate(priorities).mean()) or 1
     kept, gains = [], []
-    for task, merit, anchor in zip(tasks, merits, _anchors(tasks), strict=True):
-        order = np.lexsort((-merit / task.cost, task.disputed))
-        keep = task.severe.copy() if task.usable else np.ones(len(merit), dtype=bool)
+    for task, priority, easiest in zip(tasks, priorities, _easiest_positives(tasks), strict=True):
+        order = np.lexsort((-priority / task.cost, task.disputed))
+        keep = task.severe.copy() if task.usable else np.ones(len(priority), dtype=bool)
         keep[order[task.weights[order] > 0][:1]] = True
-        keep[anchor] |= anchored
-        gain = merit.copy()
+        keep[easiest] |= anchored
+        gain = priority.copy()
         if even:  # the gain in log information, which is the relative gain in precision
-            gain[order] /= np.cumsum(merit[order]) - merit[order] / 2 + 10 * typical
+            gain[order] /= np.cumsum(priority[order]) - priority[order] / 2 + 10 * typical
         kept.append(keep)
         gains.append(np.where(task.disputed, -np.inf, gain / task.cost))
     chosen, gain, cost = np.concatenate(kept), np.concatenate(gains), np.concatenate([task.cost for task in tasks])
@@ -130,10 +137,10 @@ def select(
     return np.split(chosen, np.cumsum([len(keep) for keep in kept])[:-1])
 
 
-def _anchors(tasks: Sequence[Evidence]) -> list[np.ndarray]:
-    """Each task's easiest merit, which tells a report that misses all the hard ones from one that is worth nothing.
+def _easiest_positives(tasks: Sequence[TaskVerdicts]) -> list[np.ndarray]:
+    """Each task's easiest positive criterion. It separates a report that misses the hard ones from a worthless one.
 
-    Many merits are met by every system that was seen. Of those, one on the easiest axis is likeliest to be met again.
+    Many criteria are met by every system that was seen. Of those, one on the easiest axis is likeliest to be met again.
     """
     rates = [task.met.sum(0) / max(len(task.systems), 1) for task in tasks]
     by_axis = defaultdict(list)
@@ -149,33 +156,37 @@ def _anchors(tasks: Sequence[Evidence]) -> list[np.ndarray]:
     return found
 
 
-def link(tasks: Sequence[Evidence], kept: Sequence[np.ndarray]) -> list[Rubric]:
-    """Weight what is kept, and map its score to the full scale: an intercept for each task, and one stretch for all.
+def link(tasks: Sequence[TaskVerdicts], kept: Sequence[np.ndarray]) -> list[Rubric]:
+    """Weight what is kept, and map its score to the full scale: an intercept for each task, and one slope for all.
 
-    A severe fault is left out of the stretch, so that it costs exactly what it did.
+    A severe negative criterion is exempt from the slope, so that it costs exactly what it did.
     """
-    parts = {}
+    parts = {}  # for each task that changes: each system's score on what is kept, and on everything
     for index, (task, keep) in enumerate(zip(tasks, kept, strict=True)):
         if task.usable and not (keep.all() and (task.reliability == 1).all()):
             ordinary = task.worth * ~task.severe
             parts[index] = task.met @ (ordinary * task.reliability * keep), task.met @ ordinary
-    stretch = _stretch([(tasks[index].systems, short, full) for index, (short, full) in parts.items()])
+    common_slope = _common_slope([(tasks[index].systems, short, full) for index, (short, full) in parts.items()])
     rubrics = [task.rubric for task in tasks]
     for index, (short, full) in parts.items():
-        task = tasks[index]
-        weights = np.where(task.severe, task.weights / stretch, task.weights * task.reliability) * kept[index]
-        criteria = tuple(
-            criterion if weight == criterion.weight else criterion.replace(weight=float(f"{weight:.6g}"))
-            for criterion, weight, keep in zip(task.rubric.criteria, weights.tolist(), kept[index], strict=True)
-            if keep
-        )
-        slope = stretch * weights[weights > 0].sum() / task.weights[task.weights > 0].sum()
-        intercept = (full.mean() - stretch * short.mean()) / (task.earned(kept[index]).mean() or 1)
-        rubrics[index] = Rubric(criteria=criteria, link=ScoreLink(intercept=round(intercept, 6), slope=round(slope, 6)))
+        rubrics[index] = _shortened(tasks[index], kept[index], common_slope, full.mean() - common_slope * short.mean())
     return rubrics
 
 
-def _stretch(tasks: Sequence[tuple[np.ndarray, np.ndarray, np.ndarray]]) -> float:
+def _shortened(task: TaskVerdicts, kept: np.ndarray, common_slope: float, shortfall: float) -> Rubric:
+    """One task's shortened rubric. `shortfall` is the part of the mean score that the slope does not make up."""
+    weights = np.where(task.severe, task.weights / common_slope, task.weights * task.reliability) * kept
+    criteria = tuple(
+        criterion if weight == criterion.weight else criterion.replace(weight=float(f"{weight:.6g}"))
+        for criterion, weight, keep in zip(task.rubric.criteria, weights.tolist(), kept, strict=True)
+        if keep
+    )
+    slope = common_slope * weights[weights > 0].sum() / positive_weight(task.rubric.criteria)
+    intercept = shortfall / (task.earned(kept).mean() or 1)
+    return Rubric(criteria=criteria, link=ScoreLink(intercept=round(intercept, 6), slope=round(slope, 6)))
+
+
+def _common_slope(tasks: Sequence[tuple[np.ndarray, np.ndarray, np.ndarray]]) -> float:
     """The slope of the full score on the kept part. It is at least 1: what is kept counts for no less than before."""
     if not tasks:
         return 1.0
@@ -183,5 +194,8 @@ def _stretch(tasks: Sequence[tuple[np.ndarray, np.ndarray, np.ndarray]]) -> floa
     short = np.concatenate([x - x.mean() for _, x, _ in tasks])
     full = np.concatenate([y - y.mean() for _, _, y in tasks])
     means = (np.bincount(systems, short) / np.maximum(np.bincount(systems), 1))[systems]
-    lever = short + _SYSTEM_WEIGHT * means
-    return max(float(lever @ full / (lever @ short)), 1.0) if lever @ short > 1e-12 else 1.0
+    instrument = short + _SYSTEM_WEIGHT * means
+    return max(float(instrument @ full / (instrument @ short)), 1.0) if instrument @ short > 1e-12 else 1.0
+
+
+Evidence = TaskVerdicts  # ALIAS

@@ -1,8 +1,8 @@
-"""How well a shortened rubric stands in for the full one, on systems that the selection never saw."""
+"""How well a shortened rubric reproduces the full one, on systems that the selection never saw."""
 
 import math
-from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cache
 from itertools import combinations
 from statistics import fmean
@@ -10,13 +10,13 @@ from statistics import fmean
 import numpy as np
 
 from transect.records import Record, Rubric
-from transect.rubrics.calibration import Evidence, link, select
+from transect.rubrics.calibration import TaskVerdicts, link, select
 from transect.stats.agreement import rank_correlation
 from transect.stats.paired import ALPHA, sign_flip_p
 
-Method = Callable[[Sequence[Evidence], float, np.random.Generator], list[Rubric]]
-FEWEST_SYSTEMS = 3  # two to select on, and one to test
-_TESTED_SPLITS = 20  # the paired tests are most of the work, and settle quickly
+Method = Callable[[Sequence[TaskVerdicts], float, np.random.Generator], list[Rubric]]
+MIN_SYSTEMS = 3  # two to select on, and one to test
+_TESTED_SPLITS = 20  # the paired tests are most of the work, and their mean converges quickly
 
 
 class Fidelity(Record):
@@ -34,61 +34,86 @@ class Fidelity(Record):
     verdicts_reversed: float | None
 
 
-def at_random(tasks: Sequence[Evidence], budget: float, rng: np.random.Generator) -> list[Rubric]:
-    """The baseline: the same rules and the same link, with chance in place of information."""
+def at_random(tasks: Sequence[TaskVerdicts], budget: float, rng: np.random.Generator) -> list[Rubric]:
+    """The baseline: the same rules and the same link, with random priorities in place of information."""
     return link(tasks, select(tasks, [rng.random(len(task.cost)) * task.cost for task in tasks], budget, even=False))
 
 
 def fidelity(
-    tasks: Sequence[Evidence], budget: float, methods: Mapping[str, Method], *, splits: int, seed: int = 0
+    tasks: Sequence[TaskVerdicts], budget: float, methods: Mapping[str, Method], *, splits: int, seed: int = 0
 ) -> dict[str, Fidelity]:
     """Run each method on five eighths of the systems and score the rest. Empty when that cannot be done."""
     systems = np.unique(np.concatenate([task.systems for task in tasks]))
     complete = [index for index, task in enumerate(tasks) if len(task.systems) == len(systems)]
-    if len(systems) < FEWEST_SYSTEMS or not complete:
+    if len(systems) < MIN_SYSTEMS or not complete:
         return {}
-    rng, held = np.random.default_rng(seed), round(len(systems) * 3 / 8)
-    tests: dict[tuple[int, ...], None] = {}
-    while len(tests) < min(splits, math.comb(len(systems), held)):
-        tests[tuple(sorted(rng.choice(len(systems), held, replace=False).tolist()))] = None
-    full = np.array([tasks[index].scores() for index in complete]).T
+    rng = np.random.default_rng(seed)
+    held_out = round(len(systems) * 3 / 8)
+    test_sets = _test_sets(len(systems), held_out, splits, rng)
+    full = np.array([tasks[index].scores() for index in complete]).T  # systems by tasks
 
     @cache
-    def truth(a: int, b: int) -> int:
+    def full_verdict(a: int, b: int) -> int:
         return _verdict(full[a], full[b])
 
-    ranks: dict[str, list[float]] = defaultdict(list)
-    errors: dict[str, list[float]] = defaultdict(list)
-    task_errors: dict[str, list[float]] = defaultdict(list)
-    verdicts: dict[str, list[tuple[int, int]]] = defaultdict(list)
-    for number, test in enumerate(tests):
-        seen = [task.only(np.delete(systems, test).tolist()) for task in tasks]
+    measured = {name: _Measurements() for name in methods}
+    for number, test_set in enumerate(test_sets):
+        seen = [task.only(np.delete(systems, test_set).tolist()) for task in tasks]
         for name, method in methods.items():
             rubrics = method(seen, budget, rng)
             short = np.array([tasks[index].scores(rubrics[index]) for index in complete]).T
-            ours, theirs = short[list(test)], full[list(test)]
-            errors[name] += np.abs(ours.mean(1) - theirs.mean(1)).tolist()
-            task_errors[name].append(float(np.abs(ours - theirs).mean()))
-            if held > 2 and len(set(theirs.mean(1))) > 1:  # a rubric that ties everyone has lost the ranking
-                ranks[name].append(rank_correlation(ours.mean(1).tolist(), theirs.mean(1).tolist()) or 0.0)
+            measured[name].add_split(short[list(test_set)], full[list(test_set)])
             if number < _TESTED_SPLITS:
-                verdicts[name] += [(truth(a, b), _verdict(short[a], short[b])) for a, b in combinations(test, 2)]
-    return {
-        name: Fidelity(
-            splits=len(tests),
-            selected_on=len(systems) - held,
-            tested_on=held,
-            rank_correlation=fmean(ranks[name]) if ranks[name] else None,
-            rank_correlation_error=float(np.std(ranks[name]) / len(ranks[name]) ** 0.5) if ranks[name] else None,
-            score_error=fmean(errors[name]),
-            worst_score_error=max(errors[name]),
-            task_error=fmean(task_errors[name]),
-            verdicts_kept=fmean(a == b for a, b in verdicts[name]) if verdicts[name] else None,
-            verdicts_reversed=fmean(a * b < 0 for a, b in verdicts[name]) if verdicts[name] else None,
+                pairs = combinations(test_set, 2)
+                measured[name].verdicts += [(full_verdict(a, b), _verdict(short[a], short[b])) for a, b in pairs]
+    return {name: found.summary(len(systems) - held_out, held_out) for name, found in measured.items()}
+
+
+def _test_sets(systems: int, size: int, splits: int, rng: np.random.Generator) -> list[tuple[int, ...]]:
+    """Distinct random sets of systems to hold out."""
+    found: dict[tuple[int, ...], None] = {}
+    while len(found) < min(splits, math.comb(systems, size)):
+        found[tuple(sorted(rng.choice(systems, size, replace=False).tolist()))] = None
+    return list(found)
+
+
+@dataclass
+class _Measurements:
+    """One method's results, collected over the splits."""
+
+    rank_correlations: list[float] = field(default_factory=list)
+    score_errors: list[float] = field(default_factory=list)
+    task_errors: list[float] = field(default_factory=list)  # one for each split
+    verdicts: list[tuple[int, int]] = field(default_factory=list)  # under the full and the shortened rubrics
+
+    def add_split(self, short: np.ndarray, full: np.ndarray) -> None:
+        """Add the held-out systems' scores, as systems by tasks."""
+        short_means, full_means = short.mean(1), full.mean(1)
+        self.score_errors += np.abs(short_means - full_means).tolist()
+        self.task_errors.append(float(np.abs(short - full).mean()))
+        if len(full) > 2 and len(set(full_means)) > 1:
+            # The correlation is undefined if the shortened rubrics tie all systems. That has lost the ranking: 0.
+            self.rank_correlations.append(rank_correlation(short_means.tolist(), full_means.tolist()) or 0.0)
+
+    def summary(self, selected_on: int, tested_on: int) -> Fidelity:
+        ranks, verdicts = self.rank_correlations, self.verdicts
+        return Fidelity(
+            splits=len(self.task_errors),
+            selected_on=selected_on,
+            tested_on=tested_on,
+            rank_correlation=fmean(ranks) if ranks else None,
+            rank_correlation_error=float(np.std(ranks) / len(ranks) ** 0.5) if ranks else None,
+            score_error=fmean(self.score_errors),
+            worst_score_error=max(self.score_errors),
+            task_error=fmean(self.task_errors),
+            verdicts_kept=fmean(a == b for a, b in verdicts) if verdicts else None,
+            verdicts_reversed=fmean(a * b < 0 for a, b in verdicts) if verdicts else None,
         )
-        for name in methods
-    }
 
 
 def _verdict(a: np.ndarray, b: np.ndarray) -> int:
+    """1 if B is significantly better than A, -1 if worse, and 0 if that is unclear."""
     return int(np.sign(b.sum() - a.sum())) if sign_flip_p(a.tolist(), b.tolist()) < ALPHA else 0
+
+
+FEWEST_SYSTEMS = MIN_SYSTEMS  # ALIAS

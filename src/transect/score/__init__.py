@@ -1,1 +1,16 @@
-"""Turn answers into grades and leaderboards."""
+"""Scoring: from systems' answers to saved grades, and from saved grades to a leaderboard or a comparison.
+
+Start with `job.py`, which runs one `transect score` from end to end:
+
+    inputs.py       reads and checks every answer and verdict
+    signature.py    records what the scores depend on
+    graders/        grades the answers, with one module for each kind of task
+    attribution.py  for a table: where each wrong cell was lost, according to the trace
+    citations.py    for a report: whether each cited page was opened
+
+Then, from saved grades:
+
+    tally.py        reduces a system's grades to one entry for each task
+    leaderboard.py  means, intervals and ranks
+    compare.py      two systems, task by task
+"""

@@ -1,4 +1,4 @@
-"""Where a table's points were lost: in retrieval, in reading or in writing down. The trace tells."""
+"""Where a table's points were lost, according to the agent's trace: in retrieving a value, reading it or writing it."""
 
 from collections.abc import Sequence
 
@@ -9,15 +9,41 @@ from transect.web.tools import is_web_step, shown_texts
 
 
 def attribute_cells(table: Table, verdicts: Sequence[CellVerdict], trace: Sequence[Step]) -> tuple[CellVerdict, ...]:
-    """Set `origin` on wrong and blank cells, and `supported` on filled ones, where the trace can tell.
+    """Set `origin` on wrong and blank cells, and `supported` on filled ones, if the trace shows all that was read.
 
-    A value counts as shown only on a line about its member.
+    A value counts as retrieved only if it is on a line about its member.
     """
-    if not _tells_all(trace):
+    if not _is_complete(trace):
         return tuple(verdicts)
-    texts = dict.fromkeys(text for step in trace for text in shown_texts(step))
-    read = ([line for line in page_lines(text) if line.text.strip()] for text in texts)
-    pages = [("\n".join(fold(line.text) for line in page), page) for page in read]
+    columns = {column.name: column for column in table.columns}
+    aliases = {(note.row, note.column): note.aliases for note in table.notes}
+    retrieved = _retrieved_text(_members(table, verdicts), {cell.row for cell in verdicts}, trace)
+    attributed = []
+    for cell in verdicts:
+        column, text = columns[cell.column], retrieved[cell.row]
+        if not is_blank(cell.answer):
+            cell = cell.replace(supported=bool(text) and (cell.column in table.key or bears(text, cell.answer, column)))
+        if cell.status in ("wrong", "blank") and not is_blank(cell.gold):
+            right_values = (cell.gold, *aliases.get((cell.row, cell.column), ()))
+            cell = cell.replace(origin=_origin(cell, right_values, text, column))
+        attributed.append(cell)
+    return tuple(attributed)
+
+
+def _is_complete(trace: Sequence[Step]) -> bool:
+    """Whether the trace holds every text that the agent read. If not, "never retrieved" would be a guess.
+
+    It does not with a hosted agent's steps, with steps that lack their output, or when all its tools are unknown.
+    """
+    tool_calls = [step for step in trace if step.tool != "model"]
+    web_calls = [step for step in tool_calls if is_web_step(step)]
+    if tool_calls and not web_calls:
+        return False
+    return not any(step.tool.startswith("hosted-") or not (step.output or step.error) for step in web_calls)
+
+
+def _members(table: Table, verdicts: Sequence[CellVerdict]) -> list[Member]:
+    """Each gold row's member, known by its key as the gold, its aliases and the answer spell it."""
     columns = {column.name: column for column in table.columns}
     aliases = {(note.row, note.column): note.aliases for note in table.notes}
     answered = {(cell.row, cell.column): (cell.answer,) for cell in verdicts}
@@ -26,29 +52,24 @@ def attribute_cells(table: Table, verdicts: Sequence[CellVerdict], trace: Sequen
         gold = table.rows[row][table.names.index(name)]
         return columns[name], {gold, *answered.get((row, name), ()), *aliases.get((row, name), ())}
 
-    members = [Member(spellings(row, name) for name in table.key) for row in range(len(table.rows))]
-
-    def passages(member: Member) -> str:
-        lines = (line for words, page in pages if member.may_be_in(words) for line in page)
-        return "\n".join(dict.fromkeys(line.text for line in lines if member.owns(line, members)))
-
-    shown = {row: passages(members[row]) for row in {cell.row for cell in verdicts}}
-    attributed = []
-    for cell in verdicts:
-        column, text = columns[cell.column], shown[cell.row]
-        if not is_blank(cell.answer):
-            cell = cell.replace(supported=bool(text) and (cell.column in table.key or bears(text, cell.answer, column)))
-        if cell.status in ("wrong", "blank") and not is_blank(cell.gold):
-            golds = (cell.gold, *aliases.get((cell.row, cell.column), ()))
-            lost = "retrieved but misread" if cell.status == "wrong" else "retrieved but left out"
-            cell = cell.replace(origin=lost if any(bears(text, gold, column) for gold in golds) else "never retrieved")
-        attributed.append(cell)
-    return tuple(attributed)
+    return [Member(spellings(row, name) for name in table.key) for row in range(len(table.rows))]
 
 
-def _tells_all(trace: Sequence[Step]) -> bool:
-    """A hosted agent's steps, steps without their output, or only unknown tools: "never retrieved" would be a guess."""
-    calls = [step for step in trace if step.tool != "model"]
-    web = [step for step in calls if is_web_step(step)]
-    partial = any(step.tool.startswith("hosted-") or not (step.output or step.error) for step in web)
-    return not partial and bool(web or not calls)
+def _retrieved_text(members: Sequence[Member], rows: set[int], trace: Sequence[Step]) -> dict[int, str]:
+    """For each of these gold rows, the lines about its member in the texts that the agent was shown."""
+    pages = []
+    for text in dict.fromkeys(text for step in trace for text in shown_texts(step)):
+        lines = [line for line in page_lines(text) if line.text.strip()]
+        pages.append(("\n".join(fold(line.text) for line in lines), lines))
+
+    def text_about(member: Member) -> str:
+        candidates = (line for folded, lines in pages if member.may_be_in(folded) for line in lines)
+        return "\n".join(dict.fromkeys(line.text for line in candidates if member.owns(line, members)))
+
+    return {row: text_about(members[row]) for row in rows}
+
+
+def _origin(cell: CellVerdict, right_values: Sequence[str], retrieved: str, column: Column) -> str:
+    if not any(bears(retrieved, value, column) for value in right_values):
+        return "never retrieved"
+    return "retrieved but misread" if cell.status == "wrong" else "retrieved but left out"

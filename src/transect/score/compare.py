@@ -1,31 +1,32 @@
-"""Pair two systems' saved grades task by task."""
+"""Compare two systems' saved grades, task by task."""
 
 import math
-from collections.abc import Sequence
-from typing import Literal
+from collections.abc import Iterator, Mapping, Sequence
 
 from transect.errors import InputError
-from transect.kinds import RANKING_METRIC, differences, metric_kind
+from transect.kinds import KINDS, RANKING_METRIC, metric_kind, signature_differences
 from transect.records import Estimate, Record, TaskKind
-from transect.score.leaderboard import estimate
-from transect.score.reach import out_of_reach
+from transect.score.leaderboard import calibration_warnings, estimate
 from transect.score.tally import Tally
-from transect.stats.paired import Difference, paired_difference
+from transect.stats.paired import MIN_TASKS, Conclusion, Difference, paired_difference
 from transect.stats.variance import split_variance
 from transect.store.results import SavedSystem
 
-Conclusion = Literal["better", "worse", "unclear"]
-_MOVED_SHOWN = 10
-_FEWEST_TO_TELL = 6  # with five tasks that differ, the smallest possible p is 1/16
+TaskScores = Mapping[str, float]  # by task id
+_MAX_MOVED_TASKS = 10
 
 
-class Move(Record):
+class MovedTask(Record):
+    """A task on which the two systems' scores differ."""
+
     task_id: str
     a: float
     b: float
 
 
-class JudgeView(Record):
+class JudgeComparison(Record):
+    """B minus A according to one judge of a panel."""
+
     judge: str
     difference: Estimate
     p_value: float
@@ -33,7 +34,25 @@ class JudgeView(Record):
 
 
 class Comparison(Record):
-    """B minus A, on the tasks that both have a grade for."""
+    """B minus A, on the tasks that both have a grade for. It is what `transect compare --json` prints.
+
+    Attributes:
+        a, b: The systems' names.
+        metric: What was compared.
+        tasks: How many tasks were paired.
+        signature: What the scores depend on.
+        a_score, b_score: Each system's mean on those tasks, as a fraction.
+        difference: B minus A, with its 95% interval.
+        p_value: Of a two-sided, paired sign-flip test.
+        verdict: Whether B is "better" or "worse" at the 5% level, or "unclear".
+        detectable: The smallest true difference that this many tasks would detect four times in five.
+        wins, ties, losses: The tasks on which B scored more than, the same as, and less than A.
+        moved: The ten tasks that differ most, each with its `task_id` and its scores `a` and `b`.
+        only_a, only_b: The tasks that only A, or only B, has a grade for.
+        neither: The tasks that were asked for, and that neither has a grade for.
+        judges: Each judge's own `difference`, `p_value` and `verdict`, when there are several.
+        notes: Cautions for the reader.
+    """
 
     a: str
     b: str
@@ -45,15 +64,15 @@ class Comparison(Record):
     difference: Estimate
     p_value: float
     verdict: Conclusion
-    detectable: float | None  # the smallest true difference that these tasks would show four times in five
+    detectable: float | None
     wins: int
     ties: int
     losses: int
-    moved: tuple[Move, ...]
-    only_a: tuple[str, ...]  # tasks that B lacks
+    moved: tuple[MovedTask, ...]
+    only_a: tuple[str, ...]
     only_b: tuple[str, ...]
-    neither: tuple[str, ...]  # tasks that were asked for, and that both lack
-    judges: tuple[JudgeView, ...]
+    neither: tuple[str, ...]
+    judges: tuple[JudgeComparison, ...]
     notes: tuple[str, ...]
 
     def gate_failure(self, margin: float | None = None) -> str | None:
@@ -68,135 +87,199 @@ class Comparison(Record):
 
 
 def compare(a: SavedSystem, b: SavedSystem, metric: str | None = None) -> Comparison:
+    """B minus A in `metric`, by default the ranking metric of the first kind of task that both have.
+
+    Raises InputError if the two were not scored alike.
+    """
     first, second = Tally(a), Tally(b)
-    _refuse_unlike(a, b, "wide", only=("bench", "scorer"))
+    _check_benchmark_and_scorer(a, b)
     chosen = _choose_metric(first, second, metric)
     judges = _shared_judges(a, b, metric_kind(chosen))
-    before, after = _panel(first, chosen, judges), _panel(second, chosen, judges)
-    shared = [name for name in before if name in after]
-    if not shared:
-        raise InputError(f"{a.name} and {b.name} have no graded task in common for {chosen}")
-    result = _difference(before, after, shared)
-    gaps = {name: after[name] - before[name] for name in shared if not math.isclose(after[name], before[name])}
-    moved = sorted(gaps, key=lambda name: -abs(gaps[name]))[:_MOVED_SHOWN]
-    views = []
-    for judge in judges if len(judges) > 1 else ():
-        view = _difference(first.scores(chosen, judge), second.scores(chosen, judge), shared)
-        views.append(JudgeView(judge=judge, difference=view.estimate, p_value=view.p_value, verdict=view.verdict))
-    done = first.graded.keys() | second.graded.keys()
-    comparison = Comparison(
-        a=a.name,
-        b=b.name,
-        metric=chosen,
-        tasks=len(shared),
-        signature=" ; ".join(dict.fromkeys(str(system.scoring.signature) for system in (a, b))),
-        a_score=estimate(chosen, [before[name] for name in shared]),
-        b_score=estimate(chosen, [after[name] for name in shared]),
-        difference=result.estimate,
-        p_value=result.p_value,
-        verdict=result.verdict,
-        detectable=result.detectable,
-        wins=sum(gap > 0 for gap in gaps.values()),
-        ties=len(shared) - len(gaps),
-        losses=sum(gap < 0 for gap in gaps.values()),
-        moved=tuple(Move(task_id=name, a=before[name], b=after[name]) for name in moved),
-        only_a=tuple(name for name in first.graded if name not in second.graded),
-        only_b=tuple(name for name in second.graded if name not in first.graded),
-        neither=tuple(name for name in a.scoring.facets | b.scoring.facets if name not in done),
-        judges=tuple(views),
-        notes=(),
-    )
-    return comparison.replace(notes=tuple(_notes(comparison, first, second, judges, chose=metric is None)))
+    result = _measure(first, second, chosen, judges)
+    notes = [
+        *_few_differences_notes(result),
+        *(_other_kinds_notes(result, first, second) if metric is None else ()),
+        *_judge_notes(result, first, second, judges),
+        *_system_notes(result, first, second),
+        *_uneven_repeats_notes(result, first, second),
+        *_unsure_cells_notes(result, first, second),
+    ]
+    return result.replace(notes=tuple(notes))
 
 
-def _difference(before: dict[str, float], after: dict[str, float], tasks: Sequence[str]) -> Difference:
-    return paired_difference([before[name] for name in tasks], [after[name] for name in tasks])
-
-
-def _choose_metric(first: Tally, second: Tally, metric: str | None) -> str:
-    for tally in (first, second):
-        if not tally.graded:
-            raise InputError(f"{tally.scoring.system} has no graded task", remedy="Finish scoring it first.")
-    known = [{name for metrics in tally.graded.values() for name in metrics} for tally in (first, second)]
-    if metric is None:
-        return next((name for name in RANKING_METRIC.values() if name in known[0] & known[1]), "row_f1")
-    if metric not in known[0] | known[1]:
-        raise InputError(f"there is no metric {metric!r}", remedy=f"Use one of: {', '.join(sorted(known[0]))}.")
-    return metric
+def _check_benchmark_and_scorer(a: SavedSystem, b: SavedSystem) -> None:
+    first, second = a.scoring.signature, b.scoring.signature
+    parts = {"benchmark": (first.benchmark, second.benchmark), "scorer": (first.scorer, second.scorer)}
+    _refuse_differences(a, b, {name: (one, other) for name, (one, other) in parts.items() if one != other})
 
 
 def _shared_judges(a: SavedSystem, b: SavedSystem, kind: TaskKind) -> list[str]:
-    """The judges of both systems. Only a panel's membership may differ, since its members can be paired."""
-    part = "judge" if kind == "deep" else "table-judge"
-    panels = [system.scoring.signature.panel(kind) for system in (a, b)]
-    shared = [judge for judge in panels[0] if judge in panels[1]]
-    _refuse_unlike(a, b, kind, ignore=part if shared else "")
+    """The judges that graded both systems. Their panels may differ if they share a judge; nothing else may."""
+    first, second = a.scoring.signature, b.scoring.signature
+    shared = [judge for judge in first.panel(kind) if judge in second.panel(kind)]
+    differences = signature_differences(first, second, kind)
+    if shared:
+        differences.pop(KINDS[kind].judge_part, None)
+    _refuse_differences(a, b, differences)
     return shared
 
 
-def _refuse_unlike(a: SavedSystem, b: SavedSystem, kind: TaskKind, only: Sequence[str] = (), ignore: str = "") -> None:
-    found = differences(a.scoring.signature, b.scoring.signature, kind)
-    found = {name: pair for name, pair in found.items() if name != ignore and (name in only or not only)}
-    if found:
-        words = {"bench": "benchmark"}
-        listed = "; ".join(f"{words.get(name, name)}: {one} against {other}" for name, (one, other) in found.items())
+def _refuse_differences(a: SavedSystem, b: SavedSystem, differences: Mapping[str, tuple[str, str]]) -> None:
+    if differences:
+        listed = "; ".join(f"{name}: {one} against {other}" for name, (one, other) in differences.items())
         raise InputError(
             f"{a.name} and {b.name} were not scored alike ({listed})",
             remedy="Score both in one command, or with the same benchmark and options.",
         )
 
 
-def _panel(tally: Tally, metric: str, judges: Sequence[str]) -> dict[str, float]:
+def _choose_metric(first: Tally, second: Tally, metric: str | None) -> str:
+    for tally in (first, second):
+        if not tally.graded:
+            raise InputError(f"{tally.scoring.system} has no graded task", remedy="Finish scoring it first.")
+    of_first, of_second = ({name for metrics in tally.graded.values() for name in metrics} for tally in (first, second))
+    if metric is None:
+        for name in RANKING_METRIC.values():
+            if name in of_first and name in of_second:
+                return name
+        raise InputError(f"{first.scoring.system} and {second.scoring.system} have no graded task in common")
+    if metric not in of_first | of_second:
+        raise InputError(f"there is no metric {metric!r}", remedy=f"Use one of: {', '.join(sorted(of_first))}.")
+    return metric
+
+
+def _measure(first: Tally, second: Tally, metric: str, judges: Sequence[str]) -> Comparison:
+    """The comparison without its notes."""
+    a_name, b_name = first.scoring.system, second.scoring.system
+    a_scores, b_scores = _mean_over_judges(first, metric, judges), _mean_over_judges(second, metric, judges)
+    shared = [task_id for task_id in a_scores if task_id in b_scores]
+    if not shared:
+        raise InputError(f"{a_name} and {b_name} have no graded task in common for {metric}")
+    difference = _difference(a_scores, b_scores, shared)
+    moved = _moved_tasks(a_scores, b_scores, shared)
+    asked = first.scoring.facets | second.scoring.facets
+    return Comparison(
+        a=a_name,
+        b=b_name,
+        metric=metric,
+        tasks=len(shared),
+        signature=" ; ".join(dict.fromkeys([str(first.scoring.signature), str(second.scoring.signature)])),
+        a_score=estimate(metric, [a_scores[task_id] for task_id in shared]),
+        b_score=estimate(metric, [b_scores[task_id] for task_id in shared]),
+        difference=difference.estimate,
+        p_value=difference.p_value,
+        verdict=difference.verdict,
+        detectable=difference.detectable,
+        wins=sum(task.b > task.a for task in moved),
+        ties=len(shared) - len(moved),
+        losses=sum(task.b < task.a for task in moved),
+        moved=tuple(moved[:_MAX_MOVED_TASKS]),
+        only_a=_ungraded(first.graded, second),
+        only_b=_ungraded(second.graded, first),
+        neither=_ungraded(asked, first, second),
+        judges=_by_judge(first, second, metric, judges, shared) if len(judges) > 1 else (),
+        notes=(),
+    )
+
+
+def _mean_over_judges(tally: Tally, metric: str, judges: Sequence[str]) -> TaskScores:
     if not judges:
         return tally.scores(metric)
-    each = [tally.scores(metric, judge) for judge in judges]
-    return {name: math.fsum(scores[name] for scores in each) / len(each) for name in each[0]}
+    by_judge = [tally.scores(metric, judge) for judge in judges]
+    return {task_id: math.fsum(scores[task_id] for scores in by_judge) / len(by_judge) for task_id in by_judge[0]}
 
 
-def _notes(result: Comparison, first: Tally, second: Tally, judges: Sequence[str], *, chose: bool) -> list[str]:
-    notes = []
-    kind = metric_kind(result.metric)
-    if 0 < result.wins + result.losses < _FEWEST_TO_TELL:
-        notes.append(f"The systems differ on only {result.wins + result.losses} of the tasks; a verdict takes six.")
-    if chose and kind == "wide" and first.scores("score") and second.scores("score"):
-        notes.append("This covers the wide tasks. For the deep ones, add --metric score.")
-    if any(len(tally.scoring.signature.panel(kind)) > len(judges) for tally in (first, second)):
-        notes.append(f"Only the judges that graded both systems count here: {', '.join(judges)}.")
-    if dissent := [view.judge for view in result.judges if view.verdict != result.verdict]:
-        notes.append(f"The conclusion depends on the judge: it does not hold for {', '.join(dissent)} alone.")
-    elif result.judges:
-        notes.append("Each judge alone reaches the same conclusion.")
-    if result.judges:
-        notes += _judge_noise(first, second, result.metric, judges)
-    if kind == "deep" and "calibration" in first.scoring.benchmark_meta:
-        notes.append("The rubrics are shortened, so this gap may be much smaller than on the full ones.")
-    for tally in (first, second):
-        notes += [f"{tally.scoring.system}: {note}" for note in out_of_reach(tally) if result.metric == "score"]
-        if leaked := sum(task.leaked for task in tally.tasks.values()):
-            notes.append(f"{tally.scoring.system} may have seen leaked answers on {leaked} tasks.")
-    counts = [{name: tally.tasks[name].repeats for name in tally.scores(result.metric)} for tally in (first, second)]
-    if uneven := sum(counts[1].get(name, count) != count for name, count in counts[0].items()):
-        notes.append(f"The systems have unequal repeats on {uneven} of the tasks: check that none was left out.")
-    if kind == "wide" and result.verdict != "unclear" and _unsure_could_reverse(result, first, second):
-        notes.append("Unsure cells could reverse this difference. Settle them with --judge.")
-    return notes
+def _difference(a_scores: TaskScores, b_scores: TaskScores, tasks: Sequence[str]) -> Difference:
+    return paired_difference([a_scores[task_id] for task_id in tasks], [b_scores[task_id] for task_id in tasks])
 
 
-def _judge_noise(first: Tally, second: Tally, metric: str, judges: Sequence[str]) -> list[str]:
-    pairs = [(first.scores(metric, judge), second.scores(metric, judge)) for judge in judges]
-    shared = [name for name in pairs[0][0] if name in pairs[0][1]]
-    # A judge stands where a pass would: one more look at the same pair of answers.
-    split = split_variance([[[after[name] - before[name] for before, after in pairs]] for name in shared])
-    if split is None or "passes" not in split.shares:
-        return []
-    return [
-        f"The judges' disagreement is {split.shares['passes']:.0%} of this difference's variance. Twice the tasks would"
-        f" narrow its interval by {split.narrowing['tasks']:.0%}, twice the judges by {split.narrowing['passes']:.0%}."
+def _moved_tasks(a_scores: TaskScores, b_scores: TaskScores, tasks: Sequence[str]) -> list[MovedTask]:
+    """The tasks that are not ties, the largest difference first."""
+    moved = [
+        MovedTask(task_id=task_id, a=a_scores[task_id], b=b_scores[task_id])
+        for task_id in tasks
+        if not math.isclose(b_scores[task_id], a_scores[task_id])
     ]
+    return sorted(moved, key=lambda task: -abs(task.b - task.a))
 
 
-def _unsure_could_reverse(result: Comparison, first: Tally, second: Tally) -> bool:
-    ahead, behind = (second, first) if result.difference.value > 0 else (first, second)
-    shared = ahead.scores(result.metric).keys() & behind.scores(result.metric).keys()
-    lowest = math.fsum(ahead.tasks[name].low.get()[result.metric] for name in shared)
-    return lowest < math.fsum(behind.tasks[name].high.get()[result.metric] for name in shared)
+def _ungraded(tasks: Mapping[str, object], *tallies: Tally) -> tuple[str, ...]:
+    return tuple(task_id for task_id in tasks if not any(task_id in tally.graded for tally in tallies))
+
+
+def _by_judge(
+    first: Tally, second: Tally, metric: str, judges: Sequence[str], tasks: Sequence[str]
+) -> tuple[JudgeComparison, ...]:
+    differences = {
+        judge: _difference(first.scores(metric, judge), second.scores(metric, judge), tasks) for judge in judges
+    }
+    return tuple(
+        JudgeComparison(judge=judge, difference=found.estimate, p_value=found.p_value, verdict=found.verdict)
+        for judge, found in differences.items()
+    )
+
+
+def _few_differences_notes(result: Comparison) -> Iterator[str]:
+    differing = result.wins + result.losses
+    if 0 < differing < MIN_TASKS:
+        yield f"The systems differ on only {differing} of the tasks; a verdict takes at least {MIN_TASKS}."
+
+
+def _other_kinds_notes(result: Comparison, first: Tally, second: Tally) -> Iterator[str]:
+    kind = metric_kind(result.metric)
+    for other_kind, metric in RANKING_METRIC.items():
+        if other_kind != kind and first.scores(metric) and second.scores(metric):
+            yield f"This covers the {kind} tasks. For the {other_kind} ones, add --metric {metric}."
+
+
+def _judge_notes(result: Comparison, first: Tally, second: Tally, judges: Sequence[str]) -> Iterator[str]:
+    kind = metric_kind(result.metric)
+    if any(len(tally.scoring.signature.panel(kind)) > len(judges) for tally in (first, second)):
+        yield f"Only the judges that graded both systems count here: {', '.join(judges)}."
+    if not result.judges:
+        return
+    if disagreeing := [alone.judge for alone in result.judges if alone.verdict != result.verdict]:
+        yield f"The conclusion depends on the judge: it does not hold for {', '.join(disagreeing)} alone."
+    else:
+        yield "Each judge alone reaches the same conclusion."
+    yield from _judge_variance_notes(first, second, result.metric, judges)
+
+
+def _judge_variance_notes(first: Tally, second: Tally, metric: str, judges: Sequence[str]) -> Iterator[str]:
+    by_judge = [(first.scores(metric, judge), second.scores(metric, judge)) for judge in judges]
+    shared = [task_id for task_id in by_judge[0][0] if task_id in by_judge[0][1]]
+    # Each judge is treated as one pass: another measurement of the same pair of answers.
+    split = split_variance([[[b[task_id] - a[task_id] for a, b in by_judge]] for task_id in shared])
+    if split is not None and "passes" in split.shares:
+        yield (
+            f"The judges' disagreement is {split.shares['passes']:.0%} of this difference's variance."
+            f" Twice the tasks would narrow its interval by {split.narrowing['tasks']:.0%},"
+            f" twice the judges by {split.narrowing['passes']:.0%}."
+        )
+
+
+def _system_notes(result: Comparison, first: Tally, second: Tally) -> Iterator[str]:
+    """Shortened rubrics, and leaks."""
+    if metric_kind(result.metric) == "deep" and "calibration" in first.scoring.benchmark_meta:
+        yield "The rubrics are shortened, so this gap may be much smaller than on the full ones."
+    for tally in (first, second):
+        if result.metric == "score":
+            yield from (f"{tally.scoring.system}: {warning}" for warning in calibration_warnings(tally))
+        if leaked := sum(task.leaked for task in tally.tasks.values()):
+            yield f"{tally.scoring.system} may have seen leaked answers on {leaked} tasks."
+
+
+def _uneven_repeats_notes(result: Comparison, first: Tally, second: Tally) -> Iterator[str]:
+    shared = first.scores(result.metric).keys() & second.scores(result.metric).keys()
+    if uneven := sum(first.tasks[task_id].repeats != second.tasks[task_id].repeats for task_id in shared):
+        yield f"The systems have unequal repeats on {uneven} of the tasks: check that none was left out."
+
+
+def _unsure_cells_notes(result: Comparison, first: Tally, second: Tally) -> Iterator[str]:
+    if metric_kind(result.metric) == "wide" and result.verdict != "unclear":
+        ahead, behind = (second, first) if result.difference.value > 0 else (first, second)
+        shared = ahead.scores(result.metric).keys() & behind.scores(result.metric).keys()
+        lowest_ahead = math.fsum(ahead.tasks[task_id].low.get()[result.metric] for task_id in shared)
+        highest_behind = math.fsum(behind.tasks[task_id].high.get()[result.metric] for task_id in shared)
+        if lowest_ahead < highest_behind:
+            yield "Unsure cells could reverse this difference. Settle them with --judge."

@@ -1,140 +1,161 @@
-"""Reading every answer and verdict once, so that bad input is refused before any work is done or paid for."""
+"""Reading every answer and verdict first, so that bad input is refused before any work is done or paid for."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import BinaryIO
 
 from transect.errors import InputError
 from transect.files.text import Warn
-from transect.formats.answers import read_answers
+from transect.formats.answers import read_answers, read_reply_file
 from transect.formats.fields import default_system
+from transect.formats.gold import load_table
 from transect.formats.verdicts import read_verdicts
-from transect.records import Answer, Benchmark, Rubric, Verdict
+from transect.records import Answer, AnswerId, Benchmark, Rubric, Task, Verdict
+from transect.score.graders.base import Submission
 from transect.store.journal import to_line
 from transect.store.results import ANSWERS, INPUTS, folder_name
 
+_ONE_TABLE_TASK = "table"
 _SKIP_REMEDY = "Check that this is the right benchmark. To skip such lines, choose tasks with --task (such as '*')."
 
 
 @dataclass
-class Entrant:
-    """One system's input. Its answers wait on disk in `draft`, so that their number does not bound the job."""
+class SystemInput:
+    """One system's answers and saved verdicts. The answers stay on disk, so that memory does not limit their number."""
 
     name: str
-    draft: Path
-    offsets: dict[str, dict[int, int]] = field(default_factory=lambda: defaultdict(dict))  # task, repeat
-    verdicts: dict[str, dict[int, list[Verdict]]] = field(default_factory=dict)  # task, repeat
-    judges: set[str] = field(default_factory=set)  # of the saved verdicts
-    skipped: int = 0
+    draft: Path  # the folder in which its results are put together
+    offsets: dict[str, dict[AnswerId, int]] = field(default_factory=dict)  # by task: each answer's place in the file
+    verdicts: dict[str, dict[AnswerId, list[Verdict]]] = field(default_factory=dict)  # by task
+    saved_judges: set[str] = field(default_factory=set)
+    skipped: int = 0  # lines for tasks outside the benchmark
 
-    def repeats(self, task_id: str) -> list[int]:
+    def answer_ids(self, task_id: str) -> list[AnswerId]:
+        """The answers to a task that have a text, saved verdicts or both."""
         return sorted(self.offsets.get(task_id, {}).keys() | self.verdicts.get(task_id, {}).keys())
 
-    def answer_lines(self, task_id: str) -> Iterable[tuple[int, bytes | None]]:
-        """Each repeat with its stored answer, or None where there are only verdicts."""
-        offsets = self.offsets.get(task_id, {})
+    def submissions(self, task_id: str) -> Iterator[Submission]:
+        """Each answer to a task, ready to be graded."""
+        offsets, verdicts = self.offsets.get(task_id, {}), self.verdicts.get(task_id, {})
         with (self.draft / ANSWERS).open("rb") as file:
-            for repeat in self.repeats(task_id):
-                if repeat in offsets:
-                    file.seek(offsets[repeat])
-                yield repeat, file.readline() if repeat in offsets else None
+            for answer_id in self.answer_ids(task_id):
+                line = None
+                if answer_id in offsets:
+                    file.seek(offsets[answer_id])
+                    line = file.readline()
+                yield Submission(self.name, answer_id, line, verdicts.get(answer_id, ()), sorted(self.saved_judges))
 
 
-class Intake:
-    """Collects systems into `folder`. With `lenient`, lines for tasks outside the benchmark are counted and skipped."""
+class InputReader:
+    """Checks answers and verdicts against a benchmark, and sorts them into `systems`, each with a folder in `folder`.
 
-    def __init__(self, benchmark: Benchmark, folder: Path, *, lenient: bool) -> None:
-        self.entrants: dict[str, Entrant] = {}
+    A line for a task outside the benchmark is an error, or with `skip_unknown` is counted and skipped.
+    """
+
+    def __init__(self, benchmark: Benchmark, folder: Path, *, skip_unknown: bool) -> None:
+        self.systems: dict[str, SystemInput] = {}
         self._benchmark = benchmark
         self._folder = folder
-        self._lenient = lenient
+        self._skip_unknown = skip_unknown
+        self._criterion_ids = {
+            task.id: {criterion.id for criterion in task.gold.criteria}
+            for task in benchmark.tasks
+            if isinstance(task.gold, Rubric)
+        }
 
     def add_answer_files(self, paths: Sequence[Path], warn: Warn) -> None:
-        origins: dict[str, int] = {}
+        first_file: dict[str, int] = {}  # in which each system was seen
         for index, path in enumerate(paths):
-            spool: tuple[str, BinaryIO] | None = None
-            try:
-                for name, line, answer in read_answers(path, warn):
-                    if origins.setdefault(name, index) != index and name == default_system(path):
-                        problem = f"the system name {name!r} clashes with that of {paths[origins[name]]}"
-                        raise InputError(
-                            problem, path=path, remedy="Rename a file, or give its lines a `system` field."
-                        )
-                    entrant = self._entrant(name)
-                    if spool is None or spool[0] != name:
-                        if spool:
-                            spool[1].close()
-                        spool = name, (entrant.draft / ANSWERS).open("ab")
-                    self._add_answer(entrant, answer, spool[1], path, line or None)
-            finally:
-                if spool:
-                    spool[1].close()
+            for name, lines in groupby(read_answers(path, warn), key=itemgetter(0)):
+                if first_file.setdefault(name, index) != index and name == default_system(path):
+                    problem = f"the system name {name!r} clashes with that of {paths[first_file[name]]}"
+                    raise InputError(problem, path=path, remedy="Rename a file, or give its lines a `system` field.")
+                system = self._system(name)
+                with (system.draft / ANSWERS).open("ab") as file:
+                    for _, line, answer in lines:
+                        self._add_answer(system, answer, file, path, line or None)
 
     def add_answers(self, name: str, answers: Iterable[Answer]) -> None:
-        entrant = self._entrant(name)
-        with (entrant.draft / ANSWERS).open("ab") as spool:
+        system = self._system(name)
+        with (system.draft / ANSWERS).open("ab") as file:
             for answer in answers:
-                self._add_answer(entrant, answer, spool, None, None)
+                self._add_answer(system, answer, file, None, None)
 
     def add_verdict_files(self, paths: Sequence[Path]) -> None:
-        criteria = {
-            task.id: {criterion.id for criterion in task.gold.criteria} if isinstance(task.gold, Rubric) else set()
-            for task in self._benchmark.tasks
-        }
         seen: dict[tuple[object, ...], tuple[Path, int]] = {}
         for path in paths:
-            before = len(seen)
+            seen_before = len(seen)
             for name, line, verdict in read_verdicts(path):
-                what = (name, verdict.task_id, verdict.repeat, verdict.criterion_id, verdict.judge, verdict.pass_)
-                if what in seen:
+                key = (name, *AnswerId.of(verdict), verdict.criterion_id, verdict.judge, verdict.pass_)
+                if key in seen:
+                    first_path, first_line = seen[key]
                     problem = (
                         f"a second verdict for system {name!r} on criterion {verdict.criterion_id!r} of task"
-                        f" {verdict.task_id!r} (the first: {seen[what][0]}, line {seen[what][1]})"
+                        f" {verdict.task_id!r} (the first: {first_path}, line {first_line})"
                     )
                     remedy = "Remove one, or tell them apart with `system`, `judge`, `pass` or `repeat`."
                     raise InputError(problem, path=path, line=line, remedy=remedy)
-                seen[what] = path, line
-                entrant = self._entrant(name)
-                if not self._is_known(entrant, verdict.task_id, path, line):
-                    continue
-                if verdict.criterion_id in criteria[verdict.task_id]:
-                    entrant.verdicts.setdefault(verdict.task_id, {}).setdefault(verdict.repeat, []).append(verdict)
-                    entrant.judges |= set() if verdict.person else {verdict.judge}
-                elif not getattr(self._benchmark.by_id[verdict.task_id].gold, "link", None):  # not a shortened rubric
-                    problem = f"task {verdict.task_id!r} has no criterion {verdict.criterion_id!r}"
-                    raise InputError(problem, path=path, line=line, remedy="Check that this is the right benchmark.")
-            if len(seen) == before:
+                seen[key] = path, line
+                self._add_verdict(self._system(name), verdict, path, line)
+            if len(seen) == seen_before:
                 raise InputError("there are no verdicts in it", path=path, remedy="Give one line for each verdict.")
 
     def _add_answer(
-        self, entrant: Entrant, answer: Answer, spool: BinaryIO, path: Path | None, line: int | None
+        self, system: SystemInput, answer: Answer, file: BinaryIO, path: Path | None, line: int | None
     ) -> None:
-        if not self._is_known(entrant, answer.task_id, path, line):
+        if not self._check_task(system, answer.task_id, path, line):
             return
-        if answer.repeat in entrant.offsets[answer.task_id]:
-            problem = f"a second answer of {entrant.name!r} to task {answer.task_id!r}, repeat {answer.repeat}"
+        offsets, answer_id = system.offsets.setdefault(answer.task_id, {}), AnswerId.of(answer)
+        if answer_id in offsets:
+            problem = f"a second answer of {system.name!r} to task {answer.task_id!r}, repeat {answer.repeat}"
             raise InputError(problem, path=path, line=line, remedy="Remove one, or number them with `repeat`.")
-        entrant.offsets[answer.task_id][answer.repeat] = spool.tell()
-        spool.write(to_line(answer))
+        offsets[answer_id] = file.tell()
+        file.write(to_line(answer))
 
-    def _is_known(self, entrant: Entrant, task_id: str, path: Path | None, line: int | None) -> bool:
+    def _add_verdict(self, system: SystemInput, verdict: Verdict, path: Path, line: int) -> None:
+        if not self._check_task(system, verdict.task_id, path, line):
+            return
+        if verdict.criterion_id not in self._criterion_ids.get(verdict.task_id, ()):
+            gold = self._benchmark.by_id[verdict.task_id].gold
+            if isinstance(gold, Rubric) and gold.link:  # a shortened rubric, which has dropped criteria
+                return
+            problem = f"task {verdict.task_id!r} has no criterion {verdict.criterion_id!r}"
+            raise InputError(problem, path=path, line=line, remedy="Check that this is the right benchmark.")
+        system.verdicts.setdefault(verdict.task_id, {}).setdefault(AnswerId.of(verdict), []).append(verdict)
+        if not verdict.person:
+            system.saved_judges.add(verdict.judge)
+
+    def _check_task(self, system: SystemInput, task_id: str, path: Path | None, line: int | None) -> bool:
+        """Whether the benchmark has the task. If it has not, the line is refused or counted as skipped."""
         if task_id in self._benchmark.by_id:
             return True
-        if not self._lenient:
+        if not self._skip_unknown:
             problem = f"unknown task {task_id!r}: {self._benchmark.name} does not have it"
             raise InputError(problem, path=path, line=line, remedy=_SKIP_REMEDY)
-        entrant.skipped += 1
+        system.skipped += 1
         return False
 
-    def _entrant(self, name: str) -> Entrant:
-        if name not in self.entrants:
-            # Many file systems ignore case, so these two would share a folder.
-            if twin := next((other for other in self.entrants if other.casefold() == name.casefold()), None):
-                raise InputError(f"the system names {twin!r} and {name!r} clash", remedy="Rename one of them.")
-            draft = self._folder / folder_name(name)
-            (draft / INPUTS).mkdir(parents=True)
-            (draft / ANSWERS).touch()
-            self.entrants[name] = Entrant(name, draft)
-        return self.entrants[name]
+    def _system(self, name: str) -> SystemInput:
+        if name in self.systems:
+            return self.systems[name]
+        for other in self.systems:
+            if other.casefold() == name.casefold():  # on many file systems the two would share a folder
+                raise InputError(f"the system names {other!r} and {name!r} clash", remedy="Rename one of them.")
+        draft = self._folder / folder_name(name)
+        (draft / INPUTS).mkdir(parents=True)
+        (draft / ANSWERS).touch()
+        self.systems[name] = SystemInput(name, draft)
+        return self.systems[name]
+
+
+def one_table(gold: Path, reply: Path, key: Sequence[str]) -> tuple[Benchmark, dict[str, list[Answer]]]:
+    """For `transect score GOLD.csv ANSWER.md`: a benchmark of one task, and the one system's answer to it."""
+    table = load_table(gold, key)
+    if not reply.is_file():
+        raise InputError("no such file", path=reply, remedy="Name the file that holds the reply.")
+    task = Task(id=_ONE_TABLE_TASK, prompt=f"A table with the columns {', '.join(table.names)}.", gold=table)
+    answer = Answer(task_id=_ONE_TABLE_TASK, response=read_reply_file(reply))
+    return Benchmark(name=gold.stem, tasks=(task,)), {reply.stem: [answer]}

@@ -1,9 +1,9 @@
-"""One scoring job, from answers and verdicts to saved grades."""
+"""One scoring job, from answers and verdicts to saved grades. `scoring` is the entry point."""
 
 import shutil
 import tempfile
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import aclosing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,11 +13,13 @@ from transect.concurrency import Progress, cores, ordered_gather, ordered_map, r
 from transect.errors import InputError, StopError
 from transect.files.text import Warn, log_warning
 from transect.formats.benchmarks import save_benchmark
-from transect.records import Answer, Benchmark, Label, Table, Task, select_ids
-from transect.score.graders.rules import Bundle, Entry, Graded, grade_bundle
-from transect.score.inputs import Entrant, Intake
+from transect.records import Answer, Benchmark, Label, Task, select_ids
+from transect.score.graders import grade_bundle, grader_for, judge_bundle
+from transect.score.graders.base import MAX_BUNDLE_SIZE, Bundle, GradeLine, Submission
+from transect.score.graders.panel import Panel
+from transect.score.inputs import InputReader, SystemInput
 from transect.score.leaderboard import check_fields
-from transect.score.signature import describe
+from transect.score.signature import describe_scoring
 from transect.store import results
 from transect.store.journal import read_journal
 from transect.store.lock import locked
@@ -25,16 +27,16 @@ from transect.store.results import SavedSystem
 
 if TYPE_CHECKING:
     from transect.models.session import Models
-    from transect.score.graders.judged import Panel
 
-_BUNDLE_ANSWERS = 64
-_BUNDLE_BYTES = 4_000_000
-_PARALLEL_FROM = 1_000  # tables; fewer are done before more processes have warmed up
+_MAX_BUNDLE_BYTES = 4_000_000
+_MIN_ANSWERS_FOR_PROCESSES = 1_000  # fewer are graded before more processes have started up
 _DRAFT = ".scoring"
 
 
 @dataclass(frozen=True)
 class ScoreJob:
+    """What to score, and how. The fields follow the options of `transect score`."""
+
     benchmark: Benchmark
     answers: Sequence[Path] = ()
     given: Mapping[str, Iterable[Answer]] = field(default_factory=dict)  # answers in memory, by system
@@ -52,33 +54,34 @@ class ScoreJob:
     workers: int | None = None
     cluster: str | None = None
 
-    def panel(self, models: "Models | None") -> "Panel | None":
+    def panel(self, models: "Models | None") -> Panel | None:
         """The job's judges. This checks their names, keys and protocol, and sends nothing."""
         if not self.judges:
             if self.passes or self.criteria_per_call != 1 or self.protocol != ScoreJob.protocol:
                 raise InputError("--protocol, --passes and --criteria-per-call set up a judge", remedy="Add --judge.")
             return None
         from transect.judges.rubric import RubricProtocol
-        from transect.score.graders.judged import Panel
 
         assert models is not None
         return Panel(models, self.judges, RubricProtocol.named(self.protocol, self.passes, self.criteria_per_call))
 
 
 @dataclass(frozen=True)
-class Scored:
+class ScoreJobResult:
+    """Each system's results, on disk."""
+
     systems: Sequence[SavedSystem]
-    saved: bool  # they are in the job's `out`
+    saved: bool  # they are in the job's `out`, not in a temporary folder
     stopped: StopError | None = None  # why the judge could not go on
 
 
 @contextmanager
 def scoring(
     job: ScoreJob, models: "Models | None" = None, *, progress: Progress | None = None, warn: Warn = log_warning
-) -> Iterator[Scored]:
-    """Do the job. The results can be read until the block ends, and afterwards if they were saved.
+) -> Iterator[ScoreJobResult]:
+    """Do the job. The results can be read until the `with` block ends, and afterwards if they were saved.
 
-    Earlier results in `job.out` are replaced only once the new ones are whole.
+    They are put together in a draft folder, and replace earlier results in `job.out` only at the end.
     """
     if not (job.answers or job.given or job.verdicts):
         raise InputError("there is nothing to score", remedy="Give files of answers, or --verdicts FILE.")
@@ -89,41 +92,24 @@ def scoring(
     if panel and job.cluster:
         raise InputError("a judge's calls are made from one process", remedy="Leave out --cluster, or --judge.")
     out = None if models and models.dry_run else job.out
+
     with _draft_folder(out) as draft:
-        intake = Intake(job.benchmark, draft, lenient=bool(job.tasks))
-        intake.add_answer_files(job.answers, warn)
-        for name, answers in job.given.items():
-            intake.add_answers(name, answers)
-        intake.add_verdict_files(job.verdicts)
-        entrants = list(intake.entrants.values())
-        answered = [name for name in asked if any(entrant.repeats(name) for entrant in entrants)]
-        if not answered:
-            raise InputError("no answer or verdict is for any of the tasks asked for", remedy="Check the task ids.")
-        tasks = [job.benchmark.by_id[name] for name in (answered if job.answered else asked)]
+        systems = _read_inputs(job, draft, warn)
+        tasks = _tasks_to_score(job, asked, systems)
         labels = list(read_journal(job.out / results.CORRECTIONS, Label)) if job.out else []
-        for entrant in entrants:
-            results.write_scoring(entrant.draft, describe(job.benchmark, tasks, entrant, panel, labels))
+        for system in systems:
+            results.write_scoring(system.draft, describe_scoring(job.benchmark, tasks, system, panel, labels))
             if out:
-                results.check_publishable(out / entrant.draft.name)
+                results.check_publishable(out / system.draft.name)
 
-        write = _writer(entrants, _count(tasks, entrants), progress)
-        bundles = _bundles(job, tasks, entrants, labels, alone=panel is not None)
+        writer = _GradeWriter(systems, _count_answers(tasks, systems), progress)
+        bundles = _bundles(job, tasks, systems, labels)
         if panel and models:
-            run_sync(_judge(panel, models, bundles, write))
+            run_sync(_grade_with_judges(bundles, panel, models, writer))
         else:
-            many = _count([task for task in tasks if task.kind == "wide"], entrants) >= _PARALLEL_FROM
-            workers = job.workers or (cores() if many else 1)
-            for graded in ordered_map(grade_bundle, bundles, workers=workers, cluster=job.cluster):
-                write(graded)
-
-        stopped = panel.stopped if panel else None
-        # A mistyped key, a spent budget or a batch that is yet to run must not wipe out results that were whole.
-        unheard = models is not None and (bool(stopped) or models.bill().planned.calls > 0)
-        if out is None or (unheard and any(results.is_whole(out / e.draft.name) for e in entrants)):
-            yield Scored([SavedSystem(entrant.draft) for entrant in entrants], False, stopped)
-        else:
-            _snapshot(job.benchmark, entrants)
-            yield Scored([results.publish(e.draft, out / e.draft.name) for e in entrants], True, stopped)
+            for lines in ordered_map(grade_bundle, bundles, workers=_workers(job, tasks, systems), cluster=job.cluster):
+                writer.write(lines)
+        yield _finish(job.benchmark, systems, out, models, panel.stopped if panel else None)
 
 
 @contextmanager
@@ -142,68 +128,111 @@ def _draft_folder(out: Path | None) -> Iterator[Path]:
             shutil.rmtree(draft, ignore_errors=True)
 
 
+def _read_inputs(job: ScoreJob, draft: Path, warn: Warn) -> list[SystemInput]:
+    reader = InputReader(job.benchmark, draft, skip_unknown=bool(job.tasks))
+    reader.add_answer_files(job.answers, warn)
+    for name, answers in job.given.items():
+        reader.add_answers(name, answers)
+    reader.add_verdict_files(job.verdicts)
+    return list(reader.systems.values())
+
+
+def _tasks_to_score(job: ScoreJob, asked: Sequence[str], systems: Sequence[SystemInput]) -> list[Task]:
+    answered = [task_id for task_id in asked if any(system.answer_ids(task_id) for system in systems)]
+    if not answered:
+        raise InputError("no answer or verdict is for any of the tasks asked for", remedy="Check the task ids.")
+    return [job.benchmark.by_id[task_id] for task_id in (answered if job.answered else asked)]
+
+
+def _count_answers(tasks: Sequence[Task], systems: Sequence[SystemInput]) -> int:
+    return sum(len(system.answer_ids(task.id)) for task in tasks for system in systems)
+
+
+def _workers(job: ScoreJob, tasks: Sequence[Task], systems: Sequence[SystemInput]) -> int:
+    if job.workers:
+        return job.workers
+    cpu_bound = [task for task in tasks if grader_for(task.kind).cpu_bound]
+    return cores() if _count_answers(cpu_bound, systems) >= _MIN_ANSWERS_FOR_PROCESSES else 1
+
+
 def _bundles(
-    job: ScoreJob, tasks: Sequence[Task], entrants: Sequence[Entrant], labels: Sequence[Label], *, alone: bool
+    job: ScoreJob, tasks: Sequence[Task], systems: Sequence[SystemInput], labels: Sequence[Label]
 ) -> Iterator[Bundle]:
-    """With `alone`, each report is a bundle, so that its calls follow each other while its prefix is cached."""
-    labelled = defaultdict(list)
+    """All the answers, task by task. They are read from disk only as the bundles are taken."""
+    labels_by_task = defaultdict(list)
     for label in labels:
-        labelled[label.task_id].append(label)
-    details = job.details and not job.benchmark.sealed  # a verdict names the gold
+        labels_by_task[label.task_id].append(label)
+    details = job.details and not job.benchmark.sealed  # a verdict would show the gold
     for task in tasks:
-        most = 1 if alone and not isinstance(task.gold, Table) else _BUNDLE_ANSWERS
-        entries: list[Entry] = []
-        size = 0
-        for entrant in entrants:
-            verdicts = entrant.verdicts.get(task.id, {})
-            for repeat, line in entrant.answer_lines(task.id):
-                entries.append(Entry(entrant.name, repeat, line, verdicts.get(repeat, ()), sorted(entrant.judges)))
-                size += len(line or b"")
-                if len(entries) == most or size > _BUNDLE_BYTES:
-                    yield Bundle(task, entries, labelled[task.id], details)
-                    entries, size = [], 0
-        if entries:
-            yield Bundle(task, entries, labelled[task.id], details)
+        max_size = grader_for(task.kind).judged_bundle_size if job.judges else MAX_BUNDLE_SIZE
+        submissions = (submission for system in systems for submission in system.submissions(task.id))
+        for group in _split(submissions, max_size):
+            yield Bundle(task, group, labels_by_task[task.id], details)
 
 
-async def _judge(
-    panel: "Panel", models: "Models", bundles: Iterable[Bundle], write: Callable[[Sequence[Graded]], None]
-) -> None:
-    graded = ordered_gather(panel.grade, bundles, weight=panel.calls, capacity=8 * models.concurrency)
-    async with models, aclosing(graded):
-        async for some in graded:
-            write(some)
+def _split(submissions: Iterable[Submission], max_size: int) -> Iterator[list[Submission]]:
+    group: list[Submission] = []
+    group_bytes = 0
+    for submission in submissions:
+        group.append(submission)
+        group_bytes += len(submission.line or b"")
+        if len(group) == max_size or group_bytes > _MAX_BUNDLE_BYTES:
+            yield group
+            group, group_bytes = [], 0
+    if group:
+        yield group
 
 
-def _count(tasks: Sequence[Task], entrants: Sequence[Entrant]) -> int:
-    return sum(len(entrant.repeats(task.id)) for task in tasks for entrant in entrants)
+class _GradeWriter:
+    """Appends grades and failures to the systems' draft folders, and reports progress."""
 
+    def __init__(self, systems: Sequence[SystemInput], total: int, progress: Progress | None) -> None:
+        self._folders = {system.name: system.draft for system in systems}
+        self._progress = progress
+        self._total = total
+        self._done = 0
+        for folder in self._folders.values():
+            (folder / results.GRADES).touch()
+            (folder / results.FAILURES).touch()
 
-def _writer(entrants: Sequence[Entrant], total: int, progress: Progress | None) -> Callable[[Sequence[Graded]], None]:
-    folders = {entrant.name: entrant.draft for entrant in entrants}
-    names = {False: results.GRADES, True: results.FAILURES}
-    done = 0
-    for folder in folders.values():
-        for name in names.values():
-            (folder / name).touch()
-
-    def write(graded: Sequence[Graded]) -> None:
-        nonlocal done
-        lines = defaultdict(list)
-        for system, failed, line in graded:
-            lines[folders[system] / names[failed]].append(line)
-        for path, some in lines.items():
+    def write(self, grades: Sequence[GradeLine]) -> None:
+        lines_by_file = defaultdict(list)
+        for system, failed, line in grades:
+            lines_by_file[self._folders[system] / (results.FAILURES if failed else results.GRADES)].append(line)
+        for path, lines in lines_by_file.items():
             with path.open("ab") as file:
-                file.writelines(some)
-        done += len(graded)
-        if progress:
-            progress(done, total)
-
-    return write
+                file.writelines(lines)
+        self._done += len(grades)
+        if self._progress:
+            self._progress(self._done, self._total)
 
 
-def _snapshot(benchmark: Benchmark, entrants: Sequence[Entrant]) -> None:
-    if benchmark.sealed:
-        return
-    for entrant in entrants:
-        benchmark = save_benchmark(benchmark, entrant.draft / results.INPUTS, inline=True)
+async def _grade_with_judges(bundles: Iterable[Bundle], panel: Panel, models: "Models", writer: _GradeWriter) -> None:
+    graded = ordered_gather(
+        lambda bundle: judge_bundle(bundle, panel),
+        bundles,
+        weight=lambda bundle: grader_for(bundle.task.kind).concurrent_calls(bundle, panel),
+        capacity=8 * models.concurrency,
+    )
+    async with models, aclosing(graded):
+        async for lines in graded:
+            writer.write(lines)
+
+
+def _finish(
+    benchmark: Benchmark,
+    systems: Sequence[SystemInput],
+    out: Path | None,
+    models: "Models | None",
+    stopped: StopError | None,
+) -> ScoreJobResult:
+    """Move the drafts to `out`, with a copy of the benchmark, unless that would replace better results."""
+    drafts = [system.draft for system in systems]
+    # A mistyped key, a spent budget or a batch that is yet to run must not replace results that were complete.
+    judging_unfinished = models is not None and (bool(stopped) or models.bill().planned.calls > 0)
+    if out is None or (judging_unfinished and any(results.is_complete(out / draft.name) for draft in drafts)):
+        return ScoreJobResult([SavedSystem(draft) for draft in drafts], saved=False, stopped=stopped)
+    if not benchmark.sealed:
+        for draft in drafts:
+            benchmark = save_benchmark(benchmark, draft / results.INPUTS, inline=True)  # all get one canary
+    return ScoreJobResult([results.publish(draft, out / draft.name) for draft in drafts], saved=True, stopped=stopped)

@@ -3,30 +3,32 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import combinations
 from statistics import fmean
 
 from transect.errors import InputError
-from transect.kinds import RANKING_METRIC, bearing_parts
+from transect.kinds import KINDS, facet_order, is_binary, signature_parts
 from transect.records import Estimate, Failure, Metrics, Record, TaskKind, Usage
-from transect.score.reach import out_of_reach
+from transect.rubrics.score import ABOVE_CALIBRATION, BELOW_CALIBRATION
 from transect.score.tally import Tally
 from transect.stats.intervals import mean_interval, wilson
-from transect.stats.paired import ALPHA, holm, sign_flip_p
+from transect.stats.paired import ALPHA, all_pairs
 from transect.store.results import SavedSystem
 
-Estimates = dict[str, Estimate]
-_YES_OR_NO = ("success", "parsed", "pass@")
-_BEST_OF_N = ("item_f1", "column_f1", "row_f1", "cell_f1", "score", "pass_rate")
+Estimates = dict[str, Estimate]  # by metric
+_FIELD_ALIASES = {"domain": "category", "topic": "category", "cross_source": "source"}  # published benchmarks' names
+# Of a system like the ten that a rubric was calibrated on, at most one report in eleven scores below them all.
+_MAX_SHARE_OUTSIDE_CALIBRATION = 0.15
 
 
-class Range(Record):
+class MetricBounds(Record):
+    """The lowest and highest that a mean could be, once unsure cells and missing verdicts are settled."""
+
     low: float
     high: float
 
 
-class Group(Record):
-    """Some of a system's tasks."""
+class TaskGroup(Record):
+    """A system's results on some of its tasks."""
 
     tasks: int  # asked for
     graded: int
@@ -34,24 +36,48 @@ class Group(Record):
 
 
 class Standing(Record):
-    """One system, over all the tasks that it has a grade for."""
+    """One system, over all the tasks that it has a grade for.
+
+    Attributes:
+        name: The system's name.
+        signature: What its scores depend on. See `Signature`.
+        tasks: The benchmark's size.
+        asked: The tasks that were chosen for scoring. Each is `graded`, `failed` or `missing`.
+        graded: The tasks whose every answer has a score. Only these are in `metrics`.
+        failed: The tasks with an answer that could not be graded. See `failures`.
+        missing: The tasks with no answer. See `missing_tasks`.
+        repeats: The most answers to any one task.
+        metrics: Each metric's mean over tasks, with its interval.
+        bounds: The `low` and `high` of each mean, over graded and failed tasks.
+        kinds: For each kind of task, its `tasks`, `graded` and `metrics`.
+        rule_metrics: The means before the judge's rulings, when tables were judged.
+        judges: Each judge's own means, when there are several.
+        without_leaks: The results without the tasks that are flagged for a leak, if any are.
+        by: For each field that was asked for, the results for each of its values.
+        stages: How many tables first failed at each stage.
+        flags: How many answers have each flag.
+        stops: How many answers ended in each way.
+        usage: What the answers took, if they say.
+        judge_usage: What judging them took.
+        notes: Cautions for the reader.
+    """
 
     name: str
     signature: str
-    tasks: int  # the benchmark's size
+    tasks: int
     asked: int
     graded: int
     failed: int
     missing: int
     repeats: int
     metrics: Estimates
-    bounds: dict[str, Range]  # over graded and failed tasks, as unsure cells and missing verdicts allow
-    kinds: dict[str, Group]
-    rule_metrics: Estimates  # before the judge, when tables were judged
-    judges: dict[str, Estimates]  # when there are several
-    without_leaks: Group | None  # when any task is flagged
-    by: dict[str, dict[str, Group]]
-    stages: dict[str, int]  # these three count answers
+    bounds: dict[str, MetricBounds]
+    kinds: dict[str, TaskGroup]
+    rule_metrics: Estimates
+    judges: dict[str, Estimates]
+    without_leaks: TaskGroup | None
+    by: dict[str, dict[str, TaskGroup]]
+    stages: dict[str, int]
     flags: dict[str, int]
     stops: dict[str, int]
     usage: Usage | None
@@ -61,32 +87,45 @@ class Standing(Record):
     notes: tuple[str, ...]
 
 
-class Place(Record):
+class RankedSystem(Record):
+    """One system's place in a `Ranking`."""
+
     name: str
     estimate: Estimate  # on the common tasks
-    p_value: float | None = None  # against the next place, corrected for all pairs
-    apart: bool | None = None  # from the next place
-    above: tuple[str, ...] = ()  # all the lower places that it is apart from
+    p_value: float | None = None  # against the next system, corrected for all pairs
+    apart: bool | None = None  # whether it is significantly better than the next system
+    above: tuple[str, ...] = ()  # all the systems that it is significantly better than
 
 
 class Ranking(Record):
-    """Systems of like signature, ranked on the tasks that all of them have."""
+    """Systems with the same signature, ranked on the tasks that all of them have."""
 
     kind: TaskKind
     metric: str
     tasks: int
-    places: tuple[Place, ...]
+    places: tuple[RankedSystem, ...]  # the best first
 
 
 class Leaderboard(Record):
+    """What `transect score --json` prints. Scores are fractions from 0 to 1.
+
+    Attributes:
+        signature: The systems' distinct signatures, joined by " ; ".
+        systems: Each system's `Standing`, in the order of the first ranking.
+        rankings: One for each kind of task and signature. Its `places` say which systems differ significantly.
+        notes: Cautions for the reader.
+        complete: Whether every system has a score on every task that was asked for.
+    """
+
     signature: str
-    systems: tuple[Standing, ...]  # in the order of the first ranking
+    systems: tuple[Standing, ...]
     rankings: tuple[Ranking, ...]
     notes: tuple[str, ...]
     complete: bool
 
 
 def leaderboard(systems: Sequence[SavedSystem], by: Sequence[str] = ()) -> Leaderboard:
+    """Summarise and rank saved results. `by` names fields of the tasks to group on."""
     tallies = [Tally(system) for system in systems]
     check_fields(by, (facets for tally in tallies for facets in tally.scoring.facets.values()))
     rankings, notes = _rankings(tallies)
@@ -105,128 +144,178 @@ def leaderboard(systems: Sequence[SavedSystem], by: Sequence[str] = ()) -> Leade
 
 
 def check_fields(by: Sequence[str], facets: Iterable[Mapping[str, str]]) -> None:
-    known = {name for one in facets for name in one}
+    """Raise InputError unless each field in `by` is among the facets of some task."""
+    known = {name for of_task in facets for name in of_task}
     for name in by:
-        if _field(name, known) not in known:
+        if _resolve_field(name, known) not in known:
             raise InputError(f"no task has the field {name!r}", remedy=f"Group by one of: {', '.join(sorted(known))}.")
 
 
 def estimate(metric: str, values: Sequence[float]) -> Estimate:
     """A metric's mean and interval, from one value for each task."""
-    return wilson(math.fsum(values), len(values)) if metric.startswith(_YES_OR_NO) else mean_interval(values)
+    return wilson(math.fsum(values), len(values)) if is_binary(metric) else mean_interval(values)
 
 
-def estimates(tasks: Iterable[Metrics]) -> Estimates:
-    return {name: estimate(name, values) for name, values in _columns(tasks).items()}
+def calibration_warnings(tally: Tally) -> list[str]:
+    """Warn if many of a system's reports score outside the range that the shortened rubrics were calibrated on.
+
+    Reports are counted because the system's mean proves nothing: the calibration pulls it into that range.
+    """
+    reports = sum(tally.tasks[task_id].repeats for task_id in tally.scores("score"))
+    sides = {BELOW_CALIBRATION: ("below", "overrates"), ABOVE_CALIBRATION: ("above", "underrates")}
+    return [
+        f"Do not rely on Score: {tally.flags[flag]} of {reports} reports fall {side} all those that the shortened "
+        f"rubrics were calibrated on, and it {error} such reports. Score this system on the full benchmark."
+        for flag, (side, error) in sides.items()
+        if reports and tally.flags[flag] >= _MAX_SHARE_OUTSIDE_CALIBRATION * reports
+    ]
 
 
-def _columns(tasks: Iterable[Metrics]) -> dict[str, list[float]]:
-    columns: dict[str, list[float]] = defaultdict(list)
+def _resolve_field(name: str, known: set[str]) -> str:
+    return name if name in known else _FIELD_ALIASES.get(name, name)
+
+
+def _estimates(tasks: Iterable[Metrics]) -> Estimates:
+    return {metric: estimate(metric, values) for metric, values in _values_by_metric(tasks).items()}
+
+
+def _values_by_metric(tasks: Iterable[Metrics]) -> dict[str, list[float]]:
+    values: dict[str, list[float]] = defaultdict(list)
     for metrics in tasks:
-        for name, value in metrics.items():
-            columns[name].append(value)
-    return columns
-
-
-def _field(name: str, known: set[str]) -> str:
-    """Published benchmarks have their own names for two of our fields."""
-    return (
-        name if name in known else {"domain": "category", "topic": "category", "cross_source": "source"}.get(name, name)
-    )
+        for metric, value in metrics.items():
+            values[metric].append(value)
+    return values
 
 
 def _standing(tally: Tally, by: Sequence[str]) -> Standing:
-    facets, graded = tally.scoring.facets, tally.graded
-    done = [tally.tasks[name] for name in graded]
+    facets = tally.scoring.facets
+    known_fields = {name for of_task in facets.values() for name in of_task}
     repeats = max((task.repeats for task in tally.tasks.values()), default=0)
-    metrics = estimates(graded.values())
-    if repeats > 1:
-        names = {name: f"max@{repeats}:{name}" for name in _BEST_OF_N} | {"success": f"pass@{repeats}"}
-        metrics |= estimates({names[name]: task.best[name] for name in names if name in task.best} for task in done)
-    lows = _columns(task.low.get() for task in tally.tasks.values())
-    highs = _columns(task.high.get() for task in tally.tasks.values())
-    judges = dict.fromkeys(judge for task in done for judge in task.judges)
-    leaked = {name for name, task in tally.tasks.items() if task.leaked}
-    known = {name for one in facets.values() for name in one}
     return Standing(
         name=tally.scoring.system,
         signature=str(tally.scoring.signature),
         tasks=tally.scoring.benchmark_size,
         asked=len(facets),
-        graded=len(graded),
-        failed=len(tally.tasks) - len(graded),
+        graded=len(tally.graded),
+        failed=len(tally.tasks) - len(tally.graded),
         missing=len(facets) - len(tally.tasks),
         repeats=repeats,
-        metrics=metrics,
-        bounds={name: Range(low=fmean(lows[name]), high=fmean(highs[name])) for name in lows},
+        metrics=_estimates(tally.graded.values()) | _best_of_repeats(tally, repeats),
+        bounds=_bounds(tally),
         kinds=_groups(tally, "kind"),
-        rule_metrics=estimates(task.rules.get() for task in done),
-        judges={
-            judge: estimates(task.judges[judge].get() for task in done if judge in task.judges) for judge in judges
-        },
-        without_leaks=_group(tally, [name for name in facets if name not in leaked]) if leaked else None,
-        by={name: _groups(tally, _field(name, known)) for name in by},
+        rule_metrics=_estimates(tally.tasks[task_id].rules.get() for task_id in tally.graded),
+        judges=_by_judge(tally),
+        without_leaks=_without_leaks(tally),
+        by={name: _groups(tally, _resolve_field(name, known_fields)) for name in by},
         stages=tally.stages,
         flags=tally.flags,
         stops=tally.stops,
         usage=tally.usage,
         judge_usage=tally.judge_usage,
         failures=tuple(failure for task in tally.tasks.values() for failure in task.failures),
-        missing_tasks=tuple(name for name in facets if name not in tally.tasks),
-        notes=(*tally.scoring.notes, *out_of_reach(tally), *_uneven(tally, repeats)),
+        missing_tasks=tuple(task_id for task_id in facets if task_id not in tally.tasks),
+        notes=(*tally.scoring.notes, *calibration_warnings(tally), *_uneven_repeats(tally, repeats)),
     )
 
 
-def _uneven(tally: Tally, repeats: int) -> list[str]:
-    short = sum(task.repeats < repeats for task in tally.tasks.values())
-    return [f"{short} of {len(tally.tasks)} tasks have fewer than {repeats} repeats."] if short else []
+def _best_of_repeats(tally: Tally, repeats: int) -> Estimates:
+    """The metrics "max@N:NAME" and "pass@N", if there are repeats."""
+    if repeats < 2:
+        return {}
+    names = {}
+    for kind in KINDS.values():
+        names |= {metric: f"max@{repeats}:{metric}" for metric in kind.best_of_n_metrics}
+        if kind.pass_at_n_metric:
+            names[kind.pass_at_n_metric] = f"pass@{repeats}"
+    bests = (tally.tasks[task_id].best for task_id in tally.graded)
+    return _estimates({name: best[metric] for metric, name in names.items() if metric in best} for best in bests)
 
 
-def _groups(tally: Tally, field: str) -> dict[str, Group]:
-    members: dict[str, list[str]] = defaultdict(list)
-    for name, facets in tally.scoring.facets.items():
-        members[facets.get(field, "(none)")].append(name)
-    natural = ("wide", "deep", "EASY", "MEDIUM", "HARD", "under 8", "8-15", "16-30", "over 30")
-    order = sorted(members, key=lambda value: (natural.index(value) if value in natural else len(natural), value))
-    return {value: _group(tally, members[value]) for value in order}
+def _bounds(tally: Tally) -> dict[str, MetricBounds]:
+    lows = _values_by_metric(task.low.get() for task in tally.tasks.values())
+    highs = _values_by_metric(task.high.get() for task in tally.tasks.values())
+    return {metric: MetricBounds(low=fmean(lows[metric]), high=fmean(highs[metric])) for metric in lows}
 
 
-def _group(tally: Tally, names: Sequence[str]) -> Group:
-    graded = [tally.graded[name] for name in names if name in tally.graded]
-    return Group(tasks=len(names), graded=len(graded), metrics=estimates(graded))
+def _by_judge(tally: Tally) -> dict[str, Estimates]:
+    tasks_by_judge = defaultdict(list)
+    for task_id in tally.graded:
+        for judge, means in tally.tasks[task_id].judges.items():
+            tasks_by_judge[judge].append(means.get())
+    return {judge: _estimates(tasks) for judge, tasks in tasks_by_judge.items()}
+
+
+def _without_leaks(tally: Tally) -> TaskGroup | None:
+    leaked = {task_id for task_id, task in tally.tasks.items() if task.leaked}
+    if not leaked:
+        return None
+    return _group(tally, [task_id for task_id in tally.scoring.facets if task_id not in leaked])
+
+
+def _uneven_repeats(tally: Tally, repeats: int) -> list[str]:
+    fewer = sum(task.repeats < repeats for task in tally.tasks.values())
+    return [f"{fewer} of {len(tally.tasks)} tasks have fewer than {repeats} repeats."] if fewer else []
+
+
+def _groups(tally: Tally, field: str) -> dict[str, TaskGroup]:
+    tasks_by_value: dict[str, list[str]] = defaultdict(list)
+    for task_id, facets in tally.scoring.facets.items():
+        tasks_by_value[facets.get(field, "(none)")].append(task_id)
+    return {value: _group(tally, tasks_by_value[value]) for value in sorted(tasks_by_value, key=facet_order)}
+
+
+def _group(tally: Tally, task_ids: Sequence[str]) -> TaskGroup:
+    graded = [tally.graded[task_id] for task_id in task_ids if task_id in tally.graded]
+    return TaskGroup(tasks=len(task_ids), graded=len(graded), metrics=_estimates(graded))
 
 
 def _rankings(tallies: Sequence[Tally]) -> tuple[list[Ranking], list[str]]:
+    """The rankings, and notes on the systems that could not be ranked together."""
     rankings, notes = [], []
-    for kind, metric in RANKING_METRIC.items():
-        alike: dict[str, dict[str, dict[str, float]]] = defaultdict(dict)
-        for tally in sorted(tallies, key=lambda tally: tally.scoring.system):
-            if scores := tally.scores(metric):
-                alike[repr(bearing_parts(tally.scoring.signature, kind))][tally.scoring.system] = scores
-        if len(alike) > 1:
+    for kind in KINDS:
+        metric = KINDS[kind].ranking_metric
+        groups = _scores_by_signature(tallies, kind)
+        if len(groups) > 1:
             notes.append(
                 f"The {kind} scores have different signatures; only systems that share one are ranked together."
             )
-        for systems in sorted(alike.values(), key=len, reverse=True):
+        for systems in groups:
             common = sorted(set.intersection(*(set(scores) for scores in systems.values())))
             if not common:
                 notes.append(f"No {kind} task is graded for all of {', '.join(systems)}, so they are not ranked.")
                 continue
-            values = {name: [scores[task] for task in common] for name, scores in systems.items()}
-            rankings.append(Ranking(kind=kind, metric=metric, tasks=len(common), places=_places(metric, values)))
+            values = {name: [scores[task_id] for task_id in common] for name, scores in systems.items()}
+            rankings.append(Ranking(kind=kind, metric=metric, tasks=len(common), places=_rank(metric, values)))
     return rankings, notes
 
 
-def _places(metric: str, values: Mapping[str, Sequence[float]]) -> tuple[Place, ...]:
+def _scores_by_signature(tallies: Sequence[Tally], kind: TaskKind) -> list[dict[str, dict[str, float]]]:
+    """Groups of systems that share a signature, the largest first. Each system has its score on each task."""
+    groups: dict[str, dict[str, dict[str, float]]] = defaultdict(dict)
+    for tally in sorted(tallies, key=lambda tally: tally.scoring.system):
+        if scores := tally.scores(KINDS[kind].ranking_metric):
+            groups[repr(signature_parts(tally.scoring.signature, kind))][tally.scoring.system] = scores
+    return sorted(groups.values(), key=len, reverse=True)
+
+
+def _rank(metric: str, values: Mapping[str, Sequence[float]]) -> tuple[RankedSystem, ...]:
     names = sorted(values, key=lambda name: -math.fsum(values[name]))
-    # The scores themselves decide who is whose neighbour, so the correction has to cover every pair.
-    pairs = list(combinations(names, 2))
-    adjusted = dict(zip(pairs, holm([sign_flip_p(values[a], values[b]) for a, b in pairs]), strict=True))
-    places = []
-    for name, below in zip(names, [*names[1:], ""], strict=True):
-        p_value = adjusted.get((name, below))
-        apart = None if p_value is None else p_value < ALPHA
-        above = tuple(other for other in names if adjusted.get((name, other), 1.0) < ALPHA)
-        score = estimate(metric, values[name])
-        places.append(Place(name=name, estimate=score, p_value=p_value, apart=apart, above=above))
-    return tuple(places)
+    # The scores themselves decide which systems are neighbours, so the correction has to cover every pair.
+    tests = all_pairs({name: values[name] for name in names})
+    ranked = []
+    for position, name in enumerate(names):
+        lower = names[position + 1 :]
+        p_value = tests[name, lower[0]].p_value if lower else None
+        ranked.append(
+            RankedSystem(
+                name=name,
+                estimate=estimate(metric, values[name]),
+                p_value=p_value,
+                apart=None if p_value is None else p_value < ALPHA,
+                above=tuple(other for other in lower if tests[name, other].p_value < ALPHA),
+            )
+        )
+    return tuple(ranked)
+
+
+Place = RankedSystem  # ALIAS

@@ -1,70 +1,49 @@
-"""What a system's scores depend on, and what a reader should know of them."""
+"""What a system's scores depend on (their signature), and the notes that are saved with them."""
 
 from collections.abc import Collection, Sequence
-from typing import TYPE_CHECKING
 
-from transect.errors import InputError
-from transect.records import Benchmark, Label, Signature, Table, Task, TaskKind, digest
-from transect.score.graders.rules import SCORER_VERSION
-from transect.score.inputs import Entrant
+from transect.kinds import KINDS
+from transect.records import Benchmark, Label, Signature, Task, TaskKind, digest
+from transect.score.graders import grader_for
+from transect.score.graders.panel import Panel
+from transect.score.inputs import SystemInput
 from transect.store.results import Scoring
 
-if TYPE_CHECKING:
-    from transect.score.graders.judged import Panel
+# Raise it with any change to the rules or the arithmetic that can change a score.
+SCORER_VERSION = "1"
 
 
 def sign(
-    benchmark: Benchmark, panel: "Panel | None", kinds: Collection[TaskKind], saved: Collection[str] = ()
+    benchmark: Benchmark, panel: Panel | None, kinds: Collection[TaskKind], saved_judges: Collection[str] = ()
 ) -> Signature:
-    """The signature of answers of these kinds. `saved` names the judges of any saved verdicts."""
+    """The signature of answers of these kinds. `saved_judges` are the judges of any saved verdicts."""
     signature = Signature(benchmark=benchmark.content_hash, scorer=SCORER_VERSION)
-    if saved:
-        signature = signature.replace(judges=tuple(sorted(saved)), protocol="saved")
-    if panel and "deep" in kinds:
-        if twice := panel.judges.keys() & set(saved):
-            raise InputError(
-                f"{twice.pop()} is a --judge and has saved verdicts too", remedy="Leave out one of the two."
-            )
-        protocol = panel.protocol
-        signature = signature.replace(
-            judges=tuple(sorted((*saved, *panel.judges))),
-            prompt=protocol.prompt_hash,
-            protocol=protocol.name + ("+saved" if saved else ""),
-            settings={"passes": str(protocol.passes), "criteria-per-call": str(protocol.criteria_per_call)},
-        )
-    if panel and "wide" in kinds:
-        from transect.judges.table import table_prompt_hash
-
-        signature = signature.replace(table_judges=tuple(panel.table_judges), table_prompt=table_prompt_hash())
+    if saved_judges:
+        signature = signature.replace(judges=tuple(sorted(saved_judges)), protocol="saved")
+    for kind in KINDS:
+        if panel and kind in kinds:
+            signature = grader_for(kind).sign(signature, panel)
     return signature
 
 
-def describe(
-    benchmark: Benchmark, tasks: Sequence[Task], entrant: Entrant, panel: "Panel | None", labels: Sequence[Label]
+def describe_scoring(
+    benchmark: Benchmark, tasks: Sequence[Task], system: SystemInput, panel: Panel | None, labels: Sequence[Label]
 ) -> Scoring:
-    signature = sign(benchmark, panel, {task.kind for task in tasks if entrant.offsets.get(task.id)}, entrant.judges)
+    """The contents of a system's `scoring.json`."""
+    answered_kinds = {task.kind for task in tasks if system.offsets.get(task.id)}
+    signature = sign(benchmark, panel, answered_kinds, system.saved_judges)
     settings, notes = dict(signature.settings), []
     if len(tasks) < len(benchmark.tasks):
         settings["tasks"] = f"{len(tasks)}of{len(benchmark.tasks)}"
     if labels:
         settings["corrections"] = digest("".join(label.model_dump_json() for label in labels))[:8]
         notes.append(f"People's corrections apply ({len(labels)} in all).")
-    if entrant.skipped:
-        notes.append(f"{entrant.skipped} lines for tasks outside the benchmark were skipped.")
-    if panel and signature.prompt:
-        notes += panel.notes()
-    if not panel and any(isinstance(task.gold, Table) and task.gold.entity for task in tasks):
-        notes.append("Whether an answer is about the right entity was not checked: that takes --judge.")
-    if isinstance(calibration := benchmark.meta.get("calibration"), dict):
-        span = calibration.get("score_range")
-        ends = [f"{100 * end:.0f}" for end in span if isinstance(end, int | float)] if isinstance(span, list) else []
-        fitted = f" ({' to '.join(ends)})" if ends else ""
-        notes.append(
-            "The rubrics are shortened. Score estimates the full rubrics', but is pulled towards the systems that they "
-            f"were calibrated on{fitted}: it flatters a weaker one. Axes and pass rate are not on the full scale."
-        )
+    if system.skipped:
+        notes.append(f"{system.skipped} lines for tasks outside the benchmark were skipped.")
+    for kind in KINDS:
+        notes += grader_for(kind).notes(benchmark, tasks, signature, panel)
     return Scoring(
-        system=entrant.name,
+        system=system.name,
         benchmark=benchmark.name,
         benchmark_version=benchmark.version,
         benchmark_size=len(benchmark.tasks),
@@ -77,5 +56,5 @@ def describe(
 
 
 def _facets(task: Task, benchmark: Benchmark) -> dict[str, str]:
-    # A sealed task's free fields are sealed with its gold.
+    # A sealed task's `meta` is as secret as its gold.
     return (task.replace(meta={}) if benchmark.sealed else task).facets

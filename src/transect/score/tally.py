@@ -7,8 +7,8 @@ from transect.records import Bounds, Failure, Metrics, Record, Stage, Usage
 from transect.store.results import SavedSystem
 
 
-class Outcome(Record):
-    """A grade without its details, which are most of its bytes."""
+class BriefGrade(Record):
+    """A `Grade` without its verdicts, rows and citations, which are slow to read."""
 
     task_id: str
     repeat: int = 0
@@ -24,7 +24,7 @@ class Outcome(Record):
     failure: Failure | None = None
 
 
-class _Means:
+class _RunningMeans:
     """Running means, so that memory does not grow with the repeats."""
 
     def __init__(self) -> None:
@@ -46,30 +46,33 @@ class TaskTally:
 
     repeats: int = 0
     failures: list[Failure] = field(default_factory=list)
-    leaked: bool = False
+    leaked: bool = False  # the system may have seen a leaked copy of the gold
     best: Metrics = field(default_factory=dict)
-    mean: _Means = field(default_factory=_Means)
-    low: _Means = field(default_factory=_Means)
-    high: _Means = field(default_factory=_Means)
-    rules: _Means = field(default_factory=_Means)
-    judges: dict[str, _Means] = field(default_factory=lambda: defaultdict(_Means))
+    mean: _RunningMeans = field(default_factory=_RunningMeans)
+    low: _RunningMeans = field(default_factory=_RunningMeans)  # of the lower bounds
+    high: _RunningMeans = field(default_factory=_RunningMeans)  # of the upper bounds
+    rules: _RunningMeans = field(default_factory=_RunningMeans)  # before any judge
+    judges: dict[str, _RunningMeans] = field(default_factory=lambda: defaultdict(_RunningMeans))
 
-    def add(self, outcome: Outcome) -> None:
+    def add(self, grade: BriefGrade) -> None:
         self.repeats += 1
-        if outcome.failure:
-            self.failures.append(outcome.failure)
-        self.leaked |= any(flag.startswith("leak:") for flag in outcome.flags)
-        self.best |= {name: value for name, value in outcome.metrics.items() if value >= self.best.get(name, 0.0)}
-        self.mean.add(outcome.metrics)
-        self.low.add(outcome.metrics | {name: low for name, (low, _) in outcome.bounds.items()})
-        self.high.add(outcome.metrics | {name: high for name, (_, high) in outcome.bounds.items()})
-        self.rules.add(outcome.rule_metrics)
-        for judge, metrics in outcome.judge_metrics.items():
+        if grade.failure:
+            self.failures.append(grade.failure)
+        self.leaked |= any(flag.startswith("leak:") for flag in grade.flags)
+        self.best |= {name: value for name, value in grade.metrics.items() if value >= self.best.get(name, 0.0)}
+        self.mean.add(grade.metrics)
+        self.low.add(grade.metrics | {name: low for name, (low, _) in grade.bounds.items()})
+        self.high.add(grade.metrics | {name: high for name, (_, high) in grade.bounds.items()})
+        self.rules.add(grade.rule_metrics)
+        for judge, metrics in grade.judge_metrics.items():
             self.judges[judge].add(metrics)
 
 
 class Tally:
-    """One system's tasks, in the benchmark's order, and its totals over answers."""
+    """One system's tasks, in the benchmark's order, and its totals over answers.
+
+    `tasks` has every task with a grade or a failure. `graded` has the mean metrics of the tasks with no failure.
+    """
 
     def __init__(self, system: SavedSystem) -> None:
         self.scoring = system.scoring
@@ -79,24 +82,33 @@ class Tally:
         self.usage: Usage | None = None
         self.judge_usage: Usage | None = None
         found: dict[str, TaskTally] = defaultdict(TaskTally)
-        for outcome in system.grades_as(Outcome):
-            found[outcome.task_id].add(outcome)
-            self.flags.update(outcome.flags)
-            if outcome.stage and not outcome.failure:
-                self.stages[outcome.stage] += 1
-            if outcome.stop:
-                self.stops[outcome.stop] += 1
-            if outcome.usage:
-                self.usage = (self.usage or Usage()) + outcome.usage
-            if outcome.judge_usage:
-                self.judge_usage = (self.judge_usage or Usage()) + outcome.judge_usage
-        self.tasks = {name: found[name] for name in self.scoring.facets if name in found}
-        self.graded = {name: task.mean.get() for name, task in self.tasks.items() if not task.failures}
+        for grade in system.grades_as(BriefGrade):
+            found[grade.task_id].add(grade)
+            self._add_to_totals(grade)
+        self.tasks = {task_id: found[task_id] for task_id in self.scoring.facets if task_id in found}
+        self.graded = {task_id: task.mean.get() for task_id, task in self.tasks.items() if not task.failures}
 
     def scores(self, metric: str, judge: str | None = None) -> dict[str, float]:
         """Each graded task's mean over its repeats, by the whole panel or by one of several judges."""
-        found = self.graded
-        if judge is not None:
-            panels = ((name, self.tasks[name].judges) for name in found)
-            found = {name: panel[judge].get() if judge in panel else found[name] for name, panel in panels}
-        return {name: metrics[metric] for name, metrics in found.items() if metric in metrics}
+        scores = {}
+        for task_id, metrics in self.graded.items():
+            by_judge = self.tasks[task_id].judges  # empty if there was only one
+            if judge is not None and judge in by_judge:
+                metrics = by_judge[judge].get()
+            if metric in metrics:
+                scores[task_id] = metrics[metric]
+        return scores
+
+    def _add_to_totals(self, grade: BriefGrade) -> None:
+        self.flags.update(grade.flags)
+        if grade.stage and not grade.failure:
+            self.stages[grade.stage] += 1
+        if grade.stop:
+            self.stops[grade.stop] += 1
+        if grade.usage:
+            self.usage = (self.usage or Usage()) + grade.usage
+        if grade.judge_usage:
+            self.judge_usage = (self.judge_usage or Usage()) + grade.judge_usage
+
+
+Outcome = BriefGrade  # ALIAS

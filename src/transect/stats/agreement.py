@@ -10,11 +10,11 @@ from scipy.special import bdtr, stdtrit
 
 from transect.records import Estimate
 
-FEWEST_CLUSTERS = 5  # under this, an interval from their spread is itself a guess
+_MIN_CLUSTERS = 5  # with fewer, their spread is too uncertain to give an interval
 
 
 def cohen_kappa(first: Sequence[Hashable], second: Sequence[Hashable]) -> float | None:
-    """None when the two raters use one class between them."""
+    """Two raters' agreement beyond chance. None when both give one and the same label to everything."""
     size, ours, theirs = len(first), Counter(first), Counter(second)
     chance = sum(count * theirs[label] for label, count in ours.items())
     if chance == size * size:
@@ -29,13 +29,13 @@ def kappa_interval(
     value = cohen_kappa(first, second)
     if value is None:
         return None
-    groups, labels = codes(clusters), codes([*first, *second])
+    groups, labels = integer_codes(clusters), integer_codes([*first, *second])
     count, classes = int(groups.max()) + 1, int(labels.max()) + 1
     tables = np.zeros((count, classes, classes))
     np.add.at(tables, (groups, labels[: len(first)], labels[len(first) :]), 1)
     # One observation spread over the table keeps perfect agreement on a few items from looking certain.
     rest = tables.sum(0) - tables + 1 / classes**2
-    if count < FEWEST_CLUSTERS:
+    if count < _MIN_CLUSTERS:
         return Estimate(value=value)
     sizes = rest.sum((1, 2))
     chance = (rest.sum(1) * rest.sum(2)).sum(1) / sizes**2
@@ -47,7 +47,7 @@ def kappa_interval(
 
 
 def krippendorff_alpha(units: Iterable[Sequence[Hashable]]) -> float | None:
-    """Nominal alpha. Each unit holds the labels that it got, however many; one with a single label says nothing."""
+    """Nominal alpha. Each unit holds the labels that it got, however many; one with a single label is ignored."""
     totals: Counter[Hashable] = Counter()
     disagreement = 0.0
     for labels, times in Counter(tuple(unit) for unit in units if len(unit) > 1).items():
@@ -61,9 +61,9 @@ def krippendorff_alpha(units: Iterable[Sequence[Hashable]]) -> float | None:
 
 def pair_agreement(units: Iterable[Sequence[Hashable]]) -> float | None:
     """The chance that two labels of one unit are equal, as a mean over units."""
-    kinds = Counter(tuple(unit) for unit in units if len(unit) > 1)
-    shares = [fmean(a == b for a, b in combinations(unit, 2)) for unit in kinds]
-    return fmean(shares, list(kinds.values())) if kinds else None
+    counts = Counter(tuple(unit) for unit in units if len(unit) > 1)
+    shares = [fmean(a == b for a, b in combinations(unit, 2)) for unit in counts]
+    return fmean(shares, list(counts.values())) if counts else None
 
 
 def mcnemar(only_first: int, only_second: int) -> float:
@@ -95,7 +95,7 @@ def effective_size(raters: int, correlated: float) -> float:
     return raters / (1 + (raters - 1) * max(correlated, 0))
 
 
-def codes(values: Sequence[Hashable]) -> np.ndarray:
+def integer_codes(values: Sequence[Hashable]) -> np.ndarray:
     """Number the distinct values in order of appearance."""
     seen: dict[Hashable, int] = {}
     return np.array([seen.setdefault(value, len(seen)) for value in values], dtype=int)

@@ -1,4 +1,4 @@
-"""Does one thing sway a verdict once the others are held fixed?"""
+"""A regression test of whether one factor, such as length, affects verdicts when the others are held fixed."""
 
 import math
 from collections.abc import Hashable, Sequence
@@ -6,12 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from transect.stats.agreement import codes
+from transect.stats.agreement import integer_codes
 
-FEWEST = 10  # clusters in which the cause varies
+_MIN_CLUSTERS = 10  # clusters in which the cause varies
 
 
 class Effect(NamedTuple):
+    """A regression coefficient, and the two-sided p-value of its being 0."""
+
     value: float
     p_value: float
 
@@ -26,10 +28,10 @@ def effect(
 
     The test takes its variance under the null, so it stays valid with few errors, where a Wald test does not. With a
     constant cause it is McNemar's test for clustered pairs.
-    None when the cause cannot be told from the controls, or varies in too few clusters.
+    None when the cause is collinear with the controls, or varies in too few clusters.
     """
-    y, x, groups = np.array(outcome, dtype=float), np.array(cause, dtype=float), codes(clusters)
-    if len(set(groups[x != 0])) < FEWEST:
+    y, x, groups = np.array(outcome, dtype=float), np.array(cause, dtype=float), integer_codes(clusters)
+    if len(set(groups[x != 0])) < _MIN_CLUSTERS:
         return None
     if controls:
         held, both = np.array(controls, dtype=float).T, np.column_stack([y, x])

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 
 from transect.records import Estimate
 
-Z = 1.959963984540054
+Z = 1.959963984540054  # the normal distribution's 97.5% quantile
 
 
 def t_quantile(probability: float, degrees: int) -> float:
+    """A quantile of Student's t distribution."""
     from scipy.special import stdtrit
 
     return float(stdtrit(degrees, probability))
@@ -24,7 +25,7 @@ def mean_interval(values: Sequence[float]) -> Estimate:
     """The mean of one score in 0..1 for each task.
 
     This is Wilson's interval at the sample size whose yes-or-no variance equals the variance observed. Mid-scale
-    it is Student's interval; near 0 or 1, where scores are skewed, it leans the right way and stays in range.
+    it is Student's interval; near 0 or 1, where scores are skewed, it is asymmetric like them and stays within 0..1.
     """
     n = len(values)
     mean = min(max(math.fsum(values) / n, 0.0), 1.0)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-# Slopes are held close together. Fitted freely on ten systems they single out whatever sets those ten apart, and
-# the items so chosen rank new systems worse than a random draw does.
+# The prior on slopes is tight. Free slopes overfit ten systems, and the items that they select rank new systems worse
+# than a random choice does.
 _SLOPE, _SLOPE_SD, _OFFSET_SD = 1.0, 0.15, 6.0
 
 
@@ -15,13 +15,15 @@ def fit_items(responses: np.ndarray, ability: np.ndarray) -> tuple[np.ndarray, n
     slope, offset = np.full(responses.shape[1], _SLOPE), np.zeros(responses.shape[1])
     for _ in range(100):
         chance = _logistic(slope * ability + offset)
-        miss, weight = responses - chance, chance * (1 - chance)
-        by_slope = (miss * ability).sum(0) - (slope - _SLOPE) / _SLOPE_SD**2
-        by_offset = miss.sum(0) - offset / _OFFSET_SD**2
+        residual, weight = responses - chance, chance * (1 - chance)
+        slope_gradient = (residual * ability).sum(0) - (slope - _SLOPE) / _SLOPE_SD**2
+        offset_gradient = residual.sum(0) - offset / _OFFSET_SD**2
+        # One Newton step. The negative Hessian is [[ss, so], [so, oo]].
         ss = (weight * ability**2).sum(0) + _SLOPE_SD**-2
         so = (weight * ability).sum(0)
         oo = weight.sum(0) + _OFFSET_SD**-2
-        step = np.array([oo * by_slope - so * by_offset, ss * by_offset - so * by_slope]) / (ss * oo - so**2)
+        step = np.array([oo * slope_gradient - so * offset_gradient, ss * offset_gradient - so * slope_gradient])
+        step /= ss * oo - so**2
         size = np.abs(step).max(0)
         step /= np.maximum(size, 1)  # a full Newton step overshoots on an item that everyone passes
         slope, offset = slope + step[0], offset + step[1]

@@ -29,7 +29,7 @@ class Difference(Record):
     tasks: int
     estimate: Estimate
     p_value: float
-    detectable: float | None  # the smallest true difference found four times in five; None with no spread to go by
+    detectable: float | None  # the smallest true difference detected at 80% power; None if the gaps do not vary
 
     @property
     def verdict(self) -> Conclusion:
@@ -74,11 +74,11 @@ def sign_flip_p(a: Sequence[float], b: Sequence[float]) -> float:
     z = observed / math.sqrt(float(sizes @ sizes))
     if len(sizes) >= _NORMAL_FROM:
         return math.erfc(z / math.sqrt(2))
-    as_far = int(np.sum(np.abs(2 * _subset_sums(sizes) - sizes.sum()) >= observed - 1e-9))
+    as_extreme = int(np.sum(np.abs(2 * _subset_sums(sizes) - sizes.sum()) >= observed - 1e-9))
     if len(sizes) <= _EXACT_UP_TO:
-        return float(as_far / 2 ** len(sizes))
-    # Hoeffding's bound resolves what the draws cannot, which Holm's correction needs with many systems.
-    return min((as_far + 1) / (_DRAWS + 1), 2 * math.exp(-z * z / 2))
+        return float(as_extreme / 2 ** len(sizes))
+    # Hoeffding's bound reaches smaller p-values than the draws can. Holm's correction needs them with many systems.
+    return min((as_extreme + 1) / (_DRAWS + 1), 2 * math.exp(-z * z / 2))
 
 
 def all_pairs(scores: Mapping[str, Sequence[float]]) -> dict[tuple[str, str], PairTest]:
@@ -138,6 +138,7 @@ def _subset_sums(values: NDArray[np.float64]) -> NDArray[np.float64]:
 
 @lru_cache(maxsize=4)
 def _subsets(n: int) -> NDArray[np.uint8]:
+    """Subsets of n tasks as rows of 0 and 1: all of them, or a fixed random sample when they are too many."""
     if n <= _EXACT_UP_TO:
         return ((np.arange(2**n)[:, None] >> np.arange(n)) & 1).astype(np.uint8)
     bits = np.frombuffer(np.random.default_rng(0).bytes(_DRAWS * ((n + 7) // 8)), np.uint8)

@@ -1,4 +1,4 @@
-"""Prediction-powered means: a judge's score, corrected by a person's labels on a random sample of its verdicts.
+"""Prediction-powered inference (PPI): a judge's score, corrected by a person's labels on a random sample of its verdicts.
 
 The estimator is a ratio estimator over strata (the kinds of verdict), in which each verdict counts for as much as
 overturning it would move its clamped score. Its variance is taken over tasks, so that it holds both the spread of the
@@ -16,18 +16,20 @@ from scipy.special import stdtrit
 
 from transect.records import Estimate
 
-FEWEST_LABELS, FEWEST_TASKS = 20, 5
+MIN_LABELS = 20
+MIN_LABELLED_TASKS = 5
+_STRATA = 4  # a positive or a negative criterion, whose overturning lowers or raises the score
 _PRIOR = 0.5  # pseudo-labels of each outcome in a stratum: no error in a few labels does not prove a perfect judge
-_DRAWS = 100
+_SIMULATIONS = 100
 
 
-class Judged(NamedTuple):
+class JudgedAnswer(NamedTuple):
     """One answer as the judge saw it."""
 
     task: str
     raw: float  # its score before the clamp to 0..1
     steps: Sequence[float]  # what overturning each verdict would add to `raw`
-    faults: Sequence[int] = ()  # the verdicts that are about faults, whose error rates differ from the rest
+    faults: Sequence[int] = ()  # the indexes of the verdicts on negative criteria, which have their own error rates
 
     @property
     def effects(self) -> np.ndarray:
@@ -36,13 +38,14 @@ class Judged(NamedTuple):
 
     @property
     def strata(self) -> np.ndarray:
+        """Each verdict's stratum: 1 if overturning it raises the score, else 0, plus 2 for a negative criterion."""
         strata = (np.array(self.steps, dtype=float) > 0).astype(int)
         strata[list(self.faults)] += 2
         return strata
 
 
-class Checked(NamedTuple):
-    """A person's view of verdict `item` of answer `answer`, which was drawn with probability `chance`."""
+class LabelledVerdict(NamedTuple):
+    """A person's label on verdict `item` of answer `answer`, which was drawn with probability `chance`."""
 
     answer: int
     item: int
@@ -51,7 +54,7 @@ class Checked(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Corrected:
+class CorrectedScores:
     """A corrected score for each task, in a form that can be pooled and subtracted."""
 
     predicted: np.ndarray
@@ -70,10 +73,10 @@ class Corrected:
         return Estimate(value=value, low=low, high=high)
 
 
-def combine(parts: Iterable[tuple[float, Corrected]]) -> Corrected:
+def combine(parts: Iterable[tuple[float, CorrectedScores]]) -> CorrectedScores:
     """A weighted sum over the same tasks: weights that add up to 1 pool samples, and +1 with -1 gives a difference."""
     weights, each = zip(*parts, strict=True)
-    return Corrected(
+    return CorrectedScores(
         predicted=np.array(weights) @ np.array([part.predicted for part in each]),
         residuals=np.array(weights) @ np.array([part.residuals for part in each]),
         unseen=sum(weight**2 * part.unseen for weight, part in zip(weights, each, strict=True)),
@@ -81,44 +84,63 @@ def combine(parts: Iterable[tuple[float, Corrected]]) -> Corrected:
     )
 
 
-def correct(answers: Sequence[Judged], checks: Sequence[Checked]) -> Corrected | None:
+def correct(answers: Sequence[JudgedAnswer], labels: Sequence[LabelledVerdict]) -> CorrectedScores | None:
     """Estimate what a person would have scored, tasks in sorted order. None when the labels are too few."""
-    labelled_tasks = len({answers[check.answer].task for check in checks})
-    if len(checks) < FEWEST_LABELS or labelled_tasks < FEWEST_TASKS:
+    labelled_tasks = len({answers[label.answer].task for label in labels})
+    if len(labels) < MIN_LABELS or labelled_tasks < MIN_LABELLED_TASKS:
         return None
-    names, task_of, repeats = np.unique([a.task for a in answers], return_inverse=True, return_counts=True)
-    share = 1 / repeats[task_of]
-    effects, strata = [a.effects for a in answers], [a.strata for a in answers]
-    masses = share @ np.array([np.bincount(s, np.abs(e), 4) for e, s in zip(effects, strata, strict=True)])
+    task_ids, task_of, repeats = np.unique([a.task for a in answers], return_inverse=True, return_counts=True)
+    tasks = len(task_ids)
+    share = 1 / repeats[task_of]  # each answer's weight in its task's mean
+    effects, strata = [answer.effects for answer in answers], [answer.strata for answer in answers]
+    # A stratum's mass is how far the sum of the tasks' scores would move if all its verdicts were overturned.
+    masses = share @ np.array([np.bincount(s, np.abs(e), _STRATA) for e, s in zip(effects, strata, strict=True)])
 
-    by_stratum: dict[int, list[Checked]] = defaultdict(list)
+    by_stratum: dict[int, list[LabelledVerdict]] = defaultdict(list)
     known: dict[int, dict[int, bool]] = defaultdict(dict)
-    for check in checks:
-        known[check.answer][check.item] = check.overturned
-        if effects[check.answer][check.item]:
-            by_stratum[strata[check.answer][check.item]].append(check)
-    rates, residuals, unseen = np.zeros(4), np.zeros(len(names)), 0.0
+    for label in labels:
+        known[label.answer][label.item] = label.overturned
+        if effects[label.answer][label.item]:
+            by_stratum[strata[label.answer][label.item]].append(label)
+
+    rates, residuals, unseen = np.zeros(_STRATA), np.zeros(tasks), 0.0
     for stratum, mass in enumerate(masses):
-        if not (drawn := by_stratum[stratum]):
-            unseen += (mass / len(names)) ** 2 / 4
+        drawn = by_stratum[stratum]
+        if not drawn:
+            unseen += (mass / tasks) ** 2 / 4  # the largest variance that a rate can have
             continue
-        sizes = np.array([share[c.answer] * abs(effects[c.answer][c.item]) for c in drawn])
-        weights = sizes / [c.chance for c in drawn]
-        weights /= weights.sum()
-        overturned, tasks = np.array([c.overturned for c in drawn]), task_of[[c.answer for c in drawn]]
-        rate = rates[stratum] = weights @ overturned
-        leverage = np.bincount(tasks, weights, len(names))
-        misses = np.bincount(tasks, weights * (overturned - rate), len(names)) / np.sqrt(np.maximum(1 - leverage, 1e-6))
-        residuals += (1 if stratum % 2 else -1) * mass * misses
-        unseen += (mass / len(names)) ** 2 * _unseen(rate, 1 / (weights @ weights)) * max(1 - sizes.sum() / mass, 0)
+        sizes = np.array([share[label.answer] * abs(effects[label.answer][label.item]) for label in drawn])
+        rate, task_residuals, effective_labels = _overturn_rate(drawn, sizes, task_of)
+        rates[stratum] = rate
+        raises_score = stratum % 2
+        residuals += (1 if raises_score else -1) * mass * task_residuals
+        unlabelled_share = max(1 - sizes.sum() / mass, 0)
+        unseen += (mass / tasks) ** 2 * _added_variance(rate, effective_labels) * unlabelled_share
 
-    noise = np.random.default_rng(0)
-    scores = [_expected(answer, effects[i], rates[strata[i]], known[i], noise) for i, answer in enumerate(answers)]
-    return Corrected(np.bincount(task_of, share * scores), residuals, float(unseen), labelled_tasks)
+    rng = np.random.default_rng(0)
+    scores = [_expected_score(a, effects[i], rates[strata[i]], known[i], rng) for i, a in enumerate(answers)]
+    return CorrectedScores(np.bincount(task_of, share * scores), residuals, float(unseen), labelled_tasks)
 
 
-def draw(answer: Judged, size: int, rng: random.Random) -> dict[int, float]:
-    """Draw verdicts of one answer, the weightier ones more often. Returns the chance that each had."""
+def _overturn_rate(
+    labels: Sequence[LabelledVerdict], sizes: np.ndarray, task_of: np.ndarray
+) -> tuple[float, np.ndarray, float]:
+    """One stratum's rate of overturned verdicts, each task's residual from it, and the effective number of labels.
+
+    Each label is weighted by its effect on the score (`sizes`), over its probability of being drawn.
+    """
+    weights = sizes / [label.chance for label in labels]
+    weights /= weights.sum()
+    overturned = np.array([label.overturned for label in labels])
+    rate = weights @ overturned
+    label_tasks, tasks = task_of[[label.answer for label in labels]], task_of.max() + 1
+    leverage = np.bincount(label_tasks, weights, tasks)
+    residuals = np.bincount(label_tasks, weights * (overturned - rate), tasks) / np.sqrt(np.maximum(1 - leverage, 1e-6))
+    return rate, residuals, 1 / (weights @ weights)
+
+
+def draw(answer: JudgedAnswer, size: int, rng: random.Random) -> dict[int, float]:
+    """Draw verdicts of one answer, those with a larger effect more often. Returns the probability of each."""
     sizes = np.abs(answer.effects)
     if len(sizes) <= size:
         return dict.fromkeys(range(len(sizes)), 1.0)
@@ -134,21 +156,28 @@ def draw(answer: Judged, size: int, rng: random.Random) -> dict[int, float]:
     return {order[hit]: min(float(chances[order[hit]]), 1.0) for hit in np.minimum(hits, len(sizes) - 1)}
 
 
-def _unseen(rate: float, size: float) -> float:
+def _added_variance(rate: float, size: float) -> float:
     """How much more variance a proportion has once pseudo-labels are added, after Agresti and Coull."""
     adjusted = (rate * size + _PRIOR) / (size + 2 * _PRIOR)
     return max(adjusted * (1 - adjusted) / (size + 2 * _PRIOR) - rate * (1 - rate) / size, 0)
 
 
-def _expected(
-    answer: Judged, effects: np.ndarray, rates: np.ndarray, known: dict[int, bool], noise: np.random.Generator
+def _expected_score(
+    answer: JudgedAnswer, effects: np.ndarray, rates: np.ndarray, known: dict[int, bool], rng: np.random.Generator
 ) -> float:
     """The clamped score to expect when each verdict is overturned at its rate."""
     steps = np.array(answer.steps, dtype=float)
     if answer.raw + steps[steps < 0].sum() > -1e-9 and answer.raw + steps[steps > 0].sum() < 1 + 1e-9:
         return float(answer.raw + rates @ steps)
     # Errors interact through the clamp. Only that part is simulated: their single effects are known exactly.
-    overturned = noise.random((_DRAWS, len(steps))) < rates
+    overturned = rng.random((_SIMULATIONS, len(steps))) < rates
     overturned[:, list(known)] = list(known.values())
     together = np.clip(answer.raw + overturned @ steps, 0, 1) - overturned @ effects
     return float(together.mean() + rates @ effects)
+
+
+Judged = JudgedAnswer  # ALIAS
+Checked = LabelledVerdict  # ALIAS
+Corrected = CorrectedScores  # ALIAS
+FEWEST_LABELS = MIN_LABELS  # ALIAS
+FEWEST_TASKS = MIN_LABELLED_TASKS  # ALIAS

@@ -10,12 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from transect.errors import InputError
+from transect.versions import CALL_CACHE
 
-FORMAT = 1
-_PATIENCE = 30.0  # seconds to wait for another process's write
+_BUSY_TIMEOUT = 30.0  # seconds to wait for another process's write
 
 
 def cache_folder() -> Path:
+    """TRANSECT_CACHE_DIR, or else `.transect` in the working directory."""
     return Path(os.environ.get("TRANSECT_CACHE_DIR") or ".transect").expanduser().absolute()
 
 
@@ -27,10 +28,10 @@ class CallCache:
         self._connection: sqlite3.Connection | None = None
 
     def get(self, key: str) -> Any:
-        """The value under `key`, or None. Looking creates no file."""
+        """The value under `key`, or None. Reading creates no file."""
         if self._connection is None and not self.path.exists():
             return None
-        with self._explained():
+        with self._as_input_error():
             row = self._open().execute("SELECT reply FROM calls WHERE key = ?", (key,)).fetchone()
         try:
             return None if row is None else json.loads(row[0])
@@ -40,13 +41,13 @@ class CallCache:
     def put(self, entries: Mapping[str, object]) -> None:
         """Store them all, or none."""
         rows = [(key, json.dumps(value)) for key, value in entries.items()]
-        with self._explained(), self._open() as connection:
+        with self._as_input_error(), self._open() as connection:
             connection.execute("BEGIN IMMEDIATE")
             connection.executemany("INSERT OR REPLACE INTO calls VALUES (?, ?)", rows)
 
     def prepare(self) -> None:
         """Create the file now, so that a folder that cannot be written is found before a call is paid for."""
-        with self._explained():
+        with self._as_input_error():
             self._open()
 
     def close(self) -> None:
@@ -60,7 +61,7 @@ class CallCache:
             if not folder.is_dir():
                 folder.mkdir(parents=True, exist_ok=True)
                 (folder / ".gitignore").write_text("*\n")  # replies quote private reports and gold
-            connection = sqlite3.connect(self.path, timeout=_PATIENCE, isolation_level=None, check_same_thread=False)
+            connection = sqlite3.connect(self.path, timeout=_BUSY_TIMEOUT, isolation_level=None, check_same_thread=False)
             try:
                 self._set_up(connection)
             except BaseException:
@@ -71,10 +72,10 @@ class CallCache:
 
     def _set_up(self, connection: sqlite3.Connection) -> None:
         version = connection.execute("PRAGMA user_version").fetchone()[0]
-        if version > FORMAT:
-            problem = f"this call cache has format {version}, and this Transect reads format {FORMAT}"
-            raise InputError(problem, path=self.path, remedy="Upgrade Transect, or set TRANSECT_CACHE_DIR.")
-        deadline = time.monotonic() + _PATIENCE
+        is_new = version == 0
+        if not is_new:
+            CALL_CACHE.check(version, self.path)
+        deadline = time.monotonic() + _BUSY_TIMEOUT
         while True:  # SQLite does not wait for the lock that this switch needs
             try:
                 connection.execute("PRAGMA journal_mode = WAL")
@@ -84,12 +85,12 @@ class CallCache:
                     raise
                 time.sleep(0.02)
         connection.execute("PRAGMA synchronous = NORMAL")
-        if version == 0:
+        if is_new:
             connection.execute("CREATE TABLE IF NOT EXISTS calls (key TEXT PRIMARY KEY, reply TEXT NOT NULL)")
-            connection.execute(f"PRAGMA user_version = {FORMAT}")
+            connection.execute(f"PRAGMA user_version = {CALL_CACHE.version}")
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _as_input_error(self) -> Iterator[None]:
         try:
             yield
         except sqlite3.Error as error:

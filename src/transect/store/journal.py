@@ -1,4 +1,4 @@
-"""Transect's own JSON Lines files: versioned, and appended so that a kill loses at most the line in flight."""
+"""Transect's own JSON Lines files: versioned, and appended so that a kill loses at most the line being written."""
 
 import json
 import os
@@ -12,12 +12,12 @@ from pydantic_core import PydanticSerializationError
 
 from transect.errors import InputError
 from transect.records import Record
+from transect.versions import RECORD
 
-FORMAT = 1
 R = TypeVar("R", bound=Record)
-_CURRENT = b'{"format":%d,' % FORMAT
+_CURRENT = b'{"format":%d,' % RECORD.version  # how every line that this version writes begins
 # Readers outside Transect rely on these fields, so they are written even at their defaults.
-_ALWAYS = {"repeat": b'"repeat":0,', "verdicts": b'"verdicts":[],'}
+_ALWAYS_WRITTEN = {"repeat": b'"repeat":0,', "verdicts": b'"verdicts":[],'}
 
 
 def to_line(record: Record) -> bytes:
@@ -27,27 +27,25 @@ def to_line(record: Record) -> bytes:
     except PydanticSerializationError:  # half of a surrogate pair, which UTF-8 cannot hold
         text = json.dumps(record.model_dump(exclude_defaults=True), ensure_ascii=False)
         body = text.encode("utf-8", "replace")
-    kept = b"".join(text for name, text in _ALWAYS.items() if getattr(record, name, None) in (0, ()))
-    head = _CURRENT + kept
-    return (head[:-1] if body == b"{}" else head) + body[1:] + b"\n"
+    defaults = b"".join(text for name, text in _ALWAYS_WRITTEN.items() if getattr(record, name, None) in (0, ()))
+    start = _CURRENT + defaults
+    if body == b"{}":
+        start = start.removesuffix(b",")
+    return start + body.removeprefix(b"{") + b"\n"
 
 
 def from_line(kind: type[R], line: bytes, path: Path, number: int | None = None) -> R:
-    """Read a stored record, refusing one from a later format."""
+    """Read a stored record, migrating one of an earlier format and refusing one of a later."""
     try:
         if not line.startswith(_CURRENT):
-            fields = json.loads(line)
-            version = fields.get("format", FORMAT) if isinstance(fields, dict) else FORMAT
-            if version != FORMAT:
-                problem = f"this is format {version}, and this Transect reads format {FORMAT}"
-                raise InputError(problem, path=path, line=number, remedy="Upgrade Transect.")
+            line = _upgrade(line, path, number)
         return kind.model_validate_json(line)
     except ValidationError as error:
         first = error.errors()[0]
         problem = f"{'.'.join(map(str, first['loc']))}: {first['msg']}".lstrip(": ")
     except (json.JSONDecodeError, UnicodeDecodeError):
         problem = "not JSON"
-    raise InputError(f"damaged record ({problem})", path=path, line=number, remedy="Mend or delete the line.")
+    raise InputError(f"damaged record ({problem})", path=path, line=number, remedy="Fix or delete the line.")
 
 
 def read_journal(path: Path, kind: type[R]) -> Iterator[R]:
@@ -56,7 +54,7 @@ def read_journal(path: Path, kind: type[R]) -> Iterator[R]:
         return
     with path.open("rb") as file:
         for number, line in enumerate(file, 1):
-            if line.strip() and (line.endswith(b"\n") or _is_whole(line)):
+            if line.strip() and (line.endswith(b"\n") or _is_valid_json(line)):
                 yield from_line(kind, line, path, number)
 
 
@@ -66,7 +64,7 @@ class Journal:
     def __init__(self, path: Path) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         self._file = path.open("a+b", buffering=0)
-        self._mend_tail()
+        self._repair_last_line()
 
     def append(self, record: Record) -> None:
         line = memoryview(to_line(record))
@@ -87,7 +85,8 @@ class Journal:
     def __exit__(self, kind: type[BaseException] | None, error: BaseException | None, at: TracebackType | None) -> None:
         self.close()
 
-    def _mend_tail(self) -> None:
+    def _repair_last_line(self) -> None:
+        """If the last line lacks its newline, add one. If a kill left it half written, remove it."""
         start = self._file.seek(0, os.SEEK_END)
         tail = b""
         while start and b"\n" not in tail:
@@ -95,13 +94,18 @@ class Journal:
             start = self._file.seek(start - size)
             tail = self._file.read(size) + tail
         last = tail.rpartition(b"\n")[2]
-        if last and _is_whole(last):
+        if last and _is_valid_json(last):
             self._file.write(b"\n")
         elif last:
             self._file.truncate(start + len(tail) - len(last))
 
 
-def _is_whole(line: bytes) -> bool:
+def _upgrade(line: bytes, path: Path, number: int | None) -> bytes:
+    fields = json.loads(line)
+    return json.dumps(RECORD.upgrade(fields, path, number)).encode() if isinstance(fields, dict) else line
+
+
+def _is_valid_json(line: bytes) -> bool:
     try:
         json.loads(line)
     except ValueError:

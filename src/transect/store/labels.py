@@ -1,37 +1,41 @@
-"""The design of a sample, kept in DIR/samples.jsonl: what was drawn, with what chance, and what the judge had said."""
+"""Random samples of verdicts for people to label (DIR/samples.jsonl), and their labels (DIR/corrections.jsonl).
+
+A sample records what was drawn, with what probability, and what the judge had said. `transect.stats.ppi` needs all
+three to correct a score.
+"""
 
 from collections.abc import Mapping
 from pathlib import Path
 
 from transect.records import Doubt, Label, Record, TaskKind
-from transect.stats.ppi import Checked, Judged
+from transect.stats.ppi import JudgedAnswer, LabelledVerdict
 from transect.store.journal import read_journal
 from transect.store.results import CORRECTIONS
 
 SAMPLES = "samples.jsonl"
 
 
-class Ask(Record):
-    """One row of a sheet."""
+class SampleItem(Record):
+    """One criterion or cell that a person is asked to label. It is one row of their spreadsheet."""
 
-    item: str
-    said: bool  # met, or a match
+    item: str  # its id
+    said: bool  # the verdict at the time of the draw: met, or a match
     criterion_id: str = ""
     doubt: Doubt | None = None
     by: str = ""  # who decided a cell; empty when it was a person
     kind: str = ""  # of the cell
-    aliases: tuple[str, ...] = ()  # its other right answers
+    aliases: tuple[str, ...] = ()  # the cell's other right answers
 
 
-class Pick(Record):
-    """A drawn criterion, or a drawn table row with all its open cells."""
+class SampleUnit(Record):
+    """One thing that was drawn: a criterion, or a table's row with all its cells that need a label."""
 
-    index: int  # into the answer's steps
-    chance: float
-    asks: tuple[Ask, ...]
+    index: int  # into the answer's `steps`
+    chance: float  # its probability of being drawn
+    asks: tuple[SampleItem, ...]
 
 
-class Frame(Record):
+class AnswerSnapshot(Record):
     """One answer at the time of the draw. Labels change later grades, so the correction starts from this copy."""
 
     system: str
@@ -41,43 +45,52 @@ class Frame(Record):
     answer_hash: str
     task_hash: str
     score: float  # the judges' own
-    raw: float
-    steps: tuple[float, ...] = ()
-    faults: tuple[int, ...] = ()
-    picks: tuple[Pick, ...] = ()
+    raw: float  # the score before it is clamped to 0..1
+    steps: tuple[float, ...] = ()  # what overturning each verdict would add to `raw`
+    faults: tuple[int, ...] = ()  # the indexes of the verdicts on negative criteria
+    picks: tuple[SampleUnit, ...] = ()  # what was drawn from this answer
 
     @property
-    def judged(self) -> Judged:
-        return Judged(self.task_id, self.raw, self.steps, self.faults)
+    def judged(self) -> JudgedAnswer:
+        """This answer in the form that `transect.stats.ppi` takes."""
+        return JudgedAnswer(self.task_id, self.raw, self.steps, self.faults)
 
-    def checks(self, position: int, labels: Mapping[str, bool]) -> list[Checked]:
-        """The picks that a person has finished."""
-        return [
-            Checked(
-                position,
-                pick.index,
-                pick.chance,
-                all(labels[a.item] for a in pick.asks) != all(a.said for a in pick.asks),
-            )
-            for pick in self.picks
-            if all(ask.item in labels for ask in pick.asks)
-        ]
+    def checks(self, position: int, labels: Mapping[str, bool]) -> list[LabelledVerdict]:
+        """The drawn units whose every item has a label. `position` is this answer's index among the answers."""
+        labelled = []
+        for unit in self.picks:
+            if all(item.item in labels for item in unit.asks):
+                by_person = all(labels[item.item] for item in unit.asks)
+                by_judge = all(item.said for item in unit.asks)
+                labelled.append(LabelledVerdict(position, unit.index, unit.chance, overturned=by_person != by_judge))
+        return labelled
 
 
-class Draw(Record):
+class Sample(Record):
+    """One random sample, with all the answers that it was drawn from."""
+
     seed: int
-    answers: tuple[Frame, ...]
+    answers: tuple[AnswerSnapshot, ...]
 
 
 class SheetLabel(Label):
-    """`item` is set when the label came from a random sample. Only such labels may correct a mean."""
+    """A label from a spreadsheet. `item` is set if it is from a random sample: only such labels may correct a mean."""
 
     item: str = ""
 
 
-def read_draws(folder: Path) -> list[Draw]:
-    return list(read_journal(folder / SAMPLES, Draw))
+def read_samples(folder: Path) -> list[Sample]:
+    """The samples drawn from a results folder, the oldest first."""
+    return list(read_journal(folder / SAMPLES, Sample))
 
 
 def read_corrections(folder: Path) -> list[SheetLabel]:
+    """People's labels on a results folder, the oldest first."""
     return list(read_journal(folder / CORRECTIONS, SheetLabel))
+
+
+Ask = SampleItem  # ALIAS
+Pick = SampleUnit  # ALIAS
+Frame = AnswerSnapshot  # ALIAS
+Draw = Sample  # ALIAS
+read_draws = read_samples  # ALIAS

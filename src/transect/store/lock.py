@@ -14,7 +14,7 @@ LOCK = ".lock"
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    """Create `folder` and keep other commands from writing to it. The lock dies with its process."""
+    """Create `folder` and keep other commands from writing to it. The lock is released if the process dies."""
     if folder.exists() and not folder.is_dir():
         raise InputError("this is a file", path=folder, remedy="Name a folder for the output.")
     folder.mkdir(parents=True, exist_ok=True)

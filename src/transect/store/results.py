@@ -28,9 +28,13 @@ FAILURES = "failures.jsonl"
 INPUTS = "inputs"
 ANSWERS = f"{INPUTS}/answers.jsonl"
 CORRECTIONS = "corrections.jsonl"  # in DIR, for all systems
+# What some file system forbids, and an extension that could make the folder clash with a file in DIR.
+_UNSAFE_IN_NAME = re.compile(r'[\x00-\x1f<>:"/\\|?*\ud800-\udfff]|^[. ]|[. ]$|\.(?=(?:jsonl?|html|md|csv)$)')
 
 
 class Scoring(Record):
+    """The contents of `scoring.json`."""
+
     system: str
     benchmark: str
     benchmark_version: str = "1"
@@ -63,7 +67,7 @@ class SavedSystem:
     def grades_as(self, kind: type[R]) -> Iterator[R]:
         """Every grade, read into a type that may hold only some of its fields."""
         if not (self.folder / GRADES).is_file():
-            raise InputError(f"{GRADES} is gone", path=self.folder, remedy="Score this system again.")
+            raise InputError(f"{GRADES} is missing", path=self.folder, remedy="Score this system again.")
         for name in (GRADES, FAILURES):
             yield from read_journal(self.folder / name, kind)
 
@@ -100,23 +104,24 @@ def find_system(folder: Path) -> SavedSystem:
 
 def folder_name(system: str) -> str:
     """The system's name where every file system allows it, else a safe form that no other name shares."""
-    safe = re.sub(r'[\x00-\x1f<>:"/\\|?*\ud800-\udfff]|^[. ]|[. ]$|\.(?=(?:jsonl?|html|md|csv)$)', "_", system)[:60]
+    safe = _UNSAFE_IN_NAME.sub("_", system)[:60]
     return safe if safe == system and safe else f"{safe}-{digest(system)[:6]}"
 
 
-def is_whole(folder: Path) -> bool:
+def is_complete(folder: Path) -> bool:
     """Whether `folder` holds a system's results, with no failure among them."""
     return (folder / SCORING).is_file() and not any(read_journal(folder / FAILURES, Record))
 
 
 def write_scoring(folder: Path, scoring: Scoring) -> None:
+    """Write a system's `scoring.json`."""
     (folder / SCORING).write_bytes(to_line(scoring))
 
 
 def publish(draft: Path, folder: Path) -> SavedSystem:
     """Move a finished system's results into place. Other files in `folder`, such as a run's, stay."""
     folder.mkdir(exist_ok=True)
-    # Without this file the folder is no result, so a kill cannot leave old and new files passing as one.
+    # This file marks a folder as results. It goes first and comes back last, so a kill cannot mix old and new files.
     (folder / SCORING).unlink(missing_ok=True)
     if (folder / INPUTS).exists():
         shutil.rmtree(folder / INPUTS)
@@ -130,6 +135,6 @@ def check_publishable(folder: Path) -> None:
     if folder.is_file():
         raise InputError("a file is in the way of this system's results", path=folder, remedy="Use another --out.")
     if not (folder / GRADES).exists() and (folder / INPUTS).exists():
-        snapshot = {"answers.jsonl", "tasks.jsonl", "benchmark.json"}
-        if not (folder / INPUTS).is_dir() or {path.name for path in (folder / INPUTS).iterdir()} - snapshot:
+        our_files = {"answers.jsonl", "tasks.jsonl", "benchmark.json"}
+        if not (folder / INPUTS).is_dir() or {path.name for path in (folder / INPUTS).iterdir()} - our_files:
             raise InputError("this is not Transect's", path=folder / INPUTS, remedy="Use another --out.")

@@ -1,4 +1,4 @@
-"""What people decided about each task. Builders read it, so that running a build again undoes no review."""
+"""What people decided about each task. Builders read it, so that a rebuild keeps their work."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,11 +14,11 @@ Action = Literal["approved", "edited", "rejected", "noted"]
 
 
 class Review(Record):
-    """One person's work on one task, from one sheet."""
+    """One person's work on one task, from one spreadsheet."""
 
     by: str
     action: Action
-    before: str  # the task's content hash
+    before: str  # the task's content hash before the review
     task: Task  # as they left it
     notes: tuple[str, ...] = ()
 
@@ -37,17 +37,21 @@ def last_decisions(folder: Path) -> dict[str, Review]:
 
 
 def saved_tasks(folder: Path) -> dict[str, Task]:
+    """The tasks of the benchmark in `folder`, by id, or none if there is no benchmark yet."""
     return dict(load_benchmark(folder).by_id) if (folder / TASKS).exists() else {}
 
 
-def revised(folder: Path, tasks: Sequence[Task]) -> list[Task]:
-    """A builder's tasks without the rejected ones, and with those that people worked on as the folder holds them."""
+def apply_reviews(folder: Path, tasks: Sequence[Task]) -> list[Task]:
+    """A builder's tasks, without the rejected ones, and with the folder's version of each approved or edited one."""
     decisions = last_decisions(folder)
     saved = saved_tasks(folder) if decisions else {}
     merged = {task.id: task for task in tasks}
-    for name, review in decisions.items():
+    for task_id, review in decisions.items():
         if review.action == "rejected":
-            merged.pop(name, None)
-        elif name in saved or name in merged:
-            merged[name] = saved.get(name, review.task)
+            merged.pop(task_id, None)
+        elif task_id in saved or task_id in merged:
+            merged[task_id] = saved.get(task_id, review.task)
     return list(merged.values())
+
+
+revised = apply_reviews  # ALIAS

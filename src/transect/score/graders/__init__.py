@@ -1,1 +1,38 @@
-"""One grader for each kind of task."""
+"""One grader for each kind of task.
+
+    base.py     the `Grader` protocol, and the `Bundle` of answers that a grader is given
+    table.py    wide tasks: a reply's table against a gold table
+    report.py   deep tasks: a report against a rubric
+    panel.py    the judges of one command
+
+To add a kind of task, write its grader and return it from `grader_for`.
+"""
+
+from typing import assert_never
+
+from transect.records import TaskKind
+from transect.score.graders.base import Bundle, GradeLine, Grader
+from transect.score.graders.panel import Panel
+from transect.score.graders.report import ReportGrader
+from transect.score.graders.table import TableGrader
+
+
+def grader_for(kind: TaskKind) -> Grader:
+    """The grader of a kind of task."""
+    match kind:
+        case "wide":
+            return TableGrader()
+        case "deep":
+            return ReportGrader()
+        case _:
+            assert_never(kind)
+
+
+def grade_bundle(bundle: Bundle) -> list[GradeLine]:
+    """Grade a bundle without calling a model. It can run in another process or on a cluster."""
+    return bundle.to_lines(grader_for(bundle.task.kind).grade(bundle))
+
+
+async def judge_bundle(bundle: Bundle, panel: Panel) -> list[GradeLine]:
+    """Grade a bundle with judges."""
+    return bundle.to_lines(await grader_for(bundle.task.kind).grade_with_judges(bundle, panel))

@@ -1,0 +1,81 @@
+"""What every grader is given, and what it must provide."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+from transect.reasoning import strip_reasoning
+from transect.records import Answer, AnswerId, Benchmark, Grade, Label, Signature, Task, Verdict
+from transect.score.graders.panel import Panel
+from transect.store.journal import to_line
+
+MAX_BUNDLE_SIZE = 64  # answers
+
+
+class Submission(NamedTuple):
+    """One answer of one system, with its saved verdicts, in a form that is cheap to send to a worker."""
+
+    system: str
+    answer_id: AnswerId
+    line: bytes | None  # the stored answer; None when only verdicts were given
+    verdicts: Sequence[Verdict] = ()
+    saved_judges: Sequence[str] = ()  # every judge with saved verdicts on any answer of this system
+
+    def answer(self) -> Answer | None:
+        return None if self.line is None else Answer.model_validate_json(self.line)
+
+
+class GradeLine(NamedTuple):
+    """One grade, ready to be appended to its system's grades or failures."""
+
+    system: str
+    failed: bool
+    line: bytes
+
+
+@dataclass(frozen=True)
+class Bundle:
+    """Some answers to one task. It is the unit of work, so that a gold table is prepared once for many answers."""
+
+    task: Task
+    submissions: Sequence[Submission]
+    labels: Sequence[Label] = ()  # people's corrections for this task
+    details: bool = True  # keep each cell's and criterion's verdict
+
+    def to_lines(self, grades: Iterable[Grade]) -> list[GradeLine]:
+        """The submissions' grades, as they are stored."""
+        lines = []
+        for submission, grade in zip(self.submissions, grades, strict=True):
+            if not self.details:
+                grade = grade.replace(verdicts=(), extra_rows=(), missing_rows=(), headers={})
+            lines.append(GradeLine(submission.system, grade.failure is not None, to_line(grade)))
+        return lines
+
+
+class Grader(Protocol):
+    """Grades one kind of task. Its metrics and the names of its signature parts are listed in `transect.kinds`."""
+
+    cpu_bound: bool  # without judges, many answers are worth several processes
+    judged_bundle_size: int  # the most answers in one bundle when there are judges
+
+    def grade(self, bundle: Bundle) -> Iterable[Grade]:
+        """One grade for each submission, from rules, saved verdicts and people's corrections. No model is called."""
+
+    async def grade_with_judges(self, bundle: Bundle, panel: Panel) -> Iterable[Grade]:
+        """One grade for each submission. If a judge fails, the grade has a `failure` and bounds, and no score."""
+
+    def concurrent_calls(self, bundle: Bundle, panel: Panel) -> int:
+        """About how many model calls `grade_with_judges` makes at once."""
+
+    def sign(self, signature: Signature, panel: Panel) -> Signature:
+        """The signature with this kind's judges, prompt and settings added."""
+
+    def notes(
+        self, benchmark: Benchmark, tasks: Sequence[Task], signature: Signature, panel: Panel | None
+    ) -> Iterable[str]:
+        """What a reader should know about how this kind was graded. `tasks` are those asked for, of every kind."""
+
+
+def reply_text(answer: Answer) -> str:
+    """A reply as a judge or a person sees it: without the model's reasoning blocks."""
+    return strip_reasoning(answer.response).strip()
