@@ -20,7 +20,22 @@ if TYPE_CHECKING:
     from transect.cells import Comparator, Match, comparator, compare_cell
     from transect.errors import InputError, ServiceError, StopError, TransectError
     from transect.formats.benchmarks import load_benchmark
-    from transect.records import Answer, Benchmark, CellVerdict, Column, Criterion, Estimate, ExtraRow, Failure, Grade, Question, Rubric, Table, Task, Verdict
+    from transect.records import (
+        Answer,
+        Benchmark,
+        CellVerdict,
+        Column,
+        Criterion,
+        Estimate,
+        ExtraRow,
+        Failure,
+        Grade,
+        Question,
+        Rubric,
+        Table,
+        Task,
+        Verdict,
+    )
     from transect.report.html import write_report
     from transect.review.pages.blind import write_pairs_page, write_verdicts_page
     from transect.review.pages.tasks import write_tasks_page

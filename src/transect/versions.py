@@ -26,7 +26,11 @@ class StoredFormat:
 
     def check(self, found: object, path: Location = None, line: int | None = None) -> int:
         """The version that was found. Raises InputError unless it is current or can be migrated."""
-        if type(found) is int and found <= self.version and all(n in self.migrations for n in range(found, self.version)):
+        if (
+            type(found) is int
+            and found <= self.version
+            and all(n in self.migrations for n in range(found, self.version))
+        ):
             return found
         problem = f"this {self.name} is format {found}, and this Transect reads format {self.version}"
         raise InputError(problem, path=path, line=line, remedy=self.remedy)

@@ -1,4 +1,7 @@
+import ast
 import asyncio
+import inspect
+import re
 import subprocess
 import sys
 
@@ -16,6 +19,24 @@ BENCH = transect.Benchmark(name="b", tasks=(wide_task("w", category="trees"), de
 def test_every_public_name_loads():
     assert all(callable(getattr(transect, name)) for name in transect.__all__)
     assert not hasattr(transect, "nonesuch")
+
+
+def test_a_type_checker_sees_the_names_that_load():
+    nodes = ast.walk(ast.parse(inspect.getsource(transect)))
+    imports = [node for node in nodes if isinstance(node, ast.ImportFrom) and node.module.startswith("transect")]
+    assert {alias.name: node.module for node in imports for alias in node.names} == transect._MODULES
+    assert sorted(transect._MODULES) == sorted(transect.__all__)
+
+
+def test_every_public_name_and_field_is_documented():
+    undocumented = []
+    for name in transect.__all__:
+        value = getattr(transect, name)
+        assert value.__doc__, name
+        fields = [field for field in getattr(value, "__annotations__", ()) if not field.startswith("_")]
+        if inspect.isclass(value) and name not in ("Match", "RunResult"):
+            undocumented += [f"{name}.{field}" for field in fields if not re.search(rf"\b{field}\b", value.__doc__)]
+    assert undocumented == []
 
 
 def test_help_loads_nothing_heavy():

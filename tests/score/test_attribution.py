@@ -1,7 +1,7 @@
 from tests.standins.benchmarks import wide_task
 from transect.records import Answer, Step
 from transect.score.citations import check_citations, opened_pages
-from transect.score.graders.rules import table_grade
+from transect.score.graders.table import table_grade
 from transect.tables.grade import grade_table, prepare
 
 SITE = "https://trees.example"
@@ -52,6 +52,11 @@ def test_citations_are_seen_never_opened_or_unreachable():
         ("/unused", "never opened"),
     ]
     assert found[0].claim.startswith("Ash is old")
+
+
+def test_a_claim_does_not_end_at_an_abbreviation_or_an_initial():
+    (found,) = check_citations(f"It is tall. Dr. J. Ash dated it, e.g. by its rings, as final. ({SITE}/ash) Next.", [])
+    assert found.claim == "Dr. J. Ash dated it, e.g. by its rings, as final."
 
 
 def test_a_neighbours_line_in_a_list_is_no_evidence():

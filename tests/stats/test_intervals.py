@@ -7,7 +7,7 @@ from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import proportion_confint
 
 from transect.stats.intervals import mean_interval, wilson
-from transect.stats.paired import holm, paired_difference, sign_flip_p
+from transect.stats.paired import MIN_TASKS, all_pairs, holm, paired_difference, sign_flip_p
 
 scores = st.lists(st.floats(0, 1), min_size=2, max_size=40)
 
@@ -100,3 +100,17 @@ def test_the_detectable_difference_is_found_four_times_in_five():
 def test_holm_matches_statsmodels():
     p_values = [0.01, 0.04, 0.03, 0.005, 0.9, 0.03]
     assert holm(p_values) == pytest.approx(multipletests(p_values, method="holm")[1])
+
+
+def test_min_tasks_is_the_fewest_that_can_give_a_verdict():
+    verdicts = [paired_difference([0] * tasks, [1] * tasks).verdict for tasks in (MIN_TASKS - 1, MIN_TASKS)]
+    assert verdicts == ["unclear", "better"]
+
+
+def test_all_pairs_are_corrected_together():
+    tests = all_pairs({"mid": [0.5] * 7, "low": [0.25] * 7, "high": [1.0] * 7})
+    assert {pair: (test.difference, test.p_value, test.verdict) for pair, test in tests.items()} == {
+        ("mid", "low"): (-0.25, 3 * 2 / 2**7, "worse"),
+        ("mid", "high"): (0.5, 3 * 2 / 2**7, "better"),
+        ("low", "high"): (0.75, 3 * 2 / 2**7, "better"),
+    }

@@ -1,6 +1,6 @@
 """The immutable types that the stages pass to each other and store. Import them from this package.
 
-    tasks.py    what is asked: `Benchmark`, `Task`, its gold (`Table` or `Rubric`), and the `Question` that a system sees
+    tasks.py    what is asked: `Benchmark`, `Task`, its gold (`Table` or `Rubric`), and the `Question` a system sees
     answers.py  what a system did: `Answer`, its `AnswerId`, trace and usage
     grades.py   what was decided: `Grade`, its verdicts, `Failure`, `Label`, `Estimate` and `Signature`
 

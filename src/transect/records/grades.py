@@ -188,7 +188,7 @@ class Label(Record):
 
 
 class Estimate(Record):
-    """A mean (`value`) with its 95% interval (`low` to `high`). With one task there is no interval, and both are None."""
+    """A mean (`value`) with its 95% interval (`low` to `high`). With only one task, both ends are None."""
 
     value: float
     low: float | None = None

@@ -111,12 +111,17 @@ def informativeness(tasks: Sequence[TaskVerdicts]) -> list[np.ndarray]:
 
 
 def select(
-    tasks: Sequence[TaskVerdicts], priorities: Sequence[np.ndarray], budget: float, *, even: bool = True, anchored: bool = True
+    tasks: Sequence[TaskVerdicts],
+    priorities: Sequence[np.ndarray],
+    budget: float,
+    *,
+    even: bool = True,
+    anchored: bool = True,
 ) -> list[np.ndarray]:
     """Which criteria to keep, greedily by priority per cost. With `even`, a task's further criteria count for less.
 
-    Whatever the budget, every task keeps its severe negative criteria, its best positive criterion and, if `anchored`, its
-    easiest. A task that fewer than two systems answered stays whole.
+    Whatever the budget, every task keeps its severe negative criteria, its best positive criterion and, if `anchored`,
+    its easiest. A task that fewer than two systems answered stays whole.
     """
     typical = float(np.concatenate(priorities).mean()) or 1
     kept, gains = [], []

@@ -16,7 +16,7 @@ _TRAILING_PUNCTUATION = ".,;:!?*_'’"
 _TRAILING_CJK = re.compile(r"(?<=[!-~])[\u3040-\u30ff\u4e00-\u9fff\uac00-\ud7a3]+$")  # such as a Korean particle
 _FOOTNOTE_MARK = re.compile(r"\[\^?(\d{1,3}(?:\s*,\s*\d{1,3})*)\](?!\()")  # [1], [^1] or [1, 2]
 _REFERENCE = re.compile(r"\s*(?:[-*]\s+)?(?:\[\^?(\d{1,3})\]:?|(\d{1,3})[.)])\s")  # a line that starts [1] or 1.
-# While a line is split into sentences, each citation is replaced by a placeholder: its number between two control codes.
+# While a line is split into sentences, a placeholder replaces each citation: its number between two control codes.
 _PLACEHOLDER = re.compile("\x02(\\d+)\x03")
 _BRACKETED_PLACEHOLDERS = re.compile("[(（<]\\s*((?:\x02\\d+\x03[\\s,;]*)+)[)）>]")
 _MAX_CLAIM_LENGTH = 600

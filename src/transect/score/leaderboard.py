@@ -222,7 +222,7 @@ def _best_of_repeats(tally: Tally, repeats: int) -> Estimates:
     """The metrics "max@N:NAME" and "pass@N", if there are repeats."""
     if repeats < 2:
         return {}
-    names = {}
+    names: dict[str, str] = {}
     for kind in KINDS.values():
         names |= {metric: f"max@{repeats}:{metric}" for metric in kind.best_of_n_metrics}
         if kind.pass_at_n_metric:

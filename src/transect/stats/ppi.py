@@ -1,4 +1,4 @@
-"""Prediction-powered inference (PPI): a judge's score, corrected by a person's labels on a random sample of its verdicts.
+"""Prediction-powered inference (PPI): a judge's score, corrected by people's labels on a sample of its verdicts.
 
 The estimator is a ratio estimator over strata (the kinds of verdict), in which each verdict counts for as much as
 overturning it would move its clamped score. Its variance is taken over tasks, so that it holds both the spread of the

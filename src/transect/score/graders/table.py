@@ -127,7 +127,7 @@ class _JudgeRun:
             state.wrong_entity = not verdict.met
 
     async def _settle_doubts(self, states: Sequence[_AnswerState]) -> None:
-        """Ask and grade again, in rounds: a ruling on a header raises doubts about keys, and one on a key about cells."""
+        """Ask and grade in rounds: a ruling on a header raises doubts about keys, and one on a key about cells."""
         while unsettled := [state for state in states if self._can_ask_about(state.result)]:
             await self._judging.settle(doubt for state in unsettled for doubt in state.result.doubts)
             rulings = {**self._judging.rulings, **self._corrections}
