@@ -12,7 +12,7 @@ from statistics import fmean
 
 from transect.formats.benchmarks import load_benchmark
 from transect.records import Table
-from transect.tables.grade import Prepared, TableResult, grade_table, prepare
+from transect.tables.grade import PreparedGold, TableResult, grade_table, prepare
 from transect.tables.render import to_markdown
 
 RUNS = {
@@ -22,7 +22,7 @@ RUNS = {
 }
 
 
-def load_golds(data: Path) -> dict[str, Prepared]:
+def load_golds(data: Path) -> dict[str, PreparedGold]:
     tasks = [task for name in ("widesearch", "deepwidesearch") for task in load_benchmark(data / name).tasks]
     return {task.id: prepare(task.gold) for task in tasks}
 
@@ -33,8 +33,8 @@ def read_run(data: Path, pattern: str) -> Iterator[dict]:
             yield from map(json.loads, lines)
 
 
-def careless(line_break: str) -> Callable[[Table], str]:
-    """A writer that escapes no pipe."""
+def unescaped_writer(line_break: str) -> Callable[[Table], str]:
+    """A Markdown writer that does not escape pipes, as models often do not."""
 
     def write(table: Table) -> str:
         rows = [table.names, ["---"] * len(table.names), *table.rows]
@@ -45,20 +45,20 @@ def careless(line_break: str) -> Callable[[Table], str]:
 
 WRITERS = {
     "escaped": lambda table: to_markdown(table.names, table.rows),
-    "pipes unescaped, line breaks as spaces": careless(" "),
-    "pipes unescaped, line breaks as <br>": careless("<br>"),
-    "pipes unescaped, line breaks left in": careless("\n"),
+    "pipes unescaped, line breaks as spaces": unescaped_writer(" "),
+    "pipes unescaped, line breaks as <br>": unescaped_writer("<br>"),
+    "pipes unescaped, line breaks left in": unescaped_writer("\n"),
 }
 
 
-def round_trips(golds: dict[str, Prepared]) -> None:
+def round_trips(golds: dict[str, PreparedGold]) -> None:
     print("Gold tables handed back as Markdown answers")
     for name, write in WRITERS.items():
         failed = [task for task, gold in golds.items() if not grade_table(gold, write(gold.table)).metrics["success"]]
         print(f"  {name}: {len(golds) - len(failed)} of {len(golds)} score success", *failed)
 
 
-def gap(graded: list[tuple[dict, TableResult]]) -> str:
+def mean_difference(graded: list[tuple[dict, TableResult]]) -> str:
     signed = [result.metrics["cell_f1"] - line["official"]["f1_by_item"] for line, result in graded]
     return f"{fmean(map(abs, signed)):.4f} (signed {fmean(signed):+.4f}, {len(signed)} answers)"
 
@@ -66,7 +66,7 @@ def gap(graded: list[tuple[dict, TableResult]]) -> str:
 def compare_run(name: str, graded: list[tuple[dict, TableResult]]) -> None:
     scored = [(line, result) for line, result in graded if line["official"]["status"] == "scored"]
     print(f"\n{name}: mean absolute difference between cell_f1 and the official f1_by_item, with no judge")
-    print(f"  all scored: {gap(scored)}")
+    print(f"  all scored: {mean_difference(scored)}")
     ranges = [(*result.bounds["cell_f1"], line["official"]["f1_by_item"]) for line, result in scored]
     within = fmean(low - 0.005 <= official <= high + 0.005 for low, high, official in ranges)
     print(f"  the unsure range is {fmean(high - low for low, high, _ in ranges):.3f} wide on average,", end=" ")

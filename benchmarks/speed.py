@@ -59,19 +59,19 @@ def time_evalscope(data: str) -> dict:
             zeros = [0.0] * (0 if joined is None else len(joined))  # in place of the judge's verdicts
             total += session.score({f"{name}_llm_judge": zeros for name in evaluation["required"]})[0]["item_f1"]
         except (ValueError, KeyError, TypeError, AttributeError):
-            continue  # its crashes cost it no further time
+            continue  # an answer that crashes it scores 0
     return {"cpu": time.process_time() - start, "answers": len(answers), "cell_f1": total / len(answers)}
 
 
-def made_up(rng: random.Random, syllables: Sequence[str] = SYLLABLES) -> str:
+def random_name(rng: random.Random, syllables: Sequence[str] = SYLLABLES) -> str:
     return "".join(rng.choices(syllables, k=4)).title()
 
 
 KEYS = {
-    "names": lambda rng, _: f"{made_up(rng)} {made_up(rng)}",
-    "Korean names": lambda rng, _: f"{made_up(rng, HANGUL)} {made_up(rng, HANGUL)}",
+    "names": lambda rng, _: f"{random_name(rng)} {random_name(rng)}",
+    "Korean names": lambda rng, _: f"{random_name(rng, HANGUL)} {random_name(rng, HANGUL)}",
     "numbered names": lambda _, at: f"Township number {at}",
-    "names with shared words": lambda rng, _: f"Municipal Borough of {made_up(rng)} {made_up(rng)}",
+    "names with shared words": lambda rng, _: f"Municipal Borough of {random_name(rng)} {random_name(rng)}",
 }
 
 
@@ -83,9 +83,9 @@ def large_case(size: int, keys: str) -> tuple[list[tuple[str, ...]], list[tuple[
         name = KEYS[keys](rng, at)
         day, people = date(1900, 1, 1) + timedelta(rng.randrange(45_000)), rng.randrange(1_000, 9_000_000)
         region = rng.choice(["North", "South", "East", "West"])
-        slip = rng.choice([place for place, letter in enumerate(name) if letter.isalpha() and not letter.isupper()])
-        slips = ["", name[slip] * 2, *(["y"] if name.isascii() else [])]
-        spelt = name if at % 10 else name[:slip] + rng.choice(slips) + name[slip + 1 :]
+        typo_at = rng.choice([place for place, letter in enumerate(name) if letter.isalpha() and not letter.isupper()])
+        typos = ["", name[typo_at] * 2, *(["y"] if name.isascii() else [])]
+        spelt = name if at % 10 else name[:typo_at] + rng.choice(typos) + name[typo_at + 1 :]
         gold.append((name, day.isoformat(), str(people), region))
         answer.append((spelt, f"{day:%B} {day.day}, {day.year}", f"{people:,}", region))
     rng.shuffle(answer)
@@ -111,7 +111,7 @@ def time_large(case: str) -> dict:
 JOBS = {"transect": time_transect, "evalscope": time_evalscope, "large": time_large}
 
 
-def apart(job: str, argument: object, python: str = sys.executable) -> dict:
+def run_in_subprocess(job: str, argument: object, python: str = sys.executable) -> dict:
     command = [python, "-m", "benchmarks.speed", "--job", job, str(argument)]
     done = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True, cwd=Path(__file__).parent.parent)
     return json.loads(done.stdout.splitlines()[-1])
@@ -126,16 +126,16 @@ def main() -> None:
     if options.job:
         print(json.dumps(JOBS[options.job[0]](options.job[1])))
         return
-    large = {case: apart("large", case) for case in ("1000 names", *(f"10000 {keys}" for keys in KEYS))}
+    large = {case: run_in_subprocess("large", case) for case in ("1000 names", *(f"10000 {keys}" for keys in KEYS))}
     for case, run in large.items():
         print(f"{case}: {run['cpu']:.2f} s of CPU, {run['wall']:.2f} s in all,", end=" ")
         print(f"{run['megabytes']:.0f} MB at the peak, row_f1 {run['row_f1']:.4f}")
     print(f"Ten times the rows cost {large['10000 names']['cpu'] / large['1000 names']['cpu']:.1f} times the CPU")
     if not options.data:
         return
-    runs = {"transect": apart("transect", options.data.absolute())}
+    runs = {"transect": run_in_subprocess("transect", options.data.absolute())}
     if options.peer:
-        runs["evalscope"] = apart("evalscope", options.data.absolute(), str(options.peer.absolute()))
+        runs["evalscope"] = run_in_subprocess("evalscope", options.data.absolute(), str(options.peer.absolute()))
     for name, run in runs.items():
         print(f"{name}: {run['answers']} answers in {run['cpu']:.2f} s of CPU,", end=" ")
         print(f"{run['answers'] / run['cpu']:.0f} a second, mean cell F1 {run['cell_f1']:.3f}")

@@ -57,10 +57,13 @@ def test_no_text_breaks_the_reader_or_the_scorer(text):
 @pytest.mark.parametrize(
     "piece", [*PIECES, "| a\n", '{"a":', "a,b\n", 'a,"b\n', "<td ", "[a](", "| |---", "/*", "(", "."]
 )
-def test_no_repeated_piece_makes_the_reader_hang(piece):
-    # Quadratic work at this length would stall the suite.
-    for lead in ("", "| Place | Year |\n|-|-|\n| York | "):
-        assert grade("Place, Year; York, 2018", lead + piece * (20_000 // len(piece))).metrics["item_recall"] in (0, 1)
+def test_a_long_run_of_one_piece_is_read_and_earns_no_row(piece):
+    noise = piece * (20_000 // len(piece))
+    alone, in_a_cell = (
+        grade("Place, Year; York, 1999", lead + noise) for lead in ("", "| Place | Year |\n|-|-|\n| York | ")
+    )
+    assert alone.metrics["item_recall"] == ("| York |" in piece)
+    assert alone.metrics["row_f1"] == in_a_cell.metrics["row_f1"] == 0
 
 
 @settings(max_examples=200)
@@ -110,7 +113,7 @@ def test_a_reasoning_tag_in_a_cell_is_text(cell):
     assert find_tables(to_markdown(("h",), [(cell,), ("b",)])) == [(("h",), ((cell,), ("b",)))]
 
 
-@pytest.mark.parametrize("size", [5, 16])  # searched, and handed to the solver
+@pytest.mark.parametrize("size", [5, 16])
 @given(rng=st.randoms(use_true_random=True))
 def test_pairing_finds_the_greatest_weight(size, rng):
     matrix = [[rng.choice((0, rng.randint(1, 9))) for _ in range(size)] for _ in range(size)]

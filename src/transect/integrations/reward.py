@@ -1,4 +1,7 @@
-"""The table scorer as a reward for training, in the call shapes of TRL and verl."""
+"""The table scorer as a reward function for reinforcement learning, with the signatures that TRL and verl expect.
+
+Rewards are graded strictly, so that guessing earns nothing. `transect.tables.mode` lists what that changes.
+"""
 
 import json
 import logging
@@ -12,23 +15,23 @@ from transect.formats.answers import answer_of
 from transect.formats.benchmarks import load_benchmark
 from transect.formats.gold import load_table
 from transect.records import Benchmark, Table
-from transect.tables.grade import Prepared, grade_table, prepare
+from transect.tables.grade import PreparedGold, grade_table, prepare
+from transect.versions import GROUND_TRUTH
 
 __all__ = ["compute_score", "table_reward", "training_rows"]
 
-_FORMAT = 1
-# Each of these falls when a row is wrong or left out. A precision or a recall alone could be farmed.
+# Each of these falls when a row is wrong or left out. A precision or a recall alone invites reward hacking.
 _METRICS = ("row_f1", "cell_f1", "item_f1", "success")
 
 
 def training_rows(benchmark: Benchmark | str | PathLike[str]) -> list[dict[str, Any]]:
-    """A benchmark's wide tasks as rows of a data set, with each gold as one string under `ground_truth`."""
+    """A benchmark's wide tasks as rows of a training set. Each gold is one JSON string, under `ground_truth`."""
     benchmark = benchmark if isinstance(benchmark, Benchmark) else load_benchmark(benchmark)
     rows = []
     for task in benchmark.tasks:
         if isinstance(task.gold, Table):
             table = task.gold.model_dump(mode="json", exclude_defaults=True)
-            gold = json.dumps({"format": _FORMAT, "table": table}, ensure_ascii=False)
+            gold = json.dumps({"format": GROUND_TRUTH.version, "table": table}, ensure_ascii=False)
             rows.append(
                 {"task_id": task.id, "prompt": [{"role": "user", "content": task.prompt}], "ground_truth": gold}
             )
@@ -38,7 +41,7 @@ def training_rows(benchmark: Benchmark | str | PathLike[str]) -> list[dict[str, 
 def table_reward(
     completions: Sequence[object], ground_truth: Sequence[object], *, metric: str = "row_f1", **unused: object
 ) -> list[float]:
-    """TRL's shape: one reward for each completion, which is a text or a list of chat messages."""
+    """A reward function for TRL: one reward for each completion, which is a text or a list of chat messages."""
     if len(completions) != len(ground_truth):
         raise InputError(f"there are {len(completions)} completions and {len(ground_truth)} golds")
     return [_reward(reply, gold, metric) for reply, gold in zip(completions, ground_truth, strict=True)]
@@ -53,37 +56,38 @@ def compute_score(
     metric: str = "row_f1",
     **unused: object,
 ) -> float:
-    """verl's shape: the reward of one rollout."""
+    """A reward function for verl: the reward of one rollout."""
     return _reward(solution_str, ground_truth, metric)
 
 
 def _reward(rollout: object, gold: object, metric: str) -> float:
     if metric not in _METRICS:
         raise InputError(f"{metric!r} cannot be a reward", remedy=f"Use one of: {', '.join(_METRICS)}.")
-    # A bad gold does raise: it would otherwise train the model on zeros.
-    prepared = _prepared(gold if isinstance(gold, str) else json.dumps(gold, default=_plain))
+    # A bad gold does raise, since the model would otherwise be trained on zeros.
+    prepared = _prepared(gold if isinstance(gold, str) else json.dumps(gold, default=_to_json_value))
     try:
         return grade_table(prepared, answer_of({"task_id": "rollout", "response": rollout}).response).metrics[metric]
-    except Exception:  # no rollout may end a training run
+    except Exception:  # a malformed rollout must not stop a training run
         logging.getLogger("transect").warning("A rollout could not be read, and gets no reward.", exc_info=True)
         return 0.0
 
 
-def _plain(value: Any) -> object:
-    """Data sets hand lists over as arrays."""
-    return value.tolist() if hasattr(value, "tolist") else dict(value) if isinstance(value, Mapping) else str(value)
+def _to_json_value(value: Any) -> object:
+    """Data set libraries pass lists as NumPy arrays, and objects as their own mapping types."""
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    return dict(value) if isinstance(value, Mapping) else str(value)
 
 
 @lru_cache(maxsize=4096)
-def _prepared(gold: str) -> Prepared:
+def _prepared(gold: str) -> PreparedGold:
     remedy = 'Take it from `training_rows`, or give {"key": [COLUMN, ...], "rows": [{COLUMN: VALUE, ...}, ...]}.'
     try:
-        fields = json.loads(gold)
-        if fields.get("format", _FORMAT) != _FORMAT:
-            raise InputError(f"this ground truth has format {fields['format']}", remedy="Upgrade Transect.")
-        table = (
-            Table.model_validate(fields["table"]) if "table" in fields else load_table(fields["rows"], fields["key"])
-        )
+        fields = GROUND_TRUTH.upgrade(json.loads(gold))
+        if "table" in fields:
+            table = Table.model_validate(fields["table"])
+        else:
+            table = load_table(fields["rows"], fields["key"])
     except InputError:
         raise
     except (ValueError, KeyError, TypeError, AttributeError):

@@ -1,1 +1,17 @@
-"""The table scorer. Pure: no I/O, no models, no clock."""
+"""The table scorer: grades a system's reply against a gold table. It reads no files and calls no models.
+
+Start at `grade.py`, which runs these steps in order:
+
+1. `gold.py` prepares the gold once for each task: a comparator for each column, and indexes of its keys.
+2. `extract/` removes the model's reasoning and finds every table in the reply.
+3. `reshape.py` brings transposed, pivoted and split tables into the gold's layout.
+4. `select_table.py` picks the table that is the answer. `columns.py` maps its columns to the gold's.
+5. `rows/` pairs the answer's rows with the gold's members, one to one, by their keys.
+6. `cell_verdicts.py` gives a verdict on each cell of the paired rows, using `transect.cells`.
+7. `metrics.py` turns the verdicts into precision, recall and F1, with bounds for what is unsure.
+
+What the rules cannot settle in steps 4 to 6 is returned as doubts. Grade again with the rulings of a judge or a person
+to settle them. `mode.py` lists how grading for a training reward differs from grading for an evaluation.
+
+`render.py` writes Markdown tables, and `spans.py` expands the spans of HTML cells. Other packages use both.
+"""

@@ -1,160 +1,207 @@
-"""Decide cells, by the comparator's rules and then by the rulings of judges and people."""
+"""Give a verdict on each cell: by the comparator's rules first, then by the rulings of judges and people."""
 
+import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Literal, NamedTuple
 
-from transect.cells import is_blank
-from transect.records import Doubt, Ruling
-from transect.tables.gold import Prepared
-from transect.tables.implied import implied_multiplier, without
-
-MAX_CELL_CHARACTERS = 50_000
+from transect.cells import TABLE_RULES, Match, Rule, explain, is_blank
+from transect.cells.lexicon import word_pattern
+from transect.cells.result import MAX_CELL_CHARACTERS
+from transect.records import CellVerdict, Doubt, Ruling
+from transect.tables.gold import PreparedGold
 
 Cells = tuple[str | None, ...]  # an answer's row under the gold's columns; None where it lacks the column
 Status = Literal["right", "wrong", "blank", "unscored"]
 
-# The rules that belong to the table and not to the comparator.
-REASONS = {
-    "unscored": "the gold does not know this value",
-    "missing-column": "the answer has no such column",
-    "too-long": f"the cell has more than {MAX_CELL_CHARACTERS:,} characters",
-    "alias": "the gold lists this as another right answer",
-    "implied-multiplier": "the same figure, if the gold is in the multiple that the answer's whole column gives",
-    "many-members": "the key fits several members",
-    "same-row": "the key is related, and the row holds values that only this member has",
-    "other-part": "another part of the key names this member alone, and this part is related",
-    "other-values": "the key is only like this member's, and the row holds other values",
-    "only-member": "the key is a longer or shorter name of this member and of no other",
-}
+_MULTIPLIER = word_pattern(r"(?<=\d) ?(<tables.multiplier_words>\b|<tables.multiplier_characters>)", re.IGNORECASE)
+_TEXT_KINDS = ("name", "text", "enum", "list")
+_MIN_MULTIPLIER_CELLS = 3  # with the same multiplier, before it counts as the whole column's
+_MIN_MULTIPLIER_SHARE = 0.8
 
 
-class Decision(NamedTuple):
+class ValueVerdict(NamedTuple):
+    """The verdict on an answer's value against the gold's. `CellGrader.record` makes a stored `CellVerdict` of it."""
+
     status: Status
     sure: bool
     rule: str
-    doubt: Doubt | None = None  # what would settle it
-    ruling: Ruling | None = None
+    doubt: Doubt | None = None  # the question that would settle it, while it is unsure
+    ruling: Ruling | None = None  # the one that settled it
 
     @property
-    def possible(self) -> bool:
+    def could_match(self) -> bool:
+        """Whether the value is accepted, or a ruling could still accept it."""
         return self.status in ("right", "unscored") or not self.sure
 
+    @property
+    def surely_right(self) -> bool:
+        return self.status == "right" and self.sure
 
-class Counts(NamedTuple):
-    """The attribute cells of a pair of rows."""
+    @property
+    def by_person(self) -> bool:
+        return self.ruling is not None and self.ruling.person
 
-    scored: int
-    filled: int  # or right
+
+class CellCounts(NamedTuple):
+    """The verdicts on the attribute cells of one row, counted."""
+
+    scored: int  # the gold has a value
+    filled: int  # right or wrong, as opposed to blank
     right: int
     surely_right: int
     possibly_right: int
 
 
-_WORDY = ("name", "text", "enum", "list")
-_UNSCORED = Decision("unscored", True, "unscored")
-_MISSING = Decision("blank", True, "missing-column")
-_TOO_LONG = Decision("wrong", True, "too-long")
+_UNSCORED = ValueVerdict("unscored", True, Rule.UNSCORED)
+_MISSING_COLUMN = ValueVerdict("blank", True, Rule.MISSING_COLUMN)
+_TOO_LONG = ValueVerdict("wrong", True, Rule.TOO_LONG)
+_NOT_COMPARED = ValueVerdict("wrong", False, Rule.DIFFERENT_TEXT)
 
 
-class Decider:
-    """Remembers its decisions, for the grading of one answer."""
+class CellGrader:
+    """Gives and caches the verdicts on the cells of one answer."""
 
-    def __init__(self, gold: Prepared, rows: Sequence[Cells], rulings: Mapping[Doubt, Ruling]) -> None:
+    def __init__(self, gold: PreparedGold, rows: Sequence[Cells], rulings: Mapping[Doubt, Ruling]) -> None:
         self.gold = gold
         self.rulings = rulings
         self._rows = rows
-        self._implied: dict[int, str] = {}
-        self._decided: dict[tuple[int, str, str], Decision] = {}
+        self._multipliers: dict[int, str] = {}
+        self._cache: dict[tuple[int, str, str], ValueVerdict] = {}
 
-    def cell(self, row: int, column: int, answer: str | None) -> Decision:
-        text = self.gold.rows[row][column]
-        if not text.strip():
+    def verdict(self, member: int, column: int, answer: str | None) -> ValueVerdict:
+        """The verdict on `answer` for one cell of the gold: against its value, or an alias if that does better."""
+        expected = self.gold.rows[member][column]
+        if not expected.strip():
             return _UNSCORED
         if answer is None:
-            return _MISSING
-        decision = self._decided.get((column, text, answer)) or self._decide(column, text, answer)
-        aliases = self.gold.aliases.get((row, column))
-        if (
-            not aliases
-            or (decision.ruling and decision.ruling.person)
-            or (decision.status == "right" and decision.sure)
-        ):
-            return decision
-        best = max((self._decide(column, alias, answer) for alias in sorted(aliases)), key=_strength)
-        if _strength(best) <= _strength(decision):
-            return decision
-        return best._replace(rule="alias") if best.status == "right" else best
+            return _MISSING_COLUMN
+        verdict = self._cache.get((column, expected, answer)) or self._decide(column, expected, answer)
+        aliases = self.gold.aliases.get((member, column))
+        if not aliases or verdict.by_person or verdict.surely_right:
+            return verdict
+        best = max((self._decide(column, alias, answer) for alias in sorted(aliases)), key=_rank)
+        if _rank(best) <= _rank(verdict):
+            return verdict
+        return best._replace(rule=Rule.ALIAS) if best.status == "right" else best
 
-    def counts(self, row: int, cells: Cells, unsure_columns: frozenset[int] = frozenset()) -> Counts:
-        scored = filled = right = surely = possibly = 0
+    def record(self, verdict: ValueVerdict, member: int, column: int, answer: str | None) -> CellVerdict:
+        """A verdict as it is stored in a grade."""
+        gold = self.gold
+        record = CellVerdict(
+            row=member,
+            column=gold.names[column],
+            gold=gold.rows[member][column],
+            answer=answer or "",
+            status=verdict.status,
+            rule=verdict.rule,
+            kind=gold.comparators[column].kind,
+            sure=verdict.sure,
+        )
+        if ruling := verdict.ruling:
+            return record.replace(by=ruling.by, person=ruling.person, reason=ruling.reason)
+        if verdict.rule in TABLE_RULES:
+            return record.replace(reason=explain(verdict.rule))
+        return record
+
+    def count(self, member: int, cells: Cells, unsure_columns: frozenset[int] = frozenset()) -> CellCounts:
+        """Count the verdicts on a row's attributes. No cell is surely right in a column whose mapping is unsure."""
+        scored = filled = right = surely_right = possibly_right = 0
         for column in self.gold.attributes:
-            status, sure, _, _, _ = self.cell(row, column, cells[column])
+            status, sure, _, _, _ = self.verdict(member, column, cells[column])
             scored += status != "unscored"
             filled += status in ("right", "wrong")
             right += status == "right"
-            surely += status == "right" and sure and column not in unsure_columns
-            possibly += status == "right" or not sure
-        return Counts(scored, filled, right, surely, possibly)
+            surely_right += status == "right" and sure and column not in unsure_columns
+            possibly_right += status == "right" or not sure
+        return CellCounts(scored, filled, right, surely_right, possibly_right)
 
-    def estimate(self, row: int, cells: Cells) -> Counts:
-        """`counts` for rows that are not paired, good only for bounds. Texts are slow to compare, and seldom sure."""
-        scored = filled = possibly = 0
+    def count_for_bounds(self, member: int, cells: Cells) -> CellCounts:
+        """A quicker `count` for a pair that only a ruling could make. Texts are not compared, and count as unsure."""
+        scored = filled = possibly_right = 0
         for column in self.gold.attributes:
-            text, answer = self.gold.rows[row][column], cells[column]
-            if self.gold.comparators[column].kind in _WORDY and answer and not is_blank(answer) and text.strip():
-                status, sure = "wrong", False
-            else:
-                status, sure, _, _, _ = self.cell(row, column, answer)
+            expected, answer = self.gold.rows[member][column], cells[column]
+            skip = self.gold.kind(column) in _TEXT_KINDS and answer and not is_blank(answer) and expected.strip()
+            status, sure, _, _, _ = _NOT_COMPARED if skip else self.verdict(member, column, answer)
             scored += status != "unscored"
             filled += status in ("right", "wrong")
-            possibly += status == "right" or not sure
-        return Counts(scored, filled, 0, 0, possibly)
+            possibly_right += status == "right" or not sure
+        return CellCounts(scored, filled, 0, 0, possibly_right)
 
-    def _matches_unscaled(self, column: int, text: str, answer: str) -> bool:
-        if column not in self._implied:
-            ours, theirs = (row[column] for row in self.gold.rows), (cells[column] or "" for cells in self._rows)
-            self._implied[column] = implied_multiplier(ours, theirs)
-        word = self._implied[column]
-        return bool(word) and self.gold.comparators[column].compare(text, without(answer, word)).match
-
-    def _decide(self, column: int, text: str, answer: str) -> Decision:
-        if len(answer) > MAX_CELL_CHARACTERS and answer != text:
+    def _decide(self, column: int, expected: str, answer: str) -> ValueVerdict:
+        if len(answer) > MAX_CELL_CHARACTERS and answer != expected:
             return _TOO_LONG
-        gold, is_key = self.gold, column in self.gold.key
-        match, sure, rule = gold.compare[column](text, answer)
-        if (
-            not (match or sure or is_key)
-            and rule == "different-number"
-            and self._matches_unscaled(column, text, answer)
-        ):
-            match, rule = True, "implied-multiplier"
+        match, sure, rule = self._compare(column, expected, answer)
         if match and sure and not self.rulings:
-            return self._decided.setdefault((column, text, answer), _surely_right(rule))
-        doubt = ruling = None
-        if self.rulings or not sure:
-            doubt = Doubt("key" if is_key else "cell", gold.names[column], text, answer)
-            ruling = self.rulings.get(doubt)
-            if is_key and (as_cell := self.rulings.get(doubt._replace(about="cell"))) and as_cell.person:
-                ruling = as_cell
-        if ruling and (ruling.person or not sure):
-            match, sure = ruling.match, True
+            verdict = _surely_right(rule)
         else:
-            ruling = None
-            if gold.strict:
+            about: Literal["key", "cell"] = "key" if column in self.gold.key else "cell"
+            doubt = Doubt(about, self.gold.names[column], expected, answer)
+            ruling = self._ruling(doubt, sure=sure)
+            if ruling:
+                match, sure = ruling.match, True
+            elif not self.gold.mode.accept_unsure:
                 match, sure = match and sure, True
-        status: Status = "right" if match else "blank" if is_blank(answer) else "wrong"
-        decision = self._decided[column, text, answer] = Decision(status, sure, rule, None if sure else doubt, ruling)
-        return decision
+            verdict = ValueVerdict(self._status(match, answer), sure, rule, None if sure else doubt, ruling)
+        self._cache[column, expected, answer] = verdict
+        return verdict
+
+    def _status(self, match: bool, answer: str) -> Status:
+        if match:
+            return "right"
+        return "blank" if is_blank(answer) else "wrong"
+
+    def _ruling(self, doubt: Doubt, *, sure: bool) -> Ruling | None:
+        """The ruling that applies. A judge's settles only what is unsure; a person's overrides any rule."""
+        if not self.rulings:
+            return None
+        if doubt.about == "key":  # a person who labels cells may have labelled a key as one
+            as_cell = self.rulings.get(doubt._replace(about="cell"))
+            if as_cell and as_cell.person:
+                return as_cell
+        ruling = self.rulings.get(doubt)
+        return ruling if ruling and (ruling.person or not sure) else None
+
+    def _compare(self, column: int, expected: str, answer: str) -> Match:
+        found = self.gold.compare[column](expected, answer)
+        if found.match or found.sure or found.rule != Rule.DIFFERENT_NUMBER or column in self.gold.key:
+            return found
+        if self._matches_without_multiplier(column, expected, answer):
+            return Match(True, False, Rule.IMPLIED_MULTIPLIER)
+        return found
+
+    def _matches_without_multiplier(self, column: int, expected: str, answer: str) -> bool:
+        """A multiplier may be stated only in the question: the gold says 3.25, and the whole answer is in trillions."""
+        if column not in self._multipliers:
+            self._multipliers[column] = self._implied_multiplier(column)
+        implied = self._multipliers[column]
+        if not implied:
+            return False
+        multiplier = _MULTIPLIER(self.gold.lexicon)
+        bare = multiplier.sub(lambda found: "" if found[1].lower() == implied else found[0], answer)
+        return self.gold.comparators[column].compare(expected, bare).match
+
+    def _implied_multiplier(self, column: int) -> str:
+        """The multiplier that nearly all of the answer's column has, if the gold's column has none. Otherwise ""."""
+        multiplier = _MULTIPLIER(self.gold.lexicon)
+        texts = [(cells[column] or "")[:100] for cells in self._rows]
+        found = [multiplier.findall(text.lower()) for text in texts if text and not is_blank(text)]
+        counts = Counter(words[0] for words in found if len(words) == 1)
+        if not counts or any(multiplier.search(row[column]) for row in self.gold.rows):
+            return ""
+        word, count = counts.most_common(1)[0]
+        return str(word) if count >= max(_MIN_MULTIPLIER_CELLS, _MIN_MULTIPLIER_SHARE * len(found)) else ""
 
 
 @cache
-def _surely_right(rule: str) -> Decision:
-    """Most cells of a large table share one of a few decisions."""
-    return Decision("right", True, rule)
+def _surely_right(rule: str) -> ValueVerdict:
+    """Cached because most cells of a large table share one of a few such verdicts."""
+    return ValueVerdict("right", True, rule)
 
 
-def _strength(decision: Decision) -> int:
-    if decision.status == "right":
-        return 3 if decision.sure else 2
-    return 0 if decision.sure else 1
+def _rank(verdict: ValueVerdict) -> int:
+    """Orders verdicts from surely wrong to surely right."""
+    if verdict.status == "right":
+        return 3 if verdict.sure else 2
+    return 0 if verdict.sure else 1

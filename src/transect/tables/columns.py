@@ -1,4 +1,7 @@
-"""Tell which column of an answer holds which column of the gold."""
+"""Map the columns of an answer to the gold's columns.
+
+Here `column` is always an index into the gold's columns, and `position` an index into the answer's header.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Mapping
@@ -6,252 +9,307 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from transect.cells import is_blank, with_unit
+from transect.cells.result import MAX_CELL_CHARACTERS
 from transect.records import Doubt, Ruling
-from transect.tables.cell_verdicts import MAX_CELL_CHARACTERS
 from transect.tables.extract import RawTable
-from transect.tables.gold import Prepared
-from transect.tables.header_similarity import Name, conflict, likeness, other_script, read_name
+from transect.tables.gold import PreparedGold
+from transect.tables.header_similarity import SIMILAR, conflict, in_different_scripts, parse_header_name, similarity
 
-Basis = Literal["name", "ruling", "likeness", "values", "position"]
+Basis = Literal["name", "ruling", "similar name", "values", "position"]
 
-_SAMPLE = 16  # rows or values read to tell what a column holds
-_FEW_ROWS, _SMALL = 6, 60  # rows that are compared with every member, and the most members for that
-_CANDIDATES = 3  # headers that a judge is asked about, for one column
-_MOST_GUESSES = 2_000  # pairs of columns weighed by their values
-_MEMBER_HEADERS = frozenset(["", "name", "item", "key", "member", "entity", "title", "이름", "명칭", "名称", "名前"])
-_NUMERIC = ("number", "year", "date")
+_SAMPLE_SIZE = 16  # rows or values read to tell what a column holds
+_MAX_FUZZY_SAMPLE = 6  # rows that are compared with every member, when no key matches exactly
+_MAX_FUZZY_MEMBERS = 60  # in a gold for which that is done
+_MAX_DOUBTS_PER_COLUMN = 3
+_MAX_GUESSES = 2_000  # pairs of columns compared by their values
+_NUMERIC_KINDS = ("number", "year", "date")
 
 
-class Source(NamedTuple):
-    at: int  # in the answer's header
+class ColumnSource(NamedTuple):
+    """The answer's column that a gold column is read from, and why."""
+
+    position: int
     basis: Basis
     sure: bool
 
 
 @dataclass
-class HeaderMap:
-    sources: dict[int, Source] = field(default_factory=dict)  # by gold column
-    doubts: list[Doubt] = field(default_factory=list)  # for each column, the likeliest first
+class ColumnMapping:
+    """Where the answer has each of the gold's columns, and the doubts about that."""
+
+    sources: dict[int, ColumnSource] = field(default_factory=dict)  # by gold column
+    doubts: list[Doubt] = field(default_factory=list)  # for each column, the likeliest header first
 
 
-class _Guess(NamedTuple):
+class _ColumnGuess(NamedTuple):
     column: int
-    at: int
-    likeness: float
-    agreement: float
+    position: int
+    similarity: float  # of the two headers
+    agreement: float  # the share of the answer's values that are the gold's
 
 
-def map_headers(gold: Prepared, table: RawTable, rulings: Mapping[Doubt, Ruling] | None = None) -> HeaderMap:
-    """Map by name, alias or ruling, and guess the rest: from a like name, the values, or a translation's position."""
-    return _Mapper(gold, table, rulings or {}).run()
+def map_columns(gold: PreparedGold, table: RawTable, rulings: Mapping[Doubt, Ruling]) -> ColumnMapping:
+    """Map columns by name, alias or ruling. Guess the rest from a similar name, the values, or the position."""
+    return _ColumnMapper(gold, table, rulings).run()
 
 
-def count_named(gold: Prepared, header: tuple[str, ...]) -> int:
-    """How many of the gold's columns these headers name outright."""
-    stems = {read_name(text).stem for text in header}
-    return sum(not stems.isdisjoint(own) for own in gold.stems)
+def count_named_columns(gold: PreparedGold, header: tuple[str, ...]) -> int:
+    """How many of the gold's columns a header row has by name or alias."""
+    stems = {parse_header_name(text).stem for text in header}
+    return sum(not stems.isdisjoint(accepted) for accepted in gold.header_stems)
 
 
-def place_named(gold: Prepared, column: int, header: tuple[str, ...]) -> int | None:
-    """Where these headers name one of the gold's columns outright."""
-    return next((at for at, text in enumerate(header) if read_name(text).stem in gold.stems[column]), None)
+def find_named_column(gold: PreparedGold, column: int, header: tuple[str, ...]) -> int | None:
+    """The position at which a header row has one of the gold's columns by name or alias."""
+    for position, text in enumerate(header):
+        if parse_header_name(text).stem in gold.header_stems[column]:
+            return position
+    return None
 
 
-class _Mapper:
-    def __init__(self, gold: Prepared, table: RawTable, rulings: Mapping[Doubt, Ruling]) -> None:
-        self.gold, self.table, self.rulings = gold, table, rulings
+class _ColumnMapper:
+    def __init__(self, gold: PreparedGold, table: RawTable, rulings: Mapping[Doubt, Ruling]) -> None:
+        self.gold, self.rulings = gold, rulings
         self.header = table.header
-        self.found = HeaderMap()
-        self.columns = list(gold.order)  # those still unmapped
-        self.free = sorted(range(len(self.header)), key=self.header.__getitem__)
-        self._values: dict[int, list[str]] = {}
-        self._joined: list[tuple[int, tuple[str, ...]]] = []
+        self.values = _ValueEvidence(gold, table)
+        self.mapping = ColumnMapping()
+        self.unmapped = list(gold.columns_by_name)
+        self.unused = sorted(range(len(self.header)), key=self.header.__getitem__)
 
-    def run(self) -> HeaderMap:
-        self._by_ruling(person=True)
-        self._by_name(lambda text: text.strip())
-        self._by_name(lambda text: read_name(text).whole)
-        self._by_stem()
-        self._by_ruling(person=False)
-        if not self.gold.strict and self.columns and self.free:
-            guesses = self._guess([column for column in self.columns if column in self.gold.key])
-            self._by_position([column for column in self.columns if column in self.gold.key])
-            self._join()
-            guesses += self._guess([column for column in self.columns if column not in self.gold.key])
-            backed = {guess.at for guess in guesses if guess.column == guess.at and guess.agreement >= 0.2}
-            inside = [at for at in self.columns if at < len(self.header)]
-            self._by_position([at for at in inside if at in backed or self._is_foreign(at, at)])
-            self._raise_doubts(guesses)
-        return self.found
+    def run(self) -> ColumnMapping:
+        self._map_by_ruling(person=True)
+        for form in (str.strip, lambda text: parse_header_name(text).whole):
+            self._map_by_name(form, aliases=False)
+            self._map_by_name(form, aliases=True)
+        self._map_by_stem()
+        self._map_by_ruling(person=False)
+        if self.gold.mode.guess_columns and self.unmapped and self.unused:
+            guesses = self._guess_key_columns()
+            guesses += self._guess_attributes(guesses)
+            self._add_doubts(guesses)
+        return self.mapping
 
-    def _take(self, column: int, at: int, basis: Basis, *, sure: bool = True) -> None:
-        self.found.sources[column] = Source(at, basis, sure)
-        self.columns.remove(column)
-        self.free.remove(at)
+    def _map_by_ruling(self, *, person: bool) -> None:
+        if not self.rulings:
+            return
+        for column in list(self.unmapped):
+            accepted = [
+                position
+                for position in self.unused
+                if (ruling := self._ruling(column, position)) and ruling.match and ruling.person == person
+            ]
+            if accepted:
+                self._map(column, max(accepted, key=lambda position: self._similarity(column, position)), "ruling")
 
-    def _doubt(self, column: int, at: int) -> Doubt:
-        return Doubt("header", self.gold.names[column], self.gold.names[column], self.header[at])
+    def _map_by_name(self, form: Callable[[str], str], *, aliases: bool) -> None:
+        """Map the headers whose `form` equals that of a column's name, or of one of its aliases."""
+        if not self.unmapped:
+            return
+        positions: dict[str, list[int]] = {}
+        for position in sorted(self.unused):  # of two columns with the same name, the first is used
+            positions.setdefault(form(self.header[position]), []).append(position)
+        for column in list(self.unmapped):
+            definition = self.gold.table.columns[column]
+            names = definition.aliases if aliases else [definition.name]
+            named = [position for name in names for position in positions.get(form(name), ())]
+            named = [at for at in named if at in self.unused and not self._rejected_by_person(column, at)]
+            if named and (form(self.header[named[0]]) or self.header[named[0]] == definition.name):
+                self._map(column, named[0], "name")
 
-    def _ruling(self, column: int, at: int) -> Ruling | None:
-        return self.rulings.get(self._doubt(column, at)) if self.rulings else None
-
-    def _vetoed(self, column: int, at: int) -> bool:
-        ruling = self._ruling(column, at)
-        return ruling is not None and ruling.person and not ruling.match
-
-    def _by_ruling(self, *, person: bool) -> None:
-        for column in list(self.columns) if self.rulings else ():
-            ruled = [at for at in self.free if (r := self._ruling(column, at)) and r.match and r.person == person]
-            if ruled:
-                self._take(column, max(ruled, key=lambda at: self._likeness(column, at)), "ruling")
-
-    def _by_name(self, form: Callable[[str], str]) -> None:
-        for aliased in (False, True):
-            places: dict[str, list[int]] = {}
-            for at in sorted(self.free) if self.columns else ():  # of two columns with one name, the first counts
-                places.setdefault(form(self.header[at]), []).append(at)
-            for column in list(self.columns):
-                own = self.gold.table.columns[column]
-                named = [at for name in (own.aliases if aliased else [own.name]) for at in places.get(form(name), ())]
-                named = [at for at in named if at in self.free and not self._vetoed(column, at)]
-                if named and (form(self.header[named[0]]) or self.header[named[0]] == own.name):
-                    self._take(column, named[0], "name")
-
-    def _by_stem(self) -> None:
-        """Headers that differ only in brackets, where one has none or the column's numbers make them units."""
-        ours = {column: read_name(self.gold.names[column]) for column in self.columns}
-        theirs = {at: read_name(self.header[at]) for at in self.free} if ours else {}
-        uses = Counter(name.stem for name in (*ours.values(), *theirs.values()))
-        by_stem = {name.stem: at for at, name in theirs.items()}
-        for column, name in ours.items():
-            at = by_stem.get(name.stem)
-            if at is None or not name.stem or uses[name.stem] > 2 or conflict(name, theirs[at]):
+    def _map_by_stem(self) -> None:
+        """Map headers that differ only in brackets, if one has none, or the column is numeric and they are units."""
+        if not self.unmapped:
+            return
+        gold_names = {column: parse_header_name(self.gold.names[column]) for column in self.unmapped}
+        answer_names = {position: parse_header_name(self.header[position]) for position in self.unused}
+        uses = Counter(name.stem for name in (*gold_names.values(), *answer_names.values()))
+        position_by_stem = {name.stem: position for position, name in answer_names.items()}
+        for column, name in gold_names.items():
+            position = position_by_stem.get(name.stem)
+            if position is None or not name.stem or uses[name.stem] > 2:
                 continue
-            bare = name.whole == name.stem or theirs[at].whole == name.stem
-            if (bare or self.gold.comparators[column].kind == "number") and not self._vetoed(column, at):
-                self._take(column, at, "name")
-
-    def _guess(self, columns: list[int]) -> list[_Guess]:
-        """Take the well-founded guesses. Return every pair that is not absurd, the likeliest first."""
-        pairs = [(column, at) for column in columns for at in self.free]
-        if len(pairs) > _MOST_GUESSES:
-            pairs = sorted(pairs, key=lambda pair: -self._likeness(*pair))[:_MOST_GUESSES]
-        guesses = [
-            _Guess(*pair, self._likeness(*pair), self._agreement(*pair)) for pair in pairs if self._may_be(*pair)
-        ]
-        guesses.sort(key=lambda guess: (-guess.likeness - 1.5 * guess.agreement, self._values_of(guess.at)))
-        alike = [guess for guess in guesses if guess.likeness >= 0.8]
-        for column, at, like, agreement in guesses:
-            if column not in self.columns or at not in self.free or self._ruling(column, at):
+            if conflict(name, answer_names[position], self.gold.lexicon) or self._rejected_by_person(column, position):
                 continue
-            if like >= 0.8 or (like >= 0.5 and agreement >= 0.25):
-                rivals = sum(other.column == column or other.at == at for other in alike)
-                self._take(column, at, "likeness", sure=like >= 0.8 and agreement >= 0.5 and rivals == 1)
-            elif agreement >= (0.3 if column in self.gold.key or self._is_foreign(column, at) else 0.6):
-                self._take(column, at, "values", sure=False)
+            if name.stem in (name.whole, answer_names[position].whole) or self.gold.kind(column) == "number":
+                self._map(column, position, "name")
+
+    def _guess_key_columns(self) -> list[_ColumnGuess]:
+        guesses = self._map_by_evidence([column for column in self.unmapped if column in self.gold.key])
+        # Position alone is enough for a key, since a wrong guess matches no member.
+        self._map_by_position([column for column in self.unmapped if column in self.gold.key])
         return guesses
 
-    def _by_position(self, columns: list[int]) -> None:
-        """Columns keep their places, when the widths are equal and no other column has moved.
+    def _guess_attributes(self, key_guesses: list[_ColumnGuess]) -> list[_ColumnGuess]:
+        sources = self.mapping.sources
+        if self.unmapped and self.unused and all(column in sources for column in self.gold.key):
+            self.values.pair_rows({column: sources[column].position for column in self.gold.key})
+        guesses = self._map_by_evidence([column for column in self.unmapped if column not in self.gold.key])
+        # Position is enough for an attribute only if its header is translated or empty, or some of its values agree.
+        partly_agree = {
+            guess.column
+            for guess in (*key_guesses, *guesses)
+            if guess.column == guess.position and guess.agreement >= 0.2
+        }
+        in_range = [column for column in self.unmapped if column < len(self.header)]
+        self._map_by_position([at for at in in_range if at in partly_agree or self._is_translated_or_empty(at, at)])
+        return guesses
 
-        That is assumed of a translated or absent header, of one whose values partly agree, and of a key, since a wrong
-        guess at one matches no member.
-        """
-        if len(self.header) != len(self.gold.names) or any(at != s.at for at, s in self.found.sources.items()):
-            return
-        for at in columns:
-            if self._may_be(at, at) and not self._ruling(at, at):
-                self._take(at, at, "position", sure=False)
-
-    def _raise_doubts(self, guesses: list[_Guess]) -> None:
-        sources = self.found.sources
-        settled = {source.at for source in sources.values() if source.sure}
-        for column in self.gold.order:
-            source = sources.get(column)
-            if source and source.sure:
+    def _map_by_evidence(self, columns: list[int]) -> list[_ColumnGuess]:
+        """Map the columns that names or values support. Returns every plausible guess, the likeliest first."""
+        guesses = self._ranked_guesses(columns)
+        similar = [guess for guess in guesses if guess.similarity >= SIMILAR]
+        for guess in guesses:
+            column, position = guess.column, guess.position
+            if column not in self.unmapped or position not in self.unused or self._ruling(column, position):
                 continue
-            places = [guess.at for guess in guesses if guess.column == column and guess.at not in settled]
-            if source:  # a guess is asked about alone; its rivals wait until it is turned down
-                places = [source.at]
-            asked = [at for at in places[:_CANDIDATES] if self.header[at].strip() and not self._ruling(column, at)]
-            self.found.doubts += [self._doubt(column, at) for at in asked]
+            if guess.similarity >= SIMILAR:
+                unrivalled = sum(other.column == column or other.position == position for other in similar) == 1
+                self._map(column, position, "similar name", sure=unrivalled and guess.agreement >= 0.5)
+            elif guess.similarity >= 0.5 and guess.agreement >= 0.25:
+                self._map(column, position, "similar name", sure=False)
+            elif guess.agreement >= self._agreement_needed(column, position):
+                self._map(column, position, "values", sure=False)
+        return guesses
 
-    def _names(self, column: int) -> list[Name]:
-        own = self.gold.table.columns[column]
-        return [read_name(name) for name in (own.name, *own.aliases)]
+    def _ranked_guesses(self, columns: list[int]) -> list[_ColumnGuess]:
+        pairs = [(column, position) for column in columns for position in self.unused]
+        if len(pairs) > _MAX_GUESSES:
+            pairs = sorted(pairs, key=lambda pair: -self._similarity(*pair))[:_MAX_GUESSES]
+        guesses = [
+            _ColumnGuess(column, position, self._similarity(column, position), self.values.agreement(column, position))
+            for column, position in pairs
+            if self._is_plausible(column, position)
+        ]
+        guesses.sort(key=lambda guess: (-guess.similarity - 1.5 * guess.agreement, self.values.sample(guess.position)))
+        return guesses
 
-    def _likeness(self, column: int, at: int) -> float:
-        theirs = read_name(self.header[at])
-        score = max(likeness(name, theirs) for name in self._names(column))
-        return max(score, 0.5) if column in self.gold.key and theirs.whole in _MEMBER_HEADERS else score
+    def _agreement_needed(self, column: int, position: int) -> float:
+        """To map a column by its values alone."""
+        return 0.3 if column in self.gold.key or self._is_translated_or_empty(column, position) else 0.6
 
-    def _is_foreign(self, column: int, at: int) -> bool:
-        return not self.header[at].strip() or other_script(self.gold.names[column], self.header[at])
-
-    def _may_be(self, column: int, at: int) -> bool:
-        """False when the names contradict each other, or one column holds figures and the other words."""
-        if conflict(read_name(self.gold.names[column]), read_name(self.header[at])):
-            return False
-        values = self._values_of(at)
-        if not values:
-            return True
-        if self.gold.comparators[column].kind in _NUMERIC:
-            return (
-                any(letter.isnumeric() for value in values for letter in value[:100]) or self._overlap(column, at) > 0
-            )
-        return any(letter.isalpha() for value in values for letter in value[:100]) or any(
-            letter.isnumeric() for row in self.gold.rows for letter in row[column]
-        )
-
-    def _values_of(self, at: int) -> list[str]:
-        """A sample of a column's distinct values that does not depend on the order of the rows."""
-        if at not in self._values:
-            values = sorted({row[at] for row in self.table.rows if len(row[at]) <= MAX_CELL_CHARACTERS})
-            self._values[at] = [value for value in values[:: len(values) // _SAMPLE + 1] if not is_blank(value)]
-        return self._values[at]
-
-    def _join(self) -> None:
-        """Pair a sample of the rows with their members, so that columns can be compared cell by cell."""
-        gold, sources = self.gold, self.found.sources
-        if not self.columns or not self.free or any(column not in sources for column in gold.key):
+    def _map_by_position(self, columns: list[int]) -> None:
+        """Assume that these columns kept their positions, if the tables are equally wide and no other column moved."""
+        moved = any(column != source.position for column, source in self.mapping.sources.items())
+        if moved or len(self.header) != len(self.gold.names):
             return
-        keyed = sorted(self.table.rows, key=lambda row: ([row[sources[c].at] for c in gold.key], sorted(row)))
-        for row in keyed[:: len(keyed) // (10 * _SAMPLE) + 1]:
-            key = tuple(gold.normal[c](row[sources[c].at][:MAX_CELL_CHARACTERS]) for c in gold.key)
-            if len(members := gold.by_key.get(key, [])) == 1 and len(self._joined) < _SAMPLE:
-                self._joined.append((members[0], row))
-        if not self._joined and len(gold.members) <= _SMALL:  # every key may be reworded in one way: FY2015 for 2015
-            for row in keyed[:: len(keyed) // _FEW_ROWS + 1]:
-                members = [member for member in gold.members if self._names_member(row, member)]
-                self._joined += [(members[0], row)] if len(members) == 1 else []
+        for column in columns:
+            if self._is_plausible(column, column) and not self._ruling(column, column):
+                self._map(column, column, "position", sure=False)
 
-    def _names_member(self, row: tuple[str, ...], member: int) -> bool:
-        gold, sources = self.gold, self.found.sources
-        return all(
-            gold.comparators[c].compare(gold.rows[member][c], row[sources[c].at][:1_000]).match for c in gold.key
-        )
+    def _add_doubts(self, guesses: list[_ColumnGuess]) -> None:
+        sources = self.mapping.sources
+        taken = {source.position for source in sources.values() if source.sure}
+        for column in self.gold.columns_by_name:
+            source = sources.get(column)
+            if source is None:
+                positions = [each.position for each in guesses if each.column == column and each.position not in taken]
+            elif not source.sure:  # other headers are asked about only once this guess is rejected
+                positions = [source.position]
+            else:
+                continue
+            for position in positions[:_MAX_DOUBTS_PER_COLUMN]:
+                if self.header[position].strip() and not self._ruling(column, position):
+                    self.mapping.doubts.append(self._doubt(column, position))
 
-    def _agreement(self, column: int, at: int) -> float:
-        """The share of a column's values that are the gold's. Blanks are no evidence."""
-        if not self._joined:
-            return self._overlap(column, at)
+    def _map(self, column: int, position: int, basis: Basis, *, sure: bool = True) -> None:
+        self.mapping.sources[column] = ColumnSource(position, basis, sure)
+        self.unmapped.remove(column)
+        self.unused.remove(position)
+
+    def _doubt(self, column: int, position: int) -> Doubt:
+        return Doubt("header", self.gold.names[column], self.gold.names[column], self.header[position])
+
+    def _ruling(self, column: int, position: int) -> Ruling | None:
+        return self.rulings.get(self._doubt(column, position)) if self.rulings else None
+
+    def _rejected_by_person(self, column: int, position: int) -> bool:
+        ruling = self._ruling(column, position)
+        return ruling is not None and ruling.person and not ruling.match
+
+    def _similarity(self, column: int, position: int) -> float:
+        definition, header = self.gold.table.columns[column], parse_header_name(self.header[position])
+        score = max(similarity(parse_header_name(name), header) for name in (definition.name, *definition.aliases))
+        is_generic = not header.whole or header.whole in self.gold.lexicon.word_set("tables.key_headers")
+        return max(score, 0.5) if column in self.gold.key and is_generic else score
+
+    def _is_translated_or_empty(self, column: int, position: int) -> bool:
+        return not self.header[position].strip() or in_different_scripts(self.gold.names[column], self.header[position])
+
+    def _is_plausible(self, column: int, position: int) -> bool:
+        names = parse_header_name(self.gold.names[column]), parse_header_name(self.header[position])
+        return not conflict(*names, self.gold.lexicon) and self.values.are_compatible(column, position)
+
+
+class _ValueEvidence:
+    """What samples of the answer's values say about its columns. No sample depends on the order of the rows."""
+
+    def __init__(self, gold: PreparedGold, table: RawTable) -> None:
+        self.gold, self.table = gold, table
+        self._samples: dict[int, list[str]] = {}
+        self._paired_rows: list[tuple[int, tuple[str, ...]]] = []  # a member, and the answer's row about it
+
+    def sample(self, position: int) -> list[str]:
+        """Some of a column's distinct values, without blanks."""
+        if position not in self._samples:
+            values = sorted({row[position] for row in self.table.rows if len(row[position]) <= MAX_CELL_CHARACTERS})
+            step = len(values) // _SAMPLE_SIZE + 1
+            self._samples[position] = [value for value in values[::step] if not is_blank(value)]
+        return self._samples[position]
+
+    def are_compatible(self, column: int, position: int) -> bool:
+        """False if one column holds only numbers and the other only words."""
+        if not self.sample(position):
+            return True
+        text = "".join(value[:100] for value in self.sample(position))
+        if self.gold.kind(column) in _NUMERIC_KINDS:
+            return any(map(str.isnumeric, text)) or self._share_in_gold(column, position) > 0
+        return any(map(str.isalpha, text)) or any(char.isnumeric() for row in self.gold.rows for char in row[column])
+
+    def pair_rows(self, key_positions: Mapping[int, int]) -> None:
+        """Pair a sample of the rows with their members, so that `agreement` can compare cell by cell."""
+        gold = self.gold
+        rows = sorted(self.table.rows, key=lambda row: ([row[at] for at in key_positions.values()], sorted(row)))
+        for row in rows[:: len(rows) // (10 * _SAMPLE_SIZE) + 1]:
+            key = tuple(gold.normal[column](row[at][:MAX_CELL_CHARACTERS]) for column, at in key_positions.items())
+            members = gold.members_by_key.get(key, [])
+            if len(members) == 1 and len(self._paired_rows) < _SAMPLE_SIZE:
+                self._paired_rows.append((members[0], row))
+        if self._paired_rows or len(gold.members) > _MAX_FUZZY_MEMBERS:
+            return
+        # Every key may be reworded in the same way, such as a year with "FY" before it.
+        for row in rows[:: len(rows) // _MAX_FUZZY_SAMPLE + 1]:
+            members = [member for member in gold.members if self._key_matches(member, row, key_positions)]
+            if len(members) == 1:
+                self._paired_rows.append((members[0], row))
+
+    def agreement(self, column: int, position: int) -> float:
+        """The share of a column's values that are the gold's, row by row if rows are paired. Blanks do not count."""
+        if not self._paired_rows:
+            return self._share_in_gold(column, position)
+        pairs = [(self.gold.rows[member][column], row[position]) for member, row in self._paired_rows]
         agreed = [
-            self._agrees(column, self.gold.rows[member][column], at, row[at])
-            for member, row in self._joined
-            if len(row[at]) <= MAX_CELL_CHARACTERS
-            and not is_blank(row[at])
-            and not is_blank(self.gold.rows[member][column])
+            self._agrees(column, position, expected, answer)
+            for expected, answer in pairs
+            if len(answer) <= MAX_CELL_CHARACTERS and not is_blank(answer) and not is_blank(expected)
         ]
         return sum(agreed) / len(agreed) if agreed else 0.0
 
-    def _agrees(self, column: int, ours: str, at: int, theirs: str) -> bool:
-        compared = self.gold.comparators[column]
-        if compared.kind not in _NUMERIC:  # the full comparison of texts is too slow for every pair of columns
-            return self.gold.normal[column](ours) == self.gold.normal[column](theirs)
-        if self.gold.trace(column, ours) == self.gold.trace(column, theirs):
-            return True
-        return compared.compare(ours, with_unit(theirs, self.header[at], self.gold.names[column])).match
+    def _key_matches(self, member: int, row: tuple[str, ...], key_positions: Mapping[int, int]) -> bool:
+        return all(
+            self.gold.comparators[column].compare(self.gold.rows[member][column], row[position][:1_000]).match
+            for column, position in key_positions.items()
+        )
 
-    def _overlap(self, column: int, at: int) -> float:
-        values, known = self._values_of(at), self.gold.index(column)
-        return sum(self.gold.trace(column, value) in known for value in values) / len(values) if values else 0.0
+    def _agrees(self, column: int, position: int, expected: str, answer: str) -> bool:
+        gold = self.gold
+        if gold.kind(column) not in _NUMERIC_KINDS:  # comparing texts in full is too slow for every pair of columns
+            return gold.normal[column](expected) == gold.normal[column](answer)
+        if gold.lookup_form(column, expected) == gold.lookup_form(column, answer):
+            return True
+        answer = with_unit(answer, self.table.header[position], gold.names[column])
+        return gold.comparators[column].compare(expected, answer).match
+
+    def _share_in_gold(self, column: int, position: int) -> float:
+        """The share of a column's values that appear anywhere in the gold's column."""
+        values, known = self.sample(position), self.gold.members_by_value(column)
+        return sum(self.gold.lookup_form(column, value) in known for value in values) / len(values) if values else 0.0

@@ -1,4 +1,4 @@
-"""Grade a reply against a gold table."""
+"""Grade a reply against a gold table. `grade_table` and `_grade_tables` hold the steps, in order."""
 
 import gc
 from collections.abc import Iterator, Mapping, Sequence
@@ -7,23 +7,26 @@ from dataclasses import dataclass, field, replace
 
 from transect.records import Bounds, CellVerdict, Doubt, ExtraRow, Metrics, Ruling, Stage, Table
 from transect.tables import metrics
-from transect.tables.cell_verdicts import REASONS, Decider, Decision
-from transect.tables.extract import RawTable, read_reply
-from transect.tables.gold import Prepared
-from transect.tables.reshape import arrange
-from transect.tables.rows.match import Matching, Pairing, match_rows
-from transect.tables.select_table import Chosen, choose
+from transect.tables.cell_verdicts import CellGrader
+from transect.tables.extract import RawTable, extract_tables
+from transect.tables.gold import PreparedGold
+from transect.tables.mode import EVALUATION, REWARD
+from transect.tables.reshape import reshape
+from transect.tables.rows.match import RowMatching, RowPair, match_rows
+from transect.tables.select_table import SelectedTable, select_table
 
-__all__ = ["Prepared", "TableResult", "grade_table", "prepare"]
+Prepared = PreparedGold  # ALIAS
+
+__all__ = ["PreparedGold", "TableResult", "grade_table", "prepare"]
 
 
 @dataclass(frozen=True)
 class TableResult:
-    """The fields of a wide `Grade`, and what a judge should still be asked."""
+    """The fields of a wide `Grade`, and the doubts that a judge could still settle."""
 
     metrics: Metrics
     bounds: Bounds  # for every metric; the ends are equal when nothing is unsure
-    stage: Stage
+    stage: Stage  # the earliest at which the answer went wrong
     headers: dict[str, str] = field(default_factory=dict)
     verdicts: tuple[CellVerdict, ...] = ()
     missing_rows: tuple[int, ...] = ()
@@ -32,148 +35,129 @@ class TableResult:
     flags: tuple[str, ...] = ()  # "reasoning-removed", "too-large:rows", ...
 
 
-def prepare(table: Table, *, strict: bool = False) -> Prepared:
-    """Do the work that all answers to one task share. With `strict`, for rewards, only sure matches count."""
-    return Prepared(table, strict=strict)
+def prepare(table: Table, *, strict: bool = False) -> PreparedGold:
+    """Do the work that all answers to one task share. `strict` selects the mode for rewards: see `mode.py`."""
+    return PreparedGold(table, REWARD if strict else EVALUATION)
 
 
 @contextmanager
-def _without_sweeps() -> Iterator[None]:
-    """Grading keeps nearly all that it makes, and searching that for garbage takes a tenth of a large table's time."""
-    collecting = gc.isenabled()
+def _gc_paused() -> Iterator[None]:
+    """Garbage collection takes a tenth of a large table's time, and grading leaves it almost nothing to free."""
+    was_enabled = gc.isenabled()
     gc.disable()
     try:
         yield
     finally:
-        if collecting:
+        if was_enabled:
             gc.enable()
 
 
-@_without_sweeps()
-def grade_table(prepared: Prepared, reply: str, rulings: Mapping[Doubt, Ruling] | None = None) -> TableResult:
+@_gc_paused()
+def grade_table(gold: PreparedGold, reply: str, rulings: Mapping[Doubt, Ruling] | None = None) -> TableResult:
     """Grade a system's whole reply. To use a judge, grade, have it rule on `.doubts`, and repeat until none is left."""
     rulings = rulings or {}
-    found, titles, flags = read_reply(reply, prepared.piped)
-    tables = arrange(prepared, found, titles)
-    result = _grade(prepared, tables, rulings)
-    if hopes := _likeliest_headers(result):
-        hoped = _grade(prepared, tables, {**rulings, **hopes}).bounds
-        result = replace(result, bounds=_widen(result.bounds, hoped))
-    return replace(result, flags=flags)
+    extracted = extract_tables(reply, gold.values_with_pipes, gold.lexicon)
+    tables = reshape(gold, extracted.tables, extracted.titles)
+    result = _grade_tables(gold, tables, rulings)
+    # A judge may yet map a column that the rules left unmapped, so the bounds must cover the score with it too.
+    if assumed := _accept_candidate_headers(result):
+        with_headers = _grade_tables(gold, tables, {**rulings, **assumed})
+        result = replace(result, bounds=metrics.widen(result.bounds, with_headers.bounds))
+    return replace(result, flags=extracted.flags)
 
 
-def _likeliest_headers(result: TableResult) -> dict[Doubt, Ruling]:
-    """A yes to one candidate for each column that has no header yet: what the upper bounds must allow for."""
-    hopes: dict[str, Doubt] = {}
-    for doubt in result.doubts:
-        used = {*result.headers.values(), *(hope.answer for hope in hopes.values())} if doubt.about == "header" else ()
-        if doubt.about == "header" and doubt.column not in result.headers and doubt.answer not in used:
-            hopes.setdefault(doubt.column, doubt)
-    return dict.fromkeys(hopes.values(), Ruling(True, ""))
-
-
-def _widen(ours: Bounds, theirs: Bounds) -> Bounds:
-    return {name: (min(low, theirs[name][0]), max(high, theirs[name][1])) for name, (low, high) in ours.items()}
-
-
-def _exactly(values: Metrics) -> Bounds:
-    return {name: (value, value) for name, value in values.items()}
-
-
-def _grade(gold: Prepared, tables: Sequence[RawTable], rulings: Mapping[Doubt, Ruling]) -> TableResult:
-    chosen = choose(gold, tables, rulings)
-    if chosen is None:
+def _grade_tables(gold: PreparedGold, tables: Sequence[RawTable], rulings: Mapping[Doubt, Ruling]) -> TableResult:
+    answer = select_table(gold, tables, rulings)
+    if answer is None:
         zeros = metrics.no_table(gold)
-        return TableResult(zeros, _exactly(zeros), "no table", missing_rows=tuple(gold.members))
-    decider = Decider(gold, [row.cells for row in chosen.rows], rulings)
-    keyed = all(gold.names[column] in chosen.headers for column in gold.key)
-    matching = match_rows(decider, chosen.rows) if keyed else Matching([], [], {})
-    pairs = sorted(matching.pairs, key=lambda pair: pair.member)
-    scored = _count(decider, chosen, pairs)
-    rivals = [
-        metrics.Scored(member, row, _known(key), decider.estimate(member, chosen.rows[row].cells), False)
-        for member, row, key in matching.open
-    ]
-    values = metrics.measure(gold, len(chosen.rows), scored)
-    bounds = metrics.bounds(gold, len(chosen.rows), scored, rivals)
-    verdicts, cells = _verdicts(decider, chosen, pairs)
-    keys = {part.doubt for pair in (*pairs, *matching.open) for part in pair.key if part.doubt}
+        return TableResult(zeros, metrics.exact_bounds(zeros), "no table", missing_rows=tuple(gold.members))
+
+    grader = CellGrader(gold, [row.cells for row in answer.rows], rulings)
+    matching = match_rows(grader, answer)
+    verdicts, cell_doubts = _cell_verdicts(grader, answer, matching.pairs)
+
+    paired = [_count_paired(grader, answer, pair) for pair in matching.pairs]
+    possible = [_count_possible(grader, answer, pair) for pair in matching.possible_pairs]
+    scores = metrics.compute(gold, len(answer.rows), paired)
+    bounds = metrics.bounds(gold, len(answer.rows), paired, possible)
+
     return TableResult(
-        values,
-        _widen(_exactly(values), bounds),
-        "membership" if values["item_f1"] < 1 else "none" if values["success"] else "cell",
-        chosen.headers,
-        verdicts,
-        tuple(sorted(set(gold.members) - {pair.member for pair in pairs})),
-        tuple(_extra_rows(gold, chosen, matching)),
-        (*dict.fromkeys(chosen.doubts), *sorted(keys), *sorted(cells - keys)),
+        metrics=scores,
+        bounds=metrics.widen(metrics.exact_bounds(scores), bounds),
+        stage=_earliest_wrong_stage(scores),
+        headers=answer.headers,
+        verdicts=verdicts,
+        missing_rows=tuple(sorted(set(gold.members) - {pair.member for pair in matching.pairs})),
+        extra_rows=tuple(_extra_rows(gold, answer, matching)),
+        doubts=_all_doubts(answer, matching, cell_doubts),
     )
 
 
-def _count(decider: Decider, chosen: Chosen, pairs: Sequence[Pairing]) -> list[metrics.Scored]:
-    sure_columns = chosen.unsure_columns.isdisjoint(decider.gold.key)
-    return [
-        metrics.Scored(
-            pair.member,
-            pair.row,
-            _known(pair.key),
-            decider.counts(pair.member, chosen.rows[pair.row].cells, chosen.unsure_columns),
-            pair.sure and sure_columns,
-        )
-        for pair in pairs
-    ]
+def _accept_candidate_headers(result: TableResult) -> dict[Doubt, Ruling]:
+    """Rulings that give each unmapped column its likeliest header, of those that no other column uses."""
+    accepted: dict[str, Doubt] = {}
+    used = set(result.headers.values())
+    for doubt in result.doubts:
+        unmapped = doubt.column not in result.headers and doubt.column not in accepted
+        if doubt.about == "header" and unmapped and doubt.answer not in used:
+            accepted[doubt.column] = doubt
+            used.add(doubt.answer)
+    return dict.fromkeys(accepted.values(), Ruling(True, ""))
 
 
-def _known(key: Sequence[Decision]) -> int:
-    return sum(part.status != "unscored" for part in key)
-
-
-def _verdicts(decider: Decider, chosen: Chosen, pairs: Sequence[Pairing]) -> tuple[tuple[CellVerdict, ...], set[Doubt]]:
-    """A verdict on every cell of the matched rows, and the doubts among them."""
-    gold, verdicts, doubts = decider.gold, [], set()
-    columns = [(name, compared.kind) for name, compared in zip(gold.names, gold.comparators, strict=True)]
-    for member, row, parts in pairs:
-        key = dict(zip(gold.key, parts, strict=True))
-        for at, text in enumerate(chosen.rows[row].cells):
-            status, sure, rule, doubt, ruling = key.get(at) or decider.cell(member, at, text)
-            name, kind = columns[at]
-            verdict = CellVerdict(
-                row=member,
-                column=name,
-                gold=gold.rows[member][at],
-                answer=text or "",
-                status=status,
-                rule=rule,
-                kind=kind,
-                sure=sure,
-            )
-            if ruling:
-                verdict = verdict.replace(by=ruling.by, person=ruling.person, reason=ruling.reason)
-            elif rule in REASONS:
-                verdict = verdict.replace(reason=REASONS[rule])
-            verdicts.append(verdict)
-            if doubt:
-                doubts.add(doubt)
+def _cell_verdicts(
+    grader: CellGrader, answer: SelectedTable, pairs: Sequence[RowPair]
+) -> tuple[tuple[CellVerdict, ...], set[Doubt]]:
+    """A verdict on every cell of the paired rows, and the doubts among them."""
+    verdicts, doubts = [], set()
+    for pair in pairs:
+        key_verdicts = dict(zip(grader.gold.key, pair.key_verdicts, strict=True))
+        for column, text in enumerate(answer.rows[pair.row].cells):
+            verdict = key_verdicts.get(column) or grader.verdict(pair.member, column, text)
+            verdicts.append(grader.record(verdict, pair.member, column, text))
+            if verdict.doubt:
+                doubts.add(verdict.doubt)
     return tuple(verdicts), doubts
 
 
-def _extra_rows(gold: Prepared, chosen: Chosen, matching: Matching) -> Iterator[ExtraRow]:
-    matched = {pair.row for pair in matching.pairs}
-    doubted = {pair.row: pair.member for pair in reversed(matching.open)}
-    lacking = [name for name in gold.table.key if name not in chosen.headers]
+def _count_paired(grader: CellGrader, answer: SelectedTable, pair: RowPair) -> metrics.CountedPair:
+    counts = grader.count(pair.member, answer.rows[pair.row].cells, answer.unsure_columns)
+    sure = pair.sure and answer.unsure_columns.isdisjoint(grader.gold.key)
+    return metrics.CountedPair(pair.member, pair.row, pair.scored_key_cells, counts, sure)
 
-    def name(member: int) -> str:
-        return " / ".join(gold.rows[member][column] for column in sorted(gold.key))
 
-    for at, row in enumerate(chosen.rows):
-        if at in matched:
+def _count_possible(grader: CellGrader, answer: SelectedTable, pair: RowPair) -> metrics.CountedPair:
+    counts = grader.count_for_bounds(pair.member, answer.rows[pair.row].cells)
+    return metrics.CountedPair(pair.member, pair.row, pair.scored_key_cells, counts, sure=False)
+
+
+def _earliest_wrong_stage(scores: Metrics) -> Stage:
+    if scores["item_f1"] < 1:
+        return "membership"
+    return "none" if scores["success"] else "cell"
+
+
+def _all_doubts(answer: SelectedTable, matching: RowMatching, cell_doubts: set[Doubt]) -> tuple[Doubt, ...]:
+    pairs = (*matching.pairs, *matching.possible_pairs)
+    key_doubts = {verdict.doubt for pair in pairs for verdict in pair.key_verdicts if verdict.doubt}
+    return (*dict.fromkeys(answer.doubts), *sorted(key_doubts), *sorted(cell_doubts - key_doubts))
+
+
+def _extra_rows(gold: PreparedGold, answer: SelectedTable, matching: RowMatching) -> Iterator[ExtraRow]:
+    """The answer's rows that were paired with no member, each with the reason."""
+    paired = {pair.row for pair in matching.pairs}
+    likeliest_member = {pair.row: pair.member for pair in reversed(matching.possible_pairs)}
+    for position, row in enumerate(answer.rows):
+        if position in paired:
             continue
-        if lacking:
-            reason = f"the answer has no column for the key {', '.join(lacking)}"
-        elif at in matching.seconds:
-            reason = f"a second row for {name(matching.seconds[at])}"
-        elif at in doubted:
-            reason = f"no member has this key, unless it means {name(doubted[at])}"
+        if answer.missing_key_columns:
+            reason = f"the answer has no column for the key {', '.join(answer.missing_key_columns)}"
+        elif position in matching.duplicates:
+            reason = f"a second row for {gold.member_name(matching.duplicates[position])}"
+        elif position in likeliest_member:
+            reason = f"no member has this key, unless it means {gold.member_name(likeliest_member[position])}"
+        elif any(row.key):
+            reason = "no member has this key"
         else:
-            reason = "no member has this key" if any(row.key) else "the row has no key"
+            reason = "the row has no key"
         yield ExtraRow(values=tuple(cell or "" for cell in row.cells), reason=reason)

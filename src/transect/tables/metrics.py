@@ -1,117 +1,158 @@
-"""The wide metrics, and how far what is unsure could move them."""
+"""The metrics of a table, and the bounds within which rulings on its doubts could move them."""
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from transect.records import Bounds, Metrics
-from transect.tables.cell_verdicts import Counts
-from transect.tables.gold import Prepared
+from transect.tables.cell_verdicts import CellCounts
+from transect.tables.gold import PreparedGold
 
 
-class Scored(NamedTuple):
-    """A pair of rows, counted."""
+class CountedPair(NamedTuple):
+    """An answer's row and a gold member, with the counts of their cells."""
 
     member: int
     row: int
-    key_cells: int  # that the gold knows
-    cells: Counts  # the attributes
-    sure: bool  # that the two rows are one member
+    key_cells: int  # those that the gold has a value for
+    attributes: CellCounts
+    sure: bool  # that the row is about this member
 
 
 class _Totals(NamedTuple):
-    items: int = 0
-    rows: int = 0
-    cells: int = 0
-    unscored: int = 0
+    paired_rows: int = 0
+    right_rows: int = 0
+    right_cells: int = 0
+    unscored_cells: int = 0
 
 
-Column = tuple[float, float, float]  # precision, recall, F1
+class _PrecisionRecall(NamedTuple):
+    precision: float
+    recall: float
+    f1: float
 
 
-def no_table(gold: Prepared) -> Metrics:
-    return measure(gold, 0, []) | {"parsed": 0.0}
+class _ColumnCounts(NamedTuple):
+    right: int
+    filled: int
+    scored: int
 
 
-def measure(gold: Prepared, rows: int, pairs: Sequence[Scored]) -> Metrics:
-    """The metrics of an answer of `rows` rows, of which `pairs` were matched."""
-    totals = _sum(_totals(gold, pair, pair.cells.right) for pair in pairs)
-    right, filled, scored = (sum(getattr(pair.cells, name) for pair in pairs) for name in ("right", "filled", "scored"))
-    return _metrics(gold, rows, totals, _f1(right, filled, scored))
+def no_table(gold: PreparedGold) -> Metrics:
+    """The metrics of a reply that has no table."""
+    return compute(gold, 0, []) | {"parsed": 0.0}
 
 
-def bounds(gold: Prepared, rows: int, pairs: Sequence[Scored], open_pairs: Sequence[Scored]) -> Bounds:
-    """Each metric with every doubt settled against the answer, and with every doubt settled for it."""
-    fixed = [pair for pair in pairs if pair.sure]
-    loose = [*(pair for pair in pairs if not pair.sure), *open_pairs]
-    least = _sum(_totals(gold, pair, pair.cells.surely_right) for pair in fixed)
-    most = _sum([*(_totals(gold, pair, pair.cells.possibly_right) for pair in fixed), _ceiling(gold, loose)])
-    low = _metrics(gold, rows, least, _column_limit(fixed, loose, highest=False))
-    high = _metrics(gold, rows, most, _column_limit(fixed, loose, highest=True))
+def compute(gold: PreparedGold, answer_rows: int, pairs: Sequence[CountedPair]) -> Metrics:
+    """The metrics of an answer that has `answer_rows` rows, of which `pairs` were paired with members."""
+    totals = _sum(_totals(gold, pair, pair.attributes.right) for pair in pairs)
+    column = _precision_recall(
+        right=sum(pair.attributes.right for pair in pairs),
+        given=sum(pair.attributes.filled for pair in pairs),
+        expected=sum(pair.attributes.scored for pair in pairs),
+    )
+    return _metrics(gold, answer_rows, totals, column)
+
+
+def bounds(
+    gold: PreparedGold, answer_rows: int, pairs: Sequence[CountedPair], possible_pairs: Sequence[CountedPair]
+) -> Bounds:
+    """Each metric with every doubt settled against the answer, and with every doubt settled in its favour."""
+    sure = [pair for pair in pairs if pair.sure]
+    unsure = [*(pair for pair in pairs if not pair.sure), *possible_pairs]
+    least = _sum(_totals(gold, pair, pair.attributes.surely_right) for pair in sure)
+    most = _sum(_totals(gold, pair, pair.attributes.possibly_right) for pair in sure)
+    most = _sum([most, _most_added_by(gold, unsure)])
+    low = _metrics(gold, answer_rows, least, _column_bound(sure, unsure, upper=False))
+    high = _metrics(gold, answer_rows, most, _column_bound(sure, unsure, upper=True))
     return {name: (low[name], high[name]) for name in low}
 
 
-def _totals(gold: Prepared, pair: Scored, right: int) -> _Totals:
-    unscored = len(gold.names) - pair.key_cells - pair.cells.scored
-    return _Totals(1, int(right == pair.cells.scored), pair.key_cells + right, unscored)
+def exact_bounds(values: Metrics) -> Bounds:
+    """The bounds of metrics about which nothing is unsure."""
+    return {name: (value, value) for name, value in values.items()}
+
+
+def widen(first: Bounds, second: Bounds) -> Bounds:
+    """The narrowest bounds that cover both."""
+    return {name: (min(low, second[name][0]), max(high, second[name][1])) for name, (low, high) in first.items()}
+
+
+def _totals(gold: PreparedGold, pair: CountedPair, right_attributes: int) -> _Totals:
+    return _Totals(
+        paired_rows=1,
+        right_rows=int(right_attributes == pair.attributes.scored),
+        right_cells=pair.key_cells + right_attributes,
+        unscored_cells=len(gold.names) - pair.key_cells - pair.attributes.scored,
+    )
 
 
 def _sum(totals: Iterable[_Totals]) -> _Totals:
     return _Totals(*map(sum, zip(*totals, strict=True)))
 
 
-def _ceiling(gold: Prepared, pairs: Sequence[Scored]) -> _Totals:
-    """No one-to-one choice among these pairs adds more than each row's best, nor than each member's best."""
+def _most_added_by(gold: PreparedGold, pairs: Sequence[CountedPair]) -> _Totals:
+    """An upper bound for any one-to-one choice among these pairs: each row's best, or each member's if that is less."""
     by_row: dict[int, _Totals] = {}
     by_member: dict[int, _Totals] = {}
     for pair in pairs:
-        totals = _totals(gold, pair, pair.cells.possibly_right)
-        for best, at in ((by_row, pair.row), (by_member, pair.member)):
-            best[at] = _Totals(*map(max, totals, best.get(at, totals)))
+        totals = _totals(gold, pair, pair.attributes.possibly_right)
+        by_row[pair.row] = _Totals(*map(max, totals, by_row.get(pair.row, totals)))
+        by_member[pair.member] = _Totals(*map(max, totals, by_member.get(pair.member, totals)))
     return _Totals(*map(min, _sum(by_row.values()), _sum(by_member.values())))
 
 
-def _column_limit(fixed: Sequence[Scored], loose: Sequence[Scored], *, highest: bool) -> Column:
-    """The column metrics count matched rows only, so one more matched row can move them either way."""
+def _column_bound(sure: Sequence[CountedPair], unsure: Sequence[CountedPair], *, upper: bool) -> _PrecisionRecall:
+    """One bound of the column metrics. They count paired rows only, so one more pair can move them either way."""
 
-    def count(pair: Scored) -> tuple[int, int, int]:
-        right = pair.cells.possibly_right if highest else pair.cells.surely_right
-        return right, max(right, pair.cells.filled), pair.cells.scored
+    def counts(pair: CountedPair) -> _ColumnCounts:
+        right = pair.attributes.possibly_right if upper else pair.attributes.surely_right
+        return _ColumnCounts(right, max(right, pair.attributes.filled), pair.attributes.scored)
 
-    base = [sum(column) for column in zip((0, 0, 0), *map(count, fixed), strict=True)]
-    others = list(map(count, loose))
+    fixed = _ColumnCounts(*map(sum, zip((0, 0, 0), *map(counts, sure), strict=True)))
+    optional = list(map(counts, unsure))
 
-    def limit(denominator: Callable[[int, int], float]) -> float:
-        right, total = base[0], denominator(base[1], base[2])
-        if not total and not highest:
-            return 0.0
-        optional = [(more, size) for more, filled, scored in others if (size := denominator(filled, scored))]
-        for more, size in sorted(optional, key=lambda part: part[0] / part[1], reverse=highest):
-            if not total or (more * total > right * size) == highest:
-                right, total = right + more, total + size
-        return _ratio(right, total)
+    def bound(denominator: Callable[[_ColumnCounts], float]) -> float:
+        fractions = [(row.right, denominator(row)) for row in optional if denominator(row)]
+        return _extreme_ratio(fixed.right, denominator(fixed), fractions, highest=upper)
 
-    return limit(lambda filled, _: filled), limit(lambda _, scored: scored), limit(lambda a, b: (a + b) / 2)
+    return _PrecisionRecall(
+        precision=bound(lambda row: row.filled),
+        recall=bound(lambda row: row.scored),
+        f1=bound(lambda row: (row.filled + row.scored) / 2),
+    )
 
 
-def _metrics(gold: Prepared, rows: int, totals: _Totals, column: Column) -> Metrics:
+def _extreme_ratio(right: int, total: float, optional: list[tuple[int, float]], *, highest: bool) -> float:
+    """The highest or lowest that `right / total` can become by adding any of the `optional` rights and totals."""
+    if not total and not highest:
+        return 0.0
+    for more_right, more_total in sorted(optional, key=lambda part: part[0] / part[1], reverse=highest):
+        raises_ratio = more_right * total > right * more_total
+        if not total or raises_ratio == highest:
+            right, total = right + more_right, total + more_total
+    return _ratio(right, total)
+
+
+def _metrics(gold: PreparedGold, answer_rows: int, totals: _Totals, column: _PrecisionRecall) -> Metrics:
     members = len(gold.members)
-    families = {
-        "item": _f1(totals.items, rows, members),
+    answer_cells = max(totals.right_cells, answer_rows * len(gold.names) - totals.unscored_cells)
+    levels = {
+        "item": _precision_recall(totals.paired_rows, answer_rows, members),
         "column": column,
-        "row": _f1(totals.rows, rows, members),
-        "cell": _f1(totals.cells, max(totals.cells, rows * len(gold.names) - totals.unscored), gold.cells),
+        "row": _precision_recall(totals.right_rows, answer_rows, members),
+        "cell": _precision_recall(totals.right_cells, answer_cells, gold.scored_cells),
     }
     if not gold.has_attributes:
-        del families["column"]
-    metrics = {f"{name}_f1": f1 for name, (_, _, f1) in families.items()}
-    metrics |= {"success": float(totals.rows == rows == members), "parsed": 1.0}
-    for name, (precision, recall, _) in families.items():
-        metrics |= {f"{name}_precision": precision, f"{name}_recall": recall}
+        del levels["column"]
+    metrics = {f"{name}_f1": level.f1 for name, level in levels.items()}
+    metrics |= {"success": float(totals.right_rows == answer_rows == members), "parsed": 1.0}
+    for name, level in levels.items():
+        metrics |= {f"{name}_precision": level.precision, f"{name}_recall": level.recall}
     return metrics
 
 
-def _f1(right: int, given: int, wanted: int) -> Column:
-    return _ratio(right, given), _ratio(right, wanted), _ratio(2 * right, given + wanted)
+def _precision_recall(right: int, given: int, expected: int) -> _PrecisionRecall:
+    return _PrecisionRecall(_ratio(right, given), _ratio(right, expected), _ratio(2 * right, given + expected))
 
 
 def _ratio(part: float, whole: float) -> float:

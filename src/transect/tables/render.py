@@ -1,4 +1,4 @@
-"""Write a table as Markdown that `reading.find_tables` reads back."""
+"""Write a table as Markdown that `extract.find_tables` reads back."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -7,7 +7,7 @@ _LINE_BREAK = re.compile(r"\r\n|[\r\n]")
 
 
 def to_markdown(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    """Pipes are escaped and line breaks become `<br>`. Only the space around a cell is lost."""
+    """A Markdown table. Pipes are escaped and line breaks become `<br>`; only the space around a cell is lost."""
     return "\n".join([_line(header), "|" + " --- |" * len(header), *map(_line, rows)]) + "\n"
 
 

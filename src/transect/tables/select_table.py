@@ -1,171 +1,230 @@
-"""Choose, among the tables of a reply, the rows to grade."""
+"""Select the table that is the answer, among those in a reply, and put its rows under the gold's columns."""
 
 import re
 from collections.abc import Mapping, Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
-from transect.cells import with_unit
+from transect.cells import Lexicon, with_unit
+from transect.cells.lexicon import word_pattern
+from transect.cells.result import MAX_CELL_CHARACTERS
 from transect.records import Doubt, Ruling
-from transect.tables.cell_verdicts import MAX_CELL_CHARACTERS, Cells
-from transect.tables.columns import HeaderMap, count_named, map_headers
+from transect.tables.cell_verdicts import Cells
+from transect.tables.columns import ColumnMapping, count_named_columns, map_columns
 from transect.tables.extract import LooseTable, RawTable
-from transect.tables.gold import Key, Prepared
+from transect.tables.gold import Key, PreparedGold
 
-_MOST_HEADERS = 30  # different ones in a reply that are worth mapping
-_DITTO = frozenset(["〃", "″", "同上", "상동", "위와 같음", "ditto", "same as above"])
-_NUMBERED = re.compile(r"^\d{1,5}(?:[.)] |、)(?=[^\d\s])")
-_MONTH = re.compile(r"\d\d? ?[月월]份?|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?", re.IGNORECASE)
+_MAX_HEADERS = 30  # distinct header rows in one reply whose columns are mapped
+_LIST_NUMBER = re.compile(r"^\d{1,5}(?:[.)] |、)(?=[^\d\s])")
+_BARE_MONTH = word_pattern(r"\d\d? ?(<tables.year_before_month>)|<tables.month_stems>[a-z]{0,6}\.?", re.IGNORECASE)
 _HEADING = re.compile(r"\*\*[^*]+\*\*|#+ .+")
 
 
-class Row(NamedTuple):
+class AnswerRow(NamedTuple):
+    """A row of the answer, with its cells under the gold's columns."""
+
     cells: Cells
     key: Key
 
 
-class Chosen(NamedTuple):
-    rows: list[Row]  # in the reply's order, with no two equal after normalisation
-    headers: dict[str, str]
-    unsure_columns: frozenset[int]
-    doubts: list[Doubt]
+class SelectedTable(NamedTuple):
+    """The rows to grade, and how their columns were mapped."""
+
+    rows: list[AnswerRow]  # in the reply's order, with no two equal after normalisation
+    headers: dict[str, str]  # the answer's header for each gold column that it has
+    missing_key_columns: list[str]
+    unsure_columns: frozenset[int]  # gold columns whose mapping is a guess
+    doubts: list[Doubt]  # about headers
 
 
-class _Fit(NamedTuple):
-    """How well a table fits the gold's columns. A larger one is better."""
+class _ColumnFit(NamedTuple):
+    """How well a table fits the gold's columns. As tuples, a better fit compares greater."""
 
     usable: bool  # it has rows, and every column of the key
-    founded: int  # columns mapped by more than their position
+    identified: int  # columns mapped by more than their position
     mapped: int
 
 
-def choose(gold: Prepared, tables: Sequence[RawTable], rulings: Mapping[Doubt, Ruling]) -> Chosen | None:
-    """The last table that fits the columns best, joined with earlier ones that share no key with it."""
-    maps = _map_all(gold, tables, rulings)
-    fits = [(table, _fit(gold, table, maps[table.header])) for table in tables if table.header in maps]
-    fits = [(table, fit) for table, fit in fits if not isinstance(table, LooseTable) or _is_real(gold, table, fit)]
-    if not fits:
+class _MappedTable(NamedTuple):
+    table: RawTable
+    mapping: ColumnMapping
+    fit: _ColumnFit
+
+
+def select_table(
+    gold: PreparedGold, tables: Sequence[RawTable], rulings: Mapping[Doubt, Ruling]
+) -> SelectedTable | None:
+    """The last table that best fits the gold's columns, joined with any earlier parts of it. None if there is none."""
+    candidates = [mapped for mapped in _map_tables(gold, tables, rulings) if _counts_as_table(gold, mapped)]
+    if not candidates:
         return None
-    last = max(range(len(fits)), key=lambda at: (fits[at][1], at))
-    table, best = fits[last]
-    parts = [(table, _project(gold, table, maps[table.header]))]
-    keys = {row.key for row in parts[0][1]}
-    for table, fit in reversed(fits[:last]):
-        founded = all(found.basis != "position" for at, found in maps[table.header].sources.items() if at in gold.key)
-        if best.usable and fit.usable and fit.mapped >= best.mapped and (founded or table.header == parts[0][0].header):
-            rows = _project(gold, table, maps[table.header])
-            if keys.isdisjoint(row.key for row in rows):
-                parts.append((table, rows))
-                keys.update(row.key for row in rows)
-    parts.reverse()
-    used = [(table.header, maps[table.header]) for table, _ in parts]
-    return Chosen(
-        _distinct(gold, [row for _, rows in parts for row in rows], keyed=best.usable),
-        {gold.names[at]: header[found.sources[at].at] for header, found in used for at in sorted(found.sources)},
-        frozenset(column for _, found in used for column, source in found.sources.items() if not source.sure),
-        [doubt for _, found in used for doubt in found.doubts],
+    position = max(range(len(candidates)), key=lambda at: (candidates[at].fit, at))
+    best = candidates[position]
+    parts, rows = _join_earlier_parts(gold, best, candidates[:position])
+
+    headers, unsure_columns = {}, set()
+    for part in parts:
+        for column, source in sorted(part.mapping.sources.items()):
+            headers[gold.names[column]] = part.table.header[source.position]
+            if not source.sure:
+                unsure_columns.add(column)
+    return SelectedTable(
+        rows=_drop_duplicates(gold, rows) if best.fit.usable else rows,
+        headers=headers,
+        missing_key_columns=[name for name in gold.table.key if name not in headers],
+        unsure_columns=frozenset(unsure_columns),
+        doubts=[doubt for part in parts for doubt in part.mapping.doubts],
     )
 
 
-def _map_all(
-    gold: Prepared, tables: Sequence[RawTable], rulings: Mapping[Doubt, Ruling]
-) -> dict[tuple[str, ...], HeaderMap]:
-    """Tables under one header share one mapping, made from all their rows."""
-    pooled: dict[tuple[str, ...], list[tuple[str, ...]]] = {}
+def _map_tables(gold: PreparedGold, tables: Sequence[RawTable], rulings: Mapping[Doubt, Ruling]) -> list[_MappedTable]:
+    """Map each table's columns. Tables with the same header share one mapping, made from all their rows."""
+    rows_by_header: dict[tuple[str, ...], list[tuple[str, ...]]] = {}
     for table in reversed(tables):
-        pooled.setdefault(table.header, []).extend(table.rows)
-    headers = sorted(pooled, key=lambda header: -count_named(gold, header))[:_MOST_HEADERS]
-    return {header: map_headers(gold, RawTable(header, tuple(pooled[header])), rulings) for header in headers}
-
-
-def _fit(gold: Prepared, table: RawTable, found: HeaderMap) -> _Fit:
-    usable = bool(table.rows) and all(column in found.sources for column in gold.key)
-    return _Fit(usable, sum(source.basis != "position" for source in found.sources.values()), len(found.sources))
-
-
-def _is_real(gold: Prepared, table: RawTable, fit: _Fit) -> bool:
-    """Whether text that only looks like a table is one."""
-    whole = fit.founded >= 1 and fit.mapped == len(gold.names)
-    return fit.founded >= 2 or (fit.usable and (whole or count_named(gold, table.header) > 0))
-
-
-def _project(gold: Prepared, table: RawTable, found: HeaderMap) -> list[Row]:
-    """A table's rows under the gold's columns."""
-    rows = [row for row, below in zip_longest(table.rows, table.rows[1:]) if not _is_heading(gold, row, below)]
-    leading = sorted(found.sources[at].at for at in gold.key if at in found.sources)[: len(gold.key) - 1]
-    columns: list[Sequence[str | None]] = []
-    for column, name in enumerate(gold.names):
-        if column not in found.sources:
-            columns.append([None] * len(rows))
-            continue
-        at = found.sources[column].at
-        texts = _fill_down(gold, column, [row[at] for row in rows], merged=at in leading)
-        if column in gold.key:
-            texts = _add_year(gold, column, _unnumber(gold, column, texts))
-        if table.header[at] != name:
-            texts = [with_unit(text, table.header[at], name) if len(text) < 100 else text for text in texts]
-        columns.append(texts)
-    return [Row(cells, gold.key_of(_clipped(cells))) for cells in zip(*columns, strict=True)]
-
-
-def _is_heading(gold: Prepared, row: tuple[str, ...], below: tuple[str, ...] | None) -> bool:
-    """A row such as `| **Europe** | | |`, which heads a group and names no member.
-
-    Dropping only those that are no members would make guesses in bold free, so a reward drops none.
-    """
-    if len(row) < 2 or row[-1] or any(row[1:]) or not _HEADING.fullmatch(row[0][:200]):
-        return False
-    if gold.strict or not below or not any(below[1:]):
-        return False
-    return len(gold.key) > 1 or gold.normal[gold.key[0]](row[0]) not in gold.index(gold.key[0])
-
-
-def _fill_down(gold: Prepared, column: int, texts: list[str], *, merged: bool) -> list[str]:
-    """Spell out ditto marks, and the empty cells by which a grid's leading columns imitate merged ones."""
-    marks = {text for text in set(texts) if len(text) < 20 and (text.lower() in _DITTO or (merged and not text))}
-    if marks:
-        marks -= {row[column].strip() for row in gold.rows}
-        for at in range(1, len(texts)):
-            if texts[at] in marks:
-                texts[at] = texts[at - 1]
-    return texts
-
-
-def _unnumber(gold: Prepared, column: int, texts: list[str]) -> list[str]:
-    """Drop the "1. ", "2. " that an answer put before every member."""
-    if all(map(_NUMBERED.match, texts)) and not any(_NUMBERED.match(row[column]) for row in gold.rows):
-        return [_NUMBERED.sub("", text) for text in texts]
-    return texts
-
-
-def _add_year(gold: Prepared, column: int, texts: list[str]) -> list[str]:
-    """Where every member falls in one year, "March" or "3月" alone names one."""
-    if gold.strict or not all(map(_MONTH.fullmatch, texts)):
-        return texts
-    years = {key[:5] for key in gold.index(column)}
-    if len(years) > 1 or not re.fullmatch(r"\d{4}-", year := years.pop()):
-        return texts
+        rows_by_header.setdefault(table.header, []).extend(table.rows)
+    headers = sorted(rows_by_header, key=lambda header: -count_named_columns(gold, header))[:_MAX_HEADERS]
+    mappings = {
+        header: map_columns(gold, RawTable(header, tuple(rows_by_header[header])), rulings) for header in headers
+    }
     return [
-        f"{text} {year[:4]}" if text.isascii() else f"{year[:4]}{'년 ' if '월' in text else '年'}{text}"
-        for text in texts
+        _MappedTable(table, mappings[table.header], _fit(gold, table, mappings[table.header]))
+        for table in tables
+        if table.header in mappings
     ]
 
 
-def _clipped(cells: Cells) -> Cells:
+def _fit(gold: PreparedGold, table: RawTable, mapping: ColumnMapping) -> _ColumnFit:
+    return _ColumnFit(
+        usable=bool(table.rows) and all(column in mapping.sources for column in gold.key),
+        identified=sum(source.basis != "position" for source in mapping.sources.values()),
+        mapped=len(mapping.sources),
+    )
+
+
+def _counts_as_table(gold: PreparedGold, mapped: _MappedTable) -> bool:
+    """A `LooseTable` may be prose, so it counts only if it fits the gold's columns."""
+    table, _, fit = mapped
+    if not isinstance(table, LooseTable) or fit.identified >= 2:
+        return True
+    has_every_column = fit.identified >= 1 and fit.mapped == len(gold.names)
+    return fit.usable and (has_every_column or count_named_columns(gold, table.header) > 0)
+
+
+def _join_earlier_parts(
+    gold: PreparedGold, best: _MappedTable, earlier: Sequence[_MappedTable]
+) -> tuple[list[_MappedTable], list[AnswerRow]]:
+    """The tables that make up the answer, and their rows. An earlier table that repeats a key is a draft."""
+    parts = [(best, _answer_rows(gold, best))]
+    keys = {row.key for row in parts[0][1]}
+    for other in reversed(earlier):
+        if _may_be_part_of(gold, other, best):
+            rows = _answer_rows(gold, other)
+            if keys.isdisjoint(row.key for row in rows):
+                parts.append((other, rows))
+                keys.update(row.key for row in rows)
+    parts.reverse()
+    return [part for part, _ in parts], [row for _, rows in parts for row in rows]
+
+
+def _may_be_part_of(gold: PreparedGold, other: _MappedTable, best: _MappedTable) -> bool:
+    if not (best.fit.usable and other.fit.usable) or other.fit.mapped < best.fit.mapped:
+        return False
+    key_is_identified = all(other.mapping.sources[column].basis != "position" for column in gold.key)
+    return key_is_identified or other.table.header == best.table.header
+
+
+def _answer_rows(gold: PreparedGold, mapped: _MappedTable) -> list[AnswerRow]:
+    """A table's rows under the gold's columns."""
+    table, sources = mapped.table, mapped.mapping.sources
+    rows = [row for row, below in zip_longest(table.rows, table.rows[1:]) if not _is_group_heading(gold, row, below)]
+    # All but the last key column may be left empty to imitate merged cells.
+    outer_keys = sorted(sources[column].position for column in gold.key if column in sources)[: len(gold.key) - 1]
+    columns: list[Sequence[str | None]] = []
+    for column in range(len(gold.names)):
+        if column in sources:
+            position = sources[column].position
+            texts = _fill_down(gold, column, [row[position] for row in rows], fill_empty=position in outer_keys)
+            columns.append(_complete_values(gold, column, table.header[position], texts))
+        else:
+            columns.append([None] * len(rows))
+    return [AnswerRow(cells, gold.key_of(_truncate(cells))) for cells in zip(*columns, strict=True)]
+
+
+def _is_group_heading(gold: PreparedGold, row: tuple[str, ...], below: tuple[str, ...] | None) -> bool:
+    """Whether a row, such as `| **Europe** | | |`, only heads the rows below it and names no member."""
+    if len(row) < 2 or row[-1] or any(row[1:]) or not _HEADING.fullmatch(row[0][:200]):
+        return False
+    if not gold.mode.drop_group_headings or not below or not any(below[1:]):
+        return False
+    return len(gold.key) > 1 or gold.normal[gold.key[0]](row[0]) not in gold.members_by_value(gold.key[0])
+
+
+def _fill_down(gold: PreparedGold, column: int, texts: list[str], *, fill_empty: bool) -> list[str]:
+    """Replace ditto marks, and empty cells if `fill_empty`, with the value above, unless the gold has such cells."""
+    ditto = gold.lexicon.word_set("tables.ditto")
+    marks = {text for text in set(texts) if len(text) < 20 and text.lower() in ditto}
+    if fill_empty and "" in texts:
+        marks.add("")
+    if marks:
+        marks -= {row[column].strip() for row in gold.rows}
+        for position in range(1, len(texts)):
+            if texts[position] in marks:
+                texts[position] = texts[position - 1]
+    return texts
+
+
+def _complete_values(gold: PreparedGold, column: int, header: str, texts: list[str]) -> list[str]:
+    """Make each value stand alone: without its list number, with its year, and with the unit in its header."""
+    if column in gold.key:
+        texts = _add_year(gold, column, _strip_list_numbers(gold, column, texts))
+    name = gold.names[column]
+    if header != name:
+        texts = [with_unit(text, header, name) if len(text) < 100 else text for text in texts]
+    return texts
+
+
+def _strip_list_numbers(gold: PreparedGold, column: int, texts: list[str]) -> list[str]:
+    """Drop the "1. ", "2. " that an answer put before every member."""
+    if all(map(_LIST_NUMBER.match, texts)) and not any(_LIST_NUMBER.match(row[column]) for row in gold.rows):
+        return [_LIST_NUMBER.sub("", text) for text in texts]
+    return texts
+
+
+def _add_year(gold: PreparedGold, column: int, texts: list[str]) -> list[str]:
+    """Add the year to a column of bare months, if every member falls in the same year."""
+    if not gold.mode.infer_year or not all(map(_BARE_MONTH(gold.lexicon).fullmatch, texts)):
+        return texts
+    prefixes = {value[:5] for value in gold.members_by_value(column)}
+    if len(prefixes) > 1 or not (year := re.fullmatch(r"(\d{4})-", prefixes.pop())):
+        return texts
+    return [_month_with_year(text, year[1], gold.lexicon) for text in texts]
+
+
+def _month_with_year(month: str, year: str, lexicon: Lexicon) -> str:
+    """A month's name is followed by the year. A numbered month, such as 3月, follows it: 2025年3月."""
+    found = _BARE_MONTH(lexicon).fullmatch(month)
+    if found and found[1]:
+        return year + lexicon.meanings("tables.year_before_month")[found[1].lower()] + month
+    return f"{month} {year}"
+
+
+def _truncate(cells: Cells) -> Cells:
     return tuple([cell and cell[:MAX_CELL_CHARACTERS] for cell in cells])
 
 
-def _distinct(gold: Prepared, rows: list[Row], *, keyed: bool) -> list[Row]:
-    """Rows equal after normalisation count once. Only rows that share a key need normalising."""
-    first: dict[Key, Row] = {}
+def _drop_duplicates(gold: PreparedGold, rows: list[AnswerRow]) -> list[AnswerRow]:
+    """Keep the first of rows that are equal after normalisation. That is slow, so only repeated keys are normalised."""
+    first_with_key: dict[Key, AnswerRow] = {}
     seen: dict[Key, set[tuple[str, ...]]] = {}
     kept = []
     for row in rows:
-        if keyed and first.setdefault(row.key, row) is not row:
-            forms = seen.get(row.key) or seen.setdefault(row.key, {gold.normal_row(_clipped(first[row.key].cells))})
-            form = gold.normal_row(_clipped(row.cells))
-            if form in forms:
+        first = first_with_key.setdefault(row.key, row)
+        if first is not row:
+            if row.key not in seen:
+                seen[row.key] = {gold.normal_row(_truncate(first.cells))}
+            normal = gold.normal_row(_truncate(row.cells))
+            if normal in seen[row.key]:
                 continue
-            forms.add(form)
+            seen[row.key].add(normal)
         kept.append(row)
     return kept

@@ -1,63 +1,78 @@
-"""Find the tables in a raw reply: Markdown, JSON, HTML, CSV and TSV."""
+"""Find the tables in a raw reply, without knowing the gold's columns. Start at `extract_tables`.
+
+Each format has a reader: `markdown.py`, `html_tables.py`, `json_tables.py` and `delimited.py` (CSV and TSV). They run
+in that order and add what they find to one `raw.TableCollector`, which enforces the size limits.
+"""
 
 import re
 from collections.abc import Collection
 from typing import NamedTuple
 
-from transect.reasoning import strip_reasoning, strip_tool_results
+from transect.cells.lexicon import DEFAULT_LEXICON, Lexicon
+from transect.reasoning import strip_reasoning as strip_reasoning  # ALIAS
+from transect.reasoning import strip_tool_results
 from transect.tables.extract.delimited import read_delimited
 from transect.tables.extract.html_tables import read_html
 from transect.tables.extract.json_tables import read_json
-from transect.tables.extract.markdown import read_markdown, unfold
-from transect.tables.extract.raw import MAX_CHARACTERS, LooseTable, RawTable, Shelf, TooLargeError
+from transect.tables.extract.markdown import read_markdown, restore_line_breaks
+from transect.tables.extract.raw import MAX_CHARACTERS, LooseTable, RawTable, TableCollector, TooLargeError
 
-__all__ = ["LooseTable", "RawTable", "Reading", "find_tables", "read_reply", "strip_reasoning"]
+__all__ = ["ExtractedTables", "LooseTable", "RawTable", "extract_tables", "find_tables"]
 
 _MAX_LINES = 1_000_000
-_COLOUR = re.compile(r"\x1b\[[0-9;?]{0,40}[A-Za-z]")  # in the captured output of a terminal program
-_NEAR = 300  # characters above a table in which its title is sought
+_ANSI_ESCAPE = re.compile(r"\x1b\[[0-9;?]{0,40}[A-Za-z]")  # in the captured output of a terminal program
+_TITLE_DISTANCE = 300  # characters above a table that are searched for its title
 
 
-class Reading(NamedTuple):
+class ExtractedTables(NamedTuple):
+    """The tables of a reply, in order."""
+
     tables: list[RawTable]
     titles: list[str]  # the line of text above each table
-    flags: tuple[str, ...]  # "reasoning-removed", and "too-large:" with the limit that was passed
+    flags: tuple[str, ...]  # "reasoning-removed", and "too-large:" with the limit that was exceeded
 
 
-def find_tables(reply: str) -> list[RawTable]:
-    """Every table outside the reply's reasoning, in order. No text makes it raise; one past the limits has none."""
-    return read_reply(reply).tables
+def extract_tables(
+    reply: str, values_with_pipes: Collection[str] = (), lexicon: Lexicon = DEFAULT_LEXICON
+) -> ExtractedTables:
+    """Every table outside the reply's reasoning. It never raises: a reply over a size limit has a flag and no tables.
 
-
-def read_reply(reply: str, whole: Collection[str] = ()) -> Reading:
-    """`find_tables`, with what else happened. `whole` lists values whose pipes are not the borders of cells."""
+    `values_with_pipes` are texts whose `|` is not a border between cells, even if it is not escaped.
+    """
     if len(reply) > MAX_CHARACTERS:
-        return Reading([], [], ("too-large:characters",))
-    reply = _COLOUR.sub("", reply).replace("\r\n", "\n").replace("\r", "\n")
+        return ExtractedTables([], [], ("too-large:characters",))
+    reply = _ANSI_ESCAPE.sub("", reply).replace("\r\n", "\n").replace("\r", "\n")
     if reply.count("\n") > _MAX_LINES:
-        return Reading([], [], ("too-large:lines",))
+        return ExtractedTables([], [], ("too-large:lines",))
     text = strip_reasoning(strip_tool_results(reply))
     flags = () if text == reply else ("reasoning-removed",)
     try:
-        found = _read(text, whole, nested=False)
-    except TooLargeError as limit:
-        return Reading([], [], (*flags, f"too-large:{limit}"))
-    return Reading([table for table, _ in found], [title for _, title in found], flags)
+        found, json_strings = _read_formats(text, values_with_pipes, lexicon)
+        if json_strings:  # such as {"answer": "| a | b |\n..."}
+            found += _read_formats("\n\n".join(json_strings), values_with_pipes, lexicon)[0]
+    except TooLargeError as error:
+        return ExtractedTables([], [], (*flags, f"too-large:{error.limit}"))
+    return ExtractedTables([table for table, _ in found], [title for _, title in found], flags)
 
 
-def _read(text: str, whole: Collection[str], *, nested: bool) -> list[tuple[RawTable, str]]:
-    shelf = Shelf()
-    unfolded = unfold(text)
-    text = read_markdown(unfolded, shelf, whole)
-    read_html(text, shelf)
-    text, inner = read_json(text, shelf)
-    read_delimited(text, shelf)
-    tables = [(table, _title(unfolded, offset)) for offset, table in shelf.tables()]
-    if inner and not nested:  # {"answer": "| a | b |\n..."}
-        tables += _read("\n\n".join(inner), whole, nested=True)
-    return tables
+def find_tables(reply: str) -> list[RawTable]:
+    """`extract_tables`, for a caller that needs only the tables."""
+    return extract_tables(reply).tables
+
+
+def _read_formats(
+    text: str, values_with_pipes: Collection[str], lexicon: Lexicon
+) -> tuple[list[tuple[RawTable, str]], list[str]]:
+    """Each table with its title, and the JSON strings that may hold more tables."""
+    collector = TableCollector(lexicon)
+    text = restore_line_breaks(text)
+    remaining = read_markdown(text, collector, values_with_pipes)
+    read_html(remaining, collector)
+    remaining, json_strings = read_json(remaining, collector)
+    read_delimited(remaining, collector)
+    return [(table, _title(text, offset)) for offset, table in collector.tables()], json_strings
 
 
 def _title(text: str, offset: int) -> str:
-    lines = text[max(0, offset - _NEAR) : offset].split("\n")
+    lines = text[max(0, offset - _TITLE_DISTANCE) : offset].split("\n")
     return next((line for line in reversed(lines) if line.strip() and not line.lstrip().startswith("```")), "")

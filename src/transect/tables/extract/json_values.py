@@ -1,4 +1,7 @@
-"""Find the JSON in a text, forgiving what models get wrong in it."""
+"""Find the JSON values in a text, tolerating the mistakes that models make.
+
+A JSON repair library will not do here: it reads `1.10` as 1.1 and `007` as 7, and a cell must stay as it was written.
+"""
 
 import json
 import re
@@ -6,7 +9,7 @@ from collections.abc import Iterator
 
 from transect.tables.extract.raw import MAX_CELLS, TooLargeError
 
-Value = str | list["Value"] | dict[str, "Value"]
+JsonValue = str | list["JsonValue"] | dict[str, "JsonValue"]
 
 _START = re.compile(r"""\[\s*+(?:[\[{"']|//)|\{\s*+(?:["'“]|//|\w++\s*+:)""")
 _TOKEN = re.compile(
@@ -17,32 +20,32 @@ _TOKEN = re.compile(
     )""",
     re.VERBOSE,
 )
-_DEEPEST = 16  # no table lies deeper
+_MAX_DEPTH = 16  # no table is nested this deeply
 
 
-def find_values(text: str) -> Iterator[tuple[int, int, Value]]:
-    """Each array or object with its start and end."""
-    at = 0
-    tokens = iter(range(3 * MAX_CELLS))
-    while start := _START.search(text, at):
-        value, at = _parse(text, start.start(), tokens)
+def find_values(text: str) -> Iterator[tuple[int, int, JsonValue]]:
+    """The start, end and value of each outermost array or object."""
+    position = 0
+    token_budget = iter(range(3 * MAX_CELLS))  # shared by all the values
+    while start := _START.search(text, position):
+        value, position = _parse(text, start.start(), token_budget)
         if value:
-            yield start.start(), at, value
+            yield start.start(), position, value
 
 
-def _parse(text: str, at: int, tokens: Iterator[int]) -> tuple[Value, int]:
+def _parse(text: str, position: int, token_budget: Iterator[int]) -> tuple[JsonValue, int]:
     """Read as far as the text is JSON, so that a cut-off reply keeps its rows.
 
     Numbers stay as they were written, since `1.10` and `007` may be codes. Trailing commas, comments, single quotes
     and bare names are allowed.
     """
-    top: list[Value] = []
-    stack: list[list[Value] | dict[str, Value]] = [top]
+    top: list[JsonValue] = []
+    stack: list[list[JsonValue] | dict[str, JsonValue]] = [top]
     name = ""
-    while len(stack) < _DEEPEST and (token := _TOKEN.match(text, at)):
-        if next(tokens, None) is None:
+    while len(stack) < _MAX_DEPTH and (token := _TOKEN.match(text, position)):
+        if next(token_budget, None) is None:
             raise TooLargeError("cells")
-        at = token.end()
+        position = token.end()
         if token["close"]:
             stack.pop()
             if len(stack) == 1:
@@ -50,14 +53,20 @@ def _parse(text: str, at: int, tokens: Iterator[int]) -> tuple[Value, int]:
         elif token["name"]:
             name = _scalar(token)
         else:
-            value: Value = _scalar(token) if not token["open"] else [] if token["open"] == "[" else {}
-            if isinstance(holder := stack[-1], list):
-                holder.append(value)
+            value = _new_value(token)
+            if isinstance(container := stack[-1], list):
+                container.append(value)
             else:
-                holder.setdefault(name, value)
+                container.setdefault(name, value)
             if not isinstance(value, str):
                 stack.append(value)
-    return top[0] if len(stack) < _DEEPEST else "", at
+    return top[0] if len(stack) < _MAX_DEPTH else "", position
+
+
+def _new_value(token: re.Match[str]) -> JsonValue:
+    if not token["open"]:
+        return _scalar(token)
+    return [] if token["open"] == "[" else {}
 
 
 def _scalar(token: re.Match[str]) -> str:

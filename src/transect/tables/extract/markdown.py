@@ -1,119 +1,177 @@
-"""Pipe tables, in all the ways that models write them."""
+"""Read the Markdown pipe tables in a reply, tolerating the many ways in which models get them wrong.
+
+A separator is the line of dashes under a header. A framed line is one that begins with a pipe.
+"""
 
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from itertools import accumulate
+from typing import Literal
 
-from transect.tables.extract.raw import MAX_COLUMNS, Shelf, same_header
+from transect.cells.lexicon import word_pattern
+from transect.tables.extract.raw import MAX_COLUMNS, TableCollector, same_header
 
 _PIPE = re.compile(r"(?<!\\)\|")
 _SPACED_PIPE = re.compile(r"(?<![^ \t])\||(?<!\\)\|(?![^ \t])")
-_ENCLOSED = re.compile(r"`[^`\n]{1,300}`|\[[^\[\]\n]{1,300}\]\([^()\s]{1,500}\)|\[\[[^\[\]\n]{1,300}\]\]")
+_CODE_OR_LINK = re.compile(r"`[^`\n]{1,300}`|\[[^\[\]\n]{1,300}\]\([^()\s]{1,500}\)|\[\[[^\[\]\n]{1,300}\]\]")
 _OTHER_PIPES = str.maketrans(dict.fromkeys("｜│┃║", "|"))
 _ANY_PIPE = re.compile("[|｜│┃║]")
-_RULE = re.compile(r"[-–—－=─━═:：+|｜│├┼┤┌┬┐└┴┘┏┳┓┡╇┩╞╪╡╭╮╰╯\s]+")
+_SEPARATOR = re.compile(r"[-–—－=─━═:：+|｜│├┼┤┌┬┐└┴┘┏┳┓┡╇┩╞╪╡╭╮╰╯\s]+")
 _DASH = re.compile("[-–—－=─━═]")
-_BREAK = re.compile(r"<br ?/?>", re.IGNORECASE)
+_LINE_BREAK = re.compile(r"<br ?/?>", re.IGNORECASE)
 _WRAPPER = r"```+(?:markdown|md|text|table)?|</?(?:answer|markdown|final_answer|result|output)>"
-_LEAD = re.compile(rf"(?:[>\s\ufeff\u200b]|{_WRAPPER}|(?:[-*]|\d{{1,3}}\.) (?=\|))*+", re.IGNORECASE)
-_TAIL = re.compile(rf"(?:\s|{_WRAPPER})++", re.IGNORECASE)
-_FIRST_RULE = re.compile(r"\|[ \t]*(?=\|[ \t]*:?-{3,}:?[ \t]*\|)")
-_FOOTNOTE = re.compile(
-    r"[*_※ ]*(?:sources?|notes?|출처|참고|비고|주|(?:数据|资料)?来源|备注|注|出典)[*_]*[:：]", re.IGNORECASE
-)
-_LONGEST_CELL = 500  # lines
+_LEADING_WRAPPERS = re.compile(rf"(?:[>\s\ufeff\u200b]|{_WRAPPER}|(?:[-*]|\d{{1,3}}\.) (?=\|))*+", re.IGNORECASE)
+_TRAILING_WRAPPERS = re.compile(rf"(?:\s|{_WRAPPER})++", re.IGNORECASE)
+_INLINE_SEPARATOR = re.compile(r"\|[ \t]*(?=\|[ \t]*:?-{3,}:?[ \t]*\|)")
+_FOOTNOTE = word_pattern(r"[*_※ ]*<tables.footnote_labels>[*_]*[:：]", re.IGNORECASE)
+_MAX_CELL_LINES = 500
 
 
 @dataclass
-class _Table:
+class _PipeTable:
     offset: int
     header: list[str]
-    ruled: bool
-    framed: bool  # its lines begin with a pipe
+    has_separator: bool
+    framed: bool
     rows: list[list[str]] = field(default_factory=list)
 
+    @property
+    def may_be_prose(self) -> bool:
+        return not (self.has_separator or self.framed)
 
-def read_markdown(text: str, shelf: Shelf, whole: Collection[str] = ()) -> str:
-    """Add the pipe tables of `text`. Return it with spaces in place of the lines that are surely theirs."""
+
+def read_markdown(text: str, collector: TableCollector, values_with_pipes: Collection[str] = ()) -> str:
+    """Add the pipe tables of `text` to `collector`. Returns the text with the lines of sure tables blanked out."""
     if not _ANY_PIPE.search(text):
         return text
-    raw = text.split("\n")
-    offsets = list(accumulate((len(line) + 1 for line in raw), initial=0))
-    lines = [_bare(line) for line in raw]
-    taken: set[int] = set()
-    table: _Table | None = None
-    gap = ""  # what came since the table's last line: nothing, "space" or "prose"
-    at = 0
-    while at < len(lines):
-        line, first = lines[at], at
-        at += 1
-        if _is_rule(line):
-            continue
+    return _MarkdownReader(text, collector, values_with_pipes).read()
+
+
+class _MarkdownReader:
+    def __init__(self, text: str, collector: TableCollector, values_with_pipes: Collection[str]) -> None:
+        self.collector, self.values_with_pipes = collector, values_with_pipes
+        self.raw_lines = text.split("\n")
+        self.lines = [_strip_wrappers(line) for line in self.raw_lines]
+        self.offsets = list(accumulate((len(line) + 1 for line in self.raw_lines), initial=0))
+        self.table: _PipeTable | None = None  # the one being read
+        self.gap: Literal["none", "blank lines", "prose"] = "none"  # what has come since its last line
+        self.table_lines: set[int] = set()
+
+    def read(self) -> str:
+        number = 0
+        while number < len(self.lines):
+            number = self._read_line(number)
+        _collect(self.table, self.collector)
+        return "\n".join(
+            " " * len(line) if number in self.table_lines else line for number, line in enumerate(self.raw_lines)
+        )
+
+    def _read_line(self, number: int) -> int:
+        """Read the header, row or other text that starts on a line. Returns the number of the line after it."""
+        line, end = self.lines[number], number + 1
+        if _is_separator(line):
+            return end
         if not _ANY_PIPE.search(line):
-            gap = "prose" if line.strip(".… ") or gap == "prose" else "space"
-            continue
-        ruled = at < len(lines) and _is_rule(lines[at]) and bool(_ANY_PIPE.search(lines[at]) or "+" in lines[at])
-        cells = _split(line)
-        framed = bool(_ANY_PIPE.match(line))
-        if table and _continues(table, cells, gap, ruled=ruled, framed=framed):
-            if len(cells) <= len(table.header) and table.framed and not _ANY_PIPE.match(line[-1]):
-                line, at = _join_lines(raw, lines, first, len(table.header))
-                cells = _split(line)
-            table.rows.append(cells if len(cells) == len(table.header) else _mend(line, len(table.header), whole))
-            shelf.check(len(table.rows), 0)
-        elif ruled or framed or (at < len(lines) and len(_split(lines[at])) == len(cells) > 1):
-            _shelve(table, shelf)
-            if ruled:
-                cells, framed = _header(line, len(_split(lines[at])), whole)
-            table = _Table(offsets[first], cells, ruled, framed)
+            self.gap = "prose" if line.strip(".… ") or self.gap == "prose" else "blank lines"
+            return end
+        below = self.lines[end] if end < len(self.lines) else ""
+        has_separator = _is_separator(below) and bool(_ANY_PIPE.search(below) or "+" in below)
+        cells, framed = _split(line), bool(_ANY_PIPE.match(line))
+        if self.table and self._continues(self.table, cells, has_separator=has_separator, framed=framed):
+            end = self._add_row(self.table, number, cells)
+        elif has_separator or framed or len(_split(below)) == len(cells) > 1:
+            _collect(self.table, self.collector)
+            if has_separator:
+                cells, framed = _split_header(line, len(_split(below)), self.values_with_pipes)
+            self.table = _PipeTable(self.offsets[number], cells, has_separator, framed)
         else:
-            gap = "prose"
-            continue
-        gap = ""
-        if table.ruled or table.framed:
-            taken.update(range(first, at))
-    _shelve(table, shelf)
-    return "\n".join(" " * len(line) if at in taken else line for at, line in enumerate(raw))
+            self.gap = "prose"
+            return end
+        self.gap = "none"
+        if not self.table.may_be_prose:
+            self.table_lines.update(range(number, end))
+        return end
+
+    def _continues(self, table: _PipeTable, cells: list[str], *, has_separator: bool, framed: bool) -> bool:
+        """Whether a line is a row of the table above it, and not prose or the header of a new table."""
+        same_width = len(cells) == len(table.header)
+        if not framed and _FOOTNOTE(self.collector.lexicon).match(cells[0]):
+            return False
+        if self.gap == "none":
+            if has_separator and not (same_width and table.has_separator):
+                return False
+            return framed or same_width or not table.framed
+        if has_separator or same_header(cells, table.header) or framed != table.framed:
+            return False
+        well_formed = framed and table.has_separator
+        if self.gap == "blank lines":
+            return same_width or (well_formed and len(cells) > 1)
+        return well_formed and same_width
+
+    def _add_row(self, table: _PipeTable, number: int, cells: list[str]) -> int:
+        """Add the row that starts on a line. Returns the number of the line after it."""
+        line, end, width = self.lines[number], number + 1, len(table.header)
+        if len(cells) <= width and table.framed and not _ANY_PIPE.match(line[-1]):
+            line, end = self._join_lines(number, width)
+            cells = _split(line)
+        table.rows.append(cells if len(cells) == width else _split_to_width(line, width, self.values_with_pipes))
+        self.collector.check_size(len(table.rows), 0)
+        return end
+
+    def _join_lines(self, first: int, width: int) -> tuple[str, int]:
+        """A row whose cells hold real line breaks, and the number of the next line. A cut-off row stays as it is."""
+        raw, lines = self.raw_lines, self.lines
+        pipes = len(_PIPE.findall(lines[first]))
+        opening = raw[first][: raw[first].find("|") + 1]
+        if not opening:
+            return lines[first], first + 1
+        for last in range(first + 1, min(len(lines), first + _MAX_CELL_LINES)):
+            if raw[last].startswith((opening, "```")):
+                break
+            pipes += len(_PIPE.findall(raw[last]))
+            if pipes > width and lines[last].endswith("|"):
+                return "\n".join([raw[first][len(opening) - 1 :], *raw[first + 1 : last + 1]]).rstrip(), last + 1
+        return lines[first], first + 1
 
 
-def unfold(text: str) -> str:
-    """Give its line breaks back to a table that was written on one line, with `\\n` spelt out or with none."""
-    if "|\\n|" not in text and "| \\n|" not in text and not _FIRST_RULE.search(text):
+def restore_line_breaks(text: str) -> str:
+    """Split up any table that was written on one line, with a literal `\\n` between its rows or with nothing."""
+    if "|\\n|" not in text and "| \\n|" not in text and not _INLINE_SEPARATOR.search(text):
         return text
-    return "\n".join(map(_unfold_line, text.split("\n")))
+    return "\n".join(map(_restore_line_breaks, text.split("\n")))
 
 
-def _unfold_line(line: str) -> str:
+def _restore_line_breaks(line: str) -> str:
     if not line.lstrip().startswith(("{", "[", '"')) and re.search(r"\| ?\\n\|[ :]*-", line):
         return line.replace("\\n", "\n")
-    rule = _FIRST_RULE.search(line)
-    if not rule or not re.search(r"\|[^|]*\w", line[: rule.start()][-2_000:]):
+    separator = _INLINE_SEPARATOR.search(line)
+    if not separator or not re.search(r"\|[^|]*\w", line[: separator.start()][-2_000:]):
         return line
     lead, _, rest = line.partition("|")
     cells = _PIPE.split(rest)
-    width = len(_PIPE.findall(line[: rule.start()]))
+    width = len(_PIPE.findall(line[: separator.start()]))
     if len(cells) < 2 * width + 1 or any(between.strip() for between in cells[width : -1 : width + 1]):
         return line
-    if not _is_rule("|".join(cells[width + 1 : 2 * width + 1])):
+    if not _is_separator("|".join(cells[width + 1 : 2 * width + 1])):
         return line
     rows = ("|" + "|".join(cells[at : at + width]) + "|" for at in range(0, len(cells) - 1, width + 1))
     return "\n".join([lead, *rows])
 
 
-def _bare(line: str) -> str:
-    """A line without the quote marks, fences and tags that stick to its ends."""
-    lead = _LEAD.match(line)
+def _strip_wrappers(line: str) -> str:
+    """A line without the blockquote marks, list markers, code fences and tags at its ends."""
+    lead = _LEADING_WRAPPERS.match(line)
     line = line[lead.end() if lead else 0 :].rstrip()
     if line.endswith(("`", ">")):
         body, pipe, tail = line.rpartition("|")
-        if pipe and _TAIL.fullmatch(tail):
+        if pipe and _TRAILING_WRAPPERS.fullmatch(tail):
             return body + pipe
     return line
 
 
-def _is_rule(line: str) -> bool:
-    return bool(_RULE.fullmatch(line) and _DASH.search(line))
+def _is_separator(line: str) -> bool:
+    return bool(_SEPARATOR.fullmatch(line) and _DASH.search(line))
 
 
 def _split(line: str, pipe: re.Pattern[str] = _PIPE) -> list[str]:
@@ -125,58 +183,27 @@ def _split(line: str, pipe: re.Pattern[str] = _PIPE) -> list[str]:
     if len(cells) > 1 and not cells[0]:
         del cells[0]
     if "\\" in line or "<" in line:
-        return [_BREAK.sub("\n", cell.replace("\\|", "|")) for cell in cells]
+        return [_LINE_BREAK.sub("\n", cell.replace("\\|", "|")) for cell in cells]
     return cells
 
 
-def _header(line: str, width: int, whole: Collection[str]) -> tuple[list[str], bool]:
-    """The cells of a header above a rule of `width` cells, and whether they are framed."""
+def _split_header(line: str, width: int, values_with_pipes: Collection[str]) -> tuple[list[str], bool]:
+    """The cells of a header above a separator of `width` cells, and whether they are framed."""
     cells = _split(line)
     framed = bool(_ANY_PIPE.match(line))
     if not framed and len(cells) == width + 1 and _ANY_PIPE.match(line[-1]):
         return cells[1:], True  # a sentence runs into the header
-    mended = _split(_escape(line, whole)) if width < len(cells) <= MAX_COLUMNS else cells
-    return mended if len(mended) == width else cells, framed
+    escaped = _split(_escape_pipes(line, values_with_pipes)) if width < len(cells) <= MAX_COLUMNS else cells
+    return escaped if len(escaped) == width else cells, framed
 
 
-def _escape(line: str, whole: Collection[str]) -> str:
-    for value in whole:
+def _escape_pipes(line: str, values_with_pipes: Collection[str]) -> str:
+    for value in values_with_pipes:
         line = line.replace(value, _PIPE.sub(r"\\|", value)) if value in line else line
     return line
 
 
-def _continues(table: _Table, cells: list[str], gap: str, *, ruled: bool, framed: bool) -> bool:
-    """Whether a line is a row of the table above it, rather than prose or the header of a new one."""
-    as_wide = len(cells) == len(table.header)
-    if not framed and _FOOTNOTE.match(cells[0]):
-        return False
-    if not gap:
-        if ruled and not (as_wide and table.ruled):
-            return False
-        return framed or as_wide or not table.framed
-    if ruled or same_header(cells, table.header):
-        return False
-    if gap == "space":
-        return framed == table.framed and (as_wide or (framed and table.ruled and len(cells) > 1))
-    return table.ruled and table.framed and framed and as_wide
-
-
-def _join_lines(raw: list[str], lines: list[str], first: int, width: int) -> tuple[str, int]:
-    """A row whose cells hold real line breaks, and the line after it. A row that was only cut short stays as it is."""
-    pipes = len(_PIPE.findall(lines[first]))
-    opening = raw[first][: raw[first].find("|") + 1]
-    if not opening:
-        return lines[first], first + 1
-    for at in range(first + 1, min(len(lines), first + _LONGEST_CELL)):
-        if raw[at].startswith((opening, "```")):
-            break
-        pipes += len(_PIPE.findall(raw[at]))
-        if pipes > width and lines[at].endswith("|"):
-            return "\n".join([raw[first][len(opening) - 1 :], *raw[first + 1 : at + 1]]).rstrip(), at + 1
-    return lines[first], first + 1
-
-
-def _mend(line: str, width: int, whole: Collection[str]) -> list[str]:
+def _split_to_width(line: str, width: int, values_with_pipes: Collection[str]) -> list[str]:
     """Split a row that has too many or too few cells in whichever way gives `width` of them."""
     cells = _split(line)
     if len(cells) < width:
@@ -184,18 +211,18 @@ def _mend(line: str, width: int, whole: Collection[str]) -> list[str]:
         return wider if len(wider) == width else cells
     if len(cells) == width or len(cells) > 2 * MAX_COLUMNS:
         return cells
-    line = _escape(line, whole)
-    enclosed = _ENCLOSED.sub(lambda found: _PIPE.sub(r"\\|", found[0]), line)
+    line = _escape_pipes(line, values_with_pipes)
+    enclosed = _CODE_OR_LINK.sub(lambda found: _PIPE.sub(r"\\|", found[0]), line)
     for other in (_split(line), _split(enclosed), _split(enclosed, _SPACED_PIPE)):
         if len(other) == width:
             return other
     return cells
 
 
-def _shelve(table: _Table | None, shelf: Shelf) -> None:
-    if table is None or not (table.ruled or table.rows):
+def _collect(table: _PipeTable | None, collector: TableCollector) -> None:
+    if table is None or not (table.has_separator or table.rows):
         return
     header, rows = table.header, table.rows
     if rows and not "".join(header).strip():
         header, rows = rows[0], rows[1:]
-    shelf.add(table.offset, header, rows, loose=not (table.ruled or table.framed))
+    collector.add(table.offset, header, rows, loose=table.may_be_prose)

@@ -1,8 +1,10 @@
-"""A table as a reply wrote it, and the limits on its size."""
+"""A table as a reply wrote it, the collector that all readers add tables to, and the limits on their size."""
 
 import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
+
+from transect.cells.lexicon import DEFAULT_LEXICON, Lexicon, word_pattern
 
 MAX_CHARACTERS = 10_000_000
 MAX_ROWS = 100_000
@@ -10,14 +12,12 @@ MAX_COLUMNS = 500
 MAX_CELLS = 1_000_000
 MAX_TABLES = 2_000
 
-Row = tuple[str, ...]
-
 
 class RawTable(NamedTuple):
     """Every row is as wide as the header. A column with no name has an empty header."""
 
-    header: Row
-    rows: tuple[Row, ...]
+    header: tuple[str, ...]
+    rows: tuple[tuple[str, ...], ...]
 
 
 class LooseTable(RawTable):
@@ -25,18 +25,23 @@ class LooseTable(RawTable):
 
 
 class TooLargeError(Exception):
-    """A reply is past a size limit, which the message names."""
+    """A reply exceeds a size limit."""
+
+    def __init__(self, limit: str) -> None:
+        super().__init__(limit)
+        self.limit = limit  # "rows", "columns", "cells" or "tables"
 
 
-class Shelf:
-    """Collects the tables of one reply, and holds them all to the limits."""
+class TableCollector:
+    """Collects the tables of one reply, and enforces the size limits on all of them together."""
 
-    def __init__(self) -> None:
+    def __init__(self, lexicon: Lexicon) -> None:
+        self.lexicon = lexicon
         self._tables: list[tuple[int, RawTable]] = []
         self._rows = self._cells = 0
 
-    def check(self, rows: int, columns: int) -> None:
-        """Refuse a table of this size before the work of building it."""
+    def check_size(self, rows: int, columns: int) -> None:
+        """Raise TooLargeError if a table of this size would exceed a limit. Call it before building a large one."""
         for size, limit, name in (
             (columns, MAX_COLUMNS, "columns"),
             (self._rows + rows, MAX_ROWS, "rows"),
@@ -50,52 +55,55 @@ class Shelf:
         """Keep the table that starts at `offset` in the reply, without its filler rows and repeated headers."""
         width = len(header)
         if loose and (width > MAX_COLUMNS or len(self._tables) >= MAX_TABLES // 2):
-            return  # prose that looks like tables must not get a reply refused
-        self.check(len(rows), width)
+            return  # prose that looks like tables must not make a reply too large
+        self.check_size(len(rows), width)
         self._rows += len(rows)
         self._cells += len(rows) * width
         names = tuple(name.strip() for name in header)
-        even = (tuple(map(str.strip, row[:width])) + ("",) * (width - len(row)) for row in rows)
-        kept = tuple(row for row in even if not is_filler(row) and not same_header(row, names))
+        padded = (tuple(map(str.strip, row[:width])) + ("",) * (width - len(row)) for row in rows)
+        kept = tuple(row for row in padded if not is_filler(row, self.lexicon) and not same_header(row, names))
         self._tables.append((offset, (LooseTable if loose else RawTable)(names, kept)))
 
     def tables(self) -> list[tuple[int, RawTable]]:
-        """Each table after its offset, in the reply's order."""
+        """Each table with its offset, in the reply's order."""
         return sorted(self._tables, key=lambda found: found[0])
 
 
 _DOTS = r"(?:\.{2,}|\. \. \.|[…⋯⋮︙]+|。{2,}|[·・]{3,})"
-_OMISSION = (
-    r"etc\.?|and so on|continued|omitted|truncated|(?:and )?\d+ more\b|more (?:rows|entries|items)|and more"
-    r"|(?:이하 ?)?생략|중략|계속|(?:以下|其余|中间)?省略|以下略|中略|待续|等等"
+_OMISSION = r"<tables.omission.phrases>|(?:<tables.omission.before_count> )?\d+ <tables.omission.after_count>\b"
+_EMPTY_CELL = re.compile(rf"[-–—=:*_\s]*+(?:[(\[（]?{_DOTS}[)\]）]?[*_\s]*)?")  # nothing but dashes or an ellipsis
+_OMISSION_NOTE = word_pattern(  # dots that run straight into a capital letter begin a title
+    rf"[*_(\[（\s]*+(?:(?>{_DOTS})(?![A-Z]).*|(?i:{_OMISSION})(?: <tables.omission.rows>)? ?{_DOTS}?[*_)\]）\s]*)",
+    re.DOTALL,
 )
-_NOTHING = re.compile(rf"[-–—=:*_\s]*+(?:[(\[（]?{_DOTS}[)\]）]?[*_\s]*)?")
-_REMARK = re.compile(  # dots that run straight into a capital begin a title
-    rf"[*_(\[（\s]*+(?:(?>{_DOTS})(?![A-Z]).*|(?i:{_OMISSION})(?: rows)? ?{_DOTS}?[*_)\]）\s]*)", re.DOTALL
+_BRACKETED_OMISSION_NOTE = word_pattern(
+    rf"[*_]*[(\[（].{{0,200}}(?:{_OMISSION}|{_DOTS}).{{0,200}}[)\]）][*_]*", re.IGNORECASE
 )
-_BRACKETED_REMARK = re.compile(rf"[*_]*[(\[（].{{0,200}}(?:{_OMISSION}|{_DOTS}).{{0,200}}[)\]）][*_]*", re.IGNORECASE)
 _PLACEHOLDER = re.compile(r"\{[^{}]*\}|<[^<>/]*>|\[[^\[\]]*\]")
 
 
-def is_filler(row: Iterable[str]) -> bool:
-    """Whether a row states nothing: it is empty, a rule, an ellipsis, a note that rows are left out, or a template."""
-    said: list[str] = []
-    dots = False
+def is_filler(row: Iterable[str], lexicon: Lexicon = DEFAULT_LEXICON) -> bool:
+    """Whether a row has no data: it is empty, dashes, an ellipsis, a note that rows are omitted, or a template."""
+    texts: list[str] = []
+    has_ellipsis = False
     for cell in row:
         if len(cell) > 400:
             return False
-        if _NOTHING.fullmatch(cell):
-            dots = dots or bool(cell.strip("-–—=:*_ "))
-        elif said and not (_PLACEHOLDER.fullmatch(cell) and _PLACEHOLDER.fullmatch(said[0])):
+        if _EMPTY_CELL.fullmatch(cell):
+            has_ellipsis = has_ellipsis or bool(cell.strip("-–—=:*_ "))
+        elif texts and not (_PLACEHOLDER.fullmatch(cell) and _PLACEHOLDER.fullmatch(texts[0])):
             return False
         else:
-            said.append(cell)
-    if len(said) != 1:
+            texts.append(cell)
+    if len(texts) != 1:
+        return True  # no text, or only placeholders such as {name}
+    if has_ellipsis and texts[0][0] in "(（":
         return True
-    return bool(_REMARK.fullmatch(said[0]) or _BRACKETED_REMARK.fullmatch(said[0]) or (dots and said[0][0] in "(（"))
+    return any(note(lexicon).fullmatch(texts[0]) for note in (_OMISSION_NOTE, _BRACKETED_OMISSION_NOTE))
 
 
 def same_header(row: Sequence[str], header: Sequence[str]) -> bool:
+    """Whether a row repeats the header, apart from case and emphasis."""
     return len(row) == len(header) and all(
         a.strip("*_ ").casefold() == b.strip("*_ ").casefold() for a, b in zip(row, header, strict=True)
     )

@@ -1,31 +1,33 @@
-"""Pair rows one to one, for the greatest total weight."""
+"""The assignment problem: pair rows one to one, for the greatest total weight."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Mapping
 
-Pair = tuple[int, int]
+Edge = tuple[int, int]  # a row on the left, and a row on the right
 
-_LARGEST_MATRIX = 4_000_000
-_MOST_STATES = 20_000  # up to here, trying every subset is quicker than importing a solver
+_MAX_MATRIX_SIZE = 4_000_000  # a larger group keeps its greedy pairing
 
 
-def best_pairs(weights: Mapping[Pair, int]) -> list[Pair]:
-    """Weights are positive. Ties fall by the order of `weights`, never by the numbers of the rows."""
-    pairs: list[Pair] = []
-    for group in _components(weights):
+def best_pairs(weights: Mapping[Edge, int]) -> list[Edge]:
+    """Weights are positive. Ties are broken by the order of `weights`, never by the numbers of the rows.
+
+    Importing scipy's solver takes about 0.5 s, far longer than grading a typical answer. So it is used only for groups
+    whose greedy pairing is not provably the best: about 1 in 500 on public answers.
+    """
+    pairs: list[Edge] = []
+    for group in _connected_groups(weights):
         greedy = _greedy(group)
-        lefts, rights = _best_of_each(group, 0), _best_of_each(group, 1)
-        ceiling = min(sum(lefts.values()), sum(rights.values()))
-        if sum(group[pair] for pair in greedy) == ceiling or len(lefts) * len(rights) > _LARGEST_MATRIX:
+        lefts, rights = _best_weight_by_row(group, side=0), _best_weight_by_row(group, side=1)
+        upper_bound = min(sum(lefts.values()), sum(rights.values()))
+        if sum(group[pair] for pair in greedy) == upper_bound or len(lefts) * len(rights) > _MAX_MATRIX_SIZE:
             pairs += greedy
-        elif len(lefts) * 2 ** min(len(rights), 30) <= _MOST_STATES:
-            pairs += _search(group, list(lefts))
         else:
             pairs += _solve(group, list(lefts), list(rights))
     return pairs
 
 
-def _components(weights: Mapping[Pair, int]) -> Iterator[dict[Pair, int]]:
-    parent: dict[int, int] = {}  # a right row is `~row`
+def _connected_groups(weights: Mapping[Edge, int]) -> Iterable[dict[Edge, int]]:
+    """Split the edges into groups that share no row, by union-find."""
+    parent: dict[int, int] = {}  # a right row is stored as `~row`
 
     def root(node: int) -> int:
         while parent.setdefault(node, node) != node:
@@ -35,43 +37,31 @@ def _components(weights: Mapping[Pair, int]) -> Iterator[dict[Pair, int]]:
 
     for left, right in weights:
         parent[root(left)] = root(~right)
-    groups: dict[int, dict[Pair, int]] = {}
-    for pair, weight in weights.items():
-        groups.setdefault(root(pair[0]), {})[pair] = weight
-    yield from groups.values()
+    groups: dict[int, dict[Edge, int]] = {}
+    for edge, weight in weights.items():
+        groups.setdefault(root(edge[0]), {})[edge] = weight
+    return groups.values()
 
 
-def _greedy(weights: Mapping[Pair, int]) -> list[Pair]:
+def _greedy(weights: Mapping[Edge, int]) -> list[Edge]:
     pairs: dict[int, int] = {}
     taken = set()
-    for left, right in sorted(weights, key=lambda pair: -weights[pair]):
+    for left, right in sorted(weights, key=lambda edge: -weights[edge]):
         if left not in pairs and right not in taken:
             pairs[left] = right
             taken.add(right)
     return list(pairs.items())
 
 
-def _best_of_each(weights: Mapping[Pair, int], side: int) -> dict[int, int]:
+def _best_weight_by_row(weights: Mapping[Edge, int], side: int) -> dict[int, int]:
     best: dict[int, int] = {}
-    for pair, weight in weights.items():
-        best[pair[side]] = max(weight, best.get(pair[side], 0))
+    for edge, weight in weights.items():
+        best[edge[side]] = max(weight, best.get(edge[side], 0))
     return best
 
 
-def _search(weights: Mapping[Pair, int], lefts: list[int]) -> list[Pair]:
-    """For each set of right rows, the best way to use just those."""
-    best: dict[frozenset[int], tuple[int, tuple[Pair, ...]]] = {frozenset(): (0, ())}
-    for left in lefts:
-        options = [(pair, weight) for pair, weight in weights.items() if pair[0] == left]
-        for used, (total, chosen) in list(best.items()):
-            for pair, weight in options:
-                if pair[1] not in used and total + weight > best.get(more := used | {pair[1]}, (0,))[0]:
-                    best[more] = total + weight, (*chosen, pair)
-    return list(max(best.values(), key=lambda found: found[0])[1])
-
-
-def _solve(weights: Mapping[Pair, int], lefts: list[int], rights: list[int]) -> list[Pair]:
-    from scipy.optimize import linear_sum_assignment  # slow to import, and most answers never need it
+def _solve(weights: Mapping[Edge, int], lefts: list[int], rights: list[int]) -> list[Edge]:
+    from scipy.optimize import linear_sum_assignment
 
     matrix = [[weights.get((left, right), 0) for right in rights] for left in lefts]
     chosen = zip(*linear_sum_assignment(matrix, maximize=True), strict=True)

@@ -1,4 +1,4 @@
-"""Find the few members that a row with an unknown key could be, without weighing every pair."""
+"""Propose the few members that a row with an unknown key could be about, without comparing it with all of them."""
 
 import re
 from bisect import bisect_left
@@ -9,50 +9,138 @@ from functools import cached_property
 from rapidfuzz import fuzz, process
 
 from transect.cells import is_blank
+from transect.cells.result import MAX_CELL_CHARACTERS
 from transect.cells.text import romanised
-from transect.tables.cell_verdicts import MAX_CELL_CHARACTERS, Cells
-from transect.tables.gold import Key, Prepared
-from transect.tables.header_similarity import other_script, script
-from transect.tables.select_table import Row
+from transect.tables.cell_verdicts import Cells
+from transect.tables.gold import Key, PreparedGold
+from transect.tables.header_similarity import in_different_scripts, script
+from transect.tables.select_table import AnswerRow
 
-_FEW = 3  # so few keys are all compared
-_NEAREST = 3
-_CAREFUL_PAIRS = 50_000  # up to here, a key that holds another or reorders its words is found too
-_ALL_PAIRS = 500_000  # past this, a key is compared only with its neighbours in sorted order
-_NEIGHBOURS = 25
-_COMMON = 50  # a value that more members hold is no evidence
-_ASIDE = re.compile(r"[(（]([^()（）]+)[)）]")
-_LONGEST = 200
-_LONGEST_ACRONYM = 8
+_NEAREST = 3  # keys that each kind of search proposes
+_MAX_THOROUGH_PAIRS = 50_000  # up to here, a key that contains another or reorders its words is found too
+_MAX_ALL_PAIRS = 500_000  # beyond this, a key is compared only with its neighbours in sorted order
+_NEIGHBOURS = 25  # on each side
+_MAX_MEMBERS_WITH_VALUE = 50  # a more common value is no evidence
+_MAX_KEY_LENGTH = 200
+_MAX_ACRONYM_LENGTH = 8
+_BRACKETED = re.compile(r"[(（]([^()（）]+)[)）]")
 
 
-def shared_values(gold: Prepared, cells: Cells) -> dict[int, float]:
-    """How strongly a row's attributes point to each member. A value that one member alone holds counts 1."""
+def attribute_evidence(gold: PreparedGold, cells: Cells) -> dict[int, float]:
+    """How strongly a row's attributes point to each member. A value that n members have gives each of them 1/n."""
     evidence: dict[int, float] = defaultdict(float)
     for column in gold.attributes:
-        if (text := cells[column]) and len(text) <= MAX_CELL_CHARACTERS and not is_blank(text):
-            holders = gold.index(column).get(gold.trace(column, text), ())
-            for member in holders if len(holders) <= _COMMON else ():
-                evidence[member] += 1 / len(holders)
+        text = cells[column]
+        if text and len(text) <= MAX_CELL_CHARACTERS and not is_blank(text):
+            members = gold.members_by_value(column).get(gold.lookup_form(column, text), ())
+            if len(members) <= _MAX_MEMBERS_WITH_VALUE:
+                for member in members:
+                    evidence[member] += 1 / len(members)
     return evidence
 
 
-class _Pool:
-    """Keys that agree with a row in its known parts, searched by the text of the others."""
+class CandidateFinder:
+    """Searches the keys of the members that are still unpaired."""
+
+    def __init__(self, gold: PreparedGold, keys: Sequence[Key], queries: int) -> None:
+        """`queries` is how many searches will be made. With many, each is less thorough."""
+        self.gold = gold
+        self.keys = sorted(keys)
+        self.queries = queries
+        self._blocks: dict[tuple[int, ...], dict[Key, list[Key]]] = {}
+        self._indexes: dict[tuple[tuple[int, ...], Key], _BlockIndex] = {}
+
+    def known_parts(self, row: AnswerRow) -> tuple[int, ...]:
+        """The parts of a row's key that equal some gold value, and so cannot mean another.
+
+        Dates are left out: one may be a coarser form of another.
+        """
+        gold = self.gold
+        return tuple(
+            part
+            for part, column in enumerate(gold.key)
+            if row.key[part] in gold.members_by_value(column) and gold.kind(column) != "date"
+        )
+
+    def block(self, row: AnswerRow) -> list[Key]:
+        """A row's block, as in record linkage: the keys that agree with it in its known parts."""
+        known = self.known_parts(row)
+        if known not in self._blocks:
+            blocks = self._blocks[known] = {}
+            for key in self.keys:
+                blocks.setdefault(tuple(key[part] for part in known), []).append(key)
+        return self._blocks[known].get(tuple(row.key[part] for part in known), [])
+
+    def nearest(self, row: AnswerRow) -> list[Key]:
+        """The keys in a row's block that are most similar to its key."""
+        keys = self.block(row)
+        if len(keys) <= _NEAREST:
+            return keys
+        known = self.known_parts(row)
+        block_id = (known, tuple(row.key[part] for part in known))
+        if block_id not in self._indexes:
+            texts = [self._search_text(self.gold.first_row(key), known) for key in keys]
+            self._indexes[block_id] = _BlockIndex(keys, texts)
+        return self._indexes[block_id].nearest(self._search_text(row.cells, known), self.queries)
+
+    def _search_text(self, cells: Cells, known_parts: tuple[int, ...]) -> str:
+        """The loose form of the other parts of a row's key."""
+        gold = self.gold
+        return " ".join(
+            gold.loose[column](text)[:_MAX_KEY_LENGTH]
+            for part, column in enumerate(gold.key)
+            if part not in known_parts
+            for text in _with_translation((cells[column] or "")[:MAX_CELL_CHARACTERS])
+        )
+
+
+class _BlockIndex:
+    """The keys of one block, searched by spelling, by initials and by romanisation."""
 
     def __init__(self, keys: list[Key], texts: list[str]) -> None:
         self.keys, self.texts = keys, texts
 
-    @cached_property
-    def _sorted(self) -> list[list[tuple[str, int]]]:
-        # A single slip leaves either the start or the end of a key as it was.
-        return [sorted((text[::step], at) for at, text in enumerate(self.texts)) for step in (1, -1)]
+    def nearest(self, text: str, queries: int) -> list[Key]:
+        pairs = queries * len(self.keys)
+        found = self._by_spelling(text, pairs)
+        if len(text) <= _MAX_ACRONYM_LENGTH:
+            found += self._by_initials.get(text.replace(" ", ""), [])[:_NEAREST]
+        if pairs <= _MAX_ALL_PAIRS:
+            found += self._by_romanisation(text)
+        return [self.keys[position] for position in dict.fromkeys(found)]
+
+    def _by_spelling(self, text: str, pairs: int) -> list[int]:
+        choices: Sequence[str] | dict[int, str] = self.texts if pairs <= _MAX_ALL_PAIRS else self._neighbours(text)
+        scorer, cutoff = (fuzz.WRatio, 60) if pairs <= _MAX_THOROUGH_PAIRS else (fuzz.ratio, 70)
+        found = process.extract(text, choices, scorer=scorer, limit=_NEAREST, score_cutoff=cutoff)
+        return [position for _, _, position in found]
+
+    def _neighbours(self, text: str) -> dict[int, str]:
+        """The texts that sort next to this one, read forwards or backwards: one typo leaves either end unchanged."""
+        neighbours = {}
+        for step, ordered in self._sorted_both_ways.items():
+            middle = bisect_left(ordered, (text[::step], 0))
+            for _, position in ordered[max(0, middle - _NEIGHBOURS) : middle + _NEIGHBOURS]:
+                neighbours[position] = self.texts[position]
+        return neighbours
+
+    def _by_romanisation(self, text: str) -> list[int]:
+        """Keys in another script that may be the same name. One of the two scripts must be Latin."""
+        has_other_script = bool(script(text)) and not self._scripts <= {"", script(text)}
+        if not has_other_script or not (text.isascii() or "latin" in self._scripts):
+            return []
+        found = process.extract(_romanise(text), self._romanised, scorer=fuzz.ratio, limit=_NEAREST, score_cutoff=60)
+        return [position for _, _, position in found]
 
     @cached_property
-    def _initials(self) -> dict[str, list[int]]:
+    def _sorted_both_ways(self) -> dict[int, list[tuple[str, int]]]:
+        return {step: sorted((text[::step], at) for at, text in enumerate(self.texts)) for step in (1, -1)}
+
+    @cached_property
+    def _by_initials(self) -> dict[str, list[int]]:
         found = defaultdict(list)
-        for at, text in enumerate(self.texts):
-            found["".join(word[0] for word in text.split())].append(at)
+        for position, text in enumerate(self.texts):
+            found["".join(word[0] for word in text.split())].append(position)
         return found
 
     @cached_property
@@ -60,95 +148,17 @@ class _Pool:
         return set(map(script, self.texts))
 
     @cached_property
-    def _sounds(self) -> list[str]:
-        return list(map(_sound, self.texts))
-
-    def _sounding(self, text: str) -> list[int]:
-        """Keys in another script that may be the same name."""
-        if not script(text) or self._scripts <= {"", script(text)} or not (text.isascii() or "latin" in self._scripts):
-            return []
-        found = process.extract(_sound(text), self._sounds, scorer=fuzz.ratio, limit=_NEAREST, score_cutoff=60)
-        return [at for _, _, at in found]
-
-    def nearest(self, text: str, queries: int) -> list[Key]:
-        pairs = queries * len(self.keys)
-        choices: Sequence[str] | dict[int, str] = self.texts
-        if pairs > _ALL_PAIRS:
-            choices = {}
-            for step, ordered in zip((1, -1), self._sorted, strict=True):
-                middle = bisect_left(ordered, (text[::step], 0))
-                near = ordered[max(0, middle - _NEIGHBOURS) : middle + _NEIGHBOURS]
-                choices |= {at: self.texts[at] for _, at in near}
-        careful = pairs <= _CAREFUL_PAIRS
-        scorer, cutoff = (fuzz.WRatio, 60) if careful else (fuzz.ratio, 70)
-        found = [at for _, _, at in process.extract(text, choices, scorer=scorer, limit=_NEAREST, score_cutoff=cutoff)]
-        if len(text) <= _LONGEST_ACRONYM:
-            found += self._initials.get(text.replace(" ", ""), [])[:_NEAREST]
-        if pairs <= _ALL_PAIRS:
-            found += self._sounding(text)
-        return [self.keys[at] for at in dict.fromkeys(found)]
+    def _romanised(self) -> list[str]:
+        return list(map(_romanise, self.texts))
 
 
-def _names(text: str) -> list[str]:
-    """A key, and its name in another script if it gives that in brackets."""
-    aside = _ASIDE.search(text, 0, _LONGEST)
-    return [text, aside[1]] if aside and other_script(text[: aside.start()], aside[1]) else [text]
+def _with_translation(text: str) -> list[str]:
+    """A key, and also its name in another script if it gives that in brackets."""
+    bracketed = _BRACKETED.search(text, 0, _MAX_KEY_LENGTH)
+    if bracketed and in_different_scripts(text[: bracketed.start()], bracketed[1]):
+        return [text, bracketed[1]]
+    return [text]
 
 
-def _sound(text: str) -> str:
+def _romanise(text: str) -> str:
     return romanised(text).lower().replace(" ", "")
-
-
-class Finder:
-    """Searches the keys of the members that are still unmatched."""
-
-    def __init__(self, gold: Prepared, keys: Sequence[Key], queries: int) -> None:
-        self.gold = gold
-        self.keys = sorted(keys)
-        self.queries = queries
-        self._blocks: dict[tuple[int, ...], dict[Key, list[Key]]] = {}
-        self._pools: dict[tuple[tuple[int, ...], Key], _Pool] = {}
-
-    def known_parts(self, row: Row) -> tuple[int, ...]:
-        """The parts of a key that the gold has as they are, and so cannot mean another of its values.
-
-        A date can: it may be the coarser form of one.
-        """
-        gold = self.gold
-        return tuple(
-            part
-            for part, column in enumerate(gold.key)
-            if row.key[part] in gold.index(column) and gold.comparators[column].kind != "date"
-        )
-
-    def block(self, row: Row) -> list[Key]:
-        """The keys that agree with a row in its known parts."""
-        known = self.known_parts(row)
-        if known not in self._blocks:
-            blocks = self._blocks[known] = {}
-            for key in self.keys:
-                blocks.setdefault(tuple(key[part] for part in known), []).append(key)
-        blocks, own = self._blocks[known], tuple(row.key[part] for part in known)
-        return blocks.get(own, [])
-
-    def nearest(self, row: Row) -> list[Key]:
-        keys = self.block(row)
-        if len(keys) <= _FEW:
-            return keys
-        known = self.known_parts(row)
-        place = (known, tuple(row.key[part] for part in known))
-        if place not in self._pools:
-            self._pools[place] = _Pool(keys, [self.text(self.gold_cells(key), known) for key in keys])
-        return self._pools[place].nearest(self.text(row.cells, known), self.queries)
-
-    def gold_cells(self, key: Key) -> Cells:
-        return self.gold.rows[self.gold.by_key[key][0]]
-
-    def text(self, cells: Cells, skipped: tuple[int, ...] = ()) -> str:
-        gold = self.gold
-        return " ".join(
-            gold.loose[column](text)[:_LONGEST]
-            for part, column in enumerate(gold.key)
-            if part not in skipped
-            for text in _names((cells[column] or "")[:MAX_CELL_CHARACTERS])
-        )

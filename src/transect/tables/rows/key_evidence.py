@@ -1,148 +1,221 @@
-"""Guess at keys that the comparator, which sees one pair of cells, left in doubt. The table shows more."""
+"""Revise unsure verdicts on keys with what the whole table shows. The comparator sees only one pair of cells.
+
+A revised verdict is a better guess, and is still unsure.
+"""
 
 import re
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from rapidfuzz.distance import OSA
 
-from transect.tables.cell_verdicts import MAX_CELL_CHARACTERS, Decision
-from transect.tables.gold import Key, Prepared
-from transect.tables.header_similarity import other_script
-from transect.tables.rows.key_words import KeyReader, Overlap, Units, units
-from transect.tables.select_table import Row
+from transect.cells import Rule
+from transect.cells.result import MAX_CELL_CHARACTERS
+from transect.tables.cell_verdicts import ValueVerdict
+from transect.tables.gold import Key, PreparedGold
+from transect.tables.header_similarity import in_different_scripts
+from transect.tables.rows.key_tokens import TokenMatcher, TokenOverlap, Tokens, tokenise
+from transect.tables.select_table import AnswerRow
 
-PARTIAL = ("contained", "qualified")  # rules by which a key matches though it says less, or more
-_FEWEST_MEMBERS = 4  # in a smaller table, being the only one means little
-_LONG_KEY = 12  # in bytes, so that a CJK character counts as a syllable
-_LONG_NAME = 9  # letters
-_NAMING = 0.9  # distinct values for each member, in a part that names members
-_SHORT_CELL = 24
-_LONGEST_AXIS = 8
-_SUBTITLE = re.compile(r" [-–—] |(?<=\d)[:：](?!\d)")
-_SEPARATOR = re.compile("[/、;；|\n]")
-_OBJECTIONS = frozenset(["opposite", "negation", "guess-list", "different-place", "different-date", "different-number"])
+# Rules by which a key matches although it says less, or more, than the gold's.
+PARTIAL_MATCH_RULES = frozenset([Rule.CONTAINED, Rule.QUALIFIED])
+# Rules that found a real difference, which no evidence from the table outweighs.
+_CONTRADICTION_RULES = frozenset(
+    [Rule.OPPOSITE, Rule.NEGATION, Rule.GUESS_LIST, Rule.DIFFERENT_PLACE, Rule.DIFFERENT_DATE, Rule.DIFFERENT_NUMBER]
+)
+
+_MIN_MEMBERS = 4  # in a smaller table, being the only member that fits means little
+_MIN_LONG_KEY_BYTES = 12  # in bytes, so that a CJK character counts as a syllable
+_MIN_LONG_NAME_LETTERS = 9
+_MIN_DISTINCT_SHARE = 0.9  # of the values in a key part that identifies members by itself
+_MAX_CONTEXT_CELL_LENGTH = 24
+_MAX_CATEGORIES = 8  # distinct values in a key part that is a category, and not a name
+_SUBTITLE_SEPARATOR = re.compile(r" [-–—] |(?<=\d)[:：](?!\d)")
+_LIST_SEPARATOR = re.compile("[/、;；|\n]")
 
 
-class SecondLook:
-    def __init__(self, gold: Prepared, rows: Iterable[Row]) -> None:
+class _PartPair(NamedTuple):
+    """One part of an answer's key, beside the same part of a gold key."""
+
+    row: AnswerRow
+    part: int
+    known_parts: tuple[int, ...]  # of the row's key
+    gold_value: str  # in its normal form
+    gold_text: str
+    answer_text: str
+    evidence: float  # how strongly the row's attributes point to this member: see `attribute_evidence`
+
+
+class KeyEvidence:
+    """What the gold's keys, and the answer's unknown ones, show about each unknown key."""
+
+    def __init__(self, gold: PreparedGold, rows: Iterable[AnswerRow]) -> None:
         self.gold = gold
         self.rows = list(rows)
-        self._readers: dict[int, KeyReader] = {}
-        self._ranked: dict[tuple[int, Key], list[Overlap]] = {}
+        self._matchers: dict[int, TokenMatcher] = {}
+        self._rankings: dict[tuple[int, Key], list[TokenOverlap]] = {}
+        # Tried in order on a part that the comparator guessed wrong. The first that holds accepts it.
+        self._accepting_rules = (
+            (self._differs_by_subtitle, Rule.ONLY_MEMBER),
+            (self._fits_only_this_member, Rule.ONLY_MEMBER),
+            (self._is_misspelt_in_same_row, Rule.SAME_ROW),
+            (self._is_related_in_same_row, Rule.SAME_ROW),
+        )
 
-    def suggestions(self, row: Row, known: tuple[int, ...], block: list[Key]) -> list[Key]:
-        """The keys in a block that have the best value for each unknown part."""
-        if len(self.gold.members) < _FEWEST_MEMBERS:
+    def suggest_keys(self, row: AnswerRow, known_parts: tuple[int, ...], block: list[Key]) -> list[Key]:
+        """The keys in a block that have the best-ranked value in each unknown part, if they are few."""
+        if len(self.gold.members) < _MIN_MEMBERS:
             return []
         keys = block
         for part in range(len(row.key)):
-            if part not in known and (ranked := self._rank(row, part, known)):
-                keys = [key for key in keys if key[part] == ranked[0].value]
-        return keys if keys is not block and len(keys) < _FEWEST_MEMBERS else []
+            if part not in known_parts and (ranking := self._ranking(row, part, known_parts)):
+                keys = [key for key in keys if key[part] == ranking[0].value]
+        return keys if keys is not block and len(keys) < _MIN_MEMBERS else []
 
     def revise(
-        self, row: Row, known: tuple[int, ...], other: Key, part: int, was: Decision, evidence: float
-    ) -> Decision:
-        """The decision on one part of a key. Whichever way it turns, it is still unsure."""
-        if len(self.gold.members) < _FEWEST_MEMBERS or was.sure or was.rule in _OBJECTIONS:
-            return was
-        reader, column = self._reader(part), self.gold.key[part]
-        if was.status != "wrong":
-            vague = was.rule in PARTIAL and reader.is_vague(self._units(row, part), self._values(row, part, known))
-            return was._replace(status="wrong", rule="many-members") if vague else was
-        ours, theirs = self.gold.rows[self.gold.by_key[other][0]][column], row.cells[column] or ""
-        if len(_SEPARATOR.findall(theirs)) > len(_SEPARATOR.findall(ours)):
-            return was  # a list of members names no one of them
-        ranked, values = self._rank(row, part, known), len(self.gold.index(column))
-        axis = len(row.key) > 1 and values <= min(_LONGEST_AXIS, len(self.gold.by_key) / 3)
-        if len(ranked) == 1 and ranked[0].value == other[part] and self._drops_subtitle(column, ours, theirs):
-            return was._replace(status="right", rule="only-member")
-        if ranked and ranked[0].value == other[part] and reader.singles_out(ranked, evidence, axis=axis):
-            return was._replace(status="right", rule="only-member")
-        if evidence >= 1 and self._is_slip(row, part, other[part]):
-            return was._replace(status="right", rule="same-row")
-        if evidence >= 2:
-            overlap = reader.overlap(self._units(row, part), other[part], self._given(row, part))
-            size = max(len("".join(side).encode(errors="replace")) for side in (overlap.ours, overlap.theirs))
-            # The row is that member's, but a short key with one part changed is a wrong name rather than another one.
-            related = overlap.both > 0.2 and size >= _LONG_KEY
-            if (related or other_script(ours, theirs)) and not reader.is_variant(overlap):
-                return was._replace(status="right", rule="same-row")
-        return was
-
-    def complete(self, row: Row, other: Key, parts: tuple[Decision, ...]) -> tuple[Decision, ...]:
-        """Where one part of a key names a member by itself, the others only describe it, and may be reworded."""
-        gold = self.gold
-        named = any(
-            was.status == "right"
-            and gold.comparators[column].kind not in ("date", "year")  # much else happens in one year
-            and len(gold.index(column)) >= max(_FEWEST_MEMBERS, _NAMING * len(gold.by_key))
-            and len(gold.index(column).get(other[part], ())) == 1
-            for part, (column, was) in enumerate(zip(gold.key, parts, strict=True))
-        )
-        return tuple(
-            was._replace(status="right", rule="other-part")
-            if named and was.status == "wrong" and self._is_reworded(row, part, other[part], was)
-            else was
-            for part, was in enumerate(parts)
-        )
-
-    def _is_reworded(self, row: Row, part: int, value: str, was: Decision) -> bool:
-        if was.sure or was.rule in _OBJECTIONS:
-            return False
-        overlap = self._reader(part).overlap(self._units(row, part), value, set())
-        return overlap.shorter >= 0.5 and not self._reader(part).is_variant(overlap)
-
-    def _is_slip(self, row: Row, part: int, value: str) -> bool:
-        """Two letters off in a long name: too many for the name alone to say."""
-        overlap = self._reader(part).overlap(self._units(row, part), value, set())
-        ours, theirs = "".join(overlap.ours), "".join(overlap.theirs)
-        close = min(len(ours), len(theirs)) >= _LONG_NAME and OSA.distance(ours, theirs, score_cutoff=2) <= 2
-        return close and (ours + theirs).isascii() and not self._reader(part).is_variant(overlap)
-
-    def _drops_subtitle(self, column: int, ours: str, theirs: str) -> bool:
-        """A title before a colon must be numbered, since the bare one is the first of its series."""
-        short, long = sorted((ours[:200], theirs[:200]), key=len)
-        head, normal = _SUBTITLE.split(long)[0], self.gold.normal[column]
-        return head != long and normal(head) == normal(short)
-
-    def _given(self, row: Row, part: int) -> set[str]:
-        """What the row's other short cells say, such as a brand that the gold also puts in the key."""
-        gold = self.gold
-        columns = [at for at in gold.order if at != gold.key[part] and 0 < len(row.cells[at] or "") <= _SHORT_CELL]
-        texts = [(at, units((row.cells[at] or "").casefold())) for at in columns]
-        # Single characters and small numbers recur by chance, unless they are all that a cell says.
-        return {
-            unit
-            for at, found in texts
-            for unit in found
-            if (len(unit) > 2 or (len(found) <= 3 and not unit.isascii())) and (at in gold.key or not unit.isdigit())
-        }
-
-    def _units(self, row: Row, part: int) -> Units:
-        column = self.gold.key[part]
-        return units(self.gold.loose[column]((row.cells[column] or "")[:MAX_CELL_CHARACTERS]))
-
-    def _reader(self, part: int) -> KeyReader:
-        if part not in self._readers:
-            texts = {self._units(row, part) for row in self.rows}
-            self._readers[part] = KeyReader(self.gold.vocabulary(part), texts)
-        return self._readers[part]
-
-    def _values(self, row: Row, part: int, known: tuple[int, ...]) -> list[str]:
-        """What a part could mean, among all members that agree with the row in its known parts, matched or not."""
-        keys, holders, reader = self.gold.keys, self.gold.index(self.gold.key[part]), self._reader(part)
-        return [
-            value
-            for value in reader.neighbours(self._units(row, part))
-            if not known or any(all(keys[member][p] == row.key[p] for p in known) for member in holders[value])
+        self,
+        row: AnswerRow,
+        known_parts: tuple[int, ...],
+        gold_key: Key,
+        verdicts: tuple[ValueVerdict, ...],
+        evidence: float,
+    ) -> tuple[ValueVerdict, ...]:
+        """The verdicts on the parts of a row's key against `gold_key`, revised."""
+        gold_cells = self.gold.first_row(gold_key)
+        pairs = [
+            _PartPair(row, part, known_parts, gold_key[part], gold_cells[column], row.cells[column] or "", evidence)
+            for part, column in enumerate(self.gold.key)
         ]
+        revised = [self._revise_part(pair, verdict) for pair, verdict in zip(pairs, verdicts, strict=True)]
+        # Where one part identifies the member by itself, the others only describe it, and may be reworded.
+        if any(revised[pair.part].status == "right" and self._identifies_member(pair) for pair in pairs):
+            for pair, verdict in zip(pairs, revised, strict=True):
+                if verdict.status == "wrong" and _is_revisable(verdict) and self._is_reworded(pair):
+                    revised[pair.part] = verdict._replace(status="right", rule=Rule.OTHER_PART)
+        return tuple(revised)
 
-    def _rank(self, row: Row, part: int, known: tuple[int, ...]) -> list[Overlap]:
-        if self.gold.comparators[self.gold.key[part]].kind in ("date", "year", "url"):
+    def _revise_part(self, pair: _PartPair, verdict: ValueVerdict) -> ValueVerdict:
+        if len(self.gold.members) < _MIN_MEMBERS or not _is_revisable(verdict):
+            return verdict
+        if verdict.status != "wrong":
+            if verdict.rule in PARTIAL_MATCH_RULES and self._fits_several_members(pair):
+                return verdict._replace(status="wrong", rule=Rule.MANY_MEMBERS)
+            return verdict
+        if len(_LIST_SEPARATOR.findall(pair.answer_text)) > len(_LIST_SEPARATOR.findall(pair.gold_text)):
+            return verdict  # a list of members is not any one of them
+        for holds, rule in self._accepting_rules:
+            if holds(pair):
+                return verdict._replace(status="right", rule=rule)
+        return verdict
+
+    def _fits_several_members(self, pair: _PartPair) -> bool:
+        values = self._candidate_values(pair.row, pair.part, pair.known_parts)
+        return self._matcher(pair.part).is_ambiguous(self._tokens(pair.row, pair.part), values)
+
+    def _differs_by_subtitle(self, pair: _PartPair) -> bool:
+        """A subtitle follows a dash, or a number and a colon. Without the number, the bare title is another work."""
+        ranking = self._ranking(pair.row, pair.part, pair.known_parts)
+        if len(ranking) != 1 or ranking[0].value != pair.gold_value:
+            return False
+        short, long = sorted((pair.gold_text[:200], pair.answer_text[:200]), key=len)
+        title, normal = _SUBTITLE_SEPARATOR.split(long)[0], self.gold.normal[self.gold.key[pair.part]]
+        return title != long and normal(title) == normal(short)
+
+    def _fits_only_this_member(self, pair: _PartPair) -> bool:
+        gold, ranking = self.gold, self._ranking(pair.row, pair.part, pair.known_parts)
+        if not ranking or ranking[0].value != pair.gold_value:
+            return False
+        distinct = len(gold.members_by_value(gold.key[pair.part]))
+        is_category = len(gold.key) > 1 and distinct <= min(_MAX_CATEGORIES, len(gold.members_by_key) / 3)
+        return self._matcher(pair.part).names_only_first(ranking, pair.evidence, is_category=is_category)
+
+    def _is_misspelt_in_same_row(self, pair: _PartPair) -> bool:
+        """Two letters of a long name differ, which is too many unless the row's attributes are that member's."""
+        if pair.evidence < 1:
+            return False
+        overlap = self._overlap(pair)
+        expected, answer = "".join(overlap.gold_tokens), "".join(overlap.answer_tokens)
+        if min(len(expected), len(answer)) < _MIN_LONG_NAME_LETTERS or not (expected + answer).isascii():
+            return False
+        return OSA.distance(expected, answer, score_cutoff=2) <= 2 and not self._matcher(pair.part).is_variant(overlap)
+
+    def _is_related_in_same_row(self, pair: _PartPair) -> bool:
+        """The row's attributes are clearly that member's, and its key shares some tokens or is in another script."""
+        if pair.evidence < 2:
+            return False
+        overlap = self._overlap(pair, ignored=self._context_tokens(pair.row, pair.part))
+        size = max(len("".join(side).encode(errors="replace")) for side in (overlap.gold_tokens, overlap.answer_tokens))
+        # A short key with one token changed is a wrong name, and not another name of the member.
+        related = overlap.share_of_both > 0.2 and size >= _MIN_LONG_KEY_BYTES
+        if not related and not in_different_scripts(pair.gold_text, pair.answer_text):
+            return False
+        return not self._matcher(pair.part).is_variant(overlap)
+
+    def _identifies_member(self, pair: _PartPair) -> bool:
+        """Whether this part has a different value for nearly every member, and only one member has this value."""
+        gold, column = self.gold, self.gold.key[pair.part]
+        if gold.kind(column) in ("date", "year"):  # many things happen in the same year
+            return False
+        members_by_value = gold.members_by_value(column)
+        if len(members_by_value) < max(_MIN_MEMBERS, _MIN_DISTINCT_SHARE * len(gold.members_by_key)):
+            return False
+        return len(members_by_value.get(pair.gold_value, ())) == 1
+
+    def _is_reworded(self, pair: _PartPair) -> bool:
+        overlap = self._overlap(pair)
+        return overlap.share_of_shorter >= 0.5 and not self._matcher(pair.part).is_variant(overlap)
+
+    def _overlap(self, pair: _PartPair, ignored: frozenset[str] = frozenset()) -> TokenOverlap:
+        return self._matcher(pair.part).overlap(self._tokens(pair.row, pair.part), pair.gold_value, ignored)
+
+    def _ranking(self, row: AnswerRow, part: int, known_parts: tuple[int, ...]) -> list[TokenOverlap]:
+        """The gold values that share many tokens with one part of a row's key, the best first."""
+        if self.gold.kind(self.gold.key[part]) in ("date", "year", "url"):
             return []
-        if (part, row.key) not in self._ranked:
-            reader, values = self._reader(part), self._values(row, part, known)
-            key = self._units(row, part)
-            self._ranked[part, row.key] = reader.rank(key, values, self._given(row, part)) if values else []
-        return self._ranked[part, row.key]
+        if (part, row.key) not in self._rankings:
+            ranking = []
+            if values := self._candidate_values(row, part, known_parts):
+                ranking = self._matcher(part).rank(self._tokens(row, part), values, self._context_tokens(row, part))
+            self._rankings[part, row.key] = ranking
+        return self._rankings[part, row.key]
+
+    def _candidate_values(self, row: AnswerRow, part: int, known_parts: tuple[int, ...]) -> list[str]:
+        """What a part could mean, among all members that agree with the row in its known parts, paired or not."""
+        values = self._matcher(part).values_sharing_rare_token(self._tokens(row, part))
+        if not known_parts:
+            return list(values)
+
+        def agrees(member: int) -> bool:
+            return all(self.gold.keys[member][known] == row.key[known] for known in known_parts)
+
+        members_by_value = self.gold.members_by_value(self.gold.key[part])
+        return [value for value in values if any(map(agrees, members_by_value[value]))]
+
+    def _context_tokens(self, row: AnswerRow, part: int) -> frozenset[str]:
+        """The tokens of the row's other short cells, such as a brand that the gold also puts in the key."""
+        gold, found = self.gold, set()
+        for column in gold.columns_by_name:
+            text = row.cells[column]
+            if column == gold.key[part] or not text or len(text) > _MAX_CONTEXT_CELL_LENGTH:
+                continue
+            tokens = tokenise(text.casefold(), gold.lexicon)
+            for token in tokens:
+                # Short tokens recur by chance, except in a short CJK cell. So do numbers outside the key.
+                meaningful = len(token) > 2 or (len(tokens) <= 3 and not token.isascii())
+                if meaningful and (column in gold.key or not token.isdigit()):
+                    found.add(token)
+        return frozenset(found)
+
+    def _tokens(self, row: AnswerRow, part: int) -> Tokens:
+        column = self.gold.key[part]
+        return tokenise(self.gold.loose[column]((row.cells[column] or "")[:MAX_CELL_CHARACTERS]), self.gold.lexicon)
+
+    def _matcher(self, part: int) -> TokenMatcher:
+        if part not in self._matchers:
+            answer_keys = {self._tokens(row, part) for row in self.rows}
+            self._matchers[part] = TokenMatcher(self.gold.token_index(part), answer_keys, self.gold.lexicon)
+        return self._matchers[part]
+
+
+def _is_revisable(verdict: ValueVerdict) -> bool:
+    return not verdict.sure and verdict.rule not in _CONTRADICTION_RULES

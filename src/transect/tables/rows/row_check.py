@@ -1,51 +1,64 @@
-"""Withdraw a guess at a key when its row tells of someone else, as John Quincy Adams's does of John Adams."""
+"""Reject a fuzzy key match if the row's other cells disagree: Ann Marie Lee's row is not about Ann Lee."""
 
 from collections import Counter
 from collections.abc import Sequence
 
-from transect.tables.cell_verdicts import Cells, Decider
-from transect.tables.rows.candidates import shared_values
-from transect.tables.rows.fuzzy_keys import Link
-from transect.tables.select_table import Row
+from transect.cells import Rule
+from transect.tables.cell_verdicts import CellGrader, Cells
+from transect.tables.rows.candidates import attribute_evidence
+from transect.tables.rows.fuzzy_keys import KeyPair
+from transect.tables.select_table import AnswerRow
 
-# The wrong values that it takes, by the rule of the guess. A slip in spelling is seldom another member's name.
-_NEEDED = {"abbreviation": 1, "contained": 1, "only-member": 1, "spelling": 2}
-_SLIPS = 0.2  # the share of wrong values in a column that is still reliable
-_FEW = 5
+# Wrong cells for each right one that reject a match, by its rule. A misspelling is seldom another entity's name.
+_WRONG_CELLS_NEEDED: dict[str, int] = {Rule.ABBREVIATION: 1, Rule.CONTAINED: 1, Rule.ONLY_MEMBER: 1, Rule.SPELLING: 2}
+_MAX_ERROR_RATE = 0.2  # of a column that counts as reliable
+_MAX_CHECKED = 5  # rows, and members, that have the same key
 
 
 class RowCheck:
-    def __init__(self, decider: Decider, named: Sequence[tuple[int, Cells]], rows: int) -> None:
-        """`named` holds the members that the answer names exactly, each with one of its `rows` rows."""
-        self.decider, self.gold, self.named = decider, decider.gold, named
-        self._proof = min(2, rows - 1, len(self.gold.members) - 1)  # right values that show a column to be reliable
+    """Checks the fuzzy key matches of one answer."""
+
+    def __init__(self, grader: CellGrader, exact_pairs: Sequence[tuple[int, Cells]], answer_rows: int) -> None:
+        """`exact_pairs` holds each member whose key the answer gives exactly, with the cells of its row."""
+        self.grader, self.gold, self.exact_pairs = grader, grader.gold, exact_pairs
+        self._right_cells_needed = min(2, answer_rows - 1, len(self.gold.members) - 1)  # for a column to be reliable
         self._reliable: dict[int, bool] = {}
 
-    def revise(self, link: Link, rows: Sequence[Row], members: Sequence[int]) -> Link:
-        """A guess that is withdrawn stays unsure, so a judge may still make it."""
-        gold, parts = self.gold, list(link.parts)
-        for part, was in enumerate(link.parts if link.match else ()):
-            if was.sure or was.rule not in _NEEDED:
+    def revise(self, keys: KeyPair, rows: Sequence[AnswerRow], members: Sequence[int]) -> KeyPair:
+        """The key pair, with the matches that its rows contradict marked wrong. They stay unsure, for a judge."""
+        if not keys.match:
+            return keys
+        verdicts = list(keys.verdicts)
+        for part, verdict in enumerate(keys.verdicts):
+            if verdict.sure or verdict.rule not in _WRONG_CELLS_NEEDED or self._is_shared_value(keys, part):
                 continue
-            if len(gold.key) > 1 and len(gold.index(gold.key[part])[link.gold[part]]) > 1:
-                continue  # a value on a grid's axis means the same in every row, whatever one of them holds
-            if all(self._contradicts(row.cells, m, _NEEDED[was.rule]) for row in rows[:_FEW] for m in members[:_FEW]):
-                parts[part] = was._replace(status="wrong", rule="other-values")
-        return link._replace(parts=tuple(parts))
+            if all(
+                self._contradicts(row.cells, member, _WRONG_CELLS_NEEDED[verdict.rule])
+                for row in rows[:_MAX_CHECKED]
+                for member in members[:_MAX_CHECKED]
+            ):
+                verdicts[part] = verdict._replace(status="wrong", rule=Rule.OTHER_VALUES)
+        return keys._replace(verdicts=tuple(verdicts))
 
-    def _contradicts(self, cells: Cells, member: int, needed: int) -> bool:
-        """Whether a row has `needed` wrong values for each right one, and none that is the member's alone."""
-        status = {column: self.decider.cell(member, column, cells[column]).status for column in self.gold.attributes}
+    def _is_shared_value(self, keys: KeyPair, part: int) -> bool:
+        """A value that several members of a grid have means the same in every row, so one row cannot contradict it."""
+        gold = self.gold
+        return len(gold.key) > 1 and len(gold.members_by_value(gold.key[part])[keys.gold[part]]) > 1
+
+    def _contradicts(self, cells: Cells, member: int, wrong_per_right: int) -> bool:
+        """Whether a row has enough wrong cells in reliable columns, and no value that only this member has."""
+        status = {column: self.grader.verdict(member, column, cells[column]).status for column in self.gold.attributes}
         wrong = [column for column in status if status[column] == "wrong"]
-        needed = needed * max(1, sum(found == "right" for found in status.values()))
+        needed = wrong_per_right * max(1, sum(found == "right" for found in status.values()))
         if len(wrong) < needed or sum(map(self._is_reliable, wrong)) < needed:
             return False
-        return shared_values(self.gold, cells).get(member, 0) < 1
+        return attribute_evidence(self.gold, cells).get(member, 0) < 1
 
     def _is_reliable(self, column: int) -> bool:
-        """A wrong value says nothing, unless the answer is mostly right about the members that it names exactly."""
+        """Whether the answer is mostly right in this column, for the members whose keys it gives exactly."""
         if column not in self._reliable:
-            found = Counter(self.decider.cell(member, column, cells[column]).status for member, cells in self.named)
-            shown = found["right"] >= self._proof
-            self._reliable[column] = shown and found["wrong"] <= _SLIPS * (found["right"] + found["wrong"])
+            verdicts = (self.grader.verdict(member, column, cells[column]) for member, cells in self.exact_pairs)
+            counts = Counter(verdict.status for verdict in verdicts)
+            right, wrong = counts["right"], counts["wrong"]
+            self._reliable[column] = right >= self._right_cells_needed and wrong <= _MAX_ERROR_RATE * (right + wrong)
         return self._reliable[column]

@@ -5,9 +5,11 @@ from pathlib import Path
 import pytest
 
 from tests.tables.helpers import grade, markdown, table
+from transect.cells.lexicon import load_lexicon
 from transect.errors import InputError
 from transect.records import CellNote
-from transect.tables.grade import prepare
+from transect.tables.grade import PreparedGold, grade_table, prepare
+from transect.tables.mode import EVALUATION, REWARD
 from transect.tables.rows.assignment import best_pairs
 
 CASES = [json.loads(line) for line in Path(__file__).with_name("cases.jsonl").read_text("utf-8").splitlines()]
@@ -187,26 +189,26 @@ def test_numbers_in_keys_are_never_fuzzy(ours, theirs):
     assert (result.bounds["item_f1"], result.doubts) == ((0, 0), ())
 
 
-PARKS = ["Yosemite", "Denali", "Acadia", "Glacier", "Glacier Bay", "Zion", "Mount Rainier"]
-LEAGUES = ["英格兰足球超级联赛", "德国足球甲级联赛", "意大利足球甲级联赛", "法国足球甲级联赛", "西班牙足球甲级联赛"]
-SCHOOLS = ["北京师范大学", "复旦大学", "浙江大学", "武汉大学", "厦门大学"]
+PARKS = ["Wendover", "Talkora", "Ismere", "Heron", "Heron Bay", "Quill", "Mount Orlach"]
+LEAGUES = ["岚西亚足球超级联赛", "枫国足球甲级联赛", "洛维尼足球甲级联赛", "檀国足球甲级联赛", "柏塔纳足球甲级联赛"]
+SCHOOLS = ["云岚师范大学", "枫桥大学", "洛溪大学", "檀湾大学", "柏岭大学"]
 
 
 @pytest.mark.parametrize(
     ("members", "answer", "matched"),
     [
-        ([f"{park} National Park" for park in PARKS], "Denali", "Denali National Park"),
+        ([f"{park} National Park" for park in PARKS], "Talkora", "Talkora National Park"),
         ([f"{park} National Park" for park in PARKS], "National Park", None),
-        (PARKS, "Denali Returns", None),
-        (PARKS, "Zion 2", None),
-        (LEAGUES, "德甲", "德国足球甲级联赛"),
+        (PARKS, "Talkora Returns", None),
+        (PARKS, "Quill 2", None),
+        (LEAGUES, "枫甲", "枫国足球甲级联赛"),
         (LEAGUES, "足球甲级联赛", None),
-        (SCHOOLS, "北京大学", None),
+        (SCHOOLS, "云岚大学", None),
         ([*PARKS, "Storm 2: The Long Way Home"], "Storm 2", "Storm 2: The Long Way Home"),
         ([*PARKS, "Storm: The Long Way Home"], "Storm", None),
-        (PARKS, "Mount Rainier / Adams", None),
+        (PARKS, "Mount Orlach / Brenn", None),
         ([*PARKS, "Black Stone（黑石）"], "黑石", "Black Stone（黑石）"),
-        ([*PARKS, "Australian National University"], "ANU", "Australian National University"),
+        ([*PARKS, "Avalonian National University"], "ANU", "Avalonian National University"),
         (["김민수", "이지은", "박서준", "최유리", "정해인"], "Park Seo-jun", "박서준"),
         (["김민수", "이지은", "박서준", "최유리", "정해인"], "김민호", None),
     ],
@@ -267,7 +269,22 @@ def test_a_grid_in_nested_json():
 
 def test_a_prepared_gold_can_go_to_another_process():
     copy = pickle.loads(pickle.dumps(prepare(table(TREES), strict=True)))
-    assert (copy.strict, copy.table) == (True, table(TREES))
+    assert (copy.mode, copy.table) == (REWARD, table(TREES))
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        POLLS.replace("North, 2022", "同上, 2022"),
+        POLLS + "; 이하 생략, , ",
+    ],
+)
+def test_the_golds_lexicon_decides_which_words_are_understood(reply):
+    def success(*languages):
+        gold = PreparedGold(table(POLLS, key=2), EVALUATION, load_lexicon(*languages))
+        return grade_table(pickle.loads(pickle.dumps(gold)), markdown(reply)).metrics["success"]
+
+    assert (success("en"), success("en", "ko", "zh")) == (0, 1)
 
 
 def test_a_second_row_for_a_member_cannot_take_its_neighbour():
@@ -318,7 +335,7 @@ def test_flags():
         (table(TREES, key=0), "no key"),
         (table(TREES).replace(key=("Leaf",)), "not a column"),
         (table("Tree, Colour"), "no rows"),
-        (table("Tree, Tree; a, b"), "one name"),
+        (table("Tree, Tree; a, b"), "same name"),
         (table("Tree, Colour; Ash"), "as wide"),
         (table("Tree; Ash").replace(rows=(("Ash",),) * 100_001), "limits"),
     ],

@@ -1,6 +1,8 @@
 import pytest
 
-from transect.tables.extract import LooseTable, find_tables, raw, read_reply, strip_reasoning
+from transect.reasoning import strip_reasoning
+from transect.tables.extract import LooseTable, extract_tables, find_tables, raw
+from transect.tables.spans import SpanningCell, fill_spans
 
 TREES = (("Tree", "Colour"), (("Ash", "red"), ("Birch", "blue")))
 HEAD = "| Tree | Colour |\n|---|---|\n"
@@ -89,12 +91,12 @@ def test_titles_that_look_like_remarks_are_rows():
 
 
 def test_a_known_value_keeps_its_unescaped_pipe():
-    assert read_reply(HEAD + "| Ash | red | pink |", ["red | pink"]).tables[0].rows == (("Ash", "red | pink"),)
+    assert extract_tables(HEAD + "| Ash | red | pink |", ["red | pink"]).tables[0].rows == (("Ash", "red | pink"),)
 
 
 def test_a_known_value_keeps_its_pipe_over_several_lines():
     value = "red, \nor | pink"
-    assert read_reply(HEAD + f"| Ash | {value} |", [value]).tables[0].rows == (("Ash", value),)
+    assert extract_tables(HEAD + f"| Ash | {value} |", [value]).tables[0].rows == (("Ash", value),)
 
 
 def test_html_spans():
@@ -104,6 +106,11 @@ def test_html_spans():
     )
     assert found.header == ("Region", "Votes For", "Votes Against")
     assert found.rows == (("North", "5", "5"), ("North", "6<sup>[1]</sup>", "7"))
+
+
+def test_spans_leave_gaps_and_end_at_the_last_row():
+    rows = [[SpanningCell("a"), SpanningCell("b", rowspan=9, colspan=2)], [], [SpanningCell("c"), SpanningCell("d")]]
+    assert list(fill_spans(rows)) == [{0: "a", 1: "b", 2: "b"}, {1: "b", 2: "b"}, {0: "c", 1: "b", 2: "b", 3: "d"}]
 
 
 def test_json_keeps_numbers_as_written():
@@ -164,4 +171,4 @@ def test_strip_reasoning(reply, kept):
     ],
 )
 def test_limits_are_named(make, limit):
-    assert read_reply(make()) == ([], [], (f"too-large:{limit}",))
+    assert extract_tables(make()) == ([], [], (f"too-large:{limit}",))
