@@ -51,7 +51,7 @@ def test_repeats_are_averaged_within_a_task_first(cli, bench, tmp_path):
     assert result.returncode == 0
 
 
-def test_skipping_never_pays(cli, bench, tmp_path):
+def test_skipping_a_task_gains_nothing(cli, bench, tmp_path):
     honest = write_tree_answers(tmp_path / "honest.jsonl", {"t0": 4, "t1": 4, "t2": 0, "t3": 0})
     skipper = write_tree_answers(tmp_path / "skipper.jsonl", {"t0": 3, "t1": 3})
     result = cli("score", bench, skipper, honest, "--json")
@@ -146,7 +146,7 @@ def test_bad_verdicts_are_named(cli, tmp_path, lines, word):
     assert (result.returncode, word in result.stderr) == (2, True)
 
 
-def test_a_correction_overrides_and_lapses_with_the_answer(cli, tmp_path):
+def test_a_correction_overrides_until_the_answer_changes(cli, tmp_path):
     bench, out = write_benchmark(tmp_path / "bench", deep_task("d"), wide_task("w")), tmp_path / "out"
     verdicts = write_lines(tmp_path / "v/a.jsonl", verdict_lines("d", [True] * 3))
 

@@ -76,7 +76,7 @@ class CellVerdict(Record):
         sure: False if the rules left a doubt that no judge or person has settled.
         by: The judge or person who decided. Empty for a rule.
         person: Whether that was a person.
-        reason: Why, in words.
+        reason: The judge's or person's explanation. Most rules give none.
         origin: Where a wrong or blank cell was lost, if the trace shows it.
         supported: Whether a page in the trace contains the answer's value. None if that is unknown.
     """

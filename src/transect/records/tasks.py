@@ -116,7 +116,7 @@ class ScoreLink(Record):
 
 
 class Rubric(Record):
-    """A deep task's gold: its `criteria`, and a `link` if `transect calibrate` shortened it."""
+    """A deep task's gold: its `criteria`, and a `link` if `transect audit calibrate` shortened it."""
 
     criteria: tuple[Criterion, ...]
     link: ScoreLink | None = None

@@ -209,7 +209,7 @@ def _protocol_notes(panel: Panel) -> Iterator[str]:
 
 
 def _calibration_notes(benchmark: Benchmark) -> Iterator[str]:
-    """A caution about rubrics that `transect calibrate` shortened."""
+    """A caution about rubrics that `transect audit calibrate` shortened."""
     calibration = benchmark.meta.get("calibration")
     if not isinstance(calibration, dict):
         return

@@ -57,7 +57,7 @@ def test_a_write_that_fails_leaves_the_earlier_results(cli, scored, tmp_path, mo
     assert contents(tmp_path / "out") == before
 
 
-def test_a_second_command_is_turned_away_and_ctrl_c_keeps_finished_calls(cli, tmp_path):
+def test_a_second_command_is_refused_and_ctrl_c_keeps_finished_calls(cli, tmp_path):
     bench = write_benchmark(tmp_path / "bench", deep_task("d", [1] * 6))
     answers = write_lines(tmp_path / "a.jsonl", [{"task_id": "d", "response": "Text."}])
     stuck, free = threading.Event(), threading.Event()
@@ -135,7 +135,7 @@ def test_sealing_goes_on_after_a_full_disk(cli, tmp_path, monkeypatch):
     assert cli(*command).returncode == 0
 
 
-def test_no_sheet_is_handed_out_whose_design_was_not_saved(cli, tmp_path, monkeypatch):
+def test_no_sheet_is_handed_out_whose_sample_was_not_saved(cli, tmp_path, monkeypatch):
     bench = write_benchmark(tmp_path / "bench", deep_task("d", [1, 1]))
     answers = write_lines(tmp_path / "a.jsonl", [{"task_id": "d", "response": "Text."}])
     with ModelServer(lambda call: verdict(True)) as judge:
