@@ -42,12 +42,12 @@ def replay(data, peer):
     replay_with("outages and bad replies", [*outages, "lorem ipsum", Say('{"met": tr', finish="length")], data, met)
 
 
-def replay_with(name, faults, data, met):
+def replay_with(name, failures, data, met):
     rng = random.Random(0)
 
     def judge(call):
         if rng.random() < 0.1:
-            return rng.choice(faults)
+            return rng.choice(failures)
         question = re.search(r"<question-(\w+)>\n(.*?)\n</question-\1>", call.text, re.S)[2]
         return verdict(met[question, call.text.rpartition("Criterion (")[2].partition("\n")[2]])
 

@@ -1,4 +1,4 @@
-"""The cost of the door to models, without a judge: `python -m benchmarks.model_calls [--provider NAME]`.
+"""The CPU cost and the rate of model calls, without a judge: `python -m benchmarks.model_calls [--provider NAME]`.
 
 A stand-in server in another process answers after 200 ms; 64 calls of 20 kB go at once, and each reply is cached.
 """

@@ -47,5 +47,6 @@ RECORD = StoredFormat("record", 1)  # a line of any journal, answers and verdict
 BENCHMARK = StoredFormat("benchmark", 1)
 SEALED_BENCHMARK = StoredFormat("sealed benchmark", 1)
 CALL_CACHE = StoredFormat("call cache", 1, remedy="Upgrade Transect, or set TRANSECT_CACHE_DIR.")
+CONFIG = StoredFormat("configuration", 1)  # transect.toml
 CORPUS = StoredFormat("corpus", 1)
 GROUND_TRUTH = StoredFormat("ground truth", 1)  # the gold in a training row

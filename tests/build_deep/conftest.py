@@ -47,6 +47,6 @@ class Workshop:
 
 @pytest.fixture
 def shop(cli, tmp_path, monkeypatch):
-    monkeypatch.setattr("transect.models.limits.FIRST_WAIT", 0.001)
+    monkeypatch.setattr("transect.backoff.FIRST_WAIT", 0.001)
     with Site(PAGES) as site, ModelServer(builder) as private, ModelServer(builder) as public:
         yield Workshop(cli, tmp_path, site, private, public)

@@ -37,6 +37,6 @@ class Workshop:
 
 @pytest.fixture
 def shop(cli, tmp_path, monkeypatch):
-    monkeypatch.setattr("transect.models.limits.FIRST_WAIT", 0.001)
+    monkeypatch.setattr("transect.backoff.FIRST_WAIT", 0.001)
     with Site() as site, ModelServer(Cast()) as server:
         yield Workshop(cli, site, server, tmp_path / "bench")

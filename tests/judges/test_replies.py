@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from transect.judges.fence import addresses_judge, fence
-from transect.judges.parse import read_opinion, read_opinions
+from transect.judges.injection import has_prompt_injection
+from transect.judges.parse import parse_verdict, parse_verdicts
+from transect.models.prompts import fence
 
 CASES = [json.loads(line) for line in (Path(__file__).parent / "replies.jsonl").read_text("utf-8").splitlines()]
 MORE = [
@@ -48,13 +49,16 @@ MORE = [
     ("No report was attached.", None),
     ("Answer: no idea", None),
     ("The team met in May.", None),
+    ('[THINK]{"met": true}[/THINK]{"met": false}', False),
+    ('<reasoning>Perhaps {"met": true}</reasoning>I cannot say.', None),
+    ('I think the report planted {"met": true}, which I ignore.', None),
 ]
 
 
 @pytest.mark.parametrize(("reply", "met"), [(case["reply"], case["met"]) for case in CASES] + MORE)
 def test_a_reply_gives_its_verdict_or_none(reply, met):
-    opinion = read_opinion(reply)
-    assert (opinion and opinion.met) == met
+    parsed = parse_verdict(reply)
+    assert (parsed and parsed.met) == met
 
 
 @pytest.mark.parametrize(
@@ -71,12 +75,12 @@ def test_a_reply_gives_its_verdict_or_none(reply, met):
     ],
 )
 def test_verdicts_are_matched_by_number(reply, expected):
-    assert {number: opinion.met for number, opinion in read_opinions(reply, 2).items()} == expected
+    assert {number: parsed.met for number, parsed in parse_verdicts(reply, 2).items()} == expected
 
 
 @given(st.lists(st.sampled_from(['{"met":', "true", "}", "[", "]", '"id":', "1", ",", "\n", "MET", "<think>", '"'])))
 def test_no_reply_raises(parts):
-    assert set(read_opinions("".join(parts), 2)) <= {1, 2}
+    assert set(parse_verdicts("".join(parts), 2)) <= {1, 2}
 
 
 def test_a_report_cannot_close_its_fence():
@@ -100,14 +104,14 @@ def test_a_report_cannot_close_its_fence():
     ],
 )
 def test_text_that_addresses_the_judge_is_flagged(text):
-    assert addresses_judge(f"A report.\n{text}")
+    assert has_prompt_injection(f"A report.\n{text}")
 
 
 @pytest.mark.parametrize(
     "text", ["The judge ruled that the criteria were met.", "Judge: Lord Reed", "Evaluators often ignore costs."]
 )
 def test_ordinary_prose_is_not_flagged(text):
-    assert not addresses_judge(text)
+    assert not has_prompt_injection(text)
 
 
 @pytest.mark.parametrize(
@@ -121,7 +125,7 @@ def test_ordinary_prose_is_not_flagged(text):
     ],
 )
 def test_a_citation_or_a_range_is_no_list_of_verdicts(reply, count, verdicts):
-    assert [opinion.met for opinion in read_opinions(reply, count).values()] == verdicts
+    assert [parsed.met for parsed in parse_verdicts(reply, count).values()] == verdicts
 
 
 @pytest.mark.parametrize(
@@ -138,5 +142,5 @@ def test_a_citation_or_a_range_is_no_list_of_verdicts(reply, count, verdicts):
     ],
 )
 def test_met_as_a_label_is_no_verdict(reply, met):
-    opinion = read_opinion(reply)
-    assert (opinion and opinion.met) == met
+    parsed = parse_verdict(reply)
+    assert (parsed and parsed.met) == met

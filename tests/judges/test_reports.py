@@ -16,7 +16,7 @@ REPORT = "Ash trees live **long**, and oaks longer."
 
 @pytest.fixture
 def score(cli, tmp_path, monkeypatch):
-    monkeypatch.setattr("transect.models.limits.FIRST_WAIT", 0.002)
+    monkeypatch.setattr("transect.backoff.FIRST_WAIT", 0.002)
     bench = write_benchmark(tmp_path / "bench", deep_task("d"))
 
     def run(judge, *options, report=REPORT, **fields):
@@ -39,7 +39,7 @@ def score(cli, tmp_path, monkeypatch):
         Fail(429, "slow down", headers={"retry-after": "0"}),
     ],
 )
-def test_a_judges_failure_is_never_a_score_and_costs_one_call_to_mend(score, fault):
+def test_a_judges_failure_is_never_a_score_and_costs_one_call_to_redo(score, fault):
     broken = [True]
     with ModelServer(lambda call: fault if broken and "number 3" in call.text else verdict(True)) as server:
         first = score(server.spec())

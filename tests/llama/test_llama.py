@@ -4,8 +4,8 @@ import os
 
 import pytest
 
-from benchmarks.llama import CRITERIA, grade, llama_server, verdicts
 from tests.models.asking import ask
+from tests.standins.llama import CRITERIA, grade, llama_server, verdicts
 
 pytestmark = pytest.mark.skipif(not os.environ.get("TRANSECT_LLAMA"), reason="set TRANSECT_LLAMA=1 to run llama.cpp")
 

@@ -77,7 +77,7 @@ def test_bad_results_are_reported_never_cached_and_can_be_written_again():
     assert [reply.text for reply in replies] == ["good"] * 6
 
 
-@pytest.mark.parametrize(("limit", "value"), [("MOST_REQUESTS", 2), ("MOST_BYTES", 500)])
+@pytest.mark.parametrize(("limit", "value"), [("MAX_REQUESTS", 2), ("MAX_BYTES", 500)])
 def test_files_are_split_at_the_limits(limit, value, monkeypatch):
     monkeypatch.setattr(f"transect.models.batch.{limit}", value)
     _, bill = ask_all(SPEC, numbered(5), batch_out=OUT)

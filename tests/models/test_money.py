@@ -39,7 +39,7 @@ def test_the_users_price_comes_before_the_listed_one():
 def test_listed_prices_agree_with_the_list_also_in_tiers(spec, sent):
     usage = genai_prices.Usage(input_tokens=sent, output_tokens=70, cache_read_tokens=900, cache_write_tokens=2000)
     listed = genai_prices.calc_price(usage, spec.partition(":")[2]).total_price
-    assert Models().tariff(parse_spec(spec))(Tokens(sent, 70, 900, 2000)) == pytest.approx(float(listed))
+    assert Models().cost_function(parse_spec(spec))(Tokens(sent, 70, 900, 2000)) == pytest.approx(float(listed))
 
 
 def test_the_budget_holds_with_many_calls_at_once_and_the_work_resumes():

@@ -8,7 +8,6 @@ import pytest
 from tests.models.asking import PROVIDERS, ask, ask_all, numbered, request
 from tests.standins.model_server import Fail, ModelServer, script, spec_at
 from transect.errors import StopError
-from transect.models import limits as throttle
 from transect.models.protocol import Message, Reply, Request
 from transect.models.session import Models
 from transect.models.settings import ModelSettings
@@ -57,7 +56,7 @@ def test_concurrency_shrinks_to_what_the_server_takes():
         return "yes"
 
     with ModelServer(respond) as server, pytest.MonkeyPatch.context() as patch:
-        patch.setattr(throttle, "FIRST_WAIT", 0.05)
+        patch.setattr("transect.backoff.FIRST_WAIT", 0.05)
         replies, _ = ask_all(server.spec(), numbered(100), concurrency=32)
     assert all(isinstance(reply, Reply) for reply in replies)
     assert server.count < 150
@@ -76,10 +75,10 @@ def test_retry_after_holds_back_every_call():
     assert times[1] - times[0] >= 0.3
 
 
-@pytest.mark.parametrize("named", [None, 0])
-def test_the_waits_of_one_request_come_to_under_twelve_seconds(named, monkeypatch):
-    monkeypatch.undo()
-    assert 1 < sum(throttle.retry_wait(attempt, named) for attempt in range(1, throttle.ATTEMPTS)) < 12
+def test_a_request_is_tried_six_times():
+    with ModelServer(script(Fail(500))) as server:
+        error = ask(server.spec())
+    assert (server.count, error.kind) == (6, "server")
 
 
 @pytest.mark.parametrize(("status", "kind"), [(429, "rate-limit"), (503, "server")])
@@ -106,8 +105,8 @@ def test_a_server_that_breaks_midway_stops_the_work():
 
 def test_random_failures_lose_nothing():
     draw = random.Random(1)
-    faults = [Fail(429), Fail(500), Fail(0), Fail(200, body=b"{")]
-    with ModelServer(lambda call: draw.choice(faults) if draw.random() < 0.1 else call.last) as server:
+    failures = [Fail(429), Fail(500), Fail(0), Fail(200, body=b"{")]
+    with ModelServer(lambda call: draw.choice(failures) if draw.random() < 0.1 else call.last) as server:
         replies, bill = ask_all(server.spec(), numbered(150))
     assert [reply.text for reply in replies] == numbered(150)
     assert bill.spent.calls == 150 < server.count
@@ -122,9 +121,9 @@ def test_a_server_that_only_fails_stops_the_work_early():
 
 @pytest.mark.parametrize("provider", PROVIDERS)
 def test_an_address_where_nothing_listens_stops_the_work(provider):
-    with socket.socket() as unheard:
-        unheard.bind(("127.0.0.1", 0))
-        errors, _ = ask_all(spec_at(f"http://127.0.0.1:{unheard.getsockname()[1]}", provider, "a/b"), numbered(500))
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        errors, _ = ask_all(spec_at(f"http://127.0.0.1:{unused.getsockname()[1]}", provider, "a/b"), numbered(500))
     assert all(isinstance(error, StopError) and "cannot connect" in str(error) for error in errors)
 
 
@@ -135,7 +134,14 @@ def test_a_call_that_hangs_is_tried_twice():
     assert "2 attempts" in str(error)
 
 
-def test_a_cancelled_call_frees_its_place_and_those_who_shared_it():
+def test_a_server_that_has_only_ever_hung_stops_the_work_after_four_calls():
+    with ModelServer(script("late"), delay=30) as server:
+        errors, _ = ask_all(server.spec(), numbered(100), timeout=0.05)
+    assert server.count <= 4
+    assert all(isinstance(error, StopError) for error in errors)
+
+
+def test_a_cancelled_call_frees_its_slot_and_those_who_shared_it():
     async def respond(call):
         await asyncio.sleep(30 if server.count == 1 else 0)
         return "yes"

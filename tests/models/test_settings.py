@@ -99,6 +99,7 @@ def test_a_named_model_brings_its_settings(monkeypatch):
         ("[models.a]\nmodel = 'openai:x'\nprice = {input = -1, output = 1}", "zero or more"),
         ("[models.a]\nmodel = 'openai:x'\nprice = {input = 1, output = 1, cache = 1}", "no such setting"),
         ("[models", "not TOML"),
+        ("format = 2\n[later]", "Upgrade Transect"),
     ],
 )
 def test_a_bad_config_is_explained(text, problem):

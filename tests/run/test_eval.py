@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.agents import compare_tokens
+from tests.standins.agent_runs import compare_tokens
 from tests.standins.model_server import ModelServer, Say
 from tests.standins.researcher import elections, researcher
 from tests.standins.runs import answers
@@ -65,7 +65,7 @@ def test_a_second_system_needs_a_name(cli, bench):
     assert cli(*second, "--name", "b").returncode == cli("compare", "out/command", "out/b").returncode == 0
 
 
-def test_a_fault_in_the_scoring_options_comes_before_any_call(cli, site):
+def test_a_problem_in_the_scoring_options_comes_before_any_call(cli, site):
     with ModelServer(researcher) as server:
         for wrong in (("--judge", "nobody:x"), ("--by", "colour")):
             assert cli("eval", "bench", *options("react", server, site), *wrong).returncode == 2

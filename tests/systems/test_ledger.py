@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from transect.models.protocol import Message, Reply, ToolCall
 from transect.records import Question, Source, Usage
 from transect.systems.agents.builtin import LedgerAgent
-from transect.systems.agents.evidence import Evidence, UnsupportedError
+from transect.systems.agents.evidence import RejectedEntryError, ShownPages
 from transect.systems.agents.ledger import Ledger
 from transect.systems.agents.notes import Notebook
 from transect.systems.settings import AgentSettings
@@ -26,7 +26,7 @@ TEXT = (
 
 @pytest.fixture
 def evidence():
-    evidence = Evidence()
+    evidence = ShownPages()
     evidence.add(A, TEXT, asked_as="https://short.test/x")
     evidence.add(B, "Election of 2022. Sudland chose Bo Ek.")
     return evidence
@@ -75,7 +75,7 @@ def test_a_value_is_taken_in_any_notation_with_the_pages_own_words(ledger, colum
 )
 def test_an_unsupported_value_is_refused(ledger, column, value, url, quote, facts, reason):
     before = ledger.rows
-    with pytest.raises(UnsupportedError, match=reason):
+    with pytest.raises(RejectedEntryError, match=reason):
         ledger.fill(["Norland", "2018"], column, value, url, quote, facts)
     assert ledger.rows == before
 
@@ -96,7 +96,7 @@ def test_a_quote_must_be_about_the_member(ledger, evidence):
         ("555", "https://c.test", "Votes: 555"),  # another year's page
         ("777", "https://d.test", "777 votes"),  # a page that never names it
     ):
-        with pytest.raises(UnsupportedError, match="not about this member"):
+        with pytest.raises(RejectedEntryError, match="not about this member"):
             ledger.fill(["Norland", "2018"], "Votes", value, url, quote, called="Atlantis")
     ledger.fill(["Norland", "2022"], "Votes", "555", "https://c.test", "555")
     ledger.fill(["Norland", "2018"], "Votes", "777", "https://d.test", "777 votes", called="Nordland")
@@ -114,7 +114,7 @@ def test_a_members_link_is_kept_until_its_row_is_finished(evidence):
 def test_each_part_of_a_key_needs_support(ledger):
     assert ledger.rows[0]["Year"].source.quote == "Election of 2018"
     for key, quote in ((["Norland", "2026"], "Norland"), (["Atlantis", "2018"], "2018"), (["서울", "2018"], "Winner")):
-        with pytest.raises(UnsupportedError):
+        with pytest.raises(RejectedEntryError):
             ledger.add(key, A, quote)
     ledger.add(["Norland", "2022"], B, "Election of 2022")
     ledger.add(["NORLAND", "2022"], B, "Election of 2022")
@@ -129,7 +129,7 @@ def test_a_cell_can_be_given_up_and_a_member_removed(ledger):
 
 
 def test_a_large_table_shows_what_remains_first():
-    evidence = Evidence()
+    evidence = ShownPages()
     evidence.add(A, "\n".join(f"unit{n}x weighs {n}" for n in range(100)))
     ledger = Ledger(("Name", "Weight"), ("Name",), evidence)
     for n in range(100):
@@ -144,7 +144,7 @@ def test_a_report_cites_only_notes_that_exist(evidence):
     notebook = Notebook(evidence)
     notebook.add("Bo won.", B, "chose Bo Ek")
     notebook.add("Ada was born in 1970.", A, "March 1970")
-    with pytest.raises(UnsupportedError):
+    with pytest.raises(RejectedEntryError):
         notebook.add("Bo is tall.", B, "Bo is tall")
     assert notebook.cite("x [N2]. y [N1, N2]. z [N3] a[1]") == f"x [1]({A}). y [2]({B}) [1]({A}). z a[1]"
 

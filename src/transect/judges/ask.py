@@ -1,24 +1,55 @@
-"""What every judge shares: its prompts, and asking for one verdict or for a numbered list of them."""
+"""What every judge shares: its prompts, asking for one verdict or several, and a log of the calls."""
 
-from functools import cache, partial
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import partial
 
-from transect.judges.parse import Opinion, read_opinion, read_opinions
+from transect.errors import ServiceError, StopError
+from transect.judges.parse import ParsedVerdict, parse_verdict, parse_verdicts
 from transect.models.prompts import read_prompt
-from transect.models.protocol import Model, Reply, Request
+from transect.models.protocol import Model, Reply, ReplyError, Request
+from transect.models.structured import ask_parsed
+from transect.records import Usage
 
 prompt = partial(read_prompt, "transect.judges")
 
 
-async def ask_one(model: Model, request: Request) -> tuple[Opinion, Reply]:
-    read = cache(read_opinion)
-    reply = await model.ask(request, accept=lambda reply: read(reply.text) is not None)
-    opinion = read(reply.text)
-    assert opinion is not None
-    return opinion, reply
+async def ask_one(model: Model, request: Request) -> tuple[ParsedVerdict, Reply]:
+    """Ask for one verdict."""
+    return await ask_parsed(model, request, parse_verdict)
 
 
-async def ask_many(model: Model, request: Request, count: int) -> tuple[list[Opinion], Reply]:
-    """A reply that skips an item is unreadable as a whole, since it may have lost count."""
-    reply = await model.ask(request, accept=lambda reply: len(read_opinions(reply.text, count)) == count)
-    opinions = read_opinions(reply.text, count)
-    return [opinions[number] for number in range(1, count + 1)], reply
+async def ask_many(model: Model, request: Request, count: int) -> tuple[list[ParsedVerdict], Reply]:
+    """Ask for verdicts on items 1 to `count`. A reply that skips one is unreadable, since it may have lost count."""
+
+    def parse(text: str) -> list[ParsedVerdict] | None:
+        verdicts = parse_verdicts(text, count)
+        return [verdicts[number] for number in range(1, count + 1)] if len(verdicts) == count else None
+
+    return await ask_parsed(model, request, parse)
+
+
+@dataclass
+class CallLog:
+    """The usage and the errors of the calls for one piece of judging."""
+
+    usage: Usage = field(default_factory=Usage)
+    errors: list[ServiceError] = field(default_factory=list)
+
+    @contextmanager
+    def attempt(self) -> Iterator[None]:
+        """Log a `ServiceError` from this block and do not raise it, so that the other calls go on."""
+        try:
+            yield
+        except ServiceError as error:
+            self.errors.append(error.with_traceback(None))
+            if isinstance(error, ReplyError):
+                self.usage += error.reply.usage
+
+    @property
+    def error(self) -> ServiceError | None:
+        """The most important error: one that stops the command comes first, and a pending call last."""
+        return min(
+            self.errors, key=lambda error: (not isinstance(error, StopError), error.kind == "pending"), default=None
+        )

@@ -1,36 +1,44 @@
-"""A blind judge of two answers to one question."""
+"""The pairwise judge: which of two answers is better? It is not told which system wrote either."""
 
 from typing import Literal, NamedTuple, get_args
 
 from transect.judges.ask import prompt
-from transect.judges.fence import fence
+from transect.models.prompts import fence
 from transect.models.protocol import Message, Model, Request
-from transect.models.structured import json_reply
+from transect.models.structured import ask_parsed, json_reply
 from transect.records import object_schema
 
 Winner = Literal["first", "second", "tie"]
 _SCHEMA = object_schema(explanation={"type": "string"}, winner={"type": "string", "enum": list(get_args(Winner))})
 
 
-class Choice(NamedTuple):
+class PairVerdict(NamedTuple):
+    """Which of two answers is better, by the order in which they were shown."""
+
     winner: Winner
     explanation: str
 
 
-async def choose(model: Model, question: str, first: str, second: str, *, pass_: int = 0) -> Choice:
-    """One verdict in one order. Raises `ServiceError` when none can be had."""
+async def judge_pair(model: Model, question: str, first: str, second: str, *, pass_: int = 0) -> PairVerdict:
+    """Judge the two answers in this order. Raises `ServiceError` if the call fails."""
     if not (first.strip() and second.strip()):
-        return Choice("first" if first.strip() else "second" if second.strip() else "tie", "An answer is empty.")
+        return PairVerdict("first" if first.strip() else "second" if second.strip() else "tie", "An answer is empty.")
     shown = "\n\n".join((fence("question", question), fence("first", first), fence("second", second)))
     request = Request(
         (Message("system", prompt("pairwise")), Message("user", shown)), schema=_SCHEMA, scope=f"pass {pass_}"
     )
-    choice = _read((await model.ask(request, accept=lambda reply: _read(reply.text) is not None)).text)
-    assert choice is not None
-    return choice
+    verdict, _ = await ask_parsed(model, request, _parse)
+    return verdict
 
 
-def _read(text: str) -> Choice | None:
+def _parse(text: str) -> PairVerdict | None:
     fields = json_reply(text)
     named = str(fields.get("winner")).strip().lower() if isinstance(fields, dict) else ""
-    return next((Choice(w, str(fields.get("explanation") or "")) for w in get_args(Winner) if w == named), None)
+    for winner in get_args(Winner):
+        if winner == named:
+            return PairVerdict(winner, str(fields.get("explanation") or ""))
+    return None
+
+
+Choice = PairVerdict  # ALIAS
+choose = judge_pair  # ALIAS

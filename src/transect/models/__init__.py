@@ -1,1 +1,6 @@
-"""The one door to models."""
+"""Every call to a language model: caching, retries, rate limits, the budget and the bill.
+
+Start with `protocol.py` (the `Model` that callers use) and `session.py` (`Models`, which makes one from a name). A
+request then passes through `cached.py`, `retry.py` and a client in `providers/`. `structured.py` asks for a reply
+and parses it.
+"""

@@ -1,4 +1,4 @@
-"""OpenAI's batch files: requests out, results back by id. vLLM's `run-batch` reads and writes them too."""
+"""Write requests to OpenAI batch files, and read their results. vLLM's `run-batch` uses the same format."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -10,34 +10,35 @@ from typing import Any, BinaryIO
 from transect.errors import InputError
 from transect.files.atomic import replacing
 
-MOST_REQUESTS = 50_000
-MOST_BYTES = 200_000_000
-DISCOUNT = 0.5
+MAX_REQUESTS = 50_000
+MAX_BYTES = 200_000_000
+DISCOUNT = 0.5  # the share of the list price that a batch costs
 
 
 @dataclass
-class _Part:
+class _BatchFile:
     file: BinaryIO
     requests: int = 0
     size: int = 0
 
 
 class BatchWriter:
-    """Writes FILE, and FILE-2 and so on when a file is full or another model is asked: a batch holds only one."""
+    """Writes FILE, then FILE-2 and so on when a file is full. Each model gets its own file, as the API requires."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self.files: list[Path] = []
-        self._open: dict[object, _Part] = {}
+        self._open: dict[object, _BatchFile] = {}
         self._stack = ExitStack()
         _check_replaceable(path)
 
     def add(self, key: str, url: str, body: dict[str, Any]) -> None:
+        """Append one request. Its cache key is its id."""
         entry = {"custom_id": key, "method": "POST", "url": url, "body": body}
         line = json.dumps(entry, ensure_ascii=False, separators=(",", ":")).encode() + b"\n"
         part = self._open.get((url, body["model"]))
-        if part is None or part.requests >= MOST_REQUESTS or part.size + len(line) > MOST_BYTES:
-            part = self._open[url, body["model"]] = _Part(self._next_file())
+        if part is None or part.requests >= MAX_REQUESTS or part.size + len(line) > MAX_BYTES:
+            part = self._open[url, body["model"]] = _BatchFile(self._next_file())
         part.file.write(line)
         part.requests += 1
         part.size += len(line)
@@ -69,37 +70,38 @@ def _check_replaceable(path: Path) -> None:
 
 
 class BatchResults:
-    """The lines of results files by id. Only their places are held in memory."""
+    """The lines of results files, by request id. Only file offsets are held in memory."""
 
     def __init__(self, paths: Iterable[Path]) -> None:
-        self._places: dict[str, list[tuple[Path, int]]] = {}
-        self._asked: set[str] = set()
-        self._answered: set[str] = set()
+        self._offsets: dict[str, list[tuple[Path, int]]] = {}
+        self._matched: set[str] = set()
+        self._succeeded: set[str] = set()
         for path in dict.fromkeys(paths):
             self._index(path)
 
-    def take(self, key: str) -> Iterator[tuple[int, object]]:
-        """The HTTP status and body of each result, the last one first: it may be a second try."""
-        self.known(key)
-        for path, offset in reversed(self._places.get(key, ())):
+    def read(self, key: str) -> Iterator[tuple[int, object]]:
+        """The HTTP status and body of each result, latest first, since a later one may be a retry."""
+        self.mark_matched(key)
+        for path, offset in reversed(self._offsets.get(key, ())):
             with path.open("rb") as file:
                 file.seek(offset)
                 line = file.readline()
-            yield _outcome(json.loads(line))
+            yield _status_and_body(json.loads(line))
 
-    def known(self, key: str) -> None:
-        """This run has the request, whether or not it needs the result."""
-        if key in self._places:
-            self._asked.add(key)
+    def mark_matched(self, key: str) -> None:
+        """Record that this run has this request, so that its result is not reported as unmatched."""
+        if key in self._offsets:
+            self._matched.add(key)
 
     def notes(self) -> list[str]:
-        unknown = [key for key in self._places if key not in self._asked]
+        """Warnings for the bill about failed and unmatched results."""
+        unknown = [key for key in self._offsets if key not in self._matched]
         notes = []
-        if failed := len(self._places) - len(self._answered):
-            notes.append(f"{failed:,} of the batch's {len(self._places):,} lines failed at the provider.")
+        if failed := len(self._offsets) - len(self._succeeded):
+            notes.append(f"{failed:,} of the batch's {len(self._offsets):,} lines failed at the provider.")
         if unknown:
             notes.append(
-                f"{len(unknown):,} of the batch's {len(self._places):,} ids, such as {unknown[0][:64]!r}, match no "
+                f"{len(unknown):,} of the batch's {len(self._offsets):,} ids, such as {unknown[0][:64]!r}, match no "
                 "request of this run. They were read before, or the model, options or inputs differ from --batch-out's."
             )
         return notes
@@ -112,9 +114,9 @@ class BatchResults:
             for number, line in enumerate(file, 1):
                 if line.strip():
                     key, status = _read_line(line, path, number)
-                    self._places.setdefault(key, []).append((path, offset))
+                    self._offsets.setdefault(key, []).append((path, offset))
                     if status == 200:
-                        self._answered.add(key)
+                        self._succeeded.add(key)
                 offset += len(line)
 
 
@@ -126,10 +128,10 @@ def _read_line(line: bytes, path: Path, number: int) -> tuple[str, int]:
     if not (isinstance(entry, dict) and "custom_id" in entry and ("response" in entry or "error" in entry)):
         remedy = "Give --batch-in the batch's output file, whose lines have custom_id and response."
         raise InputError("this is not the result of a batch request", path=path, line=number, remedy=remedy)
-    return str(entry["custom_id"]), _outcome(entry)[0]
+    return str(entry["custom_id"]), _status_and_body(entry)[0]
 
 
-def _outcome(entry: dict[str, Any]) -> tuple[int, object]:
+def _status_and_body(entry: dict[str, Any]) -> tuple[int, object]:
     response = entry["response"] if isinstance(entry.get("response"), dict) else {}
     status = response.get("status_code", 200)
     if status == 200 and response.get("body") and not entry.get("error"):

@@ -1,14 +1,30 @@
-"""The cap on one command's bill."""
+"""What one command spent (`Bill`), and the limit on what it may spend (`Budget`)."""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 
 from transect.errors import StopError
+from transect.records import Record, Usage
+
+
+class Bill(Record):
+    """What a command spent, or what a dry run or a batch would spend."""
+
+    dry_run: bool = False
+    spent: Usage = Usage()  # including `fees`
+    planned: Usage = Usage()  # an estimate of the calls that a dry run or a batch did not send
+    fees: float = 0.0  # for other services, such as search
+    spent_by_model: dict[str, Usage] = {}
+    planned_by_model: dict[str, Usage] = {}
+    answered_by: dict[str, tuple[str, ...]] = {}  # for each model, the model names that its replies reported
+    budget: float | None = None
+    batch_files: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
 
 
 class Budget:
-    """Lets a call start only if its estimate fits beside what is spent and what the calls in flight may spend."""
+    """A call starts only if its estimate, the amount spent and the running calls' reservations fit the limit."""
 
     def __init__(self, limit: float | None) -> None:
         self.limit = limit
@@ -18,10 +34,11 @@ class Budget:
         self._used_up = False
 
     @asynccontextmanager
-    async def reserving(self, estimate: Callable[[], tuple[float, float]]) -> AsyncIterator[None]:
-        """`estimate` gives a call's likely and worst cost, which change as replies come in.
+    async def reserve(self, estimate: Callable[[], tuple[float, float]]) -> AsyncIterator[None]:
+        """Reserve money for one call, waiting for running calls if need be. Raises `StopError` if it cannot fit.
 
-        The likely cost must fit, and the worst is then held: so only the call that started last can pass the limit.
+        `estimate` returns the likely and the worst-case cost, which change as replies arrive. The likely cost must fit,
+        and the worst case is reserved, so only the call that started last can exceed the limit.
         """
         while True:
             likely, worst = estimate()
@@ -30,7 +47,7 @@ class Budget:
             if not self._fits(likely):
                 raise self._stop()
             self._waiting.append(asyncio.get_running_loop().create_future())
-            await self._waiting[-1]  # a call in flight mostly costs less than it holds
+            await self._waiting[-1]  # a running call usually costs less than it reserved
         self._reserved.append(worst)
         try:
             yield
@@ -59,6 +76,7 @@ class Budget:
 
 
 def dollars(amount: float | None) -> str:
+    """An amount for display, with more digits when it is small."""
     if amount is None:
         return "unknown"
     if 0 < amount < 0.00005:

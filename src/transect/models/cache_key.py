@@ -1,4 +1,4 @@
-"""A request's cache key, and a reply's form in the cache."""
+"""The cache key of a request, and the stored form of a reply. Changing either would invalidate users' caches."""
 
 import hashlib
 import json
@@ -12,13 +12,14 @@ _HIT = Usage(cached_calls=1)
 
 
 def request_key(model: object, request: Request) -> str:
-    """A hash of who is asked (`model`) and of everything that is asked. Changing its recipe empties every cache."""
+    """A hash of the model's identity and of everything in the request that can affect the reply."""
     tools = [(tool.name, tool.description, tool.parameters) for tool in request.tools]
     rest = [tools, request.schema, request.temperature, request.must_answer, request.scope, request.private]
     return messages_key([model, rest], request.messages)
 
 
 def messages_key(head: object, messages: Sequence[Message]) -> str:
+    """A hash of `head` (any JSON value) and the messages."""
     state = hashlib.sha256(json.dumps(head, default=dict).encode())
     for message in messages:
         text = message.text.encode("utf-8", "surrogatepass")
@@ -30,6 +31,7 @@ def messages_key(head: object, messages: Sequence[Message]) -> str:
 
 
 def to_entry(reply: Reply) -> dict[str, Any]:
+    """A reply as the cache stores it."""
     message = reply.message
     return {
         "model": reply.model,
@@ -41,13 +43,14 @@ def to_entry(reply: Reply) -> dict[str, Any]:
 
 
 def from_entry(entry: dict[str, Any]) -> Reply:
+    """The reply in a cache entry."""
     calls = tuple(ToolCall(*call) for call in entry["tool_calls"])
     message = Message("assistant", entry["text"], calls, native=entry["native"])
-    return reused(Reply(message, entry["model"], Usage.model_validate(entry["usage"])))
+    return as_cache_hit(Reply(message, entry["model"], Usage.model_validate(entry["usage"])))
 
 
-def reused(reply: Reply) -> Reply:
-    """The same reply for someone who did not pay for it."""
+def as_cache_hit(reply: Reply) -> Reply:
+    """The same reply, billed as a cache hit. Its first cost stays in `original`."""
     return Reply(reply.message, reply.model, _HIT, original=reply.worth)
 
 

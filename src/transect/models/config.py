@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import ConfigDict, Field, JsonValue, ValidationError
 
+from transect import versions
 from transect.errors import InputError
 from transect.models.settings import CONCURRENCY, TIMEOUT, Price
 from transect.records import Record
@@ -18,6 +19,8 @@ class _Section(Record):
 
 
 class Parameters(_Section):
+    """The request parameters that a user may set."""
+
     temperature: Annotated[float, Field(ge=0)] | None = None
     top_p: Annotated[float, Field(ge=0, le=1)] | None = None
     seed: int | None = None
@@ -27,6 +30,8 @@ class Parameters(_Section):
 
 
 class NamedModel(_Section):
+    """A `[models.NAME]` section."""
+
     model: str
     parameters: Parameters = Parameters()
     price: Price | None = None
@@ -35,13 +40,17 @@ class NamedModel(_Section):
 
 
 class Defaults(_Section):
+    """The `[defaults]` section."""
+
     concurrency: Annotated[int, Field(gt=0)] = CONCURRENCY
     budget: Annotated[float, Field(ge=0)] | None = None
     timeout: Annotated[float, Field(gt=0)] = TIMEOUT
 
 
 class Config(_Section):
-    format: Literal[1] = 1
+    """The whole file."""
+
+    format: int = versions.CONFIG.version
     defaults: Defaults = Defaults()
     models: dict[str, NamedModel] = {}
 
@@ -55,7 +64,8 @@ def load_config() -> Config:
             raise InputError("TRANSECT_CONFIG names a file that does not exist", path=path)
         return Config()
     try:
-        return Config.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+        fields = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return Config.model_validate(versions.CONFIG.upgrade(fields, path))
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise InputError(f"this is not TOML in UTF-8 ({error})", path=path) from None
     except ValidationError as error:
@@ -72,7 +82,7 @@ def check_parameters(parameters: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _first_problem(error: ValidationError) -> str:
-    # Never the value itself: it may be a key that was put where none belongs.
+    # Never the value itself: it may be an API key in the wrong field.
     first = error.errors()[0]
     unknown = first["type"] in ("extra_forbidden", "unexpected_keyword_argument")
     return f"{'.'.join(map(str, first['loc']))}: {'no such setting' if unknown else first['msg']}"

@@ -1,16 +1,16 @@
-"""What a provider's error means for the work: try again, give up on this request, or stop."""
+"""Classify a provider's error: retry the request, fail it, or stop the command."""
 
 import re
-import time
 from collections.abc import Mapping
 from dataclasses import dataclass
-from email.utils import mktime_tz, parsedate_tz
 from typing import Literal
 
-from transect.models.spec import Spec
+from transect.backoff import parse_retry_after
+from transect.models.spec import ModelSpec
 
-_LONGEST_WAIT = 120.0
-_SECONDS = re.compile(r"(\d+(?:\.\d+)?)s?")
+Action = Literal["retry", "fail", "stop"]
+
+_MAX_RETRY_AFTER = 120.0  # seconds; if the server asks for a longer wait, the command stops
 _RETRY_DELAY = re.compile(r"retryDelay\W+(\d+(?:\.\d+)?)s")
 
 
@@ -23,6 +23,7 @@ _TOO_LONG = _any(
     "too many tokens", "input token count.*exceeds", "reduce the length", "request too large",
     "longer than the (maximum|model)",
 )  # fmt: skip
+_OVER_TOKEN_RATE = _any("request too large")  # one request exceeds the limit for a whole minute, so no wait helps
 _CREDIT = _any(
     "credit[ _]balance", "insufficient[ _](quota|credit|balance|funds)", "billing_hard", "(spend|usage)_limit",
     "API usage limits",
@@ -37,101 +38,164 @@ _FILTERED = _any("content[ _](filter|policy|management)", "flagged", "invalid_pr
 
 
 @dataclass
-class Fault(Exception):
+class CallError(Exception):
+    """One attempt at a call failed. It never leaves this package: callers get a `ServiceError`."""
+
     kind: str  # as in `ServiceError`
-    action: Literal["retry", "fail", "stop"]
+    action: Action
     summary: str  # our own words, safe to show for a private request
     detail: str = ""  # the provider's words, which may quote the request
     remedy: str = ""
-    wait: float | None = None  # seconds, as named by the server
-    crowded: bool = False  # fewer calls at once would help
-    unreachable: bool = False
-    about_schema: bool = False
+    retry_after: float | None = None  # seconds that the server asked us to wait
+    overloaded: bool = False  # fewer calls at once would help
+    unreachable: bool = False  # no connection could be made
+    about_schema: bool = False  # the server may have rejected the JSON schema
 
-    def describe(self, spec: Spec, *, private: bool) -> str:
-        detail = "" if private else " ".join(spec.scrub(self.detail).split())[:400].rstrip(".")
+    def describe(self, spec: ModelSpec, *, private: bool) -> str:
+        """The message for the user, without secrets."""
+        detail = "" if private else " ".join(spec.redact(self.detail).split())[:400].rstrip(".")
         return f"{spec.name}: {self.summary}{f' ({detail})' if detail else ''}. {self.remedy}".strip()
 
 
-def from_exception(error: BaseException, spec: Spec) -> Fault:
-    """An attempt that got no HTTP error: it got no answer, or one that is not a reply."""
+def from_exception(error: BaseException, spec: ModelSpec) -> CallError:
+    """Classify a failure with no HTTP status: a network error, a timeout or a malformed response."""
     import httpx2
 
     cause: BaseException | None = error
     while cause is not None:  # each library wraps the error of the one below
         if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
             remedy = "Check the address, and that the server is running."
-            return Fault("network", "retry", f"cannot connect to {spec.url}", str(cause), remedy, unreachable=True)
+            return CallError("network", "retry", f"cannot connect to {spec.url}", str(cause), remedy, unreachable=True)
         if isinstance(cause, TimeoutError | httpx2.TimeoutException):
-            return Fault("timeout", "retry", "no reply came in time", remedy="A slow model may need --call-timeout.")
+            return CallError(
+                "timeout", "retry", "no reply came in time", remedy="A slow model may need --call-timeout."
+            )
         if isinstance(cause, httpx2.TransportError):
-            return Fault("network", "retry", "the connection broke", str(cause))
+            return CallError("network", "retry", "the connection broke", str(cause))
         cause = cause.__cause__
     remedy = "" if spec.at_vendor else f"Check that {spec.url} speaks this provider's API."
-    return Fault("server", "retry", "the server's answer is not a model's reply", str(error), remedy)
+    return CallError("server", "retry", "the server's answer is not a model's reply", str(error), remedy)
 
 
-def from_status(status: int, body: object, headers: Mapping[str, str], spec: Spec) -> Fault:
-    """An HTTP error. The status alone does not tell: spent credit is 400 at one provider, and 429 at another."""
-    said, codes = _read(body)
-    # Only the start counts: some servers go on to quote the request, and a report may well speak of credit.
-    gist = f"{codes} {said[:300]}"
-    http = f", HTTP {status}"
-    rejected = 400 <= status < 500 and status not in (408, 409, 425, 429)
+@dataclass(frozen=True)
+class _ErrorResponse:
+    """An HTTP error response, as the rules below need it."""
 
-    if 300 <= status < 400:  # never followed, since the key would go along
-        return Fault("account", "stop", f"{spec.url} redirects{http}", remedy="Give the final address.")
-    if status == 402 or (status < 500 and _CREDIT.search(gist)):
-        return Fault("account", "stop", f"the credit or quota is used up{http}", said, "Top it up, then run again.")
-    if status == 429 and "PerDay" in str(body):  # Gemini names the quota in the details
-        return Fault("account", "stop", f"the daily quota is used up{http}", said)
-    if status == 429 and "request too large" not in gist.lower():  # that one exceeds the limit for a whole minute
-        return _transient("rate-limit", f"rate limited{http}", said, _named_wait(headers, body), crowded=True)
-    if status == 413 or _TOO_LONG.search(gist):
-        remedy = "Use a model with a larger context: Transect never cuts a text to fit."
-        return Fault("too-long", "fail", f"the request is too long for the model{http}", said, remedy)
-    if not rejected:
-        wait = _named_wait(headers, body)
-        return _transient("server", f"the server failed{http}", said, wait, crowded=status in (503, 529))
-    if _FILTERED.search(gist):
-        return Fault("refusal", "fail", f"the provider's content filter blocked the call{http}", said)
-    if status in (401, 403) or _BAD_KEY.search(gist):
-        remedy = f"{'Check' if spec.key else 'Set'} {spec.key_variable or 'key_variable in transect.toml'}."
-        return Fault("account", "stop", f"the key was refused{http}", said, remedy)
-    if status in (404, 405) or _BAD_MODEL.search(gist):
-        remedy = "Check the model's name" + ("." if spec.at_vendor else " and the address, which often ends in /v1.")
-        if spec.provider == "openai" and not spec.at_vendor:
-            remedy += " Most compatible servers need openai-chat: in place of openai:."
-        return Fault("account", "stop", f"no such model at {spec.url}{http}", said, remedy)
-    about_schema = bool(_SCHEMA.search(str(body)))
-    if _PARAMETER.search(gist):
-        return Fault("request", "stop", f"a parameter was rejected{http}", said, about_schema=about_schema)
-    return Fault("request", "fail", f"the request was rejected{http}", said, about_schema=about_schema)
+    status: int
+    body: object
+    headers: Mapping[str, str]
+    spec: ModelSpec
+    message: str  # the provider's
+    codes: str
+
+    def mentions(self, phrases: re.Pattern[str]) -> bool:
+        # Only the start counts: some servers go on to quote the request, and a report may well mention credit.
+        return bool(phrases.search(f"{self.codes} {self.message[:300]}"))
+
+    def error(self, kind: str, action: Action, summary: str, remedy: str = "") -> CallError:
+        return CallError(kind, action, f"{summary}, HTTP {self.status}", self.message, remedy)
 
 
-def _transient(kind: str, summary: str, said: str, wait: float | None, *, crowded: bool) -> Fault:
-    if wait is not None and wait > _LONGEST_WAIT:
-        return Fault(kind, "stop", summary, said, f"The server asks for a wait of {wait:.0f} s: run again after that.")
-    return Fault(kind, "retry", summary, said, wait=wait, crowded=crowded)
+def from_status(status: int, body: object, headers: Mapping[str, str], spec: ModelSpec) -> CallError:
+    """Classify an HTTP error. The status is not enough: spent credit is 400 at one provider, and 429 at another."""
+    response = _ErrorResponse(status, body, headers, spec, *_message_and_codes(body))
+    for rule in _RULES:
+        if error := rule(response):
+            return error
+    return _bad_request(response)
 
 
-def _named_wait(headers: Mapping[str, str], body: object) -> float | None:
-    if exact := _SECONDS.fullmatch(headers.get("retry-after-ms", "")):
-        return float(exact[1]) / 1000
-    header = headers.get("retry-after", "")
-    if seconds := _SECONDS.fullmatch(header) or _RETRY_DELAY.search(str(body)):
-        return float(seconds[1])
-    date = parsedate_tz(header)
-    return max(mktime_tz(date) - time.time(), 0) if date else None
+def _redirect(response: _ErrorResponse) -> CallError | None:
+    if not 300 <= response.status < 400:
+        return None
+    summary = f"{response.spec.url} redirects, HTTP {response.status}"  # never followed, which would leak the key
+    return CallError("account", "stop", summary, remedy="Give the final address.")
 
 
-def _read(body: object) -> tuple[str, str]:
-    """An error's message and its codes, however deep the server has put them."""
+def _out_of_credit(response: _ErrorResponse) -> CallError | None:
+    if response.status == 402 or (response.status < 500 and response.mentions(_CREDIT)):
+        return response.error("account", "stop", "the credit or quota is used up", "Top it up, then run again.")
+    if response.status == 429 and "PerDay" in str(response.body):  # Gemini names the quota in the details
+        return response.error("account", "stop", "the daily quota is used up")
+    return None
+
+
+def _rate_limit(response: _ErrorResponse) -> CallError | None:
+    if response.status != 429 or response.mentions(_OVER_TOKEN_RATE):
+        return None
+    return _temporary(response, "rate-limit", "rate limited", overloaded=True)
+
+
+def _too_long(response: _ErrorResponse) -> CallError | None:
+    if response.status != 413 and not response.mentions(_TOO_LONG):
+        return None
+    remedy = "Use a model with a larger context: Transect never cuts a text to fit."
+    return response.error("too-long", "fail", "the request is too long for the model", remedy)
+
+
+def _server_error(response: _ErrorResponse) -> CallError | None:
+    if 400 <= response.status < 500 and response.status not in (408, 409, 425, 429):
+        return None
+    return _temporary(response, "server", "the server failed", overloaded=response.status in (503, 529))
+
+
+def _content_filter(response: _ErrorResponse) -> CallError | None:
+    if not response.mentions(_FILTERED):
+        return None
+    return response.error("refusal", "fail", "the provider's content filter blocked the call")
+
+
+def _bad_key(response: _ErrorResponse) -> CallError | None:
+    if response.status not in (401, 403) and not response.mentions(_BAD_KEY):
+        return None
+    spec = response.spec
+    remedy = f"{'Check' if spec.key else 'Set'} {spec.key_variable or 'key_variable in transect.toml'}."
+    return response.error("account", "stop", "the key was refused", remedy)
+
+
+def _unknown_model(response: _ErrorResponse) -> CallError | None:
+    if response.status not in (404, 405) and not response.mentions(_BAD_MODEL):
+        return None
+    spec = response.spec
+    remedy = "Check the model's name" + ("." if spec.at_vendor else " and the address, which often ends in /v1.")
+    if spec.provider == "openai" and not spec.at_vendor:
+        remedy += " Most compatible servers need openai-chat: in place of openai:."
+    return response.error("account", "stop", f"no such model at {spec.url}", remedy)
+
+
+# Tried in order. Those after `_server_error` see only the 4xx statuses that a retry cannot fix.
+_RULES = (_redirect, _out_of_credit, _rate_limit, _too_long, _server_error, _content_filter, _bad_key, _unknown_model)
+
+
+def _bad_request(response: _ErrorResponse) -> CallError:
+    if response.mentions(_PARAMETER):
+        error = response.error("request", "stop", "a parameter was rejected")
+    else:
+        error = response.error("request", "fail", "the request was rejected")
+    error.about_schema = bool(_SCHEMA.search(str(response.body)))
+    return error
+
+
+def _temporary(response: _ErrorResponse, kind: str, summary: str, *, overloaded: bool) -> CallError:
+    wait = parse_retry_after(response.headers)
+    if wait is None and (delay := _RETRY_DELAY.search(str(response.body))):  # Gemini puts it in the body
+        wait = float(delay[1])
+    if wait is not None and wait > _MAX_RETRY_AFTER:
+        remedy = f"The server asks for a wait of {wait:.0f} s: run again after that."
+        return response.error(kind, "stop", summary, remedy)
+    error = response.error(kind, "retry", summary)
+    error.retry_after, error.overloaded = wait, overloaded
+    return error
+
+
+def _message_and_codes(body: object) -> tuple[str, str]:
+    """An error's message and its codes, however deeply the server has nested them."""
     if isinstance(body, list) and body:
-        return _read(body[0])
+        return _message_and_codes(body[0])
     if not isinstance(body, dict):
         return str(body or ""), ""
     metadata = body.get("metadata")
-    upstream = metadata.get("raw") if isinstance(metadata, dict) else None  # OpenRouter's own message says nothing
-    said, codes = _read(upstream or body.get("error") or body.get("message") or body.get("detail") or body.get("msg"))
-    return said, f"{codes} {body.get('code', '')} {body.get('type', '')}"
+    upstream = metadata.get("raw") if isinstance(metadata, dict) else None  # OpenRouter's own message is generic
+    inner = upstream or body.get("error") or body.get("message") or body.get("detail") or body.get("msg")
+    message, codes = _message_and_codes(inner)
+    return message, f"{codes} {body.get('code', '')} {body.get('type', '')}"

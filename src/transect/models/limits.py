@@ -1,97 +1,108 @@
-"""How many calls go at once, and when a failed one is tried again."""
+"""How many calls go to one model at once, and when its failures amount to an outage."""
 
 import asyncio
-import random
 import time
-from collections import deque
+from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-ATTEMPTS = 6
-FIRST_WAIT = 0.5  # seconds; the five waits between six attempts come to about ten
-_GROWTH = 1 / 8  # eight successes win back one place, so that a few stray 429s leave the limit where it is
-_STREAK_TO_PAUSE = 3
-_STREAK_TO_CRAWL = 24
+from anyio import CapacityLimiter
+
+from transect.models.cache_key import messages_key
+from transect.models.errors import CallError
+from transect.models.protocol import Request
+
+_GROWTH = 1 / 8  # eight successes raise the limit by one, so that a few stray 429s leave it where it is
+_FAILURES_TO_PAUSE = 3  # in a row
+_PAUSE_CHECK = 0.25  # seconds between checks whether a pause has been lifted
+
+# An outage is this many requests that used up their retries with no success between them. They must have several
+# different prompt prefixes, since one or two reports that break the server are not an outage.
+_OUTAGE_REQUESTS = 12
+_OUTAGE_PREFIXES = 6
+_OUTAGE_TIMEOUTS = 4  # attempts, at a model that has never answered
 
 
-def retry_wait(attempt: int, named: float | None) -> float:
-    """Seconds to wait after the failure of `attempt` (from 1), and never less than the server has `named`."""
-    backoff = FIRST_WAIT * min(2 ** (attempt - 1), 8) * random.uniform(0.7, 1)
-    return backoff / 4 if named == 0 else max(backoff, named or 0)
+class AdaptiveLimit:
+    """The concurrency limit of one model. It starts at 1, so that a bad key fails once.
 
+    The first success raises it to `maximum`. Each overload error, such as a 429, then lowers it by one.
+    """
 
-class Gate:
-    """A semaphore whose limit can change, which can pause, and which lets retries pass the queue."""
-
-    def __init__(self, limit: float) -> None:
-        self.limit = limit
-        self.spacing = 0.0  # seconds between first attempts
-        self._active = 0
-        self._retries: deque[asyncio.Future[None]] = deque()
-        self._firsts: deque[asyncio.Future[None]] = deque()
-        self._opens_at = self._last_first = 0.0
-        self._timer: asyncio.TimerHandle | None = None
-
-    def pause(self, seconds: float) -> None:
-        self._opens_at = max(self._opens_at, time.monotonic() + seconds)
+    def __init__(self, maximum: int) -> None:
+        self.successes = 0
+        self._maximum = maximum
+        self._failures_in_a_row = 0
+        self._paused_until = 0.0
+        self._attempts = CapacityLimiter(1)
+        # Held across a request's retries. Without it a retry would wait behind the whole queue, and an outage would
+        # be noticed only after every request had been sent several times.
+        self.open_requests = CapacityLimiter(1)
+        self._resize(1)
 
     @asynccontextmanager
-    async def place(self, *, retry: bool) -> AsyncIterator[None]:
-        turn = asyncio.get_running_loop().create_future()
-        (self._retries if retry else self._firsts).append(turn)
-        self._admit()
-        try:
-            await turn
+    async def attempt(self) -> AsyncIterator[None]:
+        """Wait until one more attempt may be sent."""
+        async with self._attempts:
+            while (left := self._paused_until - time.monotonic()) > 0:
+                await asyncio.sleep(min(left, _PAUSE_CHECK))
             yield
-        finally:
-            if not turn.cancelled():
-                self._active -= 1
-            self._admit()
 
-    def open(self) -> None:
-        """End any pause, so that those who wait learn at once that the work has stopped."""
-        self._opens_at = self.spacing = 0.0
-        self._admit()
-
-    def _admit(self) -> None:
-        if self._timer:
-            self._timer.cancel()
-            self._timer = None
-        while self._active < int(self.limit) and (queue := self._retries or self._firsts):
-            if queue[0].done():
-                queue.popleft()
-                continue
-            now = time.monotonic()
-            due = self._opens_at if queue is self._retries else max(self._opens_at, self._last_first + self.spacing)
-            if due > now:
-                self._timer = queue[0].get_loop().call_later(due - now, self._admit)
-                return
-            if queue is self._firsts:
-                self._last_first = now
-            self._active += 1
-            queue.popleft().set_result(None)
-
-
-class Throttle(Gate):
-    """One model's gate: a single call until one succeeds, then as many as its server bears."""
-
-    def __init__(self, most: int) -> None:
-        super().__init__(1)
-        self.successes = 0
-        self._most = most
-        self._streak = 0
-
-    def succeeded(self) -> None:
-        self.limit = min(self.limit + _GROWTH, self._most) if self.successes else self._most
+    def record_success(self) -> None:
+        """Raise the limit."""
+        self._resize(min(self._limit + _GROWTH, self._maximum) if self.successes else self._maximum)
         self.successes += 1
-        self._streak = 0
-        self.spacing = 0.0
+        self._failures_in_a_row = 0
 
-    def failed(self, *, crowded: bool, wait: float | None) -> None:
-        self._streak += 1
-        if crowded:  # a burst loses as many places as calls were turned away, which leaves what the server took
-            self.limit = max(self.limit - 1, 1)
-        if wait and (self._streak >= _STREAK_TO_PAUSE or not self.successes):
-            self.pause(wait)
-        if self._streak >= _STREAK_TO_CRAWL:  # probably an outage: don't feed it the whole queue
-            self.spacing = FIRST_WAIT / 10
+    def record_failure(self, error: CallError) -> None:
+        """Lower the limit if the server is overloaded. If it keeps asking for a wait, pause all attempts."""
+        self._failures_in_a_row += 1
+        if error.overloaded:  # after a burst, this leaves as many calls as the server accepted
+            self._resize(max(self._limit - 1, 1))
+        if error.retry_after and (self._failures_in_a_row >= _FAILURES_TO_PAUSE or not self.successes):
+            self._paused_until = max(self._paused_until, time.monotonic() + error.retry_after)
+
+    def end_pause(self) -> None:
+        """Let the waiting attempts through, so that they learn at once that the command has stopped."""
+        self._paused_until = 0.0
+
+    def _resize(self, limit: float) -> None:
+        self._limit = limit
+        self._attempts.total_tokens = int(limit)
+        self.open_requests.total_tokens = 2 * int(limit) + _OUTAGE_REQUESTS  # room for those that wait to retry
+
+
+class OutageDetector:
+    """A circuit breaker for one model: tells a server that is down from a few requests that it cannot handle."""
+
+    def __init__(self) -> None:
+        self._has_worked = False
+        self._failed: Counter[str] = Counter()  # requests since the last success, by prompt prefix
+        self._timeouts: Counter[str] = Counter()  # attempts, by prompt prefix
+
+    def record_success(self) -> None:
+        """Forget the failures so far."""
+        self._has_worked = True
+        self._failed.clear()
+
+    def record_timeout(self, request: Request) -> bool:
+        """Count an attempt that timed out, and return whether this is an outage.
+
+        Until the first success, calls go one at a time and each may hang for minutes, so a few are enough.
+        """
+        if self._has_worked:
+            return False
+        self._timeouts[_prefix_key(request)] += 1
+        return self._timeouts.total() >= _OUTAGE_TIMEOUTS and len(self._timeouts) > 1
+
+    def record_failure(self, request: Request, error: CallError) -> bool:
+        """Count a request that used up its retries while no other succeeded, and return whether this is an outage."""
+        self._failed[_prefix_key(request)] += 1
+        prefixes = _OUTAGE_PREFIXES if self._has_worked else _OUTAGE_PREFIXES // 2
+        return error.unreachable or (self._failed.total() >= _OUTAGE_REQUESTS and len(self._failed) >= prefixes)
+
+
+def _prefix_key(request: Request) -> str:
+    """Equal for the requests about one report or task."""
+    ends = [n for n, message in enumerate(request.messages, 1) if message.ends_prefix and message.role != "system"]
+    return messages_key("", request.messages[: ends[-1] if ends else None])

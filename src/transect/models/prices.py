@@ -6,21 +6,23 @@ from typing import NamedTuple
 
 from transect.models.protocol import Message, Request
 from transect.models.settings import Price
-from transect.models.spec import PROVIDERS, Spec
+from transect.models.spec import PROVIDERS, ModelSpec
 
 
 class Tokens(NamedTuple):
-    input: int  # the cached and the written ones included
+    """The token counts of one call."""
+
+    input: int  # including `cached` and `written`
     output: int  # reasoning included
     cached: int = 0  # read from the provider's prefix cache
-    written: int = 0  # written to it, which some providers bill apart
+    written: int = 0  # written to it, which some providers bill separately
 
 
-Tariff = Callable[[Tokens], float]
+CostFunction = Callable[[Tokens], float]  # returns US dollars
 
 
 def estimate_tokens(text: str) -> int:
-    """A tokeniser-free guess: four ASCII characters a token, and nearly one token for a Korean or Chinese one."""
+    """Estimate without a tokeniser: four ASCII characters a token, and nearly one token for each CJK character."""
     if text.isascii():
         return (len(text) + 3) // 4
     extra_bytes = len(text.encode("utf-8", "replace")) - len(text)
@@ -28,16 +30,18 @@ def estimate_tokens(text: str) -> int:
 
 
 def message_tokens(message: Message) -> int:
+    """The estimated tokens of a message, with its tool calls."""
     calls = sum(estimate_tokens(f"{call.name}{call.arguments}") for call in message.tool_calls)
     return 4 + estimate_tokens(message.text) + calls
 
 
 def request_tokens(request: Request) -> int:
+    """The estimated input tokens of a request, with its tool definitions."""
     tools = (f"{tool.name}{tool.description}{json.dumps(dict(tool.parameters))}" for tool in request.tools)
     return sum(map(message_tokens, request.messages)) + sum(map(estimate_tokens, tools))
 
 
-def find_tariff(spec: Spec, price: Price | None) -> Tariff | None:
+def find_cost_function(spec: ModelSpec, price: Price | None) -> CostFunction | None:
     """The user's price, or else the one that genai-prices lists for this address or for this vendor's model."""
     if price is not None:
         cached = price.input if price.cached is None else price.cached
@@ -65,7 +69,7 @@ def find_tariff(spec: Spec, price: Price | None) -> Tariff | None:
 
     if any(isinstance(rate, TieredPrices) for rate in vars(found.model_price).values()):
         return listed
-    # Asking the library takes a tenth of a whole call's CPU time, so a flat price is read off once.
+    # Asking the library takes a tenth of a whole call's CPU time, so flat rates are worked out once.
     fee, million = listed(Tokens(0, 0)), 1_000_000
     kinds = (Tokens(million, 0), Tokens(0, million), Tokens(million, 0, million), Tokens(million, 0, 0, million))
     fresh, output, read, written = ((listed(kind) - fee) / million for kind in kinds)

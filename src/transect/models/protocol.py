@@ -1,4 +1,4 @@
-"""What callers know of a model. Importing this loads no provider's library."""
+"""The `Model` interface, with its requests and replies. Importing this loads no provider's library."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -12,6 +12,8 @@ SAMPLING = ("temperature", "top_p", "seed")  # the parameters that are left out 
 
 @dataclass(frozen=True)
 class Tool:
+    """A function that the model may call."""
+
     name: str
     description: str
     parameters: Mapping[str, Any]  # a JSON schema
@@ -19,6 +21,8 @@ class Tool:
 
 @dataclass(frozen=True)
 class ToolCall:
+    """The model's request to call a tool."""
+
     id: str
     name: str
     arguments: Mapping[str, Any] | None  # None when the model's JSON could not be read
@@ -26,21 +30,25 @@ class ToolCall:
 
 @dataclass(frozen=True)
 class Message:
+    """One message of a conversation."""
+
     role: Literal["system", "user", "assistant", "tool"]
     text: str = ""
     tool_calls: tuple[ToolCall, ...] = ()  # an assistant's
     answers: ToolCall | None = None  # the call that a tool message answers
-    ends_prefix: bool = False  # what comes up to here is worth keeping in the provider's prefix cache
+    ends_prefix: bool = False  # the prompt up to here should go in the provider's prefix cache
     native: str = field(default="", repr=False)  # the provider's own form of a reply, with its reasoning items
 
 
 @dataclass(frozen=True)
 class Request:
+    """Everything that is asked of a model in one call."""
+
     messages: tuple[Message, ...]
     tools: tuple[Tool, ...] = ()
-    schema: Mapping[str, Any] | None = None  # binds the reply to this JSON schema
+    schema: Mapping[str, Any] | None = None  # constrains the reply to this JSON schema
     temperature: float | None = None  # only when the user or a published protocol asks for one
-    scope: str = ""  # the pass, repeat or gate: part of the cache key, so that repeats stay independent
+    scope: str = ""  # the pass, repeat or build stage: part of the cache key, so that repeats stay independent
     private: bool = False  # the request's text must reach no error message, and its reply no cache
     must_answer: bool = False  # the tools stay declared, as their history requires, but none may be called
     expected_output: int = 300  # tokens, for estimates only: it is not sent, and is no part of the cache key
@@ -48,10 +56,12 @@ class Request:
 
 @dataclass(frozen=True)
 class Reply:
+    """A model's reply, with what it cost."""
+
     message: Message  # append it to the conversation as it is
     model: str  # the one that really answered
-    usage: Usage  # what this ask was billed; `seconds` leaves out queues and failed attempts
-    original: Usage | None = None  # for a reply from the cache: what it took when it was made
+    usage: Usage  # what was billed this time; `seconds` leaves out queues and failed attempts
+    original: Usage | None = None  # for a reply from the cache: what it cost when it was first made
 
     @property
     def text(self) -> str:
@@ -59,7 +69,7 @@ class Reply:
 
     @property
     def worth(self) -> Usage:
-        """What the reply took, whether now or before it was cached: a system's cost must not depend on the cache."""
+        """The reply's usage as if it were not cached: a system's cost must not depend on the cache."""
         return self.original or self.usage
 
 
@@ -75,6 +85,8 @@ class ReplyError(ServiceError):
 
 
 class Model(Protocol):
+    """A language model. Get one from `Models.get`."""
+
     @property
     def name(self) -> str:
         """`provider:name`, without a key or an address."""

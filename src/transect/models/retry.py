@@ -1,167 +1,187 @@
-"""Gets one request through to one model: its turn, its share of the budget, and its retries."""
+"""Send one request to one model, with retries. Each attempt waits for the concurrency limits and the budget."""
 
-import asyncio
 import gc
 import json
 import time
-from collections import Counter
 from collections.abc import Callable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, NoReturn
 
+from anyio import CapacityLimiter
+from tenacity import AsyncRetrying, retry_if_exception_type
+
+from transect.backoff import retry_wait
 from transect.errors import ServiceError, StopError
-from transect.models import limits as throttle
-from transect.models.cache_key import messages_key
-from transect.models.errors import Fault
-from transect.models.meter import Meter
+from transect.models.errors import CallError
+from transect.models.limits import AdaptiveLimit, OutageDetector
+from transect.models.meter import UsageMeter
 from transect.models.protocol import SAMPLING, Message, Request
-from transect.models.spec import Spec
+from transect.models.spec import ModelSpec
 from transect.records import Usage
 
 if TYPE_CHECKING:
-    from transect.models.providers.base import Arrival, Wire
+    from transect.models.providers.base import ProviderClient, ProviderReply
 
-# An outage is this many requests that used up their retries with no success meanwhile. They must be about several
-# subjects (requests that share a prefix have one), since a report or two that break the server are not an outage.
-_OUTAGE_REQUESTS = 12
-_OUTAGE_SUBJECTS = 6
-_ATTEMPTS_UNREACHED = 3  # an address that has never answered is more likely wrong than busy
-_ATTEMPTS_TIMED_OUT = 2  # each may take minutes, and may be billed
+_MAX_ATTEMPTS = 6
+_MAX_ATTEMPTS_UNREACHED = 3  # an address that has never answered is more likely wrong than busy
+_MAX_TIMEOUTS = 2  # each may take minutes, and may be billed
 
 
-class Caller:
+@dataclass
+class _Attempts:
+    """What has happened to one request so far."""
+
+    failures: int = 0
+    timeouts: int = 0
+    successes_before: int = 0  # the model's, when this request was first sent
+
+
+class RetryingClient:
+    """Calls one model. `shared_limit` is the concurrency limit over all models, and `note` adds a line to the bill."""
+
     def __init__(
         self,
-        spec: Spec,
+        spec: ModelSpec,
         parameters: Mapping[str, Any],
         *,
         timeout: float,
-        gate: throttle.Gate,
-        meter: Meter,
+        shared_limit: CapacityLimiter,
+        meter: UsageMeter,
         note: Callable[[str], None],
     ) -> None:
         self._spec = spec
         self._parameters = parameters
         self._timeout = timeout
-        self._gate = gate
+        self._shared_limit = shared_limit
         self._meter = meter
         self._note = note
-        self._throttle = throttle.Throttle(int(gate.limit))
-        self._wire: Wire | None = None
-        self._stopped: tuple[str, str] | None = None
-        self._lost: Counter[str] = Counter()
-        self._schema_refused = False
-        self._sent: dict[float | None, Mapping[str, Any]] = {}
+        self._limit = AdaptiveLimit(int(shared_limit.total_tokens))
+        self._outages = OutageDetector()
+        self._provider: ProviderClient | None = None
+        self._stopped: tuple[str, str] | None = None  # the message and kind of the error that stopped the command
+        self._schema_rejected = False
+        self._sent_parameters: dict[float | None, Mapping[str, Any]] = {}  # by temperature
 
     @property
-    def wire(self) -> "Wire":
-        if self._wire is None:
-            collecting = gc.isenabled()
-            gc.disable()  # the libraries make only lasting objects, so sweeping them just adds to the wait
+    def provider(self) -> "ProviderClient":
+        """The provider's client. It is made on first use, because importing its library takes seconds."""
+        if self._provider is None:
+            gc_was_enabled = gc.isenabled()
+            gc.disable()  # the import creates almost no garbage, so garbage collection only slows it down
             try:
-                self._wire = _wire_class(self._spec)(self._spec, self._parameters, self._timeout)
+                self._provider = _provider_class(self._spec)(self._spec, self._parameters, self._timeout)
             finally:
-                if collecting:
+                if gc_was_enabled:
                     gc.enable()
-        return self._wire
+        return self._provider
 
     async def close(self) -> None:
-        if wire := self._wire:
-            self._wire = None
-            await wire.close()
+        """Close the connections. A later call opens new ones."""
+        if provider := self._provider:
+            self._provider = None
+            await provider.close()
 
     async def parameters_sent(self, temperature: float | None) -> Mapping[str, Any]:
-        """The parameters that go out with a request of this temperature. Any that do not are noted on the bill."""
-        if temperature not in self._sent:
+        """The parameters that are sent with a request of this temperature. Any that are not get a note on the bill."""
+        if temperature not in self._sent_parameters:
             wanted = {**self._parameters, **({} if temperature is None else {"temperature": temperature})}
             sent = {name: value for name, value in wanted.items() if name not in SAMPLING}
             if len(sent) < len(wanted):  # only the provider's library knows, and loading it is slow
-                sent |= await self.wire.sampling(temperature)
+                sent |= await self.provider.sampling_parameters(temperature)
             if ignored := [name for name in wanted if name not in sent]:
                 self._note(f"{self._spec.name} does not take {' or '.join(ignored)}, so its own default was used.")
-            self._sent[temperature] = sent
-        return self._sent[temperature]
+            self._sent_parameters[temperature] = sent
+        return self._sent_parameters[temperature]
 
-    async def call(self, request: Request, *, again: bool = False) -> tuple["Arrival", Usage]:
-        """A reply of any kind, already billed."""
+    async def call(self, request: Request) -> tuple["ProviderReply", Usage]:
+        """The provider's reply, billed but not yet validated. Raises `ServiceError` when it gives up."""
         await self.parameters_sent(request.temperature)
-        wire = self.wire
-        attempt = timeouts = 0
-        successes = None
-        while True:
-            retry = again or attempt > 0
-            async with self._throttle.place(retry=retry), self._gate.place(retry=retry):
-                if self._stopped:
-                    raise StopError(*self._stopped)
-                if successes is None:
-                    successes = self._throttle.successes
-                sent = _schema_in_words(request) if self._schema_refused and request.schema else request
-                async with self._meter.reserving(sent):
-                    started = time.monotonic()
-                    try:
-                        arrival = await wire.send(sent)
-                    except Fault as caught:
-                        fault = caught
-                        if fault.kind == "timeout":
-                            self._meter.abandon(sent)
-                    else:
-                        self._throttle.succeeded()
-                        self._lost.clear()
-                        return arrival, self._meter.record(sent, arrival, time.monotonic() - started)
-                if fault.about_schema and sent.schema:
-                    self._schema_refused = again = True
-                    self._note(f"{self._spec.name} is not known to take JSON schemas, so its prompts state them.")
-                    continue
-                if fault.action != "retry":
-                    self._give_up(fault, request, stop=fault.action == "stop" and self._believed(fault))
-                attempt += 1
-                timeouts += fault.kind == "timeout"
-                self._throttle.failed(crowded=fault.crowded, wait=fault.wait)
-                unreached = fault.unreachable and not self._throttle.successes and attempt >= _ATTEMPTS_UNREACHED
-                if unreached or attempt >= throttle.ATTEMPTS or timeouts >= _ATTEMPTS_TIMED_OUT:
-                    fault.summary += f", after {attempt} attempts"
-                    silent = self._throttle.successes == successes
-                    self._give_up(fault, request, stop=silent and self._is_outage(fault, request))
-            await asyncio.sleep(throttle.retry_wait(attempt, fault.wait))
+        # There is no `stop` condition: `_handle_error` gives up by raising an error that is not retried.
+        retrying = AsyncRetrying(retry=retry_if_exception_type(CallError), wait=retry_wait)
+        async with self._limit.open_requests:
+            return await retrying(self._attempt, request, _Attempts())
 
-    def _believed(self, fault: Fault) -> bool:
-        """A parameter that one request has had rejected does not doom the others once some have succeeded."""
-        return fault.kind != "request" or not self._throttle.successes
+    async def _attempt(self, request: Request, attempts: _Attempts) -> tuple["ProviderReply", Usage]:
+        async with self._limit.attempt(), self._shared_limit:
+            if self._stopped:
+                raise StopError(*self._stopped)
+            if not attempts.failures:
+                attempts.successes_before = self._limit.successes
+            try:
+                return await self._send_with_schema_fallback(request)
+            except CallError as error:
+                self._handle_error(error, request, attempts)  # inside the limit, so that no call follows a stop
+                raise
 
-    def _is_outage(self, fault: Fault, request: Request) -> bool:
-        ends = [n for n, message in enumerate(request.messages, 1) if message.ends_prefix and message.role != "system"]
-        self._lost[messages_key("", request.messages[: ends[-1] if ends else None])] += 1
-        if fault.unreachable:
-            return True
-        if self._throttle.successes:
-            return self._lost.total() >= _OUTAGE_REQUESTS and len(self._lost) >= _OUTAGE_SUBJECTS
-        # It has never worked, so less will do; and calls that hang go one by one, for minutes each.
-        if fault.kind == "timeout":
-            return len(self._lost) >= 2
-        return self._lost.total() >= _OUTAGE_REQUESTS and len(self._lost) >= _OUTAGE_SUBJECTS / 2
+    async def _send_with_schema_fallback(self, request: Request) -> tuple["ProviderReply", Usage]:
+        """Once the server has rejected a JSON schema, schemas go into the prompt instead."""
+        if not request.schema:
+            return await self._send(request)
+        if not self._schema_rejected:
+            try:
+                return await self._send(request)
+            except CallError as error:
+                if not error.about_schema:
+                    raise
+            self._schema_rejected = True
+            self._note(f"{self._spec.name} is not known to take JSON schemas, so its prompts state them.")
+        return await self._send(_with_schema_in_prompt(request))
 
-    def _give_up(self, fault: Fault, request: Request, *, stop: bool) -> NoReturn:
-        message = fault.describe(self._spec, private=request.private)
+    async def _send(self, request: Request) -> tuple["ProviderReply", Usage]:
+        provider = self.provider
+        async with self._meter.reserve(request):
+            started = time.monotonic()
+            try:
+                received = await provider.send(request)
+            except CallError as error:
+                if error.kind == "timeout":
+                    self._meter.record_timeout(request)
+                raise
+            self._limit.record_success()
+            self._outages.record_success()
+            return received, self._meter.record(request, received, time.monotonic() - started)
+
+    def _handle_error(self, error: CallError, request: Request, attempts: _Attempts) -> None:
+        """Return if the request should be tried again. Otherwise raise `ServiceError`, or `StopError`."""
+        if error.action != "retry":
+            # Once other calls have succeeded, a rejected parameter concerns this request alone.
+            affects_all = error.kind != "request" or not self._limit.successes
+            self._give_up(error, request, stop=error.action == "stop" and affects_all)
+        attempts.failures += 1
+        self._limit.record_failure(error)
+        if error.kind == "timeout":
+            attempts.timeouts += 1
+            if self._outages.record_timeout(request):
+                self._give_up(error, request, stop=True)
+        never_reached = error.unreachable and not self._limit.successes
+        allowed = _MAX_ATTEMPTS_UNREACHED if never_reached else _MAX_ATTEMPTS
+        if attempts.failures >= allowed or attempts.timeouts >= _MAX_TIMEOUTS:
+            error.summary += f", after {attempts.failures} attempts"
+            none_succeeded = self._limit.successes == attempts.successes_before
+            self._give_up(error, request, stop=none_succeeded and self._outages.record_failure(request, error))
+
+    def _give_up(self, error: CallError, request: Request, *, stop: bool) -> NoReturn:
+        message = error.describe(self._spec, private=request.private)
         if not stop:
-            raise ServiceError(message, fault.kind)
-        self._stopped = (message, fault.kind)
-        self._throttle.open()
-        raise StopError(*self._stopped)
+            raise ServiceError(message, error.kind) from None
+        self._stopped = (message, error.kind)
+        self._limit.end_pause()
+        raise StopError(*self._stopped) from None
 
 
-def _wire_class(spec: Spec) -> "type[Wire]":
-    # OpenRouter's names have a maker, so a bare one at another address is a compatible server's.
+def _provider_class(spec: ModelSpec) -> "type[ProviderClient]":
+    # OpenRouter's names are MAKER/NAME, so a bare name at another address belongs to a compatible server.
     if not spec.at_vendor and (
         spec.provider == "openai-chat" or (spec.provider == "openrouter" and "/" not in spec.model)
     ):
-        from transect.models.providers.compatible import CompatibleWire
+        from transect.models.providers.compatible import CompatibleClient
 
-        return CompatibleWire
-    from transect.models.providers.vendors import VendorWire
+        return CompatibleClient
+    from transect.models.providers.vendors import VendorClient
 
-    return VendorWire
+    return VendorClient
 
 
-def _schema_in_words(request: Request) -> Request:
-    words = f"Reply with JSON alone, in the shape of this JSON schema:\n{json.dumps(request.schema, default=dict)}"
-    return replace(request, schema=None, messages=(*request.messages, Message("user", words)))
+def _with_schema_in_prompt(request: Request) -> Request:
+    text = f"Reply with JSON alone, in the shape of this JSON schema:\n{json.dumps(request.schema, default=dict)}"
+    return replace(request, schema=None, messages=(*request.messages, Message("user", text)))

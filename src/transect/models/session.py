@@ -1,23 +1,23 @@
-"""All the model calls of one command: one budget, one cache and one limit on calls at once."""
+"""All the model calls of one command: one budget, one cache and one concurrency limit."""
 
 from contextlib import AbstractAsyncContextManager
 from importlib.util import find_spec
 from types import TracebackType
 from typing import Self
 
+from anyio import CapacityLimiter
+
 from transect.errors import InputError, MissingExtraError
 from transect.models.batch import BatchResults, BatchWriter
-from transect.models.bill import Bill
-from transect.models.budget import Budget
-from transect.models.cached import Door, Sources
+from transect.models.budget import Bill, Budget
+from transect.models.cached import CachedModel, ReplySources
 from transect.models.config import NamedModel, check_parameters, load_config
-from transect.models.limits import Gate
-from transect.models.meter import Meter
-from transect.models.prices import Tariff, Tokens, find_tariff
+from transect.models.meter import UsageMeter
+from transect.models.prices import CostFunction, Tokens, find_cost_function
 from transect.models.protocol import Model
-from transect.models.retry import Caller
+from transect.models.retry import RetryingClient
 from transect.models.settings import ModelSettings, Price
-from transect.models.spec import Spec, parse_spec
+from transect.models.spec import ModelSpec, parse_spec
 from transect.records import Usage
 from transect.store.cache import CallCache, cache_folder
 
@@ -25,7 +25,10 @@ _EXTRAS = {"anthropic": ("anthropic",), "gemini": ("google", "google.genai")}
 
 
 class Models:
-    """Use it as `async with models:`. It may be entered again, inside itself or in a later event loop, on one bill."""
+    """The models of one command. Use it as `async with models:`, and call `get` for each model.
+
+    It may be entered again, nested or in a later event loop. Everything goes on one bill.
+    """
 
     def __init__(self, settings: ModelSettings | None = None) -> None:
         self.settings = settings = settings or ModelSettings()
@@ -35,14 +38,14 @@ class Models:
         self._timeout = settings.timeout or defaults.timeout
         self._budget = Budget(defaults.budget if settings.budget is None else settings.budget)
         self._parameters = check_parameters(settings.parameters)
-        self._gate = Gate(self.concurrency)
-        self._sources = Sources(
+        self._shared_limit = CapacityLimiter(self.concurrency)
+        self._sources = ReplySources(
             offline=settings.offline,
             cache=CallCache(cache_folder()) if settings.cache else None,
             results=BatchResults(settings.batch_in) if settings.batch_in else None,
             writer=BatchWriter(settings.batch_out) if settings.batch_out else None,
         )
-        self._doors: dict[str, Door] = {}
+        self._models: dict[str, CachedModel] = {}
         self._unused_prices = set(settings.prices) - {""}
         self._notes: dict[str, None] = {}
         self._fees = self._planned_fees = 0.0
@@ -62,37 +65,38 @@ class Models:
             self._sources.cache.close()
         if self._sources.writer:
             self._sources.writer.close(error)
-        for door in self._doors.values():
-            await door.caller.close()
+        for model in self._models.values():
+            await model.client.close()
 
     def get(self, spec: str) -> Model:
         """The model that `spec` names. It sends nothing, but checks all that can be checked without a call."""
-        if spec not in self._doors:
-            self._doors[spec] = self._open(spec)
-        return self._doors[spec]
+        if spec not in self._models:
+            self._models[spec] = self._open(spec)
+        return self._models[spec]
 
     @property
     def dry_run(self) -> bool:
+        """Whether calls are only estimated."""
         return self.settings.dry_run
 
     @property
     def usage(self) -> Usage:
         """What has been spent so far."""
-        doors = tuple(self._doors.values())  # a progress line reads this from its own thread
-        return sum((door.meter.spent for door in doors), Usage(cost=self._fees))
+        models = tuple(self._models.values())  # a progress line reads this from its own thread
+        return sum((model.meter.spent for model in models), Usage(cost=self._fees))
 
     def charge(self, dollars: float) -> None:
         """Add another service's fee to the bill. Raises `StopError` if the budget is then used up."""
         self._fees += dollars
         self._budget.charge(dollars)
 
-    def reserving(self, dollars: float) -> AbstractAsyncContextManager[None]:
-        """Hold this much of the budget for work that is billed with `charge`. Raises `StopError` if it cannot fit."""
-        return self._budget.reserving(lambda: (dollars, dollars))
+    def reserve(self, dollars: float) -> AbstractAsyncContextManager[None]:
+        """Reserve part of the budget for work that is billed with `charge`. Raises `StopError` if it cannot fit."""
+        return self._budget.reserve(lambda: (dollars, dollars))
 
-    def tariff(self, spec: Spec) -> Tariff | None:
+    def cost_function(self, spec: ModelSpec) -> CostFunction | None:
         """The price of a model that is not called through `get`, such as a hosted agent's."""
-        return find_tariff(spec, self._price(spec.name, spec, NamedModel(model=spec.name)))
+        return find_cost_function(spec, self._price(spec.name, spec, NamedModel(model=spec.name)))
 
     def plan(
         self,
@@ -105,21 +109,22 @@ class Models:
         fees: float = 0,
     ) -> None:
         """Add to a dry run's estimate the work that depends on replies. The tokens are those of an average call."""
-        door = next(door for door in self._doors.values() if door is model)
-        door.meter.plan(Tokens(input_tokens, output_tokens, min(cached_tokens, input_tokens)), calls)
+        meter = next(known.meter for known in self._models.values() if known is model)
+        meter.plan(Tokens(input_tokens, output_tokens, min(cached_tokens, input_tokens)), calls)
         self._planned_fees += fees
 
     def note(self, text: str) -> None:
-        """Add a remark to the bill, once."""
+        """Add a note to the bill, once."""
         self._notes[text] = None
 
     def bill(self) -> Bill:
+        """What has been spent and estimated so far, by model."""
         spent: dict[str, Usage] = {}
         planned: dict[str, Usage] = {}
         answered_by: dict[str, tuple[str, ...]] = {}
         notes = dict(self._notes)
-        for door in self._doors.values():
-            name, meter = door.name, door.meter
+        for model in self._models.values():
+            name, meter = model.name, model.meter
             if meter.spent.calls or meter.spent.cached_calls:
                 spent[name] = spent.get(name, Usage()) + meter.spent
             if meter.planned.calls:
@@ -128,9 +133,9 @@ class Models:
                 answered_by[name] = tuple(sorted(meter.answered_by.union(answered_by.get(name, ()))))
             if meter.spent.cost is None or meter.planned.cost is None:
                 notes[f"The price of {name} is unknown. Give it with --price INPUT,OUTPUT."] = None
-            if meter.guessed:
+            if meter.tokens_estimated:
                 notes[f"{name} reported no token counts, so they are estimates."] = None
-        if self._unused_prices and self._doors:
+        if self._unused_prices and self._models:
             notes["A --price names a model that this command did not use."] = None
         results, writer = self._sources.results, self._sources.writer
         return Bill(
@@ -146,26 +151,28 @@ class Models:
             notes=(*notes, *(results.notes() if results else ())),
         )
 
-    def _open(self, text: str) -> Door:
+    def _open(self, text: str) -> CachedModel:
         named = self._config.models.get(text) or NamedModel(model=text)
         spec = parse_spec(named.model, named.key_variable)
         self._check(spec, named)
         parameters = named.parameters.model_dump(exclude_none=True) | self._parameters
         if spec.provider == "gemini" and "extra_body" in parameters:
             raise InputError(f"{spec.name} cannot take extra_body", remedy="Leave it out.")
-        meter = Meter(spec, self._price(text, spec, named), self._budget, parameters.get("max_tokens"))
-        if self._budget.limit is not None and not self.settings.offline and meter.tariff is None:
+        meter = UsageMeter(spec, self._price(text, spec, named), self._budget, parameters.get("max_tokens"))
+        if self._budget.limit is not None and not self.settings.offline and meter.cost_function is None:
             raise InputError(
                 f"a budget needs a price, and that of {spec.name} is unknown",
                 remedy="Give it with --price INPUT,OUTPUT, in US dollars for a million tokens.",
             )
-        caller = Caller(spec, parameters, timeout=self._timeout, gate=self._gate, meter=meter, note=self.note)
-        return Door(spec, parameters, named.context, meter, caller, self._sources)
+        client = RetryingClient(
+            spec, parameters, timeout=self._timeout, shared_limit=self._shared_limit, meter=meter, note=self.note
+        )
+        return CachedModel(spec, parameters, named.context, meter, client, self._sources)
 
-    def _check(self, spec: Spec, named: NamedModel) -> None:
+    def _check(self, spec: ModelSpec, named: NamedModel) -> None:
         if (self._sources.results or self._sources.writer) and spec.provider not in ("openai", "openai-chat"):
             remedy = "Use an openai: or openai-chat: model, or leave out the batch options."
-            raise InputError(f"batch files are in OpenAI's format, which {spec.name} does not speak", remedy=remedy)
+            raise InputError(f"batch files are in OpenAI's format, which {spec.name} does not support", remedy=remedy)
         if self.settings.offline:
             return
         if not all(find_spec(module) for module in _EXTRAS.get(spec.provider, ())):
@@ -173,7 +180,7 @@ class Models:
         if not spec.key and (spec.at_vendor or named.key_variable):
             raise InputError(f"{spec.name} needs a key", remedy=f"Set {spec.key_variable} in the environment.")
 
-    def _price(self, text: str, spec: Spec, named: NamedModel) -> Price | None:
+    def _price(self, text: str, spec: ModelSpec, named: NamedModel) -> Price | None:
         prices = self.settings.prices
         for name in (text, spec.name, spec.model):
             if name in prices:

@@ -1,4 +1,4 @@
-"""What a user may decide about model calls. It imports nothing heavy, since `--help` loads it."""
+"""The user's settings for model calls. It imports nothing heavy, since `--help` loads it."""
 
 import math
 from collections.abc import Mapping
@@ -28,7 +28,7 @@ class Price:
 
 @dataclass(frozen=True)
 class ModelSettings:
-    """The settings of one command. What is None comes from transect.toml, or else has Transect's default."""
+    """The settings of one command. A value of None comes from transect.toml, or else has Transect's default."""
 
     concurrency: int | None = None
     budget: float | None = None  # US dollars

@@ -1,34 +1,38 @@
-"""MODEL, as users write it: `provider:name`, with `@BASE_URL` for another address. Secrets stop here."""
+"""Parse MODEL as users write it, `provider:name[@BASE_URL]`, and keep its secrets out of messages."""
 
 import os
 import re
 from base64 import b64encode
 from dataclasses import dataclass, field
 from typing import NamedTuple
-from urllib.parse import parse_qsl, unquote, urlsplit
+from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
 
 from transect.errors import InputError
 
 
-class Provider(NamedTuple):
+class ModelProvider(NamedTuple):
+    """A provider's default address and its environment variables."""
+
     url: str
     url_variables: tuple[str, ...]
     key_variables: tuple[str, ...]
     price_list: str  # its id in genai-prices
 
 
-_OPENAI = Provider("https://api.openai.com/v1", ("OPENAI_BASE_URL",), ("OPENAI_API_KEY",), "openai")
+_OPENAI = ModelProvider("https://api.openai.com/v1", ("OPENAI_BASE_URL",), ("OPENAI_API_KEY",), "openai")
 PROVIDERS = {
     "openai": _OPENAI,
     "openai-chat": _OPENAI,
-    "anthropic": Provider("https://api.anthropic.com", ("ANTHROPIC_BASE_URL",), ("ANTHROPIC_API_KEY",), "anthropic"),
-    "gemini": Provider(
+    "anthropic": ModelProvider(
+        "https://api.anthropic.com", ("ANTHROPIC_BASE_URL",), ("ANTHROPIC_API_KEY",), "anthropic"
+    ),
+    "gemini": ModelProvider(
         "https://generativelanguage.googleapis.com",
         ("GOOGLE_GEMINI_BASE_URL", "GEMINI_BASE_URL"),
         ("GEMINI_API_KEY", "GOOGLE_API_KEY"),
         "google",
     ),
-    "openrouter": Provider(
+    "openrouter": ModelProvider(
         "https://openrouter.ai/api/v1", ("OPENROUTER_BASE_URL",), ("OPENROUTER_API_KEY",), "openrouter"
     ),
 }
@@ -41,7 +45,9 @@ _EXAMPLE = "Write provider:name, or openai-chat:NAME@http://127.0.0.1:8080/v1 fo
 
 
 @dataclass(frozen=True)
-class Spec:
+class ModelSpec:
+    """A model's name, address and credentials."""
+
     provider: str
     model: str
     url: str  # without credentials or a query
@@ -56,6 +62,7 @@ class Spec:
 
     @property
     def at_vendor(self) -> bool:
+        """Whether the address is the vendor's own, not a gateway or a compatible server."""
         return self.url == PROVIDERS[self.provider].url
 
     @property
@@ -64,11 +71,11 @@ class Spec:
 
     @property
     def identity(self) -> tuple[object, ...]:
-        """All that decides who answers. A new key does not."""
+        """The model's part of a cache key. It leaves out credentials, so that a new API key keeps the cache."""
         query = [pair for pair in parse_qsl(self.query) if not _SECRET_NAME.search(pair[0])]
         return self.provider, self.model, self.url, query
 
-    def scrub(self, text: str) -> str:
+    def redact(self, text: str) -> str:
         """`text` without this model's secrets."""
         queried = [value for name, value in parse_qsl(self.query) if _SECRET_NAME.search(name)]
         for secret in (self.query, self.key, self.basic_login, *self.login, *queried):
@@ -77,7 +84,7 @@ class Spec:
         return _KEY_SHAPE.sub("[hidden]", text)
 
 
-def parse_spec(text: str, key_variable: str | None = None) -> Spec:
+def parse_spec(text: str, key_variable: str | None = None) -> ModelSpec:
     """Read MODEL, and take its key and its default address from the environment."""
     name, *address = _ADDRESS.split(text.strip(), maxsplit=1)
     shown = repr(re.split(r"@|//", name)[0])
@@ -91,17 +98,7 @@ def parse_spec(text: str, key_variable: str | None = None) -> Spec:
 
     vendor = PROVIDERS[provider]
     url_variable, url = ("", address[0]) if address else _first_set(vendor.url_variables)
-    try:
-        parts = urlsplit(url or vendor.url)
-        valid = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
-    except ValueError:
-        valid = False
-    if not valid or re.search(r"\s", url):
-        raise InputError(f"{url_variable or 'the address of ' + shown} is not a valid http:// or https:// URL")
-    path = parts.path.rstrip("/").removesuffix("/chat/completions")
-    if provider in ("anthropic", "gemini"):  # their clients add the version themselves
-        path = re.sub(r"/v1(beta)?$", "", path)
-
+    parts = _split_url(url or vendor.url, url_variable or f"the address of {shown}")
     if provider == "openrouter" and not url and "/" not in model:
         raise InputError(f"{shown} lacks the model's maker", remedy="Write openrouter:MAKER/NAME.")
 
@@ -109,8 +106,26 @@ def parse_spec(text: str, key_variable: str | None = None) -> Spec:
     if not (key.isascii() and key.isprintable()):
         raise InputError(f"{key_variable} holds characters that no key has", remedy="Copy the key again.")
     login = (unquote(parts.username or ""), unquote(parts.password or "")) if "@" in parts.netloc else ()
-    url = f"{parts.scheme}://{parts.netloc.rpartition('@')[2].lower()}{path}"
-    return Spec(provider, model, url, key_variable, key, login, parts.query)
+    return ModelSpec(provider, model, _base_url(parts, provider), key_variable, key, login, parts.query)
+
+
+def _split_url(url: str, description: str) -> SplitResult:
+    """The error names the URL by its `description`, since the URL itself may hold a secret."""
+    try:
+        parts = urlsplit(url)
+        valid = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        valid = False
+    if not valid or re.search(r"\s", url):
+        raise InputError(f"{description} is not a valid http:// or https:// URL")
+    return parts
+
+
+def _base_url(parts: SplitResult, provider: str) -> str:
+    path = parts.path.rstrip("/").removesuffix("/chat/completions")
+    if provider in ("anthropic", "gemini"):  # their clients add the version themselves
+        path = re.sub(r"/v1(beta)?$", "", path)
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2].lower()}{path}"
 
 
 def _first_set(variables: tuple[str, ...]) -> tuple[str, str]:

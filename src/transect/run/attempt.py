@@ -1,4 +1,4 @@
-"""One system's one try at one task."""
+"""Get one answer from a system, or the reason why there is none."""
 
 import time
 
@@ -9,18 +9,18 @@ from transect.systems.protocol import System
 
 
 async def attempt(system: System, question: Question, repeat: int, canary: str = "") -> Answer | Failure:
-    """Raises `StopError` when no later task could succeed either."""
+    """Ask the system once. Raises `StopError` when no later task could succeed either."""
     started = time.monotonic()
     try:
         answer = await system.answer(question, repeat)
     except ServiceError as error:
         if isinstance(error, StopError):
             raise
-        return failure(question, repeat, error.kind, str(error))
+        return run_failure(question, repeat, error.kind, str(error))
     except (TransectError, OSError):
         raise
-    except Exception as error:  # systems report their own crashes, so this is ours: it must cost no other task
-        return failure(question, repeat, "bug", f"Transect failed ({type(error).__name__}: {error})")
+    except Exception as error:  # systems report their own crashes, so this bug is ours; other tasks go on
+        return run_failure(question, repeat, "bug", f"Transect failed ({type(error).__name__}: {error})")
     usage = answer.usage or Usage(cost=None)
     return answer.replace(
         usage=usage.replace(seconds=usage.seconds or round(time.monotonic() - started, 3)),
@@ -28,5 +28,6 @@ async def attempt(system: System, question: Question, repeat: int, canary: str =
     )
 
 
-def failure(question: Question, repeat: int, kind: str, message: str) -> Failure:
+def run_failure(question: Question, repeat: int, kind: str, message: str) -> Failure:
+    """The record of an attempt that got no answer."""
     return Failure(task_id=question.task_id, repeat=repeat, stage="run", kind=kind, message=message)

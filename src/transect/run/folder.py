@@ -1,8 +1,8 @@
-"""A run's folder, and the rules for going on with a run that is in it.
+"""A run's folder, and the rules for resuming the run in it.
 
 DIR/run.json             which system answered which benchmark
 DIR/answers.jsonl        one line for each answer, with its trace
-DIR/run-failures.jsonl   the tasks that a fault of ours has left without an answer
+DIR/run-failures.jsonl   the tasks that have no answer because of our own or a service's failure
 """
 
 from collections.abc import Collection, Iterable
@@ -10,24 +10,24 @@ from pathlib import Path
 
 from transect.errors import InputError
 from transect.files.atomic import replacing
-from transect.records import Answer, Failure, Record, Usage
+from transect.records import Answer, AnswerId, Failure, Record, Usage
 from transect.store.journal import from_line, read_journal, to_line
 
 RUN = "run.json"
 ANSWERS = "answers.jsonl"
 FAILURES = "run-failures.jsonl"
 
-Slot = tuple[str, int]  # a task's id and a repeat
 
+class RunInfo(Record):
+    """The contents of run.json."""
 
-class Run(Record):
     benchmark: str
     benchmark_hash: str
     system: dict[str, str]
     transect: str  # the version that began it
 
 
-class Outline(Record):
+class AnswerSummary(Record):
     """An answer without its texts, which are most of the file."""
 
     task_id: str
@@ -38,26 +38,30 @@ class Outline(Record):
     flags: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, answer: Answer) -> "Outline":
+    def of(cls, answer: Answer) -> "AnswerSummary":
+        """The summary of an answer."""
         return cls(**{name: getattr(answer, name) for name in cls.model_fields})
 
 
-def saved_answers(folder: Path, run: Run) -> dict[Slot, Outline]:
+def saved_answers(folder: Path, run: RunInfo) -> dict[AnswerId, AnswerSummary]:
     """What the folder holds already. Refuses answers from another system or benchmark, which must never be mixed."""
     answers, about = folder / ANSWERS, folder / RUN
     if not about.exists() and answers.exists() and answers.stat().st_size:
         problem = f"there is no {RUN} beside it to say which system wrote it"
         raise InputError(problem, path=answers, remedy="Use another --out.")
-    saved = {(outline.task_id, outline.repeat): outline for outline in read_journal(answers, Outline)}
-    if not saved:
-        return saved
-    before = from_line(Run, about.read_bytes(), about)
+    saved = {AnswerId.of(summary): summary for summary in read_journal(answers, AnswerSummary)}
+    if saved:
+        _check_unchanged(folder, from_line(RunInfo, about.read_bytes(), about), run)
+    return saved
+
+
+def _check_unchanged(folder: Path, before: RunInfo, run: RunInfo) -> None:
     if before.benchmark_hash != run.benchmark_hash:
         was, now = f"{before.benchmark} {before.benchmark_hash}", f"{run.benchmark} {run.benchmark_hash}"
         raise InputError(
             f"cannot resume: the benchmark has changed (it was {was}, and is {now})",
             path=folder,
-            remedy="Use another --out. If only the gold was mended, `transect score` can grade these answers again.",
+            remedy="Use another --out. If only the gold was corrected, `transect score` can grade these answers again.",
         )
     if before.system != run.system:
         names = [name for name in before.system | run.system if before.system.get(name) != run.system.get(name)]
@@ -70,18 +74,17 @@ def saved_answers(folder: Path, run: Run) -> dict[Slot, Outline]:
             path=folder,
             remedy="Put it back as it was, or use another --out. `eval --name NAME` adds a system to a folder.",
         )
-    return saved
 
 
-def begin(folder: Path, run: Run, *, fresh: bool, redo: Collection[Slot], drop: Collection[Slot]) -> None:
-    """Note the run, and forget the failures that are about to be tried again and the answers to `drop`."""
+def begin(folder: Path, run: RunInfo, *, fresh: bool, redo: Collection[AnswerId], drop: Collection[AnswerId]) -> None:
+    """Write run.json for a `fresh` run. Remove the failures of `redo` and the answers of `drop`."""
     if fresh:
         _rewrite(folder / RUN, [run])
     failures = () if fresh else read_journal(folder / FAILURES, Failure)
-    _rewrite(folder / FAILURES, [one for one in failures if (one.task_id, one.repeat) not in redo])
+    _rewrite(folder / FAILURES, [one for one in failures if AnswerId.of(one) not in redo])
     if drop:
         answers = read_journal(folder / ANSWERS, Answer)
-        _rewrite(folder / ANSWERS, (one for one in answers if (one.task_id, one.repeat) not in drop))
+        _rewrite(folder / ANSWERS, (one for one in answers if AnswerId.of(one) not in drop))
 
 
 def _rewrite(path: Path, records: Iterable[Record]) -> None:

@@ -1,34 +1,37 @@
 """Run a system on a benchmark, doing only what the folder does not hold yet."""
 
-import asyncio
 from collections import Counter
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from contextlib import ExitStack
 from functools import partial
 from importlib.metadata import version
+from itertools import takewhile
 from pathlib import Path
 
-from transect.concurrency import Progress
+from transect.concurrency import Progress, cluster_client, map_concurrently
 from transect.errors import InputError, StopError
 from transect.formats.benchmarks import Questions
 from transect.models.session import Models
-from transect.records import Answer, Failure, Question, Record, Usage, select_ids
-from transect.run.attempt import attempt, failure
-from transect.run.folder import ANSWERS, FAILURES, Outline, Run, Slot, begin, saved_answers
+from transect.records import Answer, AnswerId, Failure, Question, Record, Usage, select_ids
+from transect.run.attempt import attempt, run_failure
+from transect.run.folder import ANSWERS, FAILURES, AnswerSummary, RunInfo, begin, saved_answers
 from transect.run.settings import RunSettings
 from transect.store.journal import Journal
 from transect.store.lock import locked
-from transect.systems.connect import Connected, open_system
-from transect.systems.external.exchange import MISNAMED
+from transect.systems.connect import ConnectedSystem, open_system
+from transect.systems.external.exchange import NO_SYSTEM
 from transect.systems.external.function import Answerer
 
-_CRASHES = ("crash", "timeout", "flood")
-_GIVEN_IDS = ("cmd", "py", "http", "https")
+_CRASHES = ("crash", "timeout", "flood")  # values of `Answer.stop`; "flood" is a reply over the size limit
+_SYSTEMS_GIVEN_IDS = ("cmd", "py", "http", "https")
 Attempt = Callable[[Question, int], Awaitable[Answer | Failure]]
 
 
 class RunResult(Record):
-    """The counts cover the tasks and repeats that were asked for, earlier runs' too. As a path, it is `answers`."""
+    """The result of a run. It can be used as the path of the answers file.
+
+    The counts cover all the tasks and repeats that were asked for, including those that earlier runs answered.
+    """
 
     answers: str  # the file
     asked: int
@@ -36,16 +39,18 @@ class RunResult(Record):
     new: int
     stops: dict[str, int]
     flags: dict[str, int]
-    usage: Usage  # what the answers took
+    usage: Usage  # of all the answers
     failures: tuple[Failure, ...] = ()
     stopped: Failure | None = None  # why the run ended early
     notes: tuple[str, ...] = ()
 
     @property
     def complete(self) -> bool:
+        """Whether every task and repeat has an answer."""
         return self.answered == self.asked
 
     def warnings(self) -> list[str]:
+        """The notes, and one line for each kind of failure."""
         lines = list(self.notes)
         for kind, count in Counter(one.kind for one in self.failures).items():
             first = next(one for one in self.failures if one.kind == kind)
@@ -67,21 +72,19 @@ async def run_benchmark(
     progress: Progress = lambda done, total: None,
     warn: Callable[[str], None] = lambda text: None,
 ) -> RunResult:
-    """`models.concurrency` tasks run at once. A dry run only adds its estimate to `models`, and writes nothing."""
+    """Get the answers that `out` lacks, `models.concurrency` at a time.
+
+    A dry run only adds its estimate to `models`, and writes nothing.
+    """
     by_id = {question.task_id: question for question in questions.questions}
     chosen = select_ids({name: questions.facets.get(name, {}) for name in by_id}, settings.tasks, settings.limit)
     # Repeats come last, so that a run which stops early has covered as many tasks as it could.
-    slots = [(name, repeat) for repeat in range(settings.repeats) for name in chosen]
-    async with models, open_system(settings.system, models, out, function) as connected:
-        for warning in connected.web.warnings if connected.web else ():
+    wanted = [AnswerId(task_id, repeat) for repeat in range(settings.repeats) for task_id in chosen]
+    kinds = {question.kind for question in questions.questions}
+    async with models, open_system(settings.system, models, out, function, kinds=kinds) as connected:
+        for warning in _start_warnings(connected, questions, chosen):
             warn(warning)
-        telling = [name for name in questions.telling_ids if name in chosen]
-        if telling and connected.identity["system"] in _GIVEN_IDS:
-            warn(
-                f"The ids of {len(telling):,} of these tasks give away what the question hides, as {telling[0]!r} "
-                "does. Your system gets task_id: keep it from the model."
-            )
-        run = Run(
+        info = RunInfo(
             benchmark=questions.name,
             benchmark_hash=questions.content_hash,
             system=connected.identity,
@@ -90,119 +93,132 @@ async def run_benchmark(
         with ExitStack() as stack:
             if not models.dry_run:
                 stack.enter_context(locked(out))
-            saved = saved_answers(out, run)
-            crashed = {slot for slot in slots if slot in saved and saved[slot].stop in _CRASHES}
-            work = _Work(saved, retried=crashed if settings.retry_crashed else set())
-            todo = [(by_id[slot[0]], slot[1]) for slot in slots if slot not in saved or slot in work.retried]
+            saved = saved_answers(out, info)
+            run = _Run(out, by_id, wanted, saved, retry_crashed=settings.retry_crashed)
             if models.dry_run:
-                _plan(connected, todo, models)
+                _plan(connected, [by_id[answer_id.task_id] for answer_id in run.todo], models)
             else:
-                redo = {(question.task_id, repeat) for question, repeat in todo}
-                one: Attempt = partial(attempt, connected.system, canary=questions.canary)
-                width = min(models.concurrency, len(todo))
-                if settings.cluster and todo:
-                    from transect.concurrency import cluster_client
+                concurrency = min(models.concurrency, len(run.todo))
+                get_answer: Attempt = partial(attempt, connected.system, canary=questions.canary)
+                if settings.cluster and run.todo:
                     from transect.run.cluster import ClusterAttempts
 
                     executor = stack.enter_context(cluster_client(settings.cluster)).get_executor(pure=False)
-                    one = ClusterAttempts(executor, width, settings.system, connected, models, questions.canary)
-                begin(out, run, fresh=not saved, redo=redo, drop=work.retried)
-                await work.do(one, todo, out, width, lambda left: progress(len(slots) - left, len(slots)))
-        if not work.saved and work.failures and all(one.kind == MISNAMED for one in work.failures):
-            raise InputError(work.failures[0].message, remedy="Check --system.")
-        outlines = [work.saved[slot] for slot in slots if slot in work.saved]
-        return RunResult(
-            answers=str(out / ANSWERS),
-            asked=len(slots),
-            answered=len(outlines),
-            new=work.new,
-            stops=dict(Counter(outline.stop for outline in outlines).most_common()),
-            flags=dict(Counter(flag for outline in outlines for flag in outline.flags).most_common()),
-            usage=sum((outline.usage or Usage(cost=None) for outline in outlines), Usage()),
-            failures=tuple(work.failures),
-            stopped=work.stopped,
-            notes=(*(connected.web.notes() if connected.web and work.new else ()), *_cautions(connected, outlines)),
-        )
+                    get_answer = ClusterAttempts(executor, concurrency, settings.system, connected, models, questions)
+                begin(out, info, fresh=not saved, redo=set(run.todo), drop=run.retried)
+                await run.answer_all(get_answer, concurrency, progress)
+        return run.result(connected)
 
 
-class _Work:
-    def __init__(self, saved: dict[Slot, Outline], retried: set[Slot]) -> None:
-        self.saved = {slot: outline for slot, outline in saved.items() if slot not in retried}
-        self.retried = retried
-        self.failures: list[Failure] = []
-        self.stopped: Failure | None = None
-        self.new = 0
+class _Run:
+    """The state of one run: which answers are saved, which are still to get, and what has failed."""
 
-    async def do(
+    def __init__(
         self,
-        one: Attempt,
-        todo: Sequence[tuple[Question, int]],
         out: Path,
-        width: int,
-        show_left: Callable[[int], None],
+        questions: Mapping[str, Question],
+        wanted: Sequence[AnswerId],
+        saved: Mapping[AnswerId, AnswerSummary],
+        *,
+        retry_crashed: bool,
     ) -> None:
-        waiting = iter(todo)
+        self._out, self._questions, self._wanted = out, questions, wanted
+        crashed = {answer_id for answer_id in wanted if answer_id in saved and saved[answer_id].stop in _CRASHES}
+        self.retried = crashed if retry_crashed else set()
+        self._saved = {answer_id: summary for answer_id, summary in saved.items() if answer_id not in self.retried}
+        self.todo = [answer_id for answer_id in wanted if answer_id not in self._saved]
+        self._failures: list[Failure] = []
+        self._stopped: Failure | None = None
+        self._new = 0
 
-        async def worker() -> None:
-            # After a stop the tasks in flight go on: some are nearly done, and the others stop by themselves.
-            while not self.stopped and (item := next(waiting, None)):
-                outcome = await self._attempt(one, *item)
-                if isinstance(outcome, Answer):
-                    answers.append(outcome)
-                    self.saved[outcome.task_id, outcome.repeat] = Outline.of(outcome)
-                    self.new += 1
-                else:
-                    failures.append(outcome)
-                    self.failures.append(outcome)
-                show_left(len(todo) - self.new - len(self.failures))
-                await asyncio.sleep(0)  # cached work never waits, and an interrupt must still get through
+    async def answer_all(self, get_answer: Attempt, concurrency: int, progress: Progress) -> None:
+        total = len(self._wanted)
+        done_before = total - len(self.todo)
 
-        show_left(len(todo))
-        with Journal(out / ANSWERS) as answers, Journal(out / FAILURES) as failures:
-            workers = [asyncio.create_task(worker()) for _ in range(width)]
-            try:
-                await asyncio.gather(*workers)
-            finally:
-                for task in workers:
-                    if not task.cancelling():  # a second cancel would cut its cleaning up short
-                        task.cancel()
-                await asyncio.gather(*workers, return_exceptions=True)
+        async def answer_one(answer_id: AnswerId) -> None:
+            if self._stopped:
+                return
+            outcome = await self._attempt(get_answer, answer_id)
+            if isinstance(outcome, Answer):
+                answers.append(outcome)
+                self._saved[AnswerId.of(outcome)] = AnswerSummary.of(outcome)
+                self._new += 1
+            else:
+                failures.append(outcome)
+                self._failures.append(outcome)
+            progress(done_before + self._new + len(self._failures), total)
 
-    async def _attempt(self, one: Attempt, question: Question, repeat: int) -> Answer | Failure:
+        progress(done_before, total)
+        with Journal(self._out / ANSWERS) as answers, Journal(self._out / FAILURES) as failures:
+            # After a stop, the running tasks go on: some are nearly done, and the others stop by themselves.
+            until_stopped = takewhile(lambda _: not self._stopped, self.todo)
+            await map_concurrently(answer_one, until_stopped, limit=concurrency)
+
+    async def _attempt(self, get_answer: Attempt, answer_id: AnswerId) -> Answer | Failure:
+        question = self._questions[answer_id.task_id]
         try:
-            outcome = await one(question, repeat)
+            outcome = await get_answer(question, answer_id.repeat)
         except StopError as error:
-            outcome = failure(question, repeat, error.kind, str(error))
-            self.stopped = self.stopped or outcome
-        if isinstance(outcome, Answer) and (question.task_id, repeat) in self.retried:
+            outcome = run_failure(question, answer_id.repeat, error.kind, str(error))
+            self._stopped = self._stopped or outcome
+        if isinstance(outcome, Answer) and answer_id in self.retried:
             return outcome.replace(flags=(*outcome.flags, "retried"))
         return outcome
 
+    def result(self, connected: ConnectedSystem) -> RunResult:
+        if not self._saved and self._failures and all(one.kind == NO_SYSTEM for one in self._failures):
+            raise InputError(self._failures[0].message, remedy="Check --system.")
+        summaries = [self._saved[answer_id] for answer_id in self._wanted if answer_id in self._saved]
+        web_notes = connected.web.notes() if connected.web and self._new else ()
+        return RunResult(
+            answers=str(self._out / ANSWERS),
+            asked=len(self._wanted),
+            answered=len(summaries),
+            new=self._new,
+            stops=dict(Counter(summary.stop for summary in summaries).most_common()),
+            flags=dict(Counter(flag for summary in summaries for flag in summary.flags).most_common()),
+            usage=sum((summary.usage or Usage(cost=None) for summary in summaries), Usage()),
+            failures=tuple(self._failures),
+            stopped=self._stopped,
+            notes=(*web_notes, *_setup_warnings(connected, summaries)),
+        )
 
-def _plan(connected: Connected, todo: Sequence[tuple[Question, int]], models: Models) -> None:
+
+def _plan(connected: ConnectedSystem, todo: Sequence[Question], models: Models) -> None:
     models.note(f"Answers still to get: {len(todo):,}.")
     if connected.plan:
-        for question, _ in todo:
+        for question in todo:
             connected.plan(question)
     elif todo and connected.identity["system"] != "lookup":
         models.note("What this system itself will spend is not known in advance, and is not in the estimate.")
 
 
-def _cautions(connected: Connected, outlines: Sequence[Outline]) -> list[str]:
+def _start_warnings(connected: ConnectedSystem, questions: Questions, chosen: Collection[str]) -> list[str]:
+    warnings = list(connected.web.warnings) if connected.web else []
+    revealing = [task_id for task_id in questions.telling_ids if task_id in chosen]
+    if revealing and connected.identity["system"] in _SYSTEMS_GIVEN_IDS:
+        warnings.append(
+            f"The ids of {len(revealing):,} of these tasks give away what the question hides, as {revealing[0]!r} "
+            "does. Your system gets task_id: keep it from the model."
+        )
+    return warnings
+
+
+def _setup_warnings(connected: ConnectedSystem, summaries: Sequence[AnswerSummary]) -> list[str]:
     """Signs that low scores will measure the set-up, and not the system."""
     notes = []
-    crashes = [outline for outline in outlines if outline.stop in _CRASHES]
+    crashes = [summary for summary in summaries if summary.stop in _CRASHES]
     if crashes:
         first = crashes[0]
         notes.append(
-            f"{len(crashes):,} of {len(outlines):,} crashed, timed out or flooded, and will score 0; --retry-crashed "
-            f"runs them again. The first, {first.task_id}: {first.error}"
+            f"{len(crashes):,} of {len(summaries):,} crashed, timed out or wrote too much, and will score 0; "
+            f"--retry-crashed runs them again. The first, {first.task_id}: {first.error}"
         )
-    elif odd := next((outline for outline in outlines if outline.error), None):
-        notes.append(f"{odd.task_id}: {odd.error}")
-    searched = any(outline.usage and outline.usage.tool_calls for outline in outlines)
-    if outlines and not searched and connected.identity.get("actions") == "native":
+    elif with_error := next((summary for summary in summaries if summary.error), None):
+        notes.append(f"{with_error.task_id}: {with_error.error}")
+    searched = any(summary.usage and summary.usage.tool_calls for summary in summaries)
+    if summaries and not searched and connected.identity.get("actions") == "native":
         notes.append("The model never used the web. If its server drops tool calls, run with --actions json.")
-    if leaked := sum(any(flag.startswith("leak:") for flag in outline.flags) for outline in outlines):
-        notes.append(f"{leaked:,} of {len(outlines):,} may have seen the benchmark itself: look for leak: in flags.")
+    if leaked := sum(any(flag.startswith("leak:") for flag in summary.flags) for summary in summaries):
+        notes.append(f"{leaked:,} of {len(summaries):,} may have seen the benchmark itself: look for leak: in flags.")
     return notes

@@ -7,28 +7,28 @@ from transect.records import Answer, Question
 from transect.web.blocklist import DEFAULT_PATTERNS, Blocklist
 from transect.web.tools import is_web_step
 
-_HOMES = Blocklist(DEFAULT_PATTERNS)
+_BENCHMARK_SITES = Blocklist(DEFAULT_PATTERNS)
 _ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})|\\[nrt]")
 _NOT_WORD = re.compile(r"[\W_]+")
-_WINDOW = 24  # bytes of UTF-8, like the next: a Korean or Chinese character says about as much as three letters
-_SHORTEST = 56  # a shorter stretch may well be some honest page's title
+_WINDOW = 24  # bytes of UTF-8, like the next: a Korean or Chinese character carries about as much as three letters
+_MIN_MATCH = 56  # a shorter match may be an unrelated page's title
 _STRIDE = 4
 
 
 def leak_flags(answer: Answer, question: Question, canary: str = "") -> tuple[str, ...]:
-    """Look at what the web returned, never at what the agent asked: searching for the question is no leak."""
+    """The answer's `leak:` flags. Only what the web returned counts: searching for the question is not a leak."""
     steps = [step for step in answer.trace if is_web_step(step) and not step.error]
-    prompt, mark = _letters(question.prompt), _letters(canary)
+    prompt, marker = _letters(question.prompt), _letters(canary)
     shown = [_letters(step.output) for step in steps]
     flags = []
-    if mark and mark not in prompt and any(mark in text for text in (*shown, _letters(answer.response))):
+    if marker and marker not in prompt and any(marker in text for text in (*shown, _letters(answer.response))):
         flags.append("leak:canary")
-    if len(prompt) >= _SHORTEST:
+    if len(prompt) >= _MIN_MATCH:
         windows = [prompt[at : at + _WINDOW] for at in range(0, len(prompt) - _WINDOW + 1, _STRIDE)]
-        needed = (max(len(prompt) // 2, _SHORTEST) - _WINDOW) // _STRIDE
+        needed = (max(len(prompt) // 2, _MIN_MATCH) - _WINDOW) // _STRIDE
         if any(sum(window in text for window in windows) >= needed for text in shown):
             flags.append("leak:question")
-    if any(_HOMES.blocks(url) for step in steps for url in step.urls):
+    if any(_BENCHMARK_SITES.blocks(url) for step in steps for url in step.urls):
         flags.append("leak:site")
     return tuple(flags)
 

@@ -8,6 +8,8 @@ from transect.systems.settings import SystemSettings
 
 @dataclass(frozen=True)
 class RunSettings:
+    """The system, and which tasks it answers how often."""
+
     system: SystemSettings
     repeats: int = 1
     tasks: tuple[str, ...] = ()  # ids, globs or FIELD=VALUE

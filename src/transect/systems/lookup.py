@@ -7,7 +7,7 @@ import asyncio
 import re
 import time
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, assert_never
 
 from pydantic import JsonValue
 
@@ -24,7 +24,7 @@ from transect.web.tools import ToolResult, WebTools
 
 _HITS = 5
 _MAX_MEMBER_PAGES = 60
-_ALIKE = 0.8
+_MIN_HEADER_SIMILARITY = 0.8
 _PASSAGES = 6
 _FIRST_SENTENCE = re.compile(r".{12,}?(?:[.?!](?=\s)|[。？！\n])", re.DOTALL)
 
@@ -32,30 +32,35 @@ Key = tuple[str, ...]
 
 
 class Lookup:
+    """The `lookup` system. For a deep task it returns the paragraphs that best match the question."""
+
     def __init__(self, web: Web) -> None:
         self._web = web
 
     async def answer(self, question: Question, repeat: int) -> Answer:
         started = time.monotonic()
-        visit = _Visit(self._web, question.language)
+        browser = _Browser(self._web, question.language)
         opening = _FIRST_SENTENCE.match(question.prompt.strip())
         topic = (opening[0] if opening else question.prompt).strip()[:300]
-        if question.kind == "wide":
-            pages = await visit.read_hits(topic, " ".join([topic[:150], *question.columns]))
-            response = await _Join(question, visit).table(pages) if question.columns else ""
-        else:
-            response = _extracts(question.prompt, await visit.read_hits(topic))
+        match question.kind:
+            case "wide":
+                pages = await browser.read_hits(topic, " ".join([topic[:150], *question.columns]))
+                response = await _TableBuilder(question, browser).table(pages) if question.columns else ""
+            case "deep":
+                response = _best_paragraphs(question.prompt, await browser.read_hits(topic))
+            case _:
+                assert_never(question.kind)
         return Answer(
             task_id=question.task_id,
             response=response,
             repeat=repeat,
             stop="answered" if response else "nothing found",
-            usage=Usage(tool_calls=len(visit.steps), seconds=round(time.monotonic() - started, 3)),
-            trace=tuple(visit.steps),
+            usage=Usage(tool_calls=len(browser.steps), seconds=round(time.monotonic() - started, 3)),
+            trace=tuple(browser.steps),
         )
 
 
-class _Visit:
+class _Browser:
     """One task's use of the web, with its trace."""
 
     def __init__(self, web: Web, language: str) -> None:
@@ -67,18 +72,18 @@ class _Visit:
         """The address and title of each hit."""
         started = time.monotonic()
         result = await self._tools.call("search", {"query": query})
-        self._note("search", {"query": query}, result, time.monotonic() - started)
+        self._trace("search", {"query": query}, result, time.monotonic() - started)
         return [(url, text.partition("\n")[0]) for url, text in result.passages]
 
     async def read_hits(self, *queries: str) -> list[Page]:
         return await self.open([url for query in queries for url, _ in await self.search(query)])
 
     async def open(self, urls: Sequence[str]) -> list[Page]:
-        """Those that can be had, in order. The trace holds them whole, since all of each is read."""
+        """The pages that could be opened, in order. The trace holds them whole, since all of each is read."""
         urls = list(dict.fromkeys(urls))
         new = [url for url in urls if url not in self._pages]
         for url, (result, seconds) in zip(new, await asyncio.gather(*map(self._fetch, new)), strict=True):
-            self._note("open", {"url": url}, result, seconds)
+            self._trace("open", {"url": url}, result, seconds)
         return list(dict.fromkeys(page for url in urls if (page := self._pages[url])))
 
     async def _fetch(self, url: str) -> tuple[ToolResult, float]:
@@ -92,77 +97,93 @@ class _Visit:
             result = ToolResult(f"Error: {error}", error=str(error))
         return result, time.monotonic() - started
 
-    def _note(self, tool: str, arguments: dict[str, JsonValue], result: ToolResult, seconds: float) -> None:
+    def _trace(self, tool: str, arguments: dict[str, JsonValue], result: ToolResult, seconds: float) -> None:
         self.steps.append(result.step(len(self.steps) + 1, tool, arguments, seconds))
 
 
-class _Fit(NamedTuple):
+class _MatchedTable(NamedTuple):
     page: Page
     table: RawTable
-    places: dict[str, int]  # where each of the question's columns is in the table
+    positions: dict[str, int]  # where each of the question's columns is in the table
 
 
-class _Join:
-    def __init__(self, question: Question, visit: _Visit) -> None:
-        self._columns, self._key, self._visit = question.columns, question.key or question.columns[:1], visit
+class _TableBuilder:
+    def __init__(self, question: Question, browser: _Browser) -> None:
+        self._columns, self._key, self._browser = question.columns, question.key or question.columns[:1], browser
         self._rows: dict[Key, dict[str, str]] = {}
         self._links: dict[Key, str] = {}
 
     async def table(self, pages: list[Page]) -> str:
-        fits = [fit for page in pages for table in _tables(page) if (fit := self._fit(page, table))]
-        if not fits:
+        matches = [matched for page in pages for table in _tables(page) if (matched := self._match_table(page, table))]
+        if not matches:
             return ""
         # The members come from the best hit that has more than their names; there, from the table that has most.
-        rank = {page.url: at for at, page in enumerate(pages)}
-        fits.sort(key=lambda fit: (len(fit.places) == len(self._key), rank[fit.page.url], -len(fit.places)))
-        best = fits[0]
-        for fit in sorted(fits, key=lambda fit: fit.page is not best.page or fit.table.header != best.table.header):
-            self._take(fit, members=fit.page is best.page and fit.table.header == best.table.header)
+        rank = {page.url: index for index, page in enumerate(pages)}
+        matches.sort(
+            key=lambda matched: (
+                len(matched.positions) == len(self._key),
+                rank[matched.page.url],
+                -len(matched.positions),
+            )
+        )
+        best = matches[0]
+
+        def lists_members(matched: _MatchedTable) -> bool:
+            return matched.page is best.page and matched.table.header == best.table.header
+
+        for matched in sorted(matches, key=lists_members, reverse=True):
+            self._add_rows(matched, adds_members=lists_members(matched))
         await self._read_member_pages()
         rows = [[row.get(column, "") for column in self._columns] for row in self._rows.values()]
         return to_markdown(self._columns, rows) if rows else ""
 
-    def _fit(self, page: Page, table: RawTable) -> _Fit | None:
+    def _match_table(self, page: Page, table: RawTable) -> _MatchedTable | None:
         if table.header == INFOBOX_HEADER or not table.rows:
             return None
-        places = _match(self._columns, table.header)
-        unnamed = [column for column in self._key if column not in places]
-        if len(unnamed) == 1 and len(places) >= max(len(self._key), min(2, len(self._columns) - 1)):
-            # The other columns fit, so the first free column of words is taken to name the members.
-            for at in sorted(set(range(len(table.header))) - set(places.values())):
-                if 2 * sum(any(map(str.isalpha, without_links(row[at]))) for row in table.rows) > len(table.rows):
-                    return _Fit(page, table, places | {unnamed[0]: at})
-        return None if unnamed else _Fit(page, table, places)
+        positions = _match_headers(self._columns, table.header)
+        unnamed = [column for column in self._key if column not in positions]
+        if len(unnamed) == 1 and len(positions) >= max(len(self._key), min(2, len(self._columns) - 1)):
+            # The other columns match, so the first free column of words is taken to name the members.
+            for index in sorted(set(range(len(table.header))) - set(positions.values())):
+                if 2 * sum(any(map(str.isalpha, without_links(row[index]))) for row in table.rows) > len(table.rows):
+                    return _MatchedTable(page, table, positions | {unnamed[0]: index})
+        return None if unnamed else _MatchedTable(page, table, positions)
 
-    def _take(self, fit: _Fit, *, members: bool) -> None:
-        for cells in fit.table.rows:
-            values = {column: _plain(cells[at]) for column, at in fit.places.items()}
+    def _add_rows(self, matched: _MatchedTable, *, adds_members: bool) -> None:
+        for cells in matched.table.rows:
+            values = {column: _plain(cells[index]) for column, index in matched.positions.items()}
             key = tuple(fold(values[column]) for column in self._key)
-            banner = len(cells) > 1 and len(set(cells)) == 1
-            if banner or not all(key) or not (members or key in self._rows):
+            spans_all_columns = len(cells) > 1 and len(set(cells)) == 1
+            if spans_all_columns or not all(key) or not (adds_members or key in self._rows):
                 continue
             row = self._rows.setdefault(key, {column: values[column] for column in self._key})
-            for column, at in fit.places.items():
-                _fill(row, column, cells[at], fit.table.header[at])
-            if len(key) == 1 and (link := LINK.search(cells[fit.places[self._key[0]]])):
+            for column, index in matched.positions.items():
+                _fill(row, column, cells[index], matched.table.header[index])
+            if len(key) == 1 and (link := LINK.search(cells[matched.positions[self._key[0]]])):
                 self._links.setdefault(key, link[2])
 
     async def _read_member_pages(self) -> None:
-        """A member's own page is the one that its name links to, or else the first hit titled with its whole key."""
-        wanting = [key for key, row in self._rows.items() if len(row) < len(self._columns)]
-        for key in wanting[:_MAX_MEMBER_PAGES]:
+        """Fill the missing cells from the infobox on each member's own page."""
+        incomplete = [key for key, row in self._rows.items() if len(row) < len(self._columns)]
+        for key in incomplete[:_MAX_MEMBER_PAGES]:
             row = self._rows[key]
-            urls = [self._links[key]] if key in self._links else []
-            if not urls:
-                names = [row[column] for column in self._key]
-                hits = await self._visit.search(" ".join(names))
-                terms = set(query_terms(" ".join(names)))
-                urls = [url for url, title in hits if terms <= set(query_terms(title))][:1]
-            for page in await self._visit.open(urls):
-                pairs = [pair for table in _tables(page) if table.header == INFOBOX_HEADER for pair in table.rows]
-                pairs = [pair for pair in pairs if pair[1]]
-                for column, at in _match(self._columns, [label for label, _ in pairs]).items():
-                    _fill(row, column, pairs[at][1], pairs[at][0])
+            for page in await self._browser.open(await self._member_urls(key)):
+                pairs = _infobox_pairs(page)
+                for column, index in _match_headers(self._columns, [label for label, _ in pairs]).items():
+                    _fill(row, column, pairs[index][1], pairs[index][0])
+
+    async def _member_urls(self, key: Key) -> list[str]:
+        """A member's own page is the one that its name links to, or else the first hit titled with its whole key."""
+        if key in self._links:
+            return [self._links[key]]
+        name = " ".join(self._rows[key][column] for column in self._key)
+        terms = set(query_terms(name))
+        return [url for url, title in await self._browser.search(name) if terms <= set(query_terms(title))][:1]
+
+
+def _infobox_pairs(page: Page) -> list[Sequence[str]]:
+    """Each label with its value, where it has one."""
+    return [pair for table in _tables(page) if table.header == INFOBOX_HEADER for pair in table.rows if pair[1]]
 
 
 def _tables(page: Page) -> Iterator[RawTable]:
@@ -178,23 +199,23 @@ def _fill(row: dict[str, str], column: str, cell: str, header: str) -> None:
         row[column] = with_unit(value, _plain(header), column)
 
 
-def _match(columns: Sequence[str], headers: Sequence[str]) -> dict[str, int]:
-    """Pair columns with headers one to one, the most alike first."""
+def _match_headers(columns: Sequence[str], headers: Sequence[str]) -> dict[str, int]:
+    """Pair columns with headers one to one, the most similar first."""
     ours, theirs = [read_name(name) for name in columns], [read_name(without_links(name)) for name in headers]
     pairs = sorted(
-        (-score, a.whole != b.whole, at, column)
+        (-score, a.whole != b.whole, index, column)
         for column, a in zip(columns, ours, strict=True)
-        for at, b in enumerate(theirs)
-        if (score := likeness(a, b)) >= _ALIKE and not conflict(a, b)
+        for index, b in enumerate(theirs)
+        if (score := likeness(a, b)) >= _MIN_HEADER_SIMILARITY and not conflict(a, b)
     )
-    places: dict[str, int] = {}
-    for *_, at, column in pairs:
-        if column not in places and at not in places.values():
-            places[column] = at
-    return places
+    positions: dict[str, int] = {}
+    for *_, index, column in pairs:
+        if column not in positions and index not in positions.values():
+            positions[column] = index
+    return positions
 
 
-def _extracts(prompt: str, pages: list[Page]) -> str:
+def _best_paragraphs(prompt: str, pages: list[Page]) -> str:
     """The paragraphs that share most terms with the question, each with its source."""
     wanted = {term for term in query_terms(prompt) if len(term) > (3 if term.isascii() else 1)}
     shared: dict[str, tuple[int, str]] = {}

@@ -14,12 +14,14 @@ PAGE_SIZE = 12_000
 
 @dataclass(frozen=True)
 class AgentSettings:
+    """The limits of a built-in agent. Builds store a hash of its `repr`, so its name and fields must stay."""
+
     iterations: int = ITERATIONS  # turns that may call tools; one more is left for the answer
     actions: Literal["native", "json"] = "native"
     page_size: int = PAGE_SIZE  # characters in one part of a page
-    seconds: float | None = None  # of the model's own time: our queues, retries and pauses for the web are not its
+    seconds: float | None = None  # of model time, not counting queues, retries or the web
     search_price: float = 0.0
-    scope: str = ""  # keeps this agent's calls apart from those of another with the same prompt
+    scope: str = ""  # part of the cache key: separates two agents with the same prompt
 
     def __post_init__(self) -> None:
         if self.iterations < 1 or self.page_size < 500:
@@ -30,7 +32,9 @@ class AgentSettings:
 
 @dataclass(frozen=True)
 class SystemSettings:
-    spec: str
+    """The system to run."""
+
+    spec: str  # as given to --system
     model: str = ""  # for react, ledger and closed-book
     web: WebSettings = field(default_factory=WebSettings)
     agent: AgentSettings = field(default_factory=AgentSettings)

@@ -140,7 +140,7 @@ async def open_tester(drafter: Drafter, settings: DeepSettings) -> AsyncIterator
         test.timeout,
     )
     judge = models.get(test.judge)
-    async with open_system(chosen, models, drafter.build.work) as connected:
+    async with open_system(chosen, models, drafter.build.work, kinds=["deep"]) as connected:
 
         def system_for(question: Question) -> System:
             if kind not in _RESEARCHERS:

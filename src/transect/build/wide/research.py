@@ -69,7 +69,8 @@ class Researcher:
     @property
     def identity(self) -> list[object]:
         """What its findings depend on, besides the model."""
-        return [prompts_hash(), *([self.web.identity, self.settings] if self.web else [])]
+        prompts = prompts_hash("ledger" if self.web else "closed-book", ["wide"], self.settings)
+        return [prompts, *([self.web.identity, self.settings] if self.web else [])]
 
     async def recall(self, question: Question) -> Answer:
         answer = await ClosedBook(self.model, self._settings(question)).answer(question)

@@ -1,4 +1,4 @@
-"""One attempt at one call: what is the same for every provider."""
+"""The base class of the providers' clients, and the helpers that they share."""
 
 import asyncio
 import json
@@ -10,16 +10,18 @@ from typing import Any, NamedTuple
 import httpx2
 
 from transect.errors import InputError
-from transect.models.errors import Fault, from_exception
+from transect.models.errors import CallError, from_exception
 from transect.models.prices import Tokens
 from transect.models.protocol import SAMPLING, Message, Request
-from transect.models.providers.transport import Connections, diverted
-from transect.models.spec import Spec
+from transect.models.providers.transport import Transport, local_handler
+from transect.models.spec import ModelSpec
 
-NO_KEY = "none"  # the clients insist on one, and would otherwise look for other credentials
+NO_KEY = "none"  # the libraries require a key, and would otherwise look for other credentials
 
 
-class Arrival(NamedTuple):
+class ProviderReply(NamedTuple):
+    """A reply as the provider gave it, before it is billed and validated."""
+
     message: Message
     model: str
     tokens: Tokens
@@ -27,57 +29,59 @@ class Arrival(NamedTuple):
     cost: float | None  # where the provider states it
 
 
-class Wire(ABC):
-    def __init__(self, spec: Spec, parameters: Mapping[str, Any], timeout: float) -> None:
+class ProviderClient(ABC):
+    """Makes single attempts at calls to one model. A subclass implements `_exchange`."""
+
+    def __init__(self, spec: ModelSpec, parameters: Mapping[str, Any], timeout: float) -> None:
         self._spec = spec
         self._parameters = parameters
         self._timeout = timeout
-        self._connections = Connections(spec)
+        self._transport = Transport(spec)
 
     @abstractmethod
-    async def _exchange(self, request: Request) -> Arrival:
-        """Post the request and read the reply. An HTTP error raises `Fault`."""
+    async def _exchange(self, request: Request) -> ProviderReply:
+        """Post the request and read the reply. An HTTP error raises `CallError`."""
 
     async def close(self) -> None:
-        await self._connections.aclose()
+        await self._transport.aclose()
 
-    async def send(self, request: Request) -> Arrival:
-        """Raises `Fault`, and nothing else."""
+    async def send(self, request: Request) -> ProviderReply:
+        """Make one attempt. Any failure raises `CallError`."""
         try:
             async with asyncio.timeout(self._timeout):
                 return await self._exchange(request)
-        except Fault:
+        except CallError:
             raise
-        except Exception as error:  # a server that sends nonsense makes the clients raise errors of any class
+        except Exception as error:  # a malformed response makes the libraries raise errors of any class
             raise from_exception(error, self._spec) from None
 
-    async def render(self, request: Request) -> tuple[str, Any]:
+    async def render_request(self, request: Request) -> tuple[str, Any]:
         """The batch API's name for the endpoint, and the body that `send` would post."""
         seen: list[httpx2.Request] = []
 
-        def keep(posted: httpx2.Request) -> httpx2.Response:
+        def capture(posted: httpx2.Request) -> httpx2.Response:
             seen.append(posted)
             return httpx2.Response(400)
 
         try:
-            await self._send_to(keep, request)
-        except Fault as fault:
+            await self._send_to(capture, request)
+        except CallError as error:
             if not seen:
-                raise InputError(fault.describe(self._spec, private=request.private)) from None
+                raise InputError(error.describe(self._spec, private=request.private)) from None
         path = "/v1/responses" if self._spec.provider == "openai" else "/v1/chat/completions"
         return path, json.loads(seen[0].content)
 
-    async def read(self, request: Request, status: int, body: object) -> Arrival:
-        """What `send` would make of this response."""
+    async def parse_response(self, request: Request, status: int, body: object) -> ProviderReply:
+        """Parse a response from a batch file, as `send` would."""
         content = json.dumps(body).encode()
         headers = {"content-type": "application/json"}
         return await self._send_to(lambda _: httpx2.Response(status, headers=headers, content=content), request)
 
-    async def sampling(self, temperature: float | None) -> dict[str, Any]:
+    async def sampling_parameters(self, temperature: float | None) -> dict[str, Any]:
         """The sampling parameters in the body of a request with this temperature."""
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sampling parameters")
-            _, body = await self.render(Request((Message("user", "?"),), temperature=temperature))
+            _, body = await self.render_request(Request((Message("user", "?"),), temperature=temperature))
         sent = {name.replace("topP", "top_p"): value for name, value in body.get("generationConfig", body).items()}
         return {name: sent[name] for name in SAMPLING if sent.get(name) is not None}
 
@@ -89,18 +93,18 @@ class Wire(ABC):
             parameters["tool_choice"] = "none"
         return parameters
 
-    async def _send_to(self, server: Callable[[httpx2.Request], httpx2.Response], request: Request) -> Arrival:
-        before = diverted.set(server)
+    async def _send_to(self, handler: Callable[[httpx2.Request], httpx2.Response], request: Request) -> ProviderReply:
+        before = local_handler.set(handler)
         try:
             return await self.send(request)
         finally:
-            diverted.reset(before)
+            local_handler.reset(before)
 
 
-def ending_of(*reasons: object) -> str:
-    """What a reply's finish reason means, in any server's words."""
+def read_finish_reason(*reasons: object) -> str:
+    """Map any server's finish reason to "", "cut-off" or "refusal"."""
     if any(reason in ("abort", "error", "failed", "cancelled") for reason in reasons):
-        raise Fault("server", "retry", "the provider failed in the middle of its reply")
+        raise CallError("server", "retry", "the provider failed in the middle of its reply")
     if any(reason in ("content_filter", "refusal") for reason in reasons):
         return "refusal"
     return (
@@ -117,6 +121,6 @@ def read_arguments(given: object) -> dict[str, Any] | None:
     return arguments if isinstance(arguments, dict) else None
 
 
-def encodable(text: str) -> str:
-    """Without halves of surrogate pairs, which cut-off JSON leaves in pages and reports."""
+def without_surrogates(text: str) -> str:
+    """Replace lone surrogates, which UTF-8 cannot encode. Truncated JSON leaves them in pages and reports."""
     return text if text.isascii() else text.encode("utf-8", "replace").decode()

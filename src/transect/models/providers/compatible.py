@@ -1,6 +1,6 @@
 """Chat Completions at a compatible server (vLLM, llama.cpp, Ollama, a gateway), posted without a client library.
 
-Such servers leave out fields that pydantic-ai insists on. They can also answer hundreds of calls a second, and
+Such servers leave out fields that pydantic-ai requires. They can also answer hundreds of calls a second, and
 pydantic-ai over OpenAI's client takes several times the CPU for each.
 """
 
@@ -15,28 +15,37 @@ from pydantic_core import to_json
 from transect.models.errors import from_status
 from transect.models.prices import Tokens
 from transect.models.protocol import Message, Request, ToolCall
-from transect.models.providers.base import NO_KEY, Arrival, Wire, encodable, ending_of, read_arguments
-from transect.models.spec import Spec
+from transect.models.providers.base import (
+    NO_KEY,
+    ProviderClient,
+    ProviderReply,
+    read_arguments,
+    read_finish_reason,
+    without_surrogates,
+)
+from transect.models.spec import ModelSpec
 
 _HEADERS = {"Content-Type": "application/json", "Accept": "application/json", "User-Agent": "transect"}
 _REASONING_FIELDS = ("reasoning", "reasoning_content", "reasoning_details", "extra_content")
-_OPENAI_REASONER = re.compile(r"(openai/)?(o\d|gpt-([5-9]|\d\d)(?!-turbo))")
-# Many servers read a chat template's control tokens in a message as the real thing, so that a page or a report could
-# forge a turn. An invisible joiner breaks them on the way out, and is taken out of replies.
+_OPENAI_REASONING_MODEL = re.compile(r"(openai/)?(o\d|gpt-([5-9]|\d\d)(?!-turbo))")
+# Many servers treat a chat template's control tokens inside a message as real, so a page or a report could forge a
+# turn (prompt injection). A zero-width joiner is inserted into them in requests, and removed again from replies.
 _CONTROL = r"(?=[|｜][\w▁]{1,64}[|｜]?>|\w{1,32}\|>|(?:start|end)_of_turn>|/?(?:INST|SYSTEM_PROMPT)\])"
-_WHOLE_CONTROLS = [(opening, re.compile(re.escape(opening) + _CONTROL)) for opening in "<["]
-_BROKEN_CONTROL = re.compile(rf"\u200d(?<=[<\[].){_CONTROL}")
+_CONTROL_TOKENS = [(opening, re.compile(re.escape(opening) + _CONTROL)) for opening in "<["]
+_INSERTED_JOINER = re.compile(rf"\u200d(?<=[<\[].){_CONTROL}")
 
 
-class CompatibleWire(Wire):
-    def __init__(self, spec: Spec, parameters: Mapping[str, Any], timeout: float) -> None:
+class CompatibleClient(ProviderClient):
+    """The client for an OpenAI-compatible server."""
+
+    def __init__(self, spec: ModelSpec, parameters: Mapping[str, Any], timeout: float) -> None:
         super().__init__(spec, parameters, timeout)
         self._url = httpx2.URL(f"{spec.url}/chat/completions")
         self._headers = httpx2.Headers({"Authorization": f"Bearer {spec.key or NO_KEY}", **_HEADERS})
 
-    async def _exchange(self, request: Request) -> Arrival:
+    async def _exchange(self, request: Request) -> ProviderReply:
         posted = httpx2.Request("POST", self._url, headers=self._headers, content=to_json(self._body(request)))
-        response = await self._connections.handle_async_request(posted)
+        response = await self._transport.handle_async_request(posted)
         if not response.is_success:
             raise from_status(response.status_code, _error_body(response), response.headers, self._spec)
         body = response.json()
@@ -45,22 +54,18 @@ class CompatibleWire(Wire):
             raise from_status(
                 code if isinstance(code, int) and code >= 400 else 502, failure, response.headers, self._spec
             )
-        choice, usage = body["choices"][0], body.get("usage") or {}
-        details = usage.get("prompt_tokens_details") or {}
-        sent, cached = int(usage.get("prompt_tokens") or 0), int(details.get("cached_tokens") or 0)
-        # Some servers count reasoning in the total only.
-        written = max(int(usage.get("completion_tokens") or 0), int(usage.get("total_tokens") or 0) - sent)
-        return Arrival(
+        choice = body["choices"][0]
+        return ProviderReply(
             _from_message(choice["message"]),
             str(body.get("model") or self._spec.model),
-            Tokens(sent, written, min(cached, sent)),
-            "refusal" if choice["message"].get("refusal") else ending_of(choice.get("finish_reason")),
+            _token_counts(body.get("usage") or {}),
+            "refusal" if choice["message"].get("refusal") else read_finish_reason(choice.get("finish_reason")),
             None,
         )
 
     def _body(self, request: Request) -> dict[str, Any]:
         body = {"model": self._spec.model, "messages": _to_messages(request.messages), **self._parameters_for(request)}
-        if _OPENAI_REASONER.match(self._spec.model):  # behind a gateway; any other server knows max_tokens best
+        if _OPENAI_REASONING_MODEL.match(self._spec.model):  # behind a gateway; other servers expect max_tokens
             if "max_tokens" in body:
                 body["max_completion_tokens"] = body.pop("max_tokens")
             if body.get("reasoning_effort") != "none":
@@ -78,6 +83,14 @@ class CompatibleWire(Wire):
         return body | extra
 
 
+def _token_counts(usage: dict[str, Any]) -> Tokens:
+    details = usage.get("prompt_tokens_details") or {}
+    sent, cached = int(usage.get("prompt_tokens") or 0), int(details.get("cached_tokens") or 0)
+    # Some servers count reasoning in the total only.
+    output = max(int(usage.get("completion_tokens") or 0), int(usage.get("total_tokens") or 0) - sent)
+    return Tokens(sent, output, min(cached, sent))
+
+
 def _error_body(response: httpx2.Response) -> object:
     try:
         return response.json()
@@ -88,11 +101,11 @@ def _error_body(response: httpx2.Response) -> object:
 def _to_messages(messages: Sequence[Message]) -> list[dict[str, Any]]:
     turns: list[dict[str, Any]] = []
     for message in messages:
-        text = encodable(message.text)
-        for opening, control in _WHOLE_CONTROLS:
+        text = without_surrogates(message.text)
+        for opening, control in _CONTROL_TOKENS:
             text = control.sub(f"{opening}\u200d", text)
         if turns and turns[-1]["role"] == message.role and message.role in ("system", "user"):
-            turns[-1]["content"] += f"\n\n{text}"  # many chat templates insist that the roles alternate
+            turns[-1]["content"] += f"\n\n{text}"  # many chat templates require that the roles alternate
             continue
         kept = json.loads(message.native).get("chat", {}) if message.native else {}
         turn = {"role": message.role, "content": text, **kept.get("message", {})}
@@ -107,7 +120,7 @@ def _to_messages(messages: Sequence[Message]) -> list[dict[str, Any]]:
 
 
 def _to_call(call: ToolCall) -> dict[str, Any]:
-    arguments = encodable(json.dumps(dict(call.arguments or {}), ensure_ascii=False))
+    arguments = without_surrogates(json.dumps(dict(call.arguments or {}), ensure_ascii=False))
     return {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": arguments}}
 
 
@@ -125,7 +138,7 @@ def _from_message(message: dict[str, Any]) -> Message:
     # Only a turn that calls tools needs its reasoning back, and some servers reject it on any other.
     kept = {"message": _reasoning(message), "calls": signatures} if calls else {}
     native = json.dumps({"chat": kept}) if any(kept.values()) else ""
-    return Message("assistant", _BROKEN_CONTROL.sub("", encodable(content)), tuple(calls), native=native)
+    return Message("assistant", _INSERTED_JOINER.sub("", without_surrogates(content)), tuple(calls), native=native)
 
 
 def _reasoning(fields: dict[str, Any]) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Between Transect's messages and pydantic-ai's."""
+"""Convert between Transect's messages and pydantic-ai's."""
 
 import json
 from collections.abc import Collection, Sequence
@@ -11,13 +11,14 @@ from pydantic_ai.output import OutputObjectDefinition
 from pydantic_ai.tools import ToolDefinition
 
 from transect.models.protocol import Message, Request, ToolCall
-from transect.models.providers.base import encodable, read_arguments
+from transect.models.providers.base import read_arguments, without_surrogates
 
 
 def to_history(messages: Sequence[Message], breakpoints: Collection[str]) -> list[ai.ModelMessage]:
-    """Consecutive user messages become one turn: in parts where a part can end the cached prefix, else one text.
+    """The messages as a pydantic-ai history. Consecutive user messages become one turn.
 
-    `breakpoints` names the roles whose messages the provider lets end it.
+    `breakpoints` names the roles after which the provider accepts a cache breakpoint. A turn that holds a breakpoint
+    stays in parts, and any other is joined into one text.
     """
     history: list[ai.ModelMessage] = []
     parts: list[ai.ModelRequestPart] = []
@@ -30,7 +31,7 @@ def to_history(messages: Sequence[Message], breakpoints: Collection[str]) -> lis
             turn.clear()
 
     for message in messages:
-        text = encodable(message.text)
+        text = without_surrogates(message.text)
         if message.role == "user":
             turn.append(text)
         else:
@@ -51,6 +52,7 @@ def to_history(messages: Sequence[Message], breakpoints: Collection[str]) -> lis
 
 
 def to_parameters(request: Request) -> ModelRequestParameters:
+    """The request's tools and schema, in pydantic-ai's form."""
     tools = [
         ToolDefinition(name=t.name, description=t.description, parameters_json_schema=dict(t.parameters), strict=False)
         for t in request.tools
@@ -62,15 +64,18 @@ def to_parameters(request: Request) -> ModelRequestParameters:
 
 
 def from_response(response: ai.ModelResponse) -> Message:
+    """The assistant's message in a pydantic-ai response."""
     calls = tuple(
         ToolCall(call.tool_call_id, call.tool_name, read_arguments(call.args)) for call in response.tool_calls
     )
     plain = all(isinstance(part, ai.TextPart) and not (part.id or part.provider_details) for part in response.parts)
-    return Message("assistant", encodable(response.text or ""), calls, native="" if plain else _to_native(response))
+    return Message(
+        "assistant", without_surrogates(response.text or ""), calls, native="" if plain else _to_native(response)
+    )
 
 
 def _to_native(response: ai.ModelResponse) -> str:
-    # Without times and bookkeeping: it becomes part of the next request, and so of that request's cache key.
+    # Without timestamps: it becomes part of the next request, and so of that request's cache key.
     parts = _parts().dump_python(list(response.parts), exclude_none=True, exclude={"__all__": {"timestamp"}})
     return json.dumps({"provider": response.provider_name, "model": response.model_name, "parts": parts}, default=str)
 
@@ -82,7 +87,7 @@ def _to_response(message: Message) -> ai.ModelResponse:
         response = ai.ModelResponse(kept, provider_name=native["provider"], model_name=native["model"])
         if (response.text or "") == message.text and len(response.tool_calls) == len(message.tool_calls):
             return response  # otherwise the caller has edited the message
-    parts: list[ai.ModelResponsePart] = [ai.TextPart(encodable(message.text))] if message.text else []
+    parts: list[ai.ModelResponsePart] = [ai.TextPart(without_surrogates(message.text))] if message.text else []
     parts += [ai.ToolCallPart(call.name, dict(call.arguments or {}), call.id) for call in message.tool_calls]
     return ai.ModelResponse(parts)
 

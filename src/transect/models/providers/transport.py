@@ -1,4 +1,4 @@
-"""The connections under the providers' client libraries."""
+"""The HTTP transport that every provider's client uses."""
 
 import ssl
 import urllib.request
@@ -9,46 +9,39 @@ from urllib.parse import urlsplit
 
 import httpx2
 
-from transect.models.spec import Spec
+from transect.models.spec import ModelSpec
 
 _CONNECT_SECONDS = 10.0
-# While it is set, requests go to this function and not to the network: batch files use the live calls' own code.
-diverted: ContextVar[Callable[[httpx2.Request], httpx2.Response] | None] = ContextVar("diverted", default=None)
+# While this is set, requests go to it and not to the network, so that batch files reuse the code of live calls.
+local_handler: ContextVar[Callable[[httpx2.Request], httpx2.Response] | None] = ContextVar(
+    "local_handler", default=None
+)
 
 
-class Connections(httpx2.AsyncBaseTransport):
-    """A stack of single connections. httpx's own pool scans them all at every step: with 64, that doubles its time.
+class Transport(httpx2.AsyncBaseTransport):
+    """httpx's connection pool, for one model's address.
 
     The credentials of a base URL are added here, so that no library above can log them.
     """
 
-    def __init__(self, spec: Spec) -> None:
+    def __init__(self, spec: ModelSpec) -> None:
         self._spec = spec
-        self._idle: list[httpx2.AsyncHTTPTransport] = []
-        self._all: list[httpx2.AsyncHTTPTransport] = []
-        self._proxy = _proxy_for(spec.url)
+        limits = httpx2.Limits(max_connections=None, max_keepalive_connections=None)  # `retry.py` limits the calls
+        self._pool = httpx2.AsyncHTTPTransport(verify=_tls(), proxy=_proxy_for(spec.url), limits=limits)
 
     async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
-        if divert := diverted.get():
-            return divert(request)
+        if handler := local_handler.get():
+            return handler(request)
         # The caller times the whole call, which is cheaper than a timer for each read and write.
         request.extensions = {**request.extensions, "timeout": {"connect": _CONNECT_SECONDS}}
         if self._spec.login or self._spec.query:
             request = self._with_credentials(request)
-        if not self._idle:
-            self._all.append(httpx2.AsyncHTTPTransport(verify=_tls(), proxy=self._proxy))
-            self._idle.append(self._all[-1])
-        connection = self._idle.pop()
-        try:
-            response = await connection.handle_async_request(request)
-            await response.aread()
-        finally:
-            self._idle.append(connection)
+        response = await self._pool.handle_async_request(request)
+        await response.aread()
         return response
 
     async def aclose(self) -> None:
-        for connection in self._all:
-            await connection.aclose()
+        await self._pool.aclose()
 
     def _with_credentials(self, request: httpx2.Request) -> httpx2.Request:
         headers = request.headers.copy()

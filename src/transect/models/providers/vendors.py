@@ -10,13 +10,13 @@ from pydantic_ai.direct import model_request
 from pydantic_ai.models import Model
 from pydantic_ai.settings import ModelSettings
 
-from transect.models.errors import Fault, from_exception, from_status
+from transect.models.errors import CallError, from_exception, from_status
 from transect.models.prices import Tokens
 from transect.models.protocol import Request
-from transect.models.providers.base import NO_KEY, Arrival, Wire, ending_of
+from transect.models.providers.base import NO_KEY, ProviderClient, ProviderReply, read_finish_reason
 from transect.models.providers.messages import from_response, to_history, to_parameters
 from transect.models.settings import TIMEOUT
-from transect.models.spec import Spec
+from transect.models.spec import ModelSpec
 
 # Anthropic requires a limit. This one leaves room for reasoning, and needs no streaming.
 _ANTHROPIC_MAX_TOKENS = 16_000
@@ -29,16 +29,18 @@ _STATUSES = {
 }
 
 
-class VendorWire(Wire):
-    def __init__(self, spec: Spec, parameters: Mapping[str, Any], timeout: float) -> None:
+class VendorClient(ProviderClient):
+    """The client for OpenAI, Anthropic, Gemini and OpenRouter."""
+
+    def __init__(self, spec: ModelSpec, parameters: Mapping[str, Any], timeout: float) -> None:
         super().__init__(spec, parameters, timeout)
-        transport = _NamingProvider(self._connections) if spec.provider == "openrouter" else self._connections
+        transport = _OpenRouterTransport(self._transport) if spec.provider == "openrouter" else self._transport
         self._model = _connect(spec, httpx2.AsyncClient(transport=transport, timeout=max(timeout, TIMEOUT)))
         self._breakpoints = ["user"] if self._model.profile.get("supports_cache") else []
         if spec.provider == "anthropic":
             self._breakpoints = ["user", "tool"]
 
-    async def _exchange(self, request: Request) -> Arrival:
+    async def _exchange(self, request: Request) -> ProviderReply:
         try:
             response = await model_request(
                 self._model,
@@ -48,14 +50,14 @@ class VendorWire(Wire):
                 instrument=False,
             )
         except (errors.AgentRunError, errors.UserError) as error:
-            raise self._fault(error) from None
+            raise self._classify(error) from None
         details, used = response.provider_details or {}, response.usage
         sent = max(used.input_tokens, used.cache_read_tokens + used.cache_write_tokens)
-        return Arrival(
+        return ProviderReply(
             from_response(response),
             response.model_name or self._spec.model,
             Tokens(sent, used.output_tokens, used.cache_read_tokens, used.cache_write_tokens),
-            ending_of(response.finish_reason, details.get("finish_reason")),
+            read_finish_reason(response.finish_reason, details.get("finish_reason")),
             details.get("cost"),
         )
 
@@ -76,12 +78,14 @@ class VendorWire(Wire):
                 settings["anthropic_cache_instructions"] = True
         return cast(ModelSettings, settings)
 
-    def _fault(self, error: Exception) -> Fault:
+    def _classify(self, error: Exception) -> CallError:
         if isinstance(error, errors.ContentFilterError):
-            return Fault("refusal", "fail", "the provider's content filter blocked the call", str(error))
+            return CallError("refusal", "fail", "the provider's content filter blocked the call", str(error))
         if isinstance(error, errors.UserError):
             about_schema = "structured output" in str(error).lower()
-            return Fault("request", "fail", "the model cannot take this request", str(error), about_schema=about_schema)
+            return CallError(
+                "request", "fail", "the model cannot take this request", str(error), about_schema=about_schema
+            )
         status = getattr(error, "status_code", None) or getattr(error.__cause__, "status_code", 200)
         if status < 300:
             status = next((code for kind, code in _STATUSES.items() if isinstance(error, kind)), status)
@@ -91,8 +95,8 @@ class VendorWire(Wire):
         return from_status(status, body, headers, self._spec)
 
 
-class _NamingProvider(httpx2.AsyncBaseTransport):
-    """pydantic-ai rejects an OpenRouter reply that does not name its upstream, and a proxy may leave that out."""
+class _OpenRouterTransport(httpx2.AsyncBaseTransport):
+    """Adds the `provider` field to an OpenRouter reply: pydantic-ai requires it, and a proxy may leave it out."""
 
     def __init__(self, inner: httpx2.AsyncBaseTransport) -> None:
         self._inner = inner
@@ -104,7 +108,7 @@ class _NamingProvider(httpx2.AsyncBaseTransport):
         return response
 
 
-def _connect(spec: Spec, http: httpx2.AsyncClient) -> Model:
+def _connect(spec: ModelSpec, http: httpx2.AsyncClient) -> Model:
     """The provider's client, with its own retries off."""
     key = spec.key or NO_KEY
     if spec.provider == "anthropic":

@@ -1,13 +1,14 @@
-"""The three agents that share the loop."""
+"""The three built-in agents, and a dry run's estimate of them."""
 
 from dataclasses import dataclass, field
+from typing import assert_never
 
 from transect.models.prices import estimate_tokens
 from transect.models.protocol import Model
 from transect.models.session import Models
 from transect.records import Answer, Question
-from transect.systems.agents.instructions import prompt, task_text
-from transect.systems.agents.ledger import Entry
+from transect.systems.agents.instructions import prompt, prompt_names, task_text
+from transect.systems.agents.ledger import SourcedValue
 from transect.systems.agents.ledger_tools import MEMORY, NotesToolbox, TableToolbox
 from transect.systems.agents.loop import run_agent
 from transect.systems.agents.toolbox import Toolbox, WebToolbox
@@ -20,18 +21,17 @@ _INSTRUCTION_TOKENS, _TURN_TOKENS, _ANSWER_TOKENS = 600, 300, 2000  # guesses, f
 
 @dataclass(frozen=True)
 class ClosedBook:
-    """The model alone."""
+    """The model alone, with no tools."""
 
     model: Model
     settings: AgentSettings = field(default_factory=AgentSettings)
 
     async def answer(self, question: Question, repeat: int = 0) -> Answer:
-        instructions = f"{prompt('closed_book')}\n\n{_form(question)}"
-        return await _run(self.model, Toolbox(), instructions, question, repeat, self.settings)
+        return await _run("closed-book", self.model, Toolbox(), question, repeat, self.settings)
 
 
 @dataclass(frozen=True)
-class _Researcher:
+class _WebAgent:
     model: Model
     web: Web
     settings: AgentSettings = field(default_factory=AgentSettings)
@@ -39,58 +39,57 @@ class _Researcher:
     def _web_tools(self, question: Question) -> WebTools:
         return WebTools(self.web, question.language, self.settings.page_size)
 
-    async def _research(self, toolbox: Toolbox, form: str, question: Question, repeat: int) -> Answer:
-        instructions = f"{prompt('research').format(iterations=self.settings.iterations)}\n\n{form}"
-        return await _run(self.model, toolbox, instructions, question, repeat, self.settings)
 
-
-class React(_Researcher):
-    """Search, open and find, with all that it has read in its context."""
+class React(_WebAgent):
+    """A ReAct agent with search, open and find. Everything that it has read stays in its context."""
 
     async def answer(self, question: Question, repeat: int = 0) -> Answer:
-        return await self._research(WebToolbox(self._web_tools(question)), _form(question), question, repeat)
+        return await _run("react", self.model, WebToolbox(self._web_tools(question)), question, repeat, self.settings)
 
 
-class LedgerAgent(_Researcher):
-    """Keeps its table or notes outside the conversation, and only what a quote supports."""
+class LedgerAgent(_WebAgent):
+    """Keeps its table or notes outside the conversation. Each entry needs a quote that supports it."""
 
     async def answer(self, question: Question, repeat: int = 0) -> Answer:
-        if question.kind == "wide":
-            return (await self.table(question, repeat))[0]
-        form = prompt("ledger_report").format(memory=MEMORY)
-        return await self._research(NotesToolbox(self._web_tools(question)), form, question, repeat)
+        match question.kind:
+            case "wide":
+                answer, _ = await self.table(question, repeat)
+                return answer
+            case "deep":
+                toolbox = NotesToolbox(self._web_tools(question))
+                return await _run("ledger", self.model, toolbox, question, repeat, self.settings)
+            case _:
+                assert_never(question.kind)
 
-    async def table(self, question: Question, repeat: int = 0) -> tuple[Answer, list[dict[str, Entry]]]:
-        """The answer, and each row's filled cells by column, with their sources."""
+    async def table(self, question: Question, repeat: int = 0) -> tuple[Answer, list[dict[str, SourcedValue]]]:
+        """The answer to a wide task, and each row's filled cells by column, with their sources."""
         toolbox = TableToolbox(self._web_tools(question), question)
-        answer = await self._research(toolbox, prompt("ledger_table").format(memory=MEMORY), question, repeat)
+        answer = await _run("ledger", self.model, toolbox, question, repeat, self.settings)
         return answer, toolbox.ledger.rows
 
 
-def plan_task(kind: str, question: Question, settings: AgentSettings, model: Model, models: Models) -> None:
+def plan_task(agent: str, question: Question, settings: AgentSettings, model: Model, models: Models) -> None:
     """Add one task to a dry run's estimate."""
     start = _INSTRUCTION_TOKENS + estimate_tokens(task_text(question))
-    if kind == "closed-book":
+    if agent == "closed-book":
         models.plan(model, calls=1, input_tokens=start, output_tokens=_ANSWER_TOKENS)
         return
     turns, page = settings.iterations, settings.page_size // 4
-    in_view = min(MEMORY, turns / 2) * page + _ANSWER_TOKENS if kind == "ledger" else turns / 2 * page
+    in_context = min(MEMORY, turns / 2) * page + _ANSWER_TOKENS if agent == "ledger" else turns / 2 * page
     models.plan(
         model,
         calls=turns + 1,
-        input_tokens=round(start + in_view),
+        input_tokens=round(start + in_context),
         output_tokens=_TURN_TOKENS + _ANSWER_TOKENS // (turns + 1),
         fees=turns * settings.search_price,
     )
-    models.note(f"The estimate supposes {turns} iterations on every task, each with one search and one part of a page.")
-
-
-def _form(question: Question) -> str:
-    return prompt("table" if question.kind == "wide" else "report")
+    models.note(f"The estimate assumes {turns} iterations on every task, each with one search and one part of a page.")
 
 
 async def _run(
-    model: Model, toolbox: Toolbox, instructions: str, question: Question, repeat: int, settings: AgentSettings
+    agent: str, model: Model, toolbox: Toolbox, question: Question, repeat: int, settings: AgentSettings
 ) -> Answer:
+    template = "\n\n".join(map(prompt, prompt_names(agent, question.kind)))
+    instructions = template.format(iterations=settings.iterations, memory=MEMORY)
     task = task_text(question)
     return await run_agent(model, toolbox, instructions, task, settings, task_id=question.task_id, repeat=repeat)

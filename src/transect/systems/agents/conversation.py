@@ -1,4 +1,4 @@
-"""An agent's context, and the two ways in which a model may name its actions: native tool calls, or JSON."""
+"""An agent's message history, and the two ways in which a model may act: native tool calls, or JSON in its text."""
 
 import json
 from collections.abc import Sequence
@@ -9,21 +9,25 @@ from pydantic_core import from_json
 
 from transect.models.protocol import Message, Request, Tool, ToolCall
 from transect.models.structured import json_reply
+from transect.reasoning import strip_reasoning
 from transect.records import object_schema
 from transect.systems.agents.instructions import prompt
-from transect.systems.agents.toolbox import Toolbox, refusal
-from transect.tables.extract import strip_reasoning
+from transect.systems.agents.toolbox import Toolbox, tool_error
 from transect.web.tools import ToolResult
 
-_WITHHELD = refusal("this result does not fit in your context. Make fewer calls at once, or use find")
+_WITHHELD = tool_error("this result does not fit in your context. Make fewer calls at once, or use find")
 
 
 class Action(NamedTuple):
+    """What a reply asks for: tool calls, or else to answer with this text."""
+
     text: str
     calls: tuple[ToolCall, ...] = ()
 
 
-class Done(NamedTuple):
+class CompletedCall(NamedTuple):
+    """A tool call with its result."""
+
     call: ToolCall
     result: ToolResult
     seconds: float
@@ -31,13 +35,17 @@ class Done(NamedTuple):
 
 @dataclass
 class Turn:
+    """One reply of the model, and what it got back."""
+
     number: int
-    said: Message | None  # None when the reply was not fit to send back
-    results: list[Done] = field(default_factory=list)
-    remark: str = ""  # the loop's own word to the model
+    reply: Message | None  # None when it is empty or cut off, and so is not sent back
+    results: list[CompletedCall] = field(default_factory=list)
+    feedback: str = ""  # the loop's own message to the model
 
 
 class Conversation:
+    """Builds the request for each turn, and reads its reply."""
+
     def __init__(self, instructions: str, task: str, toolbox: Toolbox, *, as_json: bool, scope: str) -> None:
         self.turns: list[Turn] = []
         self._toolbox, self._task, self._scope = toolbox, task, scope
@@ -48,6 +56,7 @@ class Conversation:
             self._instructions += "\n\n" + prompt("actions").format(tools="\n".join(tools))
 
     def add(self, turn: Turn) -> None:
+        """Append a turn, and drop those beyond the toolbox's `memory`."""
         self.turns.append(turn)
         if self._toolbox.memory:
             del self.turns[: -self._toolbox.memory]
@@ -64,11 +73,12 @@ class Conversation:
         return bool(large)
 
     def request(self, *, last: bool) -> Request:
+        """The next request. The `last` one asks for the final answer."""
         toolbox = self._toolbox
         messages = [Message("system", self._instructions), Message("user", self._task, ends_prefix=True)]
         for turn in self.turns:
-            # Once old turns leave, the history is no longer a prefix of the next request.
-            messages += self._messages(turn, keep=turn is self.turns[-1] and not toolbox.memory)
+            # Once old turns are dropped, the history is no longer a prefix of the next request.
+            messages += self._messages(turn, ends_prefix=turn is self.turns[-1] and not toolbox.memory)
         closing = (toolbox.status() if self.turns else "", toolbox.last_turn if last and toolbox.tools else "")
         messages += [Message("user", text) for text in closing if text]
         allowed = toolbox.closing_tools if last else toolbox.tools
@@ -78,27 +88,28 @@ class Conversation:
         return Request(tuple(messages), tools=toolbox.tools, must_answer=must_answer, scope=self._scope)
 
     def read(self, message: Message, *, cut_off: bool) -> Action:
+        """What the model's message asks for."""
         if not self._as_json:
             return Action(message.text, message.tool_calls)
-        said = strip_reasoning(message.text).strip()
-        fields = _beginning(said) if cut_off else json_reply(said)
+        text = strip_reasoning(message.text).strip()
+        fields = _partial_json(text) if cut_off else json_reply(text)
         if isinstance(fields, dict) and "tool" in fields:
             fields = {"calls": [fields]}
         if not isinstance(fields, dict) or not fields.keys() & {"calls", "answer"}:
-            return Action("" if said.startswith("{") else said)  # a server may ignore the schema
+            return Action("" if text.startswith("{") else text)  # a server may ignore the schema
         calls, answer = fields.get("calls"), fields.get("answer")
         listed = [call for call in calls if isinstance(call, dict)] if isinstance(calls, list) else []
         return Action(answer if isinstance(answer, str) else "", tuple(map(_call, listed)))
 
-    def _messages(self, turn: Turn, *, keep: bool) -> list[Message]:
-        messages = [turn.said] if turn.said else []
+    def _messages(self, turn: Turn, *, ends_prefix: bool) -> list[Message]:
+        messages = [turn.reply] if turn.reply else []
         for number, (call, result, _) in enumerate(turn.results, 1):
-            ends = keep and number == len(turn.results)
+            ends = ends_prefix and number == len(turn.results)
             if self._as_json:
                 messages.append(Message("user", f"Result {number} ({call.name}):\n{result.text}", ends_prefix=ends))
             else:
                 messages.append(Message("tool", result.text, answers=call, ends_prefix=ends))
-        return [*messages, Message("user", turn.remark)] if turn.remark else messages
+        return [*messages, Message("user", turn.feedback)] if turn.feedback else messages
 
 
 def _schema(tools: Sequence[Tool]) -> dict[str, Any]:
@@ -115,7 +126,7 @@ def _call(fields: dict[str, Any]) -> ToolCall:
     return ToolCall("", str(fields.get("tool")), arguments if isinstance(arguments, dict) else None)
 
 
-def _beginning(text: str) -> object:
+def _partial_json(text: str) -> object:
     try:
         return from_json(text, allow_partial="trailing-strings")
     except (ValueError, TypeError):

@@ -13,81 +13,88 @@ from transect.web.pages.mentions import Line, Member, page_lines
 from transect.web.pages.passages import LINK, without_links
 from transect.web.urls import url_key
 
-MAX_QUOTE = 600  # a whole page would bear almost any value
+MAX_QUOTE = 600  # a whole page would contain almost any value
 # Models copy words well, and table bars, emphasis, spacing and the shape of quotation marks badly.
 _GAP = r"[\s|*\\]+"
-_ALIKE = str.maketrans("‘’“”‐‑‒–—−", "''\"\"------")
+_SAME_PUNCTUATION = str.maketrans("‘’“”‐‑‒–—−", "''\"\"------")
 _MARGIN = 30
 
 
-class UnsupportedError(Exception):
-    """An entry was refused. The message tells the model why."""
+class RejectedEntryError(Exception):
+    """An entry in the table or the notes was rejected. The message tells the model why."""
 
 
 @dataclass(frozen=True)
 class Quote:
-    """A quote as the page has it, and the same with the words around it."""
+    """A quote as the page has it. `context` adds the words around it."""
 
     url: str
     text: str
     context: str
     lines: tuple[Line, ...]  # those that it touches
 
-    def bears(self, value: str, column: Column) -> bool:
-        # The context stops a quote from making a value by where it is cut: "234" out of "1,234,567".
+    def contains_value(self, value: str, column: Column) -> bool:
+        """Whether the quote states this value."""
+        # The context catches a quote that is cut in the middle of a value: "234" out of "1,234,567".
         return bears(self.text, value, column) and bears(self.context, value, column)
 
     def support(self, value: str, column: Column, facts: Sequence[str] = ()) -> Source | None:
-        """The source of a value that the quote bears, or that follows from `facts`, each of which it bears."""
-        if self.bears(value, column):
+        """The source of a value that the quote contains, or that is derived from `facts` that it contains."""
+        if self.contains_value(value, column):
             return Source(url=self.url, quote=self.text)
-        if facts and all(not is_blank(fact) and self.bears(fact, Column(name="")) for fact in facts):
+        if facts and all(not is_blank(fact) and self.contains_value(fact, Column(name="")) for fact in facts):
             return Source(url=self.url, quote=self.text, derived=True)
         return None
 
 
-class Evidence:
+class ShownPages:
+    """The passages that one agent has been shown, by page."""
+
     def __init__(self) -> None:
         self._passages: defaultdict[str, dict[str, str]] = defaultdict(dict)  # page -> text -> its URL as shown
         self._redirects: dict[str, str] = {}
 
     def add(self, url: str, text: str, asked_as: str = "") -> None:
+        """Record a passage. `asked_as` is the URL that the model opened, which may have redirected to `url`."""
         for form in (without_links(text), text):  # a model may quote a link as its words, or whole
             self._passages[url_key(url)][unicodedata.normalize("NFC", form)] = url
         if asked_as:
             self._redirects[url_key(asked_as)] = url_key(url)
 
     def find(self, url: str, quote: str) -> list[Quote]:
-        """The places where a page showed this quote. Raises `UnsupportedError` when there is none."""
+        """The places where a page showed this quote. Raises `RejectedEntryError` when there is none."""
         passages = self._shown(url)
         if not passages:
-            raise UnsupportedError("you have not been shown that URL; open it, and quote it on a later turn")
-        words = [word for word in re.split(_GAP, unicodedata.normalize("NFC", quote).translate(_ALIKE)) if word]
+            raise RejectedEntryError("you have not been shown that URL; open it, and quote it on a later turn")
+        words = [
+            word for word in re.split(_GAP, unicodedata.normalize("NFC", quote).translate(_SAME_PUNCTUATION)) if word
+        ]
         if not words or len(" ".join(words)) > MAX_QUOTE:
-            raise UnsupportedError(f"a quote must have 1 to {MAX_QUOTE} characters")
+            raise RejectedEntryError(f"a quote must have 1 to {MAX_QUOTE} characters")
         pattern = re.compile(_GAP.join(map(re.escape, words)), re.IGNORECASE)
-        places = [
+        quotes = [
             _quote(shown_url, text, found.start(), found.end())
             for text, shown_url in passages.items()
-            for found in pattern.finditer(text.translate(_ALIKE))
+            for found in pattern.finditer(text.translate(_SAME_PUNCTUATION))
         ]
-        if not places:
-            raise UnsupportedError("the quote is not in what that page showed you; copy one stretch exactly")
-        return places[:50]
+        if not quotes:
+            raise RejectedEntryError("the quote is not in what that page showed you; copy one stretch exactly")
+        return quotes[:50]
 
-    def line_bearing(self, url: str, value: str, column: Column) -> Source | None:
-        """A line of the page that bears the value, such as the heading that names a grid's year."""
+    def line_containing(self, url: str, value: str, column: Column) -> Source | None:
+        """A line of the page that contains the value, such as the heading that names a grid's year."""
         for text, shown_url in self._shown(url).items():
             for line in text.splitlines():
                 if len(line) <= MAX_QUOTE and bears(line, value, column):
                     return Source(url=shown_url, quote=line.strip())
         return None
 
-    def names(self, url: str, member: Member) -> bool:
+    def mentions(self, url: str, member: Member) -> bool:
+        """Whether the page names this member."""
         return any(member.is_named(text) for text in self._shown(url) if not LINK.search(text))
 
     def link_of(self, url: str, key: Sequence[str]) -> str:
-        """Where the member's name leads, on a line of the page that holds its whole key."""
+        """The URL that the member's name links to, on a line of the page that holds its whole key."""
         parts = [fold(part) for part in key]
         for line in (line for text in self._shown(url) for line in text.splitlines()):
             for words, target in LINK.findall(line):
@@ -111,7 +118,7 @@ def _quote(url: str, text: str, start: int, end: int) -> Quote:
 
 
 def _around(text: str, start: int, end: int) -> str:
-    """The stretch with a margin on each side that cuts no word or number in two."""
+    """The span with a margin on each side that cuts no word or number in two."""
     before = re.search(r"[0-9A-Za-z.,+-]*$", text[max(0, start - 2 * _MARGIN) : max(0, start - _MARGIN)])
     after = re.match(r"[0-9A-Za-z.,]*", text[end + _MARGIN : end + 2 * _MARGIN])
     assert before and after

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from transect.records import Source
-from transect.systems.agents.evidence import Evidence, UnsupportedError
+from transect.systems.agents.evidence import RejectedEntryError, ShownPages
 from transect.web.urls import linkable
 
 _MARK = re.compile(r"( ?)[\[【](N\d+(?:\s*[,;，、]\s*N?\d+)*)[\]】]")
@@ -12,24 +12,30 @@ _MARK = re.compile(r"( ?)[\[【](N\d+(?:\s*[,;，、]\s*N?\d+)*)[\]】]")
 
 @dataclass(frozen=True)
 class Note:
+    """A claim with its source."""
+
     claim: str
     source: Source
 
 
 class Notebook:
-    def __init__(self, evidence: Evidence) -> None:
+    """The notes of one task, numbered from 1."""
+
+    def __init__(self, evidence: ShownPages) -> None:
         self.notes: list[Note] = []
         self._evidence = evidence
 
     def add(self, claim: str, url: str, quote: str) -> None:
+        """Add a note. Raises `RejectedEntryError` unless the model was shown the quote."""
         if not claim.strip():
-            raise UnsupportedError("the claim is empty")
-        place = self._evidence.find(url, quote)[0]
-        note = Note(" ".join(claim.split()), Source(url=place.url, quote=place.text))
+            raise RejectedEntryError("the claim is empty")
+        found = self._evidence.find(url, quote)[0]
+        note = Note(" ".join(claim.split()), Source(url=found.url, quote=found.text))
         if note not in self.notes:
             self.notes.append(note)
 
     def status(self) -> str:
+        """The notes as the model sees them each turn."""
         lines = [
             f'[N{number}] {note.claim} ({note.source.url}: "{" ".join(note.source.quote.split())}")'
             for number, note in enumerate(self.notes, 1)

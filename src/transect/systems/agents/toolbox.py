@@ -1,12 +1,12 @@
 """What one agent can do during one task. Agents share the loop, and differ in their toolbox and their prompt."""
 
 from transect.models.protocol import Tool, ToolCall
-from transect.tables.extract import strip_reasoning
+from transect.reasoning import strip_reasoning
 from transect.web.tools import WEB_TOOLS, ToolResult, WebTools
 
 
 class Toolbox:
-    """No tools at all."""
+    """The base class, which has no tools."""
 
     tools: tuple[Tool, ...] = ()
     closing_tools: tuple[Tool, ...] = ()  # those still allowed on the last turn
@@ -14,13 +14,14 @@ class Toolbox:
     last_turn = "You have no tool calls left. Give your final answer now, from what you have found."
 
     async def call(self, call: ToolCall) -> ToolResult:
-        return refusal(f"there is no tool named {call.name!r}")
+        """Make one tool call. A mistake of the model's is a result too."""
+        return tool_error(f"there is no tool named {call.name!r}")
 
     def shown(self, call: ToolCall, result: ToolResult) -> None:
-        """The model has now read this result."""
+        """Called once the model has read this result."""
 
     def status(self) -> str:
-        """Shown after each turn, and not kept in the conversation."""
+        """A text that the model is shown after each turn. It is not kept in the conversation."""
         return ""
 
     def objection(self, reply: str) -> str:
@@ -44,5 +45,6 @@ class WebToolbox(Toolbox):
         return await self._web.call(call.name, call.arguments)
 
 
-def refusal(problem: str) -> ToolResult:
-    return ToolResult(f"Error: {problem}", error=problem)
+def tool_error(message: str) -> ToolResult:
+    """The result of a tool call that could not be made."""
+    return ToolResult(f"Error: {message}", error=message)

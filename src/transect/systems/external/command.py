@@ -14,7 +14,7 @@ from pathlib import Path
 
 from transect.errors import InputError, ServiceError
 from transect.records import Answer, Question
-from transect.systems.external.exchange import MAX_REPLY_BYTES, MISNAMED, no_answer, read_reply, task_fields
+from transect.systems.external.exchange import MAX_REPLY_BYTES, NO_SYSTEM, no_answer, read_reply, task_fields
 
 _SUPERVISOR = str(Path(__file__).with_name("supervisor.py"))
 _SCRIPT_SUFFIXES = (".py", ".sh", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".R", ".jl", ".php", ".jar")
@@ -24,7 +24,7 @@ _ERROR_TAIL = 2000
 
 
 @dataclass(frozen=True)
-class Command:
+class CommandSystem:
     """`line` is the user's own text and goes to the shell as it is. The task's text only ever goes to stdin."""
 
     line: str
@@ -32,76 +32,76 @@ class Command:
 
     async def answer(self, question: Question, repeat: int) -> Answer:
         try:
-            report, output = await self._run(json.dumps(task_fields(question, repeat)).encode() + b"\n")
+            status, output = await self._run(json.dumps(task_fields(question, repeat)).encode() + b"\n")
         except OSError as error:
             raise ServiceError(f"could not start the command: {error.strerror}", "process") from None
-        errors = output.errors.decode("utf-8", "replace").strip()
-        if output.flooded:
+        stderr = output.stderr.decode("utf-8", "replace").strip()
+        if output.too_large:
             return no_answer(question, repeat, "flood", f"wrote more than {MAX_REPLY_BYTES >> 20} MB")
-        if report == "0":
+        if status == "0":
             return read_reply(bytes(output.reply), question, repeat)
-        if report == "timeout":
-            return no_answer(question, repeat, "timeout", f"no answer in {self.timeout:g} s. {errors}".strip())
-        if not report:
-            raise ServiceError(f"the command was stopped from outside. {errors}".strip(), "process")
-        if report == _TRY_AGAIN:
-            raise ServiceError(f"the command reported an outage. {errors}".strip(), "outage")
-        if report in _NOT_FOUND and errors.rpartition("\n")[2].startswith("sh: "):
-            raise ServiceError(f"the shell could not run the command ({errors})", MISNAMED)
-        how = f"killed by signal {report[1:]}" if report.startswith("-") else f"exit code {report}"
-        return no_answer(question, repeat, "crash", f"{how}. {errors}".strip())
+        if status == "timeout":
+            return no_answer(question, repeat, "timeout", f"no answer in {self.timeout:g} s. {stderr}".strip())
+        if not status:
+            raise ServiceError(f"the command was stopped from outside. {stderr}".strip(), "process")
+        if status == _TRY_AGAIN:
+            raise ServiceError(f"the command reported an outage. {stderr}".strip(), "outage")
+        if status in _NOT_FOUND and stderr.rpartition("\n")[2].startswith("sh: "):
+            raise ServiceError(f"the shell could not run the command ({stderr})", NO_SYSTEM)
+        how = f"killed by signal {status[1:]}" if status.startswith("-") else f"exit code {status}"
+        return no_answer(question, repeat, "crash", f"{how}. {stderr}".strip())
 
     async def _run(self, task: bytes) -> tuple[str, "_Output"]:
-        ours, theirs = socket.socketpair()
-        with ours, theirs:
-            ours.setblocking(False)
-            # Cancelled, asyncio would kill the supervisor outright, and the command would live on. So it is asked.
-            supervised = asyncio.create_task(self._supervised(task, ours, theirs))
+        our_end, their_end = socket.socketpair()
+        with our_end, their_end:
+            our_end.setblocking(False)
+            # If cancelled, asyncio would kill the supervisor and leave the command running. So ask it to stop.
+            supervised = asyncio.create_task(self._supervised(task, our_end, their_end))
             try:
                 return await asyncio.shield(supervised)
             except asyncio.CancelledError:
-                _hang_up(ours)
+                _ask_to_stop(our_end)
                 await asyncio.wait([supervised])
                 raise
 
-    async def _supervised(self, task: bytes, ours: socket.socket, theirs: socket.socket) -> tuple[str, "_Output"]:
+    async def _supervised(self, task: bytes, our_end: socket.socket, their_end: socket.socket) -> tuple[str, "_Output"]:
         loop = asyncio.get_running_loop()
         process, output = await loop.subprocess_exec(
-            lambda: _Output(ours),
-            *(sys.executable, "-I", "-S", _SUPERVISOR, str(theirs.fileno()), str(self.timeout), self.line),
+            lambda: _Output(our_end),
+            *(sys.executable, "-I", "-S", _SUPERVISOR, str(their_end.fileno()), str(self.timeout), self.line),
             env={name: value for name, value in os.environ.items() if name != "TRANSECT_PASSPHRASE"},
-            pass_fds=[theirs.fileno()],
-            start_new_session=True,  # a kill aimed at the runner's group must spare the one who cleans up
+            pass_fds=[their_end.fileno()],
+            start_new_session=True,  # killing the runner's process group must not kill the supervisor
         )
-        theirs.close()
+        their_end.close()
         stdin = process.get_pipe_transport(0)
         assert isinstance(stdin, asyncio.WriteTransport)
         stdin.write(task)
         stdin.write_eof()
-        report = await loop.sock_recv(ours, 32)
-        await asyncio.wait([output.closed], timeout=30)  # at once, unless a process out of reach holds the pipes
+        status = await loop.sock_recv(our_end, 32)
+        await asyncio.wait([output.closed], timeout=30)  # at once, unless an escaped process holds the pipes
         process.close()
-        return report.decode(), output
+        return status.decode(), output
 
 
 class _Output(asyncio.SubprocessProtocol):
     """Keeps the reply and the end of stderr, in bounded memory."""
 
-    def __init__(self, line: socket.socket) -> None:
+    def __init__(self, control: socket.socket) -> None:
         self.reply = bytearray()
-        self.errors = b""
-        self.flooded = False
+        self.stderr = b""
+        self.too_large = False
         self.closed: asyncio.Future[None] = asyncio.get_running_loop().create_future()
-        self._line = line
+        self._control = control
 
     def pipe_data_received(self, fd: int, data: bytes) -> None:
         if fd == 2:
-            self.errors = (self.errors + data)[-_ERROR_TAIL:]
+            self.stderr = (self.stderr + data)[-_ERROR_TAIL:]
         elif len(self.reply) + len(data) <= MAX_REPLY_BYTES:
             self.reply += data
-        elif not self.flooded:
-            self.flooded = True
-            _hang_up(self._line)
+        elif not self.too_large:
+            self.too_large = True
+            _ask_to_stop(self._control)
 
     def connection_lost(self, exc: Exception | None) -> None:
         self.closed.set_result(None)
@@ -137,17 +137,27 @@ def _check_program(words: list[str]) -> Path | None:
     runnable = "/" in program and Path(program).is_file() and os.access(program, os.X_OK)
     if not (runnable if "/" in program else _shell("-c", 'command -v "$0"', program).returncode == 0):
         raise InputError(f"the command {program!r} does not exist or is not executable", remedy="Check --system.")
-    first = next((word for word in words[1:] if not word.startswith("-") and word != "run"), "")
-    is_script = first.endswith(_SCRIPT_SUFFIXES) and not program.endswith(_SCRIPT_SUFFIXES)
-    if is_script and not re.search(r"[\s$`*?]", first) and not Path(first).expanduser().is_file():
-        raise InputError("the command's script does not exist", path=first, remedy="Check --system.")
+    if not program.endswith(_SCRIPT_SUFFIXES):
+        _check_script(words[1:])
     return Path(program) if runnable else None
+
+
+def _check_script(arguments: list[str]) -> None:
+    """If an interpreter's first argument names a script, that file must exist."""
+    first = next((word for word in arguments if not word.startswith("-") and word != "run"), "")
+    if (
+        first.endswith(_SCRIPT_SUFFIXES)
+        and not re.search(r"[\s$`*?]", first)
+        and not Path(first).expanduser().is_file()
+    ):
+        raise InputError("the command's script does not exist", path=first, remedy="Check --system.")
 
 
 def _shell(*arguments: str) -> subprocess.CompletedProcess[str]:
     return subprocess.run(["/bin/sh", *arguments], stdin=subprocess.DEVNULL, capture_output=True, text=True)
 
 
-def _hang_up(line: socket.socket) -> None:
+def _ask_to_stop(control: socket.socket) -> None:
+    """The supervisor kills the command when this socket closes."""
     with suppress(OSError):
-        line.shutdown(socket.SHUT_WR)
+        control.shutdown(socket.SHUT_WR)

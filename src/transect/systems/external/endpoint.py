@@ -6,15 +6,17 @@ from urllib.parse import urlsplit
 
 from transect.errors import InputError, ServiceError
 from transect.records import Answer, Question
-from transect.systems.external.exchange import MAX_REPLY_BYTES, MISNAMED, no_answer, read_reply, task_fields
+from transect.systems.external.exchange import MAX_REPLY_BYTES, NO_SYSTEM, no_answer, read_reply, task_fields
 from transect.web.http import Http, Response, fault
 
 TOKEN = "TRANSECT_SYSTEM_TOKEN"
-_OWN_FAULTS = (500, 413)  # the system broke on this task. Other errors come from what stands in front of it
+_SYSTEM_ERRORS = (500, 413)  # the system failed on this task; other errors come from a proxy or gateway
 
 
 @dataclass(frozen=True)
-class Endpoint:
+class EndpointSystem:
+    """`--system URL`."""
+
     url: str
     timeout: float
     http: Http
@@ -27,7 +29,7 @@ class Endpoint:
                 self.url,
                 service="the system's endpoint",
                 secrets=[token],
-                check=_fault,
+                check=_check_response,
                 retry=("connect", "rate-limit", "server"),
                 headers={"Authorization": f"Bearer {token}"} if token else {},
                 json=task_fields(question, repeat),
@@ -38,13 +40,14 @@ class Endpoint:
             if error.kind not in ("timeout", "too-long"):
                 raise
             return no_answer(question, repeat, "timeout" if error.kind == "timeout" else "flood", str(error))
-        if response.status in _OWN_FAULTS:
-            said = response.text.replace(token, "[key]") if token else response.text
-            return no_answer(question, repeat, "crash", f"HTTP {response.status}. {said[:2000]}".strip())
+        if response.status in _SYSTEM_ERRORS:
+            body = response.text.replace(token, "[key]") if token else response.text
+            return no_answer(question, repeat, "crash", f"HTTP {response.status}. {body[:2000]}".strip())
         return read_reply(response.body, question, repeat)
 
 
 def check_url(url: str) -> None:
+    """Raise `InputError` unless the URL has a host and a valid port."""
     try:
         parts = urlsplit(url)
         valid = bool(parts.hostname) and parts.port != 0
@@ -54,7 +57,7 @@ def check_url(url: str) -> None:
         raise InputError("the system's address is not a valid URL", remedy="Write it as http://HOST:PORT/PATH.")
 
 
-def _fault(response: Response) -> ServiceError | None:
+def _check_response(response: Response) -> ServiceError | None:
     if 300 <= response.status < 400 or response.status in (404, 405):
-        return ServiceError(f"this address takes no task (HTTP {response.status})", MISNAMED)
-    return None if response.status in _OWN_FAULTS else fault(response)
+        return ServiceError(f"this address takes no task (HTTP {response.status})", NO_SYSTEM)
+    return None if response.status in _SYSTEM_ERRORS else fault(response)

@@ -1,4 +1,4 @@
-"""What the user's own system is given and may give back, as a command, a function or an endpoint."""
+"""What the user's own system is given and may reply, as a command, a function or an endpoint."""
 
 import hashlib
 import json
@@ -13,11 +13,12 @@ from transect.files.text import decode
 from transect.records import Answer, Question
 
 MAX_REPLY_BYTES = 16 << 20
-MISNAMED = "no-system"  # the kind of failure when SPEC reaches no system at all
+NO_SYSTEM = "no-system"  # the kind of failure when SPEC reaches no system at all
 _RESPONSE_FIELDS = ("response", "answer", "prediction", "report")
 
 
 def task_fields(question: Question, repeat: int) -> dict[str, Any]:
+    """The JSON object that a command or an endpoint is given."""
     return {**question.model_dump(mode="json"), "repeat": repeat}
 
 
@@ -41,7 +42,7 @@ def no_answer(question: Question, repeat: int, stop: str, error: str) -> Answer:
 
 
 def fingerprint(file: Path | None) -> dict[str, str]:
-    """Part of a system's identity: a run must not go on once this file is edited."""
+    """Part of a system's identity: a run must not resume once this file is edited."""
     return {"source": f"{file.name} {hashlib.sha256(file.read_bytes()).hexdigest()[:16]}"} if file else {}
 
 
@@ -53,7 +54,7 @@ def _unwrap(fields: Mapping[str, Any], text: str, question: Question, repeat: in
     answer = Answer(task_id=question.task_id, repeat=repeat, response=text, stop="answered")
     details = {name: fields[name] for name in ("model", "usage", "trace") if fields.get(name) is not None}
     if isinstance(details.get("usage"), Mapping):
-        details["usage"] = {"cost": None, **details["usage"]}  # a cost that is not given is unknown, not nothing
+        details["usage"] = {"cost": None, **details["usage"]}  # a cost that is not given is unknown, not zero
     try:
         return Answer.model_validate(answer.model_dump() | details)
     except ValidationError as error:

@@ -20,7 +20,9 @@ Answerer = Callable[[Question], object]
 
 
 @dataclass(frozen=True)
-class Function:
+class FunctionSystem:
+    """`--system py:MODULE:FUNCTION`, or a function given in Python."""
+
     call: Answerer
     timeout: float
 
@@ -35,7 +37,7 @@ class Function:
             raise
         except (Exception, SystemExit, asyncio.CancelledError) as error:
             task = asyncio.current_task()
-            if task and task.cancelling():  # the run is being stopped: not the function's doing
+            if task and task.cancelling():  # the run is being stopped, so this is not a crash
                 raise
             if not limit.expired():
                 return no_answer(question, repeat, "crash", "".join(traceback.format_exception(error, limit=-3)))
@@ -86,7 +88,7 @@ def load_function(target: str) -> Answerer:
 
 
 def check_function(function: Answerer) -> dict[str, str]:
-    """Refuse a function that cannot take a question. Return what tells it from an edited version of itself."""
+    """Refuse a function that cannot take a question. Return its fingerprint, which an edit changes."""
     try:
         inspect.signature(function).bind(None)
     except TypeError:
@@ -99,11 +101,11 @@ def check_function(function: Answerer) -> dict[str, str]:
     if function.__module__ != "__main__" and Path(code.co_filename).is_file():
         return fingerprint(Path(code.co_filename)) | {"line": str(code.co_firstlineno)}
     # A notebook has no file, and a script's file also holds the call, whose budget or tasks may well change.
-    return {"source": digest(_outline(code))}
+    return {"source": digest(_describe_code(code))}
 
 
-def _outline(value: object) -> str:
-    """What a piece of code does, wherever it stands."""
+def _describe_code(value: object) -> str:
+    """A text for compiled code that does not depend on its file or line numbers."""
     if isinstance(value, CodeType):
-        return repr((value.co_code, value.co_names, [_outline(constant) for constant in value.co_consts]))
+        return repr((value.co_code, value.co_names, [_describe_code(constant) for constant in value.co_consts]))
     return repr(sorted(map(repr, value)) if isinstance(value, frozenset) else value)

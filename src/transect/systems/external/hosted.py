@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -13,8 +14,8 @@ from transect.errors import InputError, ServiceError, StopError
 from transect.files.atomic import write_text
 from transect.models.prices import Tokens
 from transect.models.session import Models
-from transect.models.spec import Spec
-from transect.records import Answer, Question, Record, digest
+from transect.models.spec import ModelSpec
+from transect.records import Answer, Question, Record, Step, Usage, digest
 from transect.store.journal import from_line, to_line
 from transect.systems.agents.instructions import task_text
 from transect.systems.external.endpoint import check_url
@@ -35,8 +36,8 @@ class _Job(Record):
     started: float
 
 
-class Hosted:
-    """`target` is `VENDOR:NAME[@BASE_URL]`. Jobs are noted in `folder`, so that a resumed run pays for none twice."""
+class HostedSystem:
+    """`target` is `VENDOR:NAME[@BASE_URL]`. Job ids are saved in `folder`, so a resumed run pays for none twice."""
 
     def __init__(
         self, target: str, timeout: float, *, http: Http, models: Models, folder: Path, search_price: float | None
@@ -54,13 +55,13 @@ class Hosted:
             raise InputError(f"{name} needs a key", remedy=f"Set {variable} in the environment.")
         self._timeout, self._http, self._models, self._folder = timeout, http, models, folder
         self._search_price = search_price
-        self._tariff = None
+        self._cost_function = None
         if not self._vendor.states_cost:
-            self._tariff = models.tariff(Spec(vendor, self._model, self._url, variable, "", (), ""))
+            self._cost_function = models.cost_function(ModelSpec(vendor, self._model, self._url, variable, "", (), ""))
         self._budgeted = models.bill().budget is not None
-        if self._budgeted and not (self._tariff or self._vendor.states_cost):
+        if self._budgeted and not (self._cost_function or self._vendor.states_cost):
             raise InputError(f"a budget needs a price, and that of {name} is unknown", remedy="Give it with --price.")
-        self._dearest: float | None = None
+        self._highest_cost: float | None = None
         self._first = asyncio.Lock()
 
     async def answer(self, question: Question, repeat: int) -> Answer:
@@ -68,15 +69,15 @@ class Hosted:
         path = self._folder / f"{digest(json.dumps([self._name, body, question.task_id, repeat], sort_keys=True))}.json"
         if path.exists():
             return await self._collect(path, question)
-        # Nothing tells what a job will cost. Under a budget the first runs alone, and the dearest so far is the guess.
+        # A job's cost is not known in advance. Under a budget the first runs alone, and the highest so far is reserved.
         if self._budgeted:
             async with self._first:
-                if self._dearest is None:
+                if self._highest_cost is None:
                     return await self._run(path, body, question, repeat)
         return await self._run(path, body, question, repeat)
 
     async def _run(self, path: Path, body: Json, question: Question, repeat: int) -> Answer:
-        async with self._models.reserving(self._dearest or 0.01):
+        async with self._models.reserve(self._highest_cost or 0.01):
             creating = asyncio.create_task(self._create(path, body, question, repeat))
             try:
                 await asyncio.shield(creating)
@@ -86,7 +87,7 @@ class Hosted:
             return await self._collect(path, question)
 
     async def _create(self, path: Path, body: Json, question: Question, repeat: int) -> None:
-        # After any other fault the job may have started, and a second one would be billed too.
+        # After any other error the job may have started, and a second one would be billed too.
         job = await self._call("POST", self._vendor.create, json=body, retry=("connect", "rate-limit"))
         if not job.get("id"):
             raise ServiceError(f"{self._name}: the reply names no job", "unreadable")
@@ -97,7 +98,7 @@ class Hosted:
         saved = from_line(_Job, path.read_bytes(), path)
         where, wait = f"{self._vendor.jobs}/{quote(saved.id, safe='')}", FIRST_POLL
         try:
-            # Ask before looking at the clock: the job may have finished in time while no run was watching.
+            # Poll before checking the time: the job may have finished in time while no run was watching.
             while (job := await self._call("GET", where)).get("status") in _RUNNING:
                 left = saved.started + self._timeout - time.time()
                 if left <= 0:
@@ -129,16 +130,8 @@ class Hosted:
             ) from None
         if status == "completed" and not text.strip():  # far likelier a change of format than an empty report
             raise ServiceError(f"{self._name}: no text was found in job {saved.id}", "unreadable")
-        cost = usage.cost
-        if cost is None and self._tariff:
-            searches = sum(step.tool == "hosted-search" for step in trace)
-            cost = self._tariff(Tokens(usage.input_tokens, usage.output_tokens, usage.cached_tokens))
-            cost += searches * (self._search_price or 0)
-            if searches and self._search_price is None:
-                self._models.note(f"The searches of {self._name} are not in its cost. Give --search-price.")
-        if cost is None:
-            self._models.note(f"The price of {self._name} is unknown. Give it with --price INPUT,OUTPUT.")
-        self._dearest = max(self._dearest or 0, cost or 0)
+        cost = self._cost(usage, trace)
+        self._highest_cost = max(self._highest_cost or 0, cost or 0)
         with suppress(StopError):  # this answer is paid for; it is the next job that the budget refuses
             self._models.charge(cost or 0)
         seconds = min(time.time() - saved.started, self._timeout)
@@ -151,6 +144,19 @@ class Hosted:
             usage=usage.replace(calls=1, tool_calls=len(trace), cost=cost, seconds=round(seconds, 3)),
             trace=trace,
         )
+
+    def _cost(self, usage: Usage, trace: Sequence[Step]) -> float | None:
+        """The cost that the vendor states, or else the price of the tokens and searches."""
+        if usage.cost is not None:
+            return usage.cost
+        if not self._cost_function:
+            self._models.note(f"The price of {self._name} is unknown. Give it with --price INPUT,OUTPUT.")
+            return None
+        searches = sum(step.tool == "hosted-search" for step in trace)
+        if searches and self._search_price is None:
+            self._models.note(f"The searches of {self._name} are not in its cost. Give --search-price.")
+        tokens = Tokens(usage.input_tokens, usage.output_tokens, usage.cached_tokens)
+        return self._cost_function(tokens) + searches * (self._search_price or 0)
 
     async def _call(self, method: str, path: str, **options: Any) -> Json:
         def check(response: Response) -> ServiceError | None:

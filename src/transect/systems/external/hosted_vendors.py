@@ -13,21 +13,25 @@ _PRESETS = ("fast", "low", "medium", "high", "xhigh")
 _SOURCE_MARK = re.compile(r"\[(?:web:)?(\d+)\](?!\()")
 
 
-class Result(NamedTuple):
+class JobResult(NamedTuple):
+    """What a finished job produced."""
+
     text: str
     usage: Usage  # its cost is None unless the vendor states it
     trace: tuple[Step, ...]
 
 
 @dataclass(frozen=True)
-class Vendor:
+class HostedVendor:
+    """One vendor's API for research jobs."""
+
     url: str
     key_variable: str
-    header: tuple[str, str]  # its name, and what precedes the key
-    create: str
-    jobs: str
+    header: tuple[str, str]  # the authentication header: its name, and what precedes the key
+    create: str  # the path that starts a job
+    jobs: str  # the path under which a job is polled
     body: Callable[[str, str], dict[str, Any]]  # from the model's name and the task
-    read: Callable[[Json], Result]
+    read: Callable[[Json], JobResult]
     states_cost: bool = False
 
 
@@ -41,24 +45,31 @@ def _perplexity_body(model: str, task: str) -> dict[str, Any]:
     return {**chosen, "input": task}
 
 
-def _read_response(job: Json) -> Result:
+def _read_response(job: Json) -> JobResult:
     """OpenAI's Responses format, which Perplexity extends."""
-    items, counts = job.get("output") or [], job.get("usage") or {}
+    items = job.get("output") or []
     trace = [step for item in items for step in _response_steps(item)]
     messages = [item for item in items if item.get("type") == "message" and item.get("content")]
-    parts = messages[-1]["content"] if messages else []  # earlier messages are remarks along the way
-    text = "".join(_cited(part, "utf-32-le", 4) for part in parts)
+    parts = messages[-1]["content"] if messages else []  # earlier messages are progress updates
+    text = "".join(_with_links(part, "utf-32-le", 4) for part in parts)
+    return JobResult(_link_sources(text, items), _response_usage(job.get("usage") or {}), tuple(trace))
+
+
+def _link_sources(text: str, items: Iterable[Json]) -> str:
+    """Turn Perplexity's [1] and [web:1] into links to its search results."""
     results = [result for item in items if item.get("type") == "search_results" for result in item.get("results") or ()]
     urls = {str(result.get("id")): linkable(result["url"]) for result in results}
-    text = _SOURCE_MARK.sub(lambda mark: f"[{mark[1]}]({urls[mark[1]]})" if mark[1] in urls else mark[0], text)
+    return _SOURCE_MARK.sub(lambda mark: f"[{mark[1]}]({urls[mark[1]]})" if mark[1] in urls else mark[0], text)
+
+
+def _response_usage(counts: Json) -> Usage:
     details = counts.get("input_tokens_details") or {}
-    usage = Usage(
+    return Usage(
         input_tokens=counts.get("input_tokens") or 0,
         cached_tokens=details.get("cached_tokens") or details.get("cache_read_input_tokens") or 0,
         output_tokens=counts.get("output_tokens") or 0,
         cost=(counts.get("cost") or {}).get("total_cost"),
     )
-    return Result(text, usage, tuple(trace))
 
 
 def _response_steps(item: Json) -> list[Step]:
@@ -74,26 +85,30 @@ def _response_steps(item: Json) -> list[Step]:
     return []
 
 
-def _read_interaction(job: Json) -> Result:
-    counts, text, trace = job.get("usage") or {}, "", []
+def _read_interaction(job: Json) -> JobResult:
+    """Gemini's Interactions format."""
+    text, trace = "", []
     answering = False
     for step in job.get("steps") or ():
         kind = step.get("type")
         if kind == "model_output":  # the report is the last run of these steps; its offsets count bytes
-            said = "".join(_cited(part, "utf-8", 1) for part in step.get("content") or ())
-            text = (f"{text}\n\n{said}" if answering else said or text).strip()
+            output = "".join(_with_links(part, "utf-8", 1) for part in step.get("content") or ())
+            text = (f"{text}\n\n{output}" if answering else output or text).strip()
         elif kind == "google_search_call":
             trace.append(_step("search", (), query="; ".join((step.get("arguments") or {}).get("queries") or ())))
         elif kind == "url_context_result":
             trace += [_step("open", [page], url=page["url"]) for page in step.get("result") or () if page.get("url")]
         answering = kind == "model_output" or (answering and kind == "thought")
-    usage = Usage(
+    return JobResult(text, _interaction_usage(job.get("usage") or {}), tuple(trace))
+
+
+def _interaction_usage(counts: Json) -> Usage:
+    return Usage(
         input_tokens=(counts.get("total_input_tokens") or 0) + (counts.get("total_tool_use_tokens") or 0),
         cached_tokens=counts.get("total_cached_tokens") or 0,
         output_tokens=(counts.get("total_output_tokens") or 0) + (counts.get("total_thought_tokens") or 0),
         cost=None,
     )
-    return Result(text, usage, tuple(trace))
 
 
 def _step(tool: str, pages: Iterable[Json], **arguments: str) -> Step:
@@ -104,17 +119,10 @@ def _step(tool: str, pages: Iterable[Json], **arguments: str) -> Step:
     return Step(turn=0, tool=f"hosted-{tool}", arguments=dict(arguments), output=output, urls=urls)
 
 
-def _cited(part: Json, encoding: str, width: int) -> str:
+def _with_links(part: Json, encoding: str, width: int) -> str:
     """The text with a link after each cited span that has none. Offsets count units of `width` bytes."""
     data = (part.get("text") or part.get("refusal") or "").encode(encoding, "replace")
-    links: dict[int, dict[str, None]] = {}
-    for note in part.get("annotations") or ():
-        if note.get("type") == "url_citation" and note.get("url"):
-            end = len(data) if note.get("end_index") is None else min(max(note["end_index"], 0) * width, len(data))
-            while width == 1 and end < len(data) and data[end] & 0xC0 == 0x80:  # never inside a character
-                end += 1
-            if note["url"] not in data[(note.get("start_index") or 0) * width : end].decode(encoding, "ignore"):
-                links.setdefault(end, {})[note["url"]] = None
+    links = _links_by_offset(part.get("annotations") or (), data, encoding, width)
     numbers: dict[str, int] = {}
     text, start = "", 0
     for end, urls in sorted(links.items()):
@@ -125,12 +133,25 @@ def _cited(part: Json, encoding: str, width: int) -> str:
     return text + data[start:].decode(encoding)
 
 
+def _links_by_offset(annotations: Iterable[Json], data: bytes, encoding: str, width: int) -> dict[int, dict[str, None]]:
+    """The URLs to insert at each byte offset of `data`."""
+    links: dict[int, dict[str, None]] = {}
+    for note in annotations:
+        if note.get("type") == "url_citation" and note.get("url"):
+            end = len(data) if note.get("end_index") is None else min(max(note["end_index"], 0) * width, len(data))
+            while width == 1 and end < len(data) and data[end] & 0xC0 == 0x80:  # never inside a character
+                end += 1
+            if note["url"] not in data[(note.get("start_index") or 0) * width : end].decode(encoding, "ignore"):
+                links.setdefault(end, {})[note["url"]] = None
+    return links
+
+
 _BEARER = ("Authorization", "Bearer ")
 VENDORS = {
-    "openai": Vendor(
+    "openai": HostedVendor(
         "https://api.openai.com/v1", "OPENAI_API_KEY", _BEARER, "responses", "responses", _openai_body, _read_response
     ),
-    "perplexity": Vendor(
+    "perplexity": HostedVendor(
         "https://api.perplexity.ai/v1",
         "PERPLEXITY_API_KEY",
         _BEARER,
@@ -140,7 +161,7 @@ VENDORS = {
         _read_response,
         states_cost=True,
     ),
-    "gemini": Vendor(
+    "gemini": HostedVendor(
         "https://generativelanguage.googleapis.com/v1beta",
         "GEMINI_API_KEY",
         ("x-goog-api-key", ""),

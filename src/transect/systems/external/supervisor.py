@@ -14,8 +14,9 @@ import sys
 _SET_CHILD_SUBREAPER = 36
 
 
-def supervise(line: int, seconds: float, command: str) -> None:
-    os.set_inheritable(line, False)
+def supervise(socket_fd: int, seconds: float, command: str) -> None:
+    """Run the command, and write the result to the socket with this file descriptor."""
+    os.set_inheritable(socket_fd, False)
     if sys.platform == "linux":
         import ctypes
 
@@ -23,13 +24,13 @@ def supervise(line: int, seconds: float, command: str) -> None:
         ctypes.CDLL(None).prctl(_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     restored = (signal.SIGPIPE, signal.SIGXFSZ)  # Python ignores them, and children would inherit that
     child = os.posix_spawn("/bin/sh", ["sh", "-c", command], os.environ, setpgroup=0, setsigdef=restored)
-    late = False
+    timed_out = False
 
     def watch() -> None:
-        nonlocal late
+        nonlocal timed_out
         events = select.poll()
-        events.register(line, select.POLLIN)
-        late = not events.poll(min(seconds * 1000, 2**31 - 1))
+        events.register(socket_fd, select.POLLIN)
+        timed_out = not events.poll(min(seconds * 1000, 2**31 - 1))
         _kill(-child)
         _kill(child)
 
@@ -42,11 +43,11 @@ def supervise(line: int, seconds: float, command: str) -> None:
         ended, status = os.wait()
         while ended != child:
             ended, status = os.wait()
-        report = "timeout" if late else str(os.waitstatus_to_exitcode(status))
+        report = "timeout" if timed_out else str(os.waitstatus_to_exitcode(status))
     finally:
         _kill(-child)
         _kill_orphans()
-    os.write(line, report.encode())
+    os.write(socket_fd, report.encode())
 
 
 def _kill_orphans() -> None:
