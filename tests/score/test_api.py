@@ -34,7 +34,7 @@ def test_every_public_name_and_field_is_documented():
         value = getattr(transect, name)
         assert value.__doc__, name
         fields = [field for field in getattr(value, "__annotations__", ()) if not field.startswith("_")]
-        if inspect.isclass(value) and name not in ("Match", "RunResult"):
+        if inspect.isclass(value):
             undocumented += [f"{name}.{field}" for field in fields if not re.search(rf"\b{field}\b", value.__doc__)]
     assert undocumented == []
 

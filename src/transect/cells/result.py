@@ -103,7 +103,7 @@ _MEANINGS: dict[str, str] = {rule: rule.meaning for rule in Rule}
 
 
 class Match(NamedTuple):
-    """The result of comparing two cells: the best guess, whether the rules are sure of it, and the deciding rule."""
+    """The result of comparing two cells: the best guess (`match`), whether it is `sure`, and the deciding `rule`."""
 
     match: bool
     sure: bool

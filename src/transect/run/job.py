@@ -31,17 +31,27 @@ class RunResult(Record):
     """The result of a run. It can be used as the path of the answers file.
 
     The counts cover all the tasks and repeats that were asked for, including those that earlier runs answered.
+
+    Attributes:
+        answers: The path of the answers file.
+        asked, answered: How many answers were asked for, and how many there are. `complete` says if they are equal.
+        new: How many of them this run made.
+        stops, flags: How many answers ended in each way, and how many have each flag.
+        usage: What all the answers took.
+        failures: What got no answer through no fault of the system. Running again retries it.
+        stopped: Why the run ended early, if it did.
+        notes: Cautions for the reader.
     """
 
-    answers: str  # the file
+    answers: str
     asked: int
     answered: int
     new: int
     stops: dict[str, int]
     flags: dict[str, int]
-    usage: Usage  # of all the answers
+    usage: Usage
     failures: tuple[Failure, ...] = ()
-    stopped: Failure | None = None  # why the run ended early
+    stopped: Failure | None = None
     notes: tuple[str, ...] = ()
 
     @property
