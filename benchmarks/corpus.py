@@ -46,9 +46,9 @@ def make_queries(path):
     sentences = [
         pair for pair in lines if counts[pair[0]] == 1 and len(pair[0]) <= 80 and len(CJK.findall(pair[0])) > 15
     ]
-    draw = random.Random(0)
+    rng = random.Random(0)
 
-    def asked(title):
+    def as_question(title):
         hangul = re.search("[\uac00-\ud7a3]", title)
         return (
             f"{title}에 대해 알려 주세요" if hangul else f"请介绍{title}" if CJK.search(title) else f"what is {title}"
@@ -56,15 +56,15 @@ def make_queries(path):
 
     return {
         "own title": unique,
-        # The mark is no search term, and only keeps the rule for an exact title from firing.
+        # The mark is not a search term. It only turns off the rule for an exact title.
         "own title, by ranking alone": [(f"{title} ?", url) for title, url in unique],
-        "title inside a question": [(asked(title), url) for title, url in draw.sample(unique, SAMPLE)],
-        "a sentence of the page": draw.sample(sentences, SAMPLE),
+        "title inside a question": [(as_question(title), url) for title, url in rng.sample(unique, SAMPLE)],
+        "a sentence of the page": rng.sample(sentences, SAMPLE),
     }
 
 
 def search(path, queries, copies=1):
-    """With copies, a page's copies crowd each other, so that only the time means anything."""
+    """With copies, a page competes with its own copies, so only the time is meaningful."""
     with Corpus(path) as corpus:
         for kind, pairs in queries.items():
             pairs = pairs if copies == 1 else random.Random(0).sample(pairs, SAMPLE // 2)

@@ -1,4 +1,4 @@
-"""How quickly the public benchmarks load, and whether their gold reads alike however it is saved."""
+"""How quickly the public benchmarks load, and whether their gold reads the same however it is saved."""
 
 import argparse
 import csv
@@ -10,8 +10,10 @@ from collections import Counter
 from pathlib import Path
 
 from transect.errors import InputError
+from transect.files.encoding import use_encoding
 from transect.files.write_sheet import write_sheet
 from transect.formats.benchmarks import load_benchmark
+from transect.formats.check import PUBLISHED_HASHES
 from transect.formats.export import WRITERS
 from transect.formats.gold import read_grid
 from transect.records import Table
@@ -23,9 +25,11 @@ WAYS = {
     "tabs, UTF-16": ("\t", "utf-16", "", None),
     "a title": (",", "utf-8-sig", "Results\r\n\r\n", None),
     "GBK": (",", "gbk", "", None),
+    "GBK, stated": (",", "gbk", "", None),
     "GBK, 2 rows": (",", "gbk", "", 2),
     "cp1252": (",", "cp1252", "", None),
 }
+STATED = ("GBK, stated",)  # read as with --encoding
 
 
 def outcome(path: Path, table: Table, rows: tuple[tuple[str, ...], ...]) -> str:
@@ -46,7 +50,8 @@ def saved_again(table: Table, folder: Path) -> dict[str, str]:
                 (folder / "gold.csv").write_bytes((title + text.getvalue()).encode(encoding))
             except UnicodeEncodeError:
                 continue
-            outcomes[way] = outcome(folder / "gold.csv", table, table.rows[:keep])
+            with use_encoding(encoding if way in STATED else None):
+                outcomes[way] = outcome(folder / "gold.csv", table, table.rows[:keep])
     write_sheet(folder / "gold.xlsx", table.names, table.rows)
     return outcomes | {"XLSX": outcome(folder / "gold.xlsx", table, table.rows)}
 
@@ -57,11 +62,14 @@ def main() -> None:
     data = parser.parse_args().data
     logging.disable(logging.WARNING)
     counts: dict[str, Counter[str]] = {}
+    stale = {}
     with tempfile.TemporaryDirectory() as scratch:
         for name, form in BENCHMARKS.items():
             start = time.process_time()
             benchmark = load_benchmark(data / name)
             seconds = time.process_time() - start
+            if PUBLISHED_HASHES.get(benchmark.name) not in (None, benchmark.content_hash):
+                stale[benchmark.name] = benchmark.content_hash
             again = load_benchmark(WRITERS[form](benchmark, Path(scratch, name)).path)
             kept = again.content_hash == benchmark.content_hash
             print(f"{name}: {len(benchmark.tasks)} tasks in {seconds:.2f} CPU s; same hash after export: {kept}")
@@ -70,6 +78,8 @@ def main() -> None:
                     counts.setdefault(way, Counter())[result] += 1
     for way, results in counts.items():
         print(f"{way}: {', '.join(f'{count} {result}' for result, count in results.most_common())}")
+    if stale:
+        raise SystemExit(f"formats.check.PUBLISHED_HASHES does not match this data, whose hashes are {stale}")
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from transect.errors import InputError
 from transect.files import text
 from transect.files.encoding import decode_received, use_encoding
-from transect.files.errors import Cause, FileError
+from transect.files.errors import FileError, FileProblem
 from transect.files.rows import read_rows
 from transect.files.text import read_text
 from transect.formats.answers import read_answers
@@ -100,7 +100,7 @@ def test_utf8_beyond_the_sample(tmp_path, monkeypatch):
 def test_bytes_that_do_not_fit_are_an_error(tmp_path, read, data, stated, message):
     with use_encoding(stated), pytest.raises(FileError, match=message) as raised:
         read(saved(tmp_path, data))
-    assert raised.value.cause is Cause.BAD_BYTES
+    assert raised.value.cause is FileProblem.BAD_BYTES
     assert "--encoding" in raised.value.remedy
 
 

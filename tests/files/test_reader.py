@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from transect.errors import InputError
 from transect.files import text
-from transect.files.errors import Cause, FileError
+from transect.files.errors import FileError, FileProblem
 from transect.files.rows import read_rows
 from transect.files.text import read_text
 from transect.files.write_sheet import write_sheet
@@ -150,13 +150,13 @@ def test_bad_files_name_the_cause(tmp_path, name, content, message):
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
-        ("a.csv", "secret,secret\n1,2\n", Cause.DUPLICATE_COLUMN),
-        ("a.csv", "a,,b\n1,secret,2\n", Cause.UNNAMED_COLUMN),
-        ("a.csv", 'a,b\n"secret"x,2\n', Cause.STRAY_QUOTE),
-        ("a.csv", 'a,b\n"secret,2\n', Cause.UNCLOSED_QUOTE),
-        ("a.json", '[{"secret": 1, "secret": 2}]', Cause.DUPLICATE_FIELD),
-        ("a.jsonl", '{"a": secret}\n', Cause.INVALID_JSON),
-        ("a.jsonl", '"secret"\n', Cause.LINE_NOT_OBJECT),
+        ("a.csv", "secret,secret\n1,2\n", FileProblem.DUPLICATE_COLUMN),
+        ("a.csv", "a,,b\n1,secret,2\n", FileProblem.UNNAMED_COLUMN),
+        ("a.csv", 'a,b\n"secret"x,2\n', FileProblem.STRAY_QUOTE),
+        ("a.csv", 'a,b\n"secret,2\n', FileProblem.UNCLOSED_QUOTE),
+        ("a.json", '[{"secret": 1, "secret": 2}]', FileProblem.DUPLICATE_FIELD),
+        ("a.jsonl", '{"a": secret}\n', FileProblem.INVALID_JSON),
+        ("a.jsonl", '"secret"\n', FileProblem.LINE_NOT_OBJECT),
     ],
 )
 def test_an_error_has_a_cause_and_a_form_that_quotes_nothing(tmp_path, name, content, cause):

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from transect.errors import InputError
 from transect.formats.benchmarks import load_benchmark, load_questions, save_benchmark
+from transect.formats.check import PUBLISHED_HASHES
 from transect.formats.lint import lint
 from transect.records import Benchmark, CellNote, Column, Criterion, Rubric, ScoreLink, Source, Table, Task
 
@@ -227,5 +228,36 @@ def test_the_example_is_sound(cli, examples):
 def test_public_benchmarks_load_and_pass_the_check(cli, public_data, tmp_path, name, tasks):
     benchmark = load_benchmark(public_data / name)
     assert len(benchmark.tasks) == tasks
+    assert PUBLISHED_HASHES.get(benchmark.name) in (None, benchmark.content_hash)
     assert cli("check", public_data / name).returncode == 0
     assert save_benchmark(benchmark, tmp_path) == load_benchmark(tmp_path)
+
+
+def test_the_hashes_of_published_benchmarks_are_still_valid(folder):
+    """If this fails, the reader or the hash has changed, and so has `check.PUBLISHED_HASHES`.
+
+    Get the new values from `python -m benchmarks.formats`, and update them together with the value below.
+    """
+    rules = {
+        "name": {"metric": ["exact_match"], "preprocess": ["norm_str"]},
+        "about": {"metric": ["llm_judge"], "criterion": "Roughly."},
+        "size": {"metric": ["number_near"], "criterion": 0.1},
+        "day": {"metric": ["date_near"]},
+        "opened": {"metric": ["exact_match"], "preprocess": ["norm_date"]},
+        "site": {"metric": ["url_match"]},
+        "part": {"metric": ["in_match"]},
+    }
+    gold = (
+        "\ufeffName,About,Size,Day,Opened,Site,Part,Extra,\r\n"
+        ' 北站 ,"two\r\nlines, ""quoted""","1,5",2020/1/2,43702,https://example.org/a,-,x,stray\r\n'
+        ",,,,,,,x,\r\n"
+        "Ａｌｄｅｒ,NA,2.0,,1999,,'=1,,\r\n"
+        "Ａｌｄｅｒ,nan,007,,,,\u00a0,,\r\n"
+        "Source: an atlas,,,,,,,,\r\n"
+    )
+    tasks = [
+        widesearch("a", list(rules), rules, query=" List them.\n"),
+        widesearch("b", list(rules), rules, question="Which?", entity="Alder", topic="Places"),
+    ]
+    bench = folder({"ws.jsonl": tasks, "ws_gold/a.csv": gold, "ws_gold/b.csv": gold})
+    assert load_benchmark(bench).content_hash == "12b3edb7c2968e2f"

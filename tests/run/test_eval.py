@@ -51,7 +51,7 @@ def test_ledger_needs_at_most_a_third_of_reacts_prompt_tokens():
 
 
 def test_a_search_outage_is_no_score(cli, site, monkeypatch):
-    monkeypatch.setattr("transect.web.http.random.uniform", lambda *_: 0)
+    monkeypatch.setattr("transect.backoff.FIRST_WAIT", 0)
     site.pages["/search"] = Served("down", 503)
     with ModelServer(researcher) as server:
         done = cli("eval", "bench", *options("react", server, site), "--name", "a")

@@ -69,7 +69,7 @@ class Jobs(Site):
 @pytest.fixture(autouse=True)
 def quick(monkeypatch):
     monkeypatch.setattr("transect.systems.external.hosted.FIRST_POLL", 0.01)
-    monkeypatch.setattr("transect.web.http.random.uniform", lambda *_: 0)
+    monkeypatch.setattr("transect.backoff.FIRST_WAIT", 0)
 
 
 @pytest.mark.parametrize(("vendor", "field"), [("openai", "model"), ("perplexity", "preset"), ("gemini", "agent")])

@@ -58,7 +58,7 @@ def test_from_python_the_result_can_be_scored_and_an_edited_function_is_refused(
 
 
 def test_an_endpoints_own_errors_score_and_an_outage_does_not(cli, bench, monkeypatch):
-    monkeypatch.setattr("transect.web.http.random.uniform", lambda *_: 0)
+    monkeypatch.setattr("transect.backoff.FIRST_WAIT", 0)
     monkeypatch.setenv("TRANSECT_SYSTEM_TOKEN", "token-123")
     over = threading.Event()
 

@@ -19,6 +19,7 @@ def only_loopback(monkeypatch):
 
     monkeypatch.setattr(socket.socket, "connect", lambda self, to: check(to[0]) or connect(self, to))
     monkeypatch.setattr(socket, "getaddrinfo", lambda host, *a, **k: check(host) or getaddrinfo(host, *a, **k))
+    monkeypatch.setattr("transect.backoff.FIRST_WAIT", 0)
     for name in ("NAVER_CLIENT_ID", "NAVER_CLIENT_SECRET", "NAVER_HUB_API_KEY_ID", "TRANSECT_CONTACT"):
         monkeypatch.delenv(name, raising=False)
     for name in ("http_proxy", "https_proxy", "all_proxy"):

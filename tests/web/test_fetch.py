@@ -12,8 +12,8 @@ from tests.standins.site import Served, Site
 from transect.web.blocklist import Blocklist
 from transect.web.connect import open_web
 from transect.web.http import Http
-from transect.web.live.fetch import Fetcher, Limits
-from transect.web.live.guard import Guard, is_public
+from transect.web.live.fetch import Fetcher, FetchLimits
+from transect.web.live.guard import AddressGuard, is_public
 from transect.web.protocol import Page, PageError
 
 NAMES = {"public.test": ["127.0.0.1"], "inside.test": ["127.0.0.2"], "both.test": ["127.0.0.1", "127.0.0.2"]}
@@ -28,8 +28,8 @@ def fetch(*urls, resolver=resolver, block=(), **limits):
 
     async def work():
         async with Http() as http:
-            guard = Guard(resolver, permits=lambda address: address == "127.0.0.1")
-            fetcher = Fetcher(http, guard, Blocklist(block).screen, Limits(**{"interval": 0, **limits}))
+            guard = AddressGuard(resolver, permits=lambda address: address == "127.0.0.1")
+            fetcher = Fetcher(http, guard, Blocklist(block).check, FetchLimits(**{"interval": 0, **limits}))
             results = await asyncio.gather(*map(fetcher.open, urls), return_exceptions=True)
         assert all(isinstance(result, Page | PageError) for result in results), results
         return [result if isinstance(result, Page) else str(result) for result in results]

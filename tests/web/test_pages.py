@@ -6,7 +6,7 @@ from tests.web.pdf import make_pdf
 from transect.tables.extract import find_tables
 from transect.web.pages.documents import read_document
 from transect.web.pages.html import read_html
-from transect.web.pages.passages import find, part
+from transect.web.pages.passages import find, read_part
 from transect.web.protocol import Page, PageError
 from transect.web.urls import url_key
 
@@ -174,19 +174,19 @@ LONG = read_html(
 
 
 def test_every_part_of_a_long_table_is_a_table():
-    parts = [part(LONG, number, size=1000) for number in range(1, part(LONG, size=1000).total + 1)]
+    parts = [read_part(LONG, number, size=1000) for number in range(1, read_part(LONG, size=1000).total + 1)]
     found = [table for each in parts for table in find_tables(each.text)]
     assert len(parts) > 10
     assert {tuple(table.header) for table in found} == {("Name", "Size")}
     assert [row[1] for table in found for row in table.rows] == [f"{n}0" for n in range(300)]
     with pytest.raises(PageError, match=f"has {len(parts)}"):
-        part(LONG, len(parts) + 1, size=1000)
+        read_part(LONG, len(parts) + 1, size=1000)
 
 
 @given(st.text("ab \n", max_size=300), st.integers(5, 50))
 def test_parts_lose_nothing(body, size):
     page = Page(URL, "", body)
-    parts = [part(page, number, size=size).text for number in range(1, part(page, size=size).total + 1)]
+    parts = [read_part(page, number, size=size).text for number in range(1, read_part(page, size=size).total + 1)]
     assert "".join("".join(parts).split()) == "".join(body.split())
     assert max(map(len, parts)) <= size
 
@@ -194,7 +194,7 @@ def test_parts_lose_nothing(body, size):
 def test_find_gives_a_row_with_its_header_and_part():
     (match,) = find(LONG, "LAKE  299", size=1000)
     assert match.text == "| Name | Size |\n| --- | --- |\n| [Lake](https://example.org/299) 299 | 2990 |"
-    assert match.part == part(LONG, size=1000).total
+    assert match.part == read_part(LONG, size=1000).total
 
 
 def test_find_is_literal_and_gives_context():

@@ -92,7 +92,7 @@ def search(site, name, *replies, query="서울", language="ko", limit=5):
     site.pages = {WIRE[name][0].split()[1]: lambda seen: replies[min(len(site.requests), len(replies)) - 1]}
 
     async def work():
-        async with Http(backoff=0) as http:
+        async with Http() as http:
             return await ServiceSearch(name, site.url, http)(parse_query(query, language, limit))
 
     return asyncio.run(work())
@@ -143,7 +143,7 @@ def test_an_outage_is_never_zero_hits(site, name):
         ("naver", Served({"errorCode": "SE99"}, 500)),
     ],
 )
-def test_a_passing_fault_is_retried_a_few_times(site, name, reply):
+def test_a_transient_error_is_retried_a_few_times(site, name, reply):
     assert len(search(site, name, reply, WIRE[name][3])) == 1
     with pytest.raises(ServiceError):
         search(site, name, reply)
@@ -170,7 +170,7 @@ def test_a_passing_fault_is_retried_a_few_times(site, name, reply):
         ("naver-hub", Served({}, 401), "account"),
     ],
 )
-def test_a_lasting_fault_is_not_retried(site, name, reply, kind):
+def test_a_permanent_error_is_not_retried(site, name, reply, kind):
     with pytest.raises(ServiceError) as raised:
         search(site, name, reply)
     assert (raised.value.kind, isinstance(raised.value, StopError)) == (kind, kind == "account")
@@ -178,12 +178,12 @@ def test_a_lasting_fault_is_not_retried(site, name, reply, kind):
     assert KEY not in str(raised.value)
 
 
-def test_a_caller_chooses_which_faults_are_retried(site):
+def test_a_caller_chooses_which_errors_are_retried(site):
     replies = iter([Served("", 429), Served("", 500), Served("too late")])
     site.pages, site.requests = {"/jobs": lambda seen: next(replies)}, []
 
     async def work():
-        async with Http(backoff=0) as http:
+        async with Http() as http:
             await http.call("POST", f"{site.url}/jobs", service="Jobs", retry=["rate-limit"])
 
     with pytest.raises(ServiceError, match="Jobs: HTTP 500"):
@@ -218,7 +218,7 @@ def opened(settings, work=None, **options):
     ("spec", "why"),
     [
         ("", "needs a web"),
-        ("gogle", "no search provider"),
+        ("gogle", "neither a search provider"),
         ("searxng", "searxng@BASE_URL"),
         ("searxng@host", "https://HOST"),
         ("ddgs@http://127.0.0.1", "--web ddgs"),

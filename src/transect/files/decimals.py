@@ -1,23 +1,26 @@
-"""Numbers saved with a decimal comma, told from those with a thousands comma by their neighbours."""
+"""Numbers with a decimal comma. The rest of their column tells it apart from a thousands separator."""
 
 import re
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
+from transect.cells.lexicon import DEFAULT_LEXICON, word_pattern
 from transect.errors import InputError
 from transect.files.values import quoted
 from transect.warn import log_warning
 
 _GAP = "[ \u00a0\u202f'’]"
-_QUANTITY = re.compile(
-    r"((?:[A-Z]{1,3}\$|[A-Z]{3} |[约約약])?[^\w.,#]{0,4})"  # a currency, a sign
-    rf"(\d(?:[\d.,]|{_GAP}(?=\d{{3}}))*(?<![.,]))"
-    r"((?:[eE][+-]?\d+)?(?!-)[^\d,]{0,16}(?:(?<=m)[23])?)"  # an exponent, a unit
+_QUANTITY = word_pattern(
+    r"(?P<before>(?:[A-Z]{1,3}\$|[A-Z]{3} |<spreadsheets.about>)?[^\w.,#]{0,4})"  # a currency, a sign
+    rf"(?P<number>\d(?:[\d.,]|{_GAP}(?=\d{{3}}))*(?<![.,]))"
+    r"(?P<after>(?:[eE][+-]?\d+)?(?!-)[^\d,]{0,16}(?:(?<=m)[23])?)"  # an exponent, a unit
 )
 _YEARS = re.compile(r"(?:19|20)\d\d,(?:19|20)\d\d")
-_SHORT = re.compile(r"\d+(?:,\d\d?)?")  # the comparator reads these itself, and they may be lists
+_SHORT = re.compile(r"\d+(?:,\d\d?)?")
 _COMMA = re.compile(rf"(?:\d+|[1-9]\d{{0,2}}(?:(?:\.|{_GAP})\d{{3}})+)(?:,\d+)?")
 _POINT = re.compile(rf"(?:\d+|[1-9]\d{{0,2}}(?:(?:,|{_GAP})\d{{3}})+)(?:\.\d+)?")
+
+_Quantities = dict[int, re.Match[str]]  # matches of _QUANTITY, by row
 
 
 def with_decimal_points(
@@ -30,40 +33,60 @@ def with_decimal_points(
     """
     result = [list(row) for row in rows]
     columns = {
-        place: numbers
-        for place in range(len(rows[0]) if rows else 0)
-        if place not in keep and (numbers := _numbers([row[place] for row in rows]))
+        column: quantities
+        for column in range(len(rows[0]) if rows else 0)
+        if column not in keep and (quantities := _quantities([row[column] for row in rows]))
     }
-    marks = {place: _decimal_marks(numbers.values()) for place, numbers in columns.items()}
-    of_file = {mark for found in marks.values() if len(found) == 1 for mark in found}
-    for place, numbers in columns.items():
-        found = marks[place]
-        if len(found) == 2 and delimiter == ";":
-            found = of_file if len(of_file) == 1 else found
-            doubtful = next((at for at, number in numbers.items() if "," in number[2]), None)
-            if len(found) == 2 and doubtful is not None:
-                problem = f"the comma in {quoted(rows[doubtful][place])} may be a decimal comma or group thousands"
-                remedy = "Write the column without thousands separators and with decimal points, or save it as XLSX."
-                raise InputError(problem, path=path, line=lines[doubtful], remedy=remedy)
-            dotted = next((at for at, number in numbers.items() if "." in number[2]), None)
-            if len(found) == 2 and dotted is not None:
-                problem = f"the point in {quoted(rows[dotted][place])} is read as a decimal point"
-                remedy = "If it groups thousands, leave it out."
-                log_warning(str(InputError(problem, path=path, line=lines[dotted], remedy=remedy)))
-        if found == {","} and not (delimiter == "," and all(_SHORT.fullmatch(each[2]) for each in numbers.values())):
-            for at, number in numbers.items():
-                result[at][place] = number[1] + re.sub(r"[^\d,]", "", number[2]).replace(",", ".") + number[3]
+    possible_marks = {column: _decimal_marks(quantities.values()) for column, quantities in columns.items()}
+    certain_marks = {mark for marks in possible_marks.values() if len(marks) == 1 for mark in marks}
+    for column, quantities in columns.items():
+        marks = possible_marks[column]
+        if len(marks) == 2 and delimiter == ";":
+            if len(certain_marks) == 1:
+                marks = certain_marks
+            else:
+                _report_ambiguity(quantities, lines, path)
+        if marks == {","} and not (delimiter == "," and _may_be_lists(quantities)):
+            for row, quantity in quantities.items():
+                result[row][column] = _with_decimal_point(quantity)
     return result
 
 
-def _numbers(cells: list[str]) -> dict[int, re.Match[str]]:
-    """A column's quantities by row, when most of its cells with a digit are quantities."""
-    numbers = {at: found for at, cell in enumerate(cells) if (found := _QUANTITY.fullmatch(cell))}
+def _quantities(cells: list[str]) -> _Quantities:
+    """A column's quantities, when most of its cells with a digit are quantities."""
+    pattern = _QUANTITY(DEFAULT_LEXICON)
+    quantities = {row: found for row, cell in enumerate(cells) if (found := pattern.fullmatch(cell))}
     with_digits = sum(1 for cell in cells if any(map(str.isdigit, cell)))
-    return numbers if 2 * len(numbers) > with_digits and not any(map(_YEARS.fullmatch, cells)) else {}
+    return quantities if 2 * len(quantities) > with_digits and not any(map(_YEARS.fullmatch, cells)) else {}
+
+
+def _report_ambiguity(quantities: _Quantities, lines: Sequence[int], path: Path) -> None:
+    """Raise for a comma that reads both ways, and warn of a point that does."""
+    for row, quantity in quantities.items():
+        if "," in quantity["number"]:
+            problem = f"the comma in {quoted(quantity.string)} may be a decimal comma or group thousands"
+            remedy = "Write the column without thousands separators and with decimal points, or save it as XLSX."
+            raise InputError(problem, path=path, line=lines[row], remedy=remedy)
+    for row, quantity in quantities.items():
+        if "." in quantity["number"]:
+            problem = f"the point in {quoted(quantity.string)} is read as a decimal point"
+            remedy = "If it groups thousands, leave it out."
+            log_warning(str(InputError(problem, path=path, line=lines[row], remedy=remedy)))
+            return
+
+
+def _may_be_lists(quantities: _Quantities) -> bool:
+    """Values such as `1,2` may be lists. They are left alone, since the comparator reads them either way."""
+    return all(_SHORT.fullmatch(quantity["number"]) for quantity in quantities.values())
+
+
+def _with_decimal_point(quantity: re.Match[str]) -> str:
+    return quantity["before"] + re.sub(r"[^\d,]", "", quantity["number"]).replace(",", ".") + quantity["after"]
 
 
 def _decimal_marks(numbers: Collection[re.Match[str]]) -> set[str]:
     """The decimal marks under which every one of the numbers can be read."""
     patterns = {",": _COMMA, ".": _POINT}
-    return {mark for mark, pattern in patterns.items() if all(pattern.fullmatch(number[2]) for number in numbers)}
+    return {
+        mark for mark, pattern in patterns.items() if all(pattern.fullmatch(number["number"]) for number in numbers)
+    }

@@ -8,7 +8,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
-from transect.files.errors import Cause, FileError
+from transect.files.errors import FileError, FileProblem
 from transect.files.layout import SheetRow
 from transect.files.text import MAX_LINE, TextLine
 from transect.files.values import name_key
@@ -115,4 +115,4 @@ def _rows(texts: Iterable[str], path: Path, delimiter: str, *, unquoted: bool, l
             yield SheetRow(line, [_unescape_formula(cell) if cell.startswith(("'", "=")) else cell for cell in row])
             line = reader.line_num + 1
     except csv.Error:
-        raise FileError(Cause.UNCLOSED_QUOTE if reached_end else Cause.STRAY_QUOTE, path, line) from None
+        raise FileError(FileProblem.UNCLOSED_QUOTE if reached_end else FileProblem.STRAY_QUOTE, path, line) from None

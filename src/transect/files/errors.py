@@ -9,7 +9,7 @@ _QUOTING = 'Put the whole cell in quotes, and double each quote inside it ("").'
 _JSON = "Correct the JSON there."
 
 
-class Cause(Enum):
+class FileProblem(Enum):
     """Each cause's problem and remedy. Their placeholders never take text from the file."""
 
     NOT_FOUND = "no such file", "Check the path."
@@ -73,7 +73,7 @@ class FileError(InputError):
 
     def __init__(
         self,
-        cause: Cause,
+        cause: FileProblem,
         path: Path,
         line: int | None = None,
         *,

@@ -7,7 +7,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from transect.files.errors import Cause, FileError
+from transect.files.errors import FileError, FileProblem
 from transect.files.text import MAX_FILE, TextLine, check_size
 from transect.files.values import quoted
 
@@ -92,18 +92,18 @@ def _read_json_lines(lines: Iterable[TextLine], path: Path, on_broken: OnBroken 
 
 
 def _parse_line(line: TextLine, path: Path) -> Row | FileError:
-    if line.error and line.error.cause is Cause.LINE_TOO_LONG:
+    if line.error and line.error.cause is FileProblem.LINE_TOO_LONG:
         return line.error
     try:
         fields = _DECODER.decode(line.text)
     except (ValueError, RecursionError) as error:
         is_cut_short = not line.text.endswith("\n") and not line.text.rstrip().endswith("}")
         if isinstance(error, json.JSONDecodeError) and is_cut_short:  # perhaps in the middle of a character
-            return FileError(Cause.HALF_WRITTEN, path, line.number)
+            return FileError(FileProblem.HALF_WRITTEN, path, line.number)
         remedy = "Each line must be one JSON object: correct or delete this one."
         return line.error or _json_error(error, path, line.number, remedy)
     if not isinstance(fields, dict):
-        return FileError(Cause.LINE_NOT_OBJECT, path, line.number)
+        return FileError(FileProblem.LINE_NOT_OBJECT, path, line.number)
     return line.error or Row(line.number, fields)
 
 
@@ -118,7 +118,7 @@ def _read_document(lines: Iterable[TextLine], path: Path) -> Iterator[Row]:
         if header and isinstance(value, list) and len(value) == len(header):
             value = dict(zip(map(str, header), value, strict=True))
         if not isinstance(value, dict):
-            raise FileError(Cause.ROW_LENGTH if header else Cause.ITEM_NOT_OBJECT, path, line)
+            raise FileError(FileProblem.ROW_LENGTH if header else FileProblem.ITEM_NOT_OBJECT, path, line)
         yield Row(line, value)
 
 
@@ -178,9 +178,9 @@ def _unwrap(wrapper: dict[str, Any]) -> list[Any]:
 def _json_error(error: ValueError | RecursionError, path: Path, line: int, remedy: str = "") -> FileError:
     if isinstance(error, json.JSONDecodeError):
         reason = error.msg.removesuffix(" at")  # the parser's fixed phrases, such as "Expecting value"
-        return FileError(Cause.INVALID_JSON, path, line, remedy=remedy, reason=reason, column=error.colno)
+        return FileError(FileProblem.INVALID_JSON, path, line, remedy=remedy, reason=reason, column=error.colno)
     if isinstance(error, _DuplicateFieldError):
         problem = f"the field {quoted(error.name)} is given twice"
-        return FileError(Cause.DUPLICATE_FIELD, path, line, problem=problem, remedy=remedy)
-    cause = Cause.JSON_TOO_DEEP if isinstance(error, RecursionError) else Cause.NUMBER_TOO_LONG
+        return FileError(FileProblem.DUPLICATE_FIELD, path, line, problem=problem, remedy=remedy)
+    cause = FileProblem.JSON_TOO_DEEP if isinstance(error, RecursionError) else FileProblem.NUMBER_TOO_LONG
     return FileError(cause, path, line, remedy=remedy)

@@ -7,7 +7,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
-from transect.files.errors import Cause, FileError
+from transect.files.errors import FileError, FileProblem
 from transect.files.values import name_key, quoted
 
 HEADER_SEARCH_ROWS = 60
@@ -75,7 +75,9 @@ def named_rows(
     for column, text in enumerate(header.texts):
         name = text.strip()
         if name in columns and not lenient:
-            raise FileError(Cause.DUPLICATE_COLUMN, path, header.line, problem=f"two columns are named {quoted(name)}")
+            raise FileError(
+                FileProblem.DUPLICATE_COLUMN, path, header.line, problem=f"two columns are named {quoted(name)}"
+            )
         if not _NO_NAME.fullmatch(name):
             columns.setdefault(name, column)
     return list(columns), _body(chain(head[header_index + 1 :], rows), header, columns, path, lenient)
@@ -102,6 +104,6 @@ def _check_unnamed_cells(row: SheetRow, named: set[int], width: int, path: Path)
         if column in named or not text.strip() or is_row_number:
             continue
         if column >= width:
-            raise FileError(Cause.ROW_TOO_WIDE, path, row.line, cells=len(row.texts), width=width)
+            raise FileError(FileProblem.ROW_TOO_WIDE, path, row.line, cells=len(row.texts), width=width)
         problem = f"{quoted(text)} is in column {column + 1}, which has no name"
-        raise FileError(Cause.UNNAMED_COLUMN, path, row.line, problem=problem, column=column + 1)
+        raise FileError(FileProblem.UNNAMED_COLUMN, path, row.line, problem=problem, column=column + 1)

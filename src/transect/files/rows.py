@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from transect.files.delimited import read_delimited
-from transect.files.errors import Cause, FileError
+from transect.files.errors import FileError, FileProblem
 from transect.files.json_rows import BrokenLine, OnBroken, Row, read_objects
 from transect.files.layout import named_rows
 from transect.files.text import MAX_FILE, TextLine, open_bytes, read_lines, read_whole
@@ -54,7 +54,7 @@ def open_rows(
         signature = file.read(4)
         file.seek(0)
         if signature in _OTHER_SIGNATURES:
-            raise FileError(Cause.NOT_TEXT, path)
+            raise FileError(FileProblem.NOT_TEXT, path)
         delimiter = ""
         if signature in _WORKBOOK_SIGNATURES:
             from transect.files.workbook import read_workbook

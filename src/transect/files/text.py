@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import IO, NamedTuple, cast
 
 from transect.files.encoding import decode_received, detect_encoding, replace_surrogates, stated_encoding
-from transect.files.errors import Cause, FileError
+from transect.files.errors import FileError, FileProblem
 from transect.warn import Warn as Warn  # ALIAS
 from transect.warn import log_warning as log_warning  # ALIAS
 
@@ -46,9 +46,9 @@ class TextLine(NamedTuple):
 def open_bytes(path: Path) -> Iterator[IO[bytes]]:
     """Open a file or a pipe as a seekable stream of bytes, decompressing gzip."""
     if path.is_dir():
-        raise FileError(Cause.IS_FOLDER, path)
+        raise FileError(FileProblem.IS_FOLDER, path)
     if not path.exists():
-        raise FileError(Cause.NOT_FOUND, path)
+        raise FileError(FileProblem.NOT_FOUND, path)
     with path.open("rb") as opened:
         file: IO[bytes] = opened if opened.seekable() else io.BytesIO(read_whole(opened, path, MAX_FILE))
         is_gzip = file.read(2) == _GZIP_SIGNATURE
@@ -56,7 +56,7 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
         try:
             yield cast(IO[bytes], gzip.GzipFile(fileobj=file)) if is_gzip else file
         except (gzip.BadGzipFile, zlib.error, EOFError) as error:
-            raise FileError(Cause.DAMAGED_GZIP, path, problem=f"damaged gzip file ({error})") from None
+            raise FileError(FileProblem.DAMAGED_GZIP, path, problem=f"damaged gzip file ({error})") from None
 
 
 def read_whole(file: IO[bytes], path: Path, limit: int) -> bytes:
@@ -70,7 +70,7 @@ def read_whole(file: IO[bytes], path: Path, limit: int) -> bytes:
 def check_size(path: Path, size: int, limit: int | None) -> None:
     """Raise if a size is over the limit. None is no limit."""
     if limit and size > limit:
-        raise FileError(Cause.TOO_LARGE, path, megabytes=limit // MB)
+        raise FileError(FileProblem.TOO_LARGE, path, megabytes=limit // MB)
 
 
 def read_text(path: Path | str, limit: int = MAX_FILE) -> str:
@@ -102,9 +102,9 @@ def read_lines(file: IO[bytes], path: Path, limit: int | None) -> Iterator[TextL
         size += len(text)
         check_size(path, size, limit)
         if number == 1 and text.count("\0", 0, _EXCERPT) > 2:
-            raise FileError(Cause.NOT_TEXT, path)
+            raise FileError(FileProblem.NOT_TEXT, path)
         if len(text) == MAX_LINE and not text.endswith("\n"):
-            error = FileError(Cause.LINE_TOO_LONG, path, number, megabytes=MAX_LINE // MB)
+            error = FileError(FileProblem.LINE_TOO_LONG, path, number, megabytes=MAX_LINE // MB)
             yield TextLine(number, _skip_long_line(text, stream), error)
         elif _BAD_BYTES in text:
             yield TextLine(number, text, _bad_bytes(path, number, encoding))
@@ -128,4 +128,4 @@ def _file_encoding(data: bytes, path: Path) -> str:
 
 
 def _bad_bytes(path: Path, line: int, encoding: str) -> FileError:
-    return FileError(Cause.BAD_BYTES, path, line, encoding=encoding.removesuffix("-sig").upper())
+    return FileError(FileProblem.BAD_BYTES, path, line, encoding=encoding.removesuffix("-sig").upper())

@@ -16,7 +16,7 @@ from typing import Any
 
 from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
-from transect.files.errors import Cause, FileError
+from transect.files.errors import FileError, FileProblem
 from transect.files.layout import HEADER_SEARCH_ROWS, SheetRow, count_expected, find_header
 from transect.files.text import MAX_FILE, check_size
 from transect.files.values import listed, quoted, suggestion, to_text
@@ -47,15 +47,17 @@ def read_workbook(data: bytes, path: Path, expect: Collection[str], sheet: str) 
     except FileError:
         raise
     except PasswordError:
-        raise FileError(Cause.PASSWORD, path) from None
+        raise FileError(FileProblem.PASSWORD, path) from None
     except _DAMAGE as error:
-        raise FileError(Cause.DAMAGED_WORKBOOK, path, problem=f"this cannot be read as a workbook ({error})") from None
+        raise FileError(
+            FileProblem.DAMAGED_WORKBOOK, path, problem=f"this cannot be read as a workbook ({error})"
+        ) from None
     name = _select_sheet(sheets, path, expect)
     if name is None:
         return []
     if cell := details[name].unknown_cell:
         problem = f"cell {cell} of sheet {quoted(name)} holds an error, or a formula with no saved result"
-        raise FileError(Cause.UNKNOWN_VALUE, path, problem=problem, cell=cell)
+        raise FileError(FileProblem.UNKNOWN_VALUE, path, problem=problem, cell=cell)
     return sheets[name]
 
 
@@ -73,7 +75,7 @@ def _sheets_to_read(book: CalamineWorkbook, named: str, path: Path) -> list[str]
         return [named]
     if named:
         remedy = suggestion(named, book.sheet_names, "sheets")
-        raise FileError(Cause.NO_SUCH_SHEET, path, problem=f"there is no sheet {quoted(named)}", remedy=remedy)
+        raise FileError(FileProblem.NO_SUCH_SHEET, path, problem=f"there is no sheet {quoted(named)}", remedy=remedy)
     return [
         sheet.name
         for sheet in book.sheets_metadata
@@ -93,7 +95,7 @@ def _select_sheet(sheets: dict[str, list[SheetRow]], path: Path, expect: Collect
     if len(best) > 1:
         problem = f"several sheets hold a table: {listed(best)}"
         remedy = f"Name one after the file, as in {quoted(f'{path.name}#{best[0]}')}."
-        raise FileError(Cause.SEVERAL_SHEETS, path, problem=problem, remedy=remedy)
+        raise FileError(FileProblem.SEVERAL_SHEETS, path, problem=problem, remedy=remedy)
     return best[0] if best else None
 
 
@@ -131,7 +133,7 @@ def _sheet_details(formulas: Any, results: Any, path: Path) -> _CellDetails:
         if cell.row * width > MAX_CELLS:
             name = quoted(formulas.title)
             problem = f"sheet {name} reaches to {cell.coordinate}, past the limit of {MAX_CELLS:,} cells"
-            raise FileError(Cause.SHEET_TOO_LARGE, path, problem=problem, cell=cell.coordinate, limit=MAX_CELLS)
+            raise FileError(FileProblem.SHEET_TOO_LARGE, path, problem=problem, cell=cell.coordinate, limit=MAX_CELLS)
         if cell.has_style:
             details.number_formats[cell.row - 1, cell.column - 1] = cell.number_format
         if cell.data_type in ("f", "e"):

@@ -10,19 +10,19 @@ from typing import Any
 
 from transect.errors import InputError
 from transect.files.encoding import replace_surrogates
-from transect.files.errors import Cause, FileError
-from transect.files.rows import BrokenLine, Row, open_rows, read_rows, stem
+from transect.files.errors import FileError, FileProblem
+from transect.files.rows import BrokenLine, Row, format_suffix, open_rows, read_rows, stem
 from transect.files.text import decode_file, open_bytes
 from transect.files.values import find_field, listed, to_id, to_text
 from transect.formats.fields import (
     REPEAT_FIELDS,
     TASK_FIELDS,
-    count_of,
     default_system,
-    id_of,
-    is_ours,
-    our_record,
-    system_of,
+    is_transect_line,
+    read_count,
+    read_id,
+    read_system,
+    transect_record,
 )
 from transect.formats.gold import read_grid
 from transect.formats.inspect_logs import read_inspect_log
@@ -34,25 +34,28 @@ MAX_REPLY = 10_000_000  # characters
 RESPONSE_FIELDS = ("response", "prediction", "report", "answer")  # beside another, `answer` tends to be the gold
 _REPLY_SUFFIXES = {"", ".md", ".markdown", ".txt", ".text", ".csv", ".tsv", ".json", ".html", ".htm", ".xlsx"}
 WIDESEARCH_ENDING = "_response.jsonl"  # its runner writes MODEL_TASK_TRIAL_response.jsonl
-_SCALAR = re.compile(
+_ID_FIELD = re.compile(
     r'(?<!\\)"(task_id|instance_id|id|repeat|trial_idx|system)"\s*:\s*("(?:[^"\\]|\\["\\/]|\\u[0-9a-fA-F]{4})*"|\d{1,18})'
 )
 
-Found = tuple[str, int, Answer]
+# Lines that are valid but too large to parse: the system's own doing, which must not stop the other answers.
+_OVERSIZED = (FileProblem.LINE_TOO_LONG, FileProblem.JSON_TOO_DEEP, FileProblem.NUMBER_TOO_LONG)
+
+LocatedAnswer = tuple[str, int, Answer]  # the system, the line, the answer
 
 
 class _ReplyTooLongError(InputError):
     pass
 
 
-def read_answers(path: Path | str, warn: Warn = log_warning) -> Iterator[Found]:
+def read_answers(path: Path | str, warn: Warn = log_warning) -> Iterator[LocatedAnswer]:
     """Stream (system, line, answer). The line is 0 for a reply that is a file of its own.
 
     A reply that is oversized or absent becomes an empty answer whose `stop` and `error` say why, and `warn` is told.
     """
     path = Path(path)
     empty = True
-    for found in _folder(path, warn) if path.is_dir() else _file(path, default_system(path), warn):
+    for found in _read_folder(path, warn) if path.is_dir() else _read_file(path, default_system(path), warn):
         empty = False
         yield found
     if empty:
@@ -61,7 +64,7 @@ def read_answers(path: Path | str, warn: Warn = log_warning) -> Iterator[Found]:
 
 
 def answer_of(fields: Mapping[str, Any]) -> Answer:
-    """One line of answers that is in memory already."""
+    """The answer in one line's fields that are already in memory."""
     if find_field(fields, RESPONSE_FIELDS) is None:
         raise _no_response(fields)
     return _answer(Row(0, dict(fields)), None, log_warning)
@@ -73,33 +76,33 @@ def _no_response(fields: Mapping[str, Any], path: Path | None = None, line: int 
     return InputError(problem, path=path, line=line, remedy=remedy)
 
 
-def _file(path: Path, system: str, warn: Warn) -> Iterator[Found]:
+def _read_file(path: Path, system: str, warn: Warn) -> Iterator[LocatedAnswer]:
     if path.suffix.lower() == ".eval":
         yield from read_inspect_log(path, system, warn)
         return
-    ours = False
+    is_transect_file = False
 
-    def salvage(broken: BrokenLine) -> Row | None:
-        line = broken.line
-        if broken.error.cause is Cause.HALF_WRITTEN and (ours or line.text.startswith('{"format":')):
-            warn(f"{path}, line {line.number}: the last line is half-written, and is left out.")
+    def recover(broken: BrokenLine) -> Row | None:
+        if broken.error.cause is FileProblem.HALF_WRITTEN and (
+            is_transect_file or broken.line.text.startswith('{"format":')
+        ):
+            # A run that was killed, or is still going.
+            warn(f"{path}, line {broken.line.number}: the last line is half-written, and is left out.")
             return None
-        if broken.error.cause in (Cause.LINE_TOO_LONG, Cause.JSON_TOO_DEEP, Cause.NUMBER_TOO_LONG):
-            fields = {name: json.loads(value, strict=False) for name, value in _SCALAR.findall(line.text)[::-1]}
-            if find_field(fields, TASK_FIELDS):
-                return Row(line.number, fields | {"response": broken})
+        if broken.error.cause in _OVERSIZED and (row := _oversized_row(broken)):
+            return row
         raise broken.error
 
-    # A line with no reply is a system's failure only if other lines have one: otherwise the field is misnamed.
+    # A line with no reply is an empty answer only if other lines have one: otherwise the field is misnamed.
     waiting: list[Row] = []
-    replied = False
-    for row in _spread(read_rows(path, expect=TASK_FIELDS + RESPONSE_FIELDS, on_broken=salvage), path):
-        ours = is_ours(row, path)
-        id_of(row, TASK_FIELDS, path)
+    has_response = False
+    for row in _expand_id_mapping(read_rows(path, expect=TASK_FIELDS + RESPONSE_FIELDS, on_broken=recover), path):
+        is_transect_file = is_transect_line(row, path)
+        read_id(row, TASK_FIELDS, path)
         waiting.append(row)
-        replied = replied or find_field(row.fields, RESPONSE_FIELDS) is not None
-        if replied:
-            yield from ((_system(each, path, system), each.line, _answer(each, path, warn)) for each in waiting)
+        has_response = has_response or find_field(row.fields, RESPONSE_FIELDS) is not None
+        if has_response:
+            yield from ((_system_name(each, path, system), each.line, _answer(each, path, warn)) for each in waiting)
             waiting.clear()
         elif len(waiting) > 1000:
             break
@@ -107,8 +110,15 @@ def _file(path: Path, system: str, warn: Warn) -> Iterator[Found]:
         raise _no_response(waiting[0].fields, path, waiting[0].line)
 
 
-def _spread(rows: Iterator[Row], path: Path) -> Iterator[Row]:
-    """Let a JSON document map task ids to replies."""
+def _oversized_row(broken: BrokenLine) -> Row | None:
+    """A row with the ids that can be found in the line's text, and the error as its response."""
+    # Reversed, so that the first occurrence of a field wins.
+    fields = {name: json.loads(value, strict=False) for name, value in reversed(_ID_FIELD.findall(broken.line.text))}
+    return Row(broken.line.number, fields | {"response": broken.error}) if find_field(fields, TASK_FIELDS) else None
+
+
+def _expand_id_mapping(rows: Iterator[Row], path: Path) -> Iterator[Row]:
+    """The rows as they are, unless the file is one JSON object that maps task ids to replies."""
     head = list(islice(rows, 2 if ".json" in path.suffixes else 0))
     if len(head) != 1 or find_field(head[0].fields, TASK_FIELDS + RESPONSE_FIELDS):
         yield from chain(head, rows)
@@ -118,24 +128,24 @@ def _spread(rows: Iterator[Row], path: Path) -> Iterator[Row]:
         yield Row(head[0].line, {"task_id": task_id} | (value if is_line else {"response": value}))
 
 
-def _system(row: Row, path: Path, default: str) -> str:
+def _system_name(row: Row, path: Path, default: str) -> str:
     ending = f"_{row.fields.get('instance_id')}_{row.fields.get('trial_idx')}{WIDESEARCH_ENDING}"
     name = to_id(path.name)
-    return system_of(row, name.removesuffix(ending) if name.endswith(ending) else default)
+    return read_system(row, name.removesuffix(ending) if name.endswith(ending) else default)
 
 
 def _answer(row: Row, path: Path | None, warn: Warn) -> Answer:
-    task_id, repeat = id_of(row, TASK_FIELDS, path), count_of(row, REPEAT_FIELDS, path)
+    task_id, repeat = read_id(row, TASK_FIELDS, path), read_count(row, REPEAT_FIELDS, path)
     field = find_field(row.fields, RESPONSE_FIELDS)
     where = f"{path}, line {row.line}" if path else "answers"
     if field is None:
-        return _unusable(task_id, repeat, "missing", "the line has no `response`", where, warn)
-    if isinstance(reply := row.fields[field], BrokenLine):
-        return _unusable(task_id, repeat, "oversized", reply.error.problem, where, warn)
+        return _empty_answer(task_id, repeat, "missing", "the line has no `response`", where, warn)
+    if isinstance(reply := row.fields[field], FileError):
+        return _empty_answer(task_id, repeat, "oversized", reply.problem, where, warn)
     if len(response := _reply_text(reply)) > MAX_REPLY:
-        return _unusable(task_id, repeat, "oversized", _too_long(), where, warn)
-    if is_ours(row, path):
-        return our_record(Answer, row, path, task_id=task_id, repeat=repeat, response=response)
+        return _empty_answer(task_id, repeat, "oversized", _too_long_problem(), where, warn)
+    if is_transect_line(row, path):
+        return transect_record(Answer, row, path, task_id=task_id, repeat=repeat, response=response)
     return Answer(task_id=task_id, repeat=repeat, response=response, usage=_usage(row.fields))
 
 
@@ -151,62 +161,71 @@ def _usage(fields: Mapping[str, Any]) -> Usage | None:
     if not found:
         return None
     tool_calls = int(found.get("tool_calls", 0))
-    # No calls at all means that they were not counted, so an answer that counted no tool call stands as one call.
+    # A `Usage` with no calls at all means "not counted". So a count of zero tool calls is stored with one model call.
     calls = int(found.get("tool_calls") == 0)
     return Usage(cost=found.get("cost"), seconds=found.get("seconds", 0.0), tool_calls=tool_calls, calls=calls)
 
 
 def _reply_text(value: object) -> str:
-    """A reply that was saved as a chat message, as its parts or as a table of JSON is text all the same."""
+    """The text of a reply, which may have been saved as lines, chat messages, content parts or a JSON table."""
     items: list[Any] = value if isinstance(value, list) else [value]
     if not items or not isinstance(value, list | dict):
         return to_text(value)
     if all(isinstance(item, str) for item in items):
         return replace_surrogates("\n".join(items))
+    if replies := _assistant_contents(items):
+        return _reply_text(replies[-1])
+    if texts := _text_parts(items):
+        return "".join(texts)
+    return to_text(json.dumps(value, ensure_ascii=False))
+
+
+def _assistant_contents(items: list[Any]) -> list[Any]:
+    """What the assistant said, if the items are chat messages."""
     if all(isinstance(item, dict) and "role" in item and "content" in item for item in items):
-        said = [item["content"] for item in items if item["role"] == "assistant"]
-        if said:
-            return _reply_text(said[-1])
-    parts = [
-        item.get("text") for item in items if isinstance(item, dict) and item.get("type") in ("text", "output_text")
-    ]
-    return to_text("".join(map(to_text, parts)) if parts else json.dumps(value, ensure_ascii=False))
+        return [item["content"] for item in items if item["role"] == "assistant"]
+    return []
 
 
-def _too_long() -> str:
+def _text_parts(items: list[Any]) -> list[str]:
+    parts = (item for item in items if isinstance(item, dict) and item.get("type") in ("text", "output_text"))
+    return [to_text(part.get("text")) for part in parts]
+
+
+def _too_long_problem() -> str:
     return f"the reply is over the limit of {MAX_REPLY:,} characters"
 
 
-def _unusable(task_id: str, repeat: int, stop: str, why: str, where: str, warn: Warn) -> Answer:
-    warn(f"{where}: {why}, so that task {task_id!r} has an empty answer.")
+def _empty_answer(task_id: str, repeat: int, stop: str, why: str, where: str, warn: Warn) -> Answer:
+    warn(f"{where}: {why}, so task {task_id!r} has an empty answer.")
     return Answer(task_id=task_id, repeat=repeat, response="", stop=stop, error=why, flags=(f"reply-{stop}",))
 
 
-def _folder(folder: Path, warn: Warn) -> Iterator[Found]:
+def _read_folder(folder: Path, warn: Warn) -> Iterator[LocatedAnswer]:
     system = default_system(folder)
-    entries = _visible(folder)
+    entries = _visible_entries(folder)
     if (folder / "answers.jsonl").is_file():
-        yield from _file(folder / "answers.jsonl", system, warn)
+        yield from _read_file(folder / "answers.jsonl", system, warn)
     elif files := [entry for entry in entries if entry.name.endswith(WIDESEARCH_ENDING)]:
         for file in files:
-            yield from _file(file, system, warn)
+            yield from _read_file(file, system, warn)
     elif files := [entry for entry in entries if entry.name.endswith((".jsonl", ".jsonl.gz", ".eval"))]:
         for file in files:
-            yield from _file(file, default_system(file), warn)
+            yield from _read_file(file, default_system(file), warn)
         for entry in entries:
-            if entry not in files and not _is_about(entry):
-                warn(f"{entry} is left out, since the folder holds whole files of answers.")
+            if entry not in files and not _is_readme(entry):
+                warn(f"{entry} is left out, since the folder holds JSON Lines or Inspect files of answers.")
     else:
         for entry in entries:
-            for task_id, repeat, file in _replies(entry, warn):
-                yield system, 0, _reply_file(file, task_id, repeat, warn)
+            for task_id, repeat, file in _reply_files(entry, warn):
+                yield system, 0, _answer_from_file(file, task_id, repeat, warn)
 
 
-def _replies(entry: Path, warn: Warn) -> Iterator[tuple[str, int, Path]]:
+def _reply_files(entry: Path, warn: Warn) -> Iterator[tuple[str, int, Path]]:
     """TASK.md is a task's one reply; TASK/0.md, TASK/1.md and so on are its repeats."""
-    for file in _visible(entry) if entry.is_dir() else [entry]:
-        suffix = Path(file.name.lower().removesuffix(".gz")).suffix
-        if _is_about(file):
+    for file in _visible_entries(entry) if entry.is_dir() else [entry]:
+        suffix = format_suffix(file)
+        if _is_readme(file):
             continue
         if not file.is_file() or suffix not in _REPLY_SUFFIXES or not (file is entry or stem(file).isdecimal()):
             warn(f"{file} is left out: a reply is named TASK.md, or TASK/REPEAT.md (or .txt, .csv, .json, .html).")
@@ -216,14 +235,14 @@ def _replies(entry: Path, warn: Warn) -> Iterator[tuple[str, int, Path]]:
             yield to_id(entry.name), int(stem(file)), file
 
 
-def _reply_file(file: Path, task_id: str, repeat: int, warn: Warn) -> Answer:
+def _answer_from_file(file: Path, task_id: str, repeat: int, warn: Warn) -> Answer:
     try:
         return Answer(task_id=task_id, repeat=repeat, response=read_reply_file(file))
     except InputError as error:
-        if isinstance(error, FileError) and error.cause is Cause.BAD_BYTES:
+        if isinstance(error, FileError) and error.cause is FileProblem.BAD_BYTES:
             raise  # the user can correct this, and it must not count against the system
         stop = "oversized" if isinstance(error, _ReplyTooLongError) else "unreadable"
-        return _unusable(task_id, repeat, stop, error.problem, str(file), warn)
+        return _empty_answer(task_id, repeat, stop, error.problem, str(file), warn)
 
 
 def read_reply_file(file: Path) -> str:
@@ -236,14 +255,14 @@ def read_reply_file(file: Path) -> str:
     with open_bytes(file) as opened:
         data = opened.read(most + 1)
     if len(data) > most or len(text := decode_file(data, file).replace("\r\n", "\n")) > MAX_REPLY:
-        raise _ReplyTooLongError(_too_long(), path=file, remedy="Check that it is the right file.")
+        raise _ReplyTooLongError(_too_long_problem(), path=file, remedy="Check that it is the right file.")
     if suffix == ".json" and text.lstrip().startswith("{"):
         with suppress(ValueError, RecursionError):
             saved = json.loads(text, strict=False)
             if field := find_field(saved, RESPONSE_FIELDS):
                 return _reply_text(saved[field])
     if suffix in (".csv", ".tsv"):
-        # A cell at a time, 1,250 reads as a thousand and more: only the whole sheet shows a decimal comma.
+        # By itself, 1,250 reads as 1250. Only its whole column can show that the comma is a decimal mark.
         with suppress(InputError):
             grid = read_grid(file)
             if grid.rows != read_grid(file, verbatim=grid.header).rows:
@@ -251,10 +270,10 @@ def read_reply_file(file: Path) -> str:
     return text
 
 
-def _visible(folder: Path) -> list[Path]:
+def _visible_entries(folder: Path) -> list[Path]:
     clutter = ("thumbs.db", "desktop.ini", "__macosx")
     return sorted(p for p in folder.iterdir() if not p.name.startswith((".", "~$")) and p.name.lower() not in clutter)
 
 
-def _is_about(file: Path) -> bool:
+def _is_readme(file: Path) -> bool:
     return stem(file).upper() in ("README", "LICENSE")

@@ -3,13 +3,13 @@
 from os import PathLike
 from pathlib import Path
 
-from transect.errors import InputError
-from transect.files.text import log_warning
-from transect.formats.gold_lint import suspects
+from transect.formats.gold_lint import lint_gold
 from transect.formats.load import NATIVE, read_benchmark
+from transect.formats.problems import LoadedTask
 from transect.formats.save import save_benchmark
-from transect.formats.sealed import Questions, can_open, open_sealed, sealed_folder, sealed_questions, telling_ids
+from transect.formats.sealed import Questions, can_open, open_sealed, revealing_ids, sealed_folder, sealed_questions
 from transect.records import Benchmark, Table
+from transect.warn import log_warning
 
 __all__ = ["Questions", "load_benchmark", "load_questions", "save_benchmark"]
 
@@ -19,16 +19,20 @@ def load_benchmark(path: str | PathLike[str], *, passphrase: str | None = None) 
     path = Path(path)
     if folder := sealed_folder(path):
         return open_sealed(folder, passphrase)
-    reading = read_benchmark(path)
-    fatal = [fault for fault in reading.faults if fault.severity == "fatal"]
+    loaded = read_benchmark(path)
+    fatal = [problem for problem in loaded.problems if problem.severity == "fatal"]
     if fatal:
-        more = f" `transect check` names {len(fatal) - 1} more." if fatal[1:] else ""
+        more = f" `transect check` names {len(fatal) - 1} more." if len(fatal) > 1 else ""
         raise fatal[0].error(more)
-    # A sheet that somebody edits is where totals and units creep in; a published one is what it is.
-    for task, _, grid in reading.entries if reading.family == NATIVE else ():
-        if grid and grid.path and isinstance(task.gold, Table) and (odd := next(suspects(task.gold), None)):
-            log_warning(str(InputError(odd.problem, path=grid.path, line=grid.lines[odd.row], remedy=odd.remedy)))
-    return reading.benchmark
+    if loaded.format_name == NATIVE:  # users edit these gold files; they cannot correct a published one
+        _warn_about_gold_files(loaded.tasks)
+    return loaded.benchmark
+
+
+def _warn_about_gold_files(tasks: list[LoadedTask]) -> None:
+    for task, _, grid in tasks:
+        if grid and grid.path and isinstance(task.gold, Table) and (found := next(lint_gold(task.gold), None)):
+            log_warning(str(grid.error_at(found)))
 
 
 def load_questions(source: Benchmark | str | PathLike[str]) -> Questions:
@@ -44,5 +48,5 @@ def load_questions(source: Benchmark | str | PathLike[str]) -> Questions:
         sealed=benchmark.sealed,
         questions=tuple(task.question for task in benchmark.tasks),
         facets={task.id: task.facets for task in benchmark.tasks},
-        telling_ids=telling_ids(benchmark),
+        telling_ids=revealing_ids(benchmark),
     )

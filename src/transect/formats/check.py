@@ -1,22 +1,25 @@
-"""Describing a benchmark, with every fault that can be found without a model."""
+"""`transect check`: a benchmark's description, with every problem that can be found without a model."""
 
 from collections import Counter
 from pathlib import Path
 from typing import Literal
 
-from transect.cells import comparator
-from transect.formats.lint import lint_entries
-from transect.formats.load import NATIVE, Reading, read_benchmark
-from transect.formats.problems import Entry, Fault, Place
+from transect.formats.gold import column_kind
+from transect.formats.lint import lint_tasks
+from transect.formats.load import NATIVE, LoadedBenchmark, read_benchmark
+from transect.formats.problems import LoadedTask, Problem, TaskLocation
 from transect.formats.sealed import SEALED, can_open, open_sealed, sealed_folder, sealed_questions
 from transect.records import Record, Rubric, Table
 
-# The content hashes of WideSearch and DeepWideSearch as released. They repeat some keys, and to mend that would part
-# a user's scores from everybody else's.
-_RELEASES = ("1d62cd8abda8b6a2", "1147cf6287eb9337")
+# The content hashes of the published benchmarks that repeat some keys. Correcting those would make a user's scores
+# incomparable with everybody else's, so they are only warnings there. The hashes depend on the readers and on
+# `Task.content_hash`: a test fails if either changes, and `benchmarks.formats` checks them against the data.
+PUBLISHED_HASHES = {"WideSearch": "1d62cd8abda8b6a2", "DeepWideSearch": "1147cf6287eb9337"}
 
 
-class Finding(Record):
+class ReportedProblem(Record):
+    """A problem as `transect check --json` prints it."""
+
     severity: Literal["error", "warning"]
     file: str | None
     line: int | None
@@ -26,8 +29,8 @@ class Finding(Record):
     message: str  # all of the above as a sentence
 
 
-class Checked(Record):
-    """A benchmark's description and faults, errors first. Tasks that cannot be read are not counted."""
+class CheckResult(Record):
+    """A benchmark's description and problems (`faults`), errors first. Tasks that cannot be read are not counted."""
 
     name: str
     version: str
@@ -47,81 +50,81 @@ class Checked(Record):
     facets: dict[str, dict[str, int]]
     errors: int
     warnings: int
-    faults: tuple[Finding, ...]
+    faults: tuple[ReportedProblem, ...]
 
 
-def check_benchmark(path: Path) -> Checked:
+Checked = CheckResult  # ALIAS
+
+
+def check_benchmark(path: Path) -> CheckResult:
+    """Describe and check a benchmark. Of a sealed one with no passphrase, only the readable part."""
     folder = sealed_folder(path)
     if folder is None:
-        return _described(read_benchmark(path))
+        return _check_loaded(read_benchmark(path))
     if not can_open():
-        return _unopened(folder)
-    benchmark, faults = open_sealed(folder), list[Fault]()
-    entries = [Entry(task, Place(folder / SEALED, None, task.id, faults)) for task in benchmark.tasks]
-    return _described(Reading(benchmark, NATIVE, entries, faults))
+        return _check_unopened(folder)
+    benchmark = open_sealed(folder)
+    problems: list[Problem] = []
+    tasks = [LoadedTask(task, TaskLocation(folder / SEALED, None, task.id, problems)) for task in benchmark.tasks]
+    return _check_loaded(LoadedBenchmark(benchmark, NATIVE, tasks, problems))
 
 
-def _described(reading: Reading) -> Checked:
-    benchmark, family, entries, faults = reading
-    lint_entries(entries, "warning" if benchmark.content_hash in _RELEASES else "error")
+def _check_loaded(loaded: LoadedBenchmark) -> CheckResult:
+    benchmark, problems = loaded.benchmark, loaded.problems
+    lint_tasks(loaded.tasks, "warning" if benchmark.content_hash in PUBLISHED_HASHES.values() else "error")
     tables = [task.gold for task in benchmark.tasks if isinstance(task.gold, Table)]
-    criteria = [each for task in benchmark.tasks if isinstance(task.gold, Rubric) for each in task.gold.criteria]
-    kinds = Counter(
-        comparator(column, [row[place] for row in table.rows], key=column.name in table.key).kind
-        if column.kind == "auto"
-        else column.kind
-        for table in tables
-        for place, column in enumerate(table.columns)
-    )
-    findings = sorted(map(_finding, faults), key=lambda finding: finding.severity)
-    errors = sum(finding.severity == "error" for finding in findings)
-    return Checked(
+    rubrics = [task.gold for task in benchmark.tasks if isinstance(task.gold, Rubric)]
+    axes = [criterion.axis for rubric in rubrics for criterion in rubric.criteria]
+    column_kinds = Counter(column_kind(table, index) for table in tables for index in range(len(table.columns)))
+    reported = sorted(map(_reported, problems), key=lambda problem: problem.severity)
+    severities = Counter(problem.severity for problem in problems)
+    return CheckResult(
         **benchmark.model_dump(include={"name", "version", "description", "sealed", "canary"}),
-        source=family,
-        content_hash=None if any(fault.severity == "fatal" for fault in faults) else benchmark.content_hash,
+        source=loaded.format_name,
+        content_hash=None if severities["fatal"] else benchmark.content_hash,
         tasks=len(benchmark.tasks),
         wide=len(tables),
-        deep=len(benchmark.tasks) - len(tables),
+        deep=len(rubrics),
         rows=sum(len(table.rows) for table in tables),
         cells=sum(len(table.rows) * len(table.columns) for table in tables),
-        criteria=len(criteria),
-        column_kinds=dict(kinds.most_common()),
-        axes=dict(Counter(each.axis for each in criteria if each.axis).most_common()),
-        facets=_facets([task.facets for task in benchmark.tasks]),
-        errors=errors,
-        warnings=len(findings) - errors,
-        faults=tuple(findings),
+        criteria=len(axes),
+        column_kinds=dict(column_kinds.most_common()),
+        axes=dict(Counter(filter(None, axes)).most_common()),
+        facets=_count_facets([task.facets for task in benchmark.tasks]),
+        errors=severities["fatal"] + severities["error"],
+        warnings=severities["warning"],
+        faults=tuple(reported),
     )
 
 
-def _unopened(folder: Path) -> Checked:
-    known = sealed_questions(folder)
-    wide = sum(question.kind == "wide" for question in known.questions)
-    problem = "the gold was not checked and the questions were not authenticated"
-    return Checked(
-        **known.model_dump(include={"name", "version", "sealed", "content_hash", "canary"}),
-        tasks=len(known.questions),
-        wide=wide,
-        deep=len(known.questions) - wide,
-        facets=_facets(list(known.facets.values())),
+def _check_unopened(folder: Path) -> CheckResult:
+    readable = sealed_questions(folder)
+    kinds = Counter(question.kind for question in readable.questions)
+    unchecked = "the gold was not checked and the questions were not authenticated"
+    return CheckResult(
+        **readable.model_dump(include={"name", "version", "sealed", "content_hash", "canary"}),
+        tasks=len(readable.questions),
+        wide=kinds["wide"],
+        deep=kinds["deep"],
+        facets=_count_facets(list(readable.facets.values())),
         errors=0,
         warnings=1,
-        faults=(_finding(Fault("warning", problem, "Set TRANSECT_PASSPHRASE to do both.", folder, None, "")),),
+        faults=(_reported(Problem("warning", unchecked, "Set TRANSECT_PASSPHRASE to do both.", folder, None, "")),),
     )
 
 
-def _facets(of_tasks: list[dict[str, str]]) -> dict[str, dict[str, int]]:
+def _count_facets(of_tasks: list[dict[str, str]]) -> dict[str, dict[str, int]]:
     names = dict.fromkeys(name for facets in of_tasks for name in facets if name != "kind")
     return {name: dict(Counter(each[name] for each in of_tasks if name in each).most_common()) for name in names}
 
 
-def _finding(fault: Fault) -> Finding:
-    return Finding(
-        severity="warning" if fault.severity == "warning" else "error",
-        file=str(fault.path) if fault.path else None,
-        line=fault.line,
-        task_id=fault.task_id or None,
-        problem=fault.problem,
-        remedy=fault.remedy,
-        message=str(fault.error()),
+def _reported(problem: Problem) -> ReportedProblem:
+    return ReportedProblem(
+        severity="warning" if problem.severity == "warning" else "error",
+        file=str(problem.path) if problem.path else None,
+        line=problem.line,
+        task_id=problem.task_id or None,
+        problem=problem.problem,
+        remedy=problem.remedy,
+        message=str(problem.error()),
     )

@@ -7,21 +7,23 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from transect.cells import comparator
+from transect.cells.compare import DEFAULT_TOLERANCE
 from transect.errors import InputError
 from transect.files.atomic import write_text
-from transect.files.text import Warn
 from transect.files.values import quoted
 from transect.files.write_sheet import write_sheet
 from transect.formats.answers import WIDESEARCH_ENDING, read_answers
-from transect.formats.published import DATE_NEAR_DAYS, OURS, column_from_rule, rules_hash
+from transect.formats.gold import column_kind
+from transect.formats.published import DATE_NEAR_DAYS, EXPORT_FIELD, column_from_rule, rules_hash
 from transect.formats.save import json_lines, save_benchmark, task_fields, with_canary
 from transect.formats.sealed import Questions
-from transect.records import Benchmark, Rubric, Table, Task
+from transect.records import Benchmark, Rubric, Table, Task, TaskKind
+from transect.warn import Warn
 
-_DEFAULT_TOLERANCE = 0.05
-_SAME_THING = "Accept the answer if it means the same as the reference, or names the same thing, in any wording."
-_UNSAFE = re.compile(r'[\x00-\x1f/\\:*?"<>|]|^\.')
+_DEFAULT_JUDGE_INSTRUCTION = (
+    "Accept the answer if it means the same as the reference, or names the same thing, in any wording."
+)
+_UNSAFE_IN_FILE_NAME = re.compile(r'[\x00-\x1f/\\:*?"<>|]|^\.')
 
 
 class Exported(NamedTuple):
@@ -35,62 +37,77 @@ class Exported(NamedTuple):
 def export_widesearch(benchmark: Benchmark, folder: Path) -> Exported:
     """The wide tasks, as widesearch.jsonl and widesearch_gold/."""
     tables = [(task, task.gold) for task in benchmark.tasks if isinstance(task.gold, Table)]
-    _require_open(benchmark, len(tables), "wide", "draco")
+    _require_exportable(benchmark, len(tables), "wide", "draco")
     _require_file_names(task.id for task, _ in tables)
     canary = with_canary(benchmark).canary
-    lines, bent = [], 0
-    for task, table in tables:
-        rules = {_official(column.name): _rule(table, place) for place, column in enumerate(table.columns)}
-        if len(rules) < len(table.columns):
-            problem = f"task {quoted(task.id)} has columns whose names differ only in case or spaces"
-            raise InputError(problem, remedy="WideSearch cannot tell them apart: rename one.")
-        bent += sum(column_from_rule(c.name, rules[_official(c.name)]) != c for c in table.columns)
-        evaluation = {
-            "unique_columns": list(map(_official, table.key)),
-            "required": list(rules),
-            "eval_pipeline": rules,
-        }
-        ours = {"rules": rules_hash(evaluation), "task": _settings(task), "canary": canary}
-        text = json.dumps(evaluation | {OURS: ours}, ensure_ascii=False)
-        lines.append({"instance_id": task.id, "query": task.prompt, "evaluation": text, "language": task.language})
+    lines = [_widesearch_line(task, table, canary) for task, table in tables]
     for task, table in tables:
         write_sheet(folder / "widesearch_gold" / f"{task.id}.csv", table.names, table.rows, for_program=True)
     write_text(folder / "widesearch.jsonl", json_lines(lines))
-    notes = [note for _, table in tables for note in table.notes]
-    restored = "WideSearch's scorer ignores them; Transect reads them back"
-    losses = {
-        "deep tasks left out": len(benchmark.tasks) - len(tables),
-        f"columns with settings beyond the nearest WideSearch rule ({restored})": bent,
-        f"cells with aliases ({restored})": sum(1 for note in notes if note.aliases),
-        f"tasks with an entity to check ({restored})": sum(1 for _, table in tables if table.entity),
-        "empty cells, which WideSearch's scorer counts and Transect does not": sum(
-            row.count("") for _, table in tables for row in table.rows
-        ),
-        "cells that lose their sources": sum(1 for note in notes if note.sources),
-        "tasks that lose their `meta`": sum(1 for task, _ in tables if task.meta),
+    losses = {**_other_kinds(benchmark, "wide"), **_widesearch_losses(tables)}
+    return Exported(folder / "widesearch.jsonl", len(lines), _describe_losses(losses))
+
+
+def _widesearch_line(task: Task, table: Table, canary: str) -> dict[str, Any]:
+    rules = {_widesearch_name(name): _nearest_rule(table, index) for index, name in enumerate(table.names)}
+    if len(rules) < len(table.columns):
+        problem = f"task {quoted(task.id)} has columns whose names differ only in case or spaces"
+        raise InputError(problem, remedy="WideSearch cannot tell them apart: rename one.")
+    evaluation = {
+        "unique_columns": list(map(_widesearch_name, table.key)),
+        "required": list(rules),
+        "eval_pipeline": rules,
     }
-    return Exported(folder / "widesearch.jsonl", len(lines), _counted(losses))
+    settings = {"rules": rules_hash(evaluation), "task": _extra_settings(task), "canary": canary}
+    text = json.dumps(evaluation | {EXPORT_FIELD: settings}, ensure_ascii=False)
+    return {"instance_id": task.id, "query": task.prompt, "evaluation": text, "language": task.language}
+
+
+def _widesearch_losses(tables: list[tuple[Task, Table]]) -> Counter[str]:
+    restored = "WideSearch's scorer ignores them; Transect reads them back"
+    losses: Counter[str] = Counter()
+    for task, table in tables:
+        losses.update(
+            {
+                f"columns with settings beyond the nearest WideSearch rule ({restored})": sum(
+                    column_from_rule(column.name, _nearest_rule(table, index)) != column
+                    for index, column in enumerate(table.columns)
+                ),
+                f"cells with aliases ({restored})": sum(1 for note in table.notes if note.aliases),
+                f"tasks with an entity to check ({restored})": int(bool(table.entity)),
+                "empty cells, which WideSearch's scorer counts and Transect does not": sum(
+                    row.count("") for row in table.rows
+                ),
+                "cells that lose their sources": sum(1 for note in table.notes if note.sources),
+                "tasks that lose their `meta`": int(bool(task.meta)),
+            }
+        )
+    return losses
 
 
 def export_draco(benchmark: Benchmark, folder: Path) -> Exported:
     """The deep tasks, as test.jsonl."""
     rubrics = [(task, task.gold) for task in benchmark.tasks if isinstance(task.gold, Rubric)]
-    _require_open(benchmark, len(rubrics), "deep", "widesearch")
+    _require_exportable(benchmark, len(rubrics), "deep", "widesearch")
     canary = with_canary(benchmark).canary
-    lines = []
-    for task, rubric in rubrics:
-        axes: dict[str, list[dict[str, Any]]] = {}
-        for each in rubric.criteria:
-            weight = each.weight if each.weight % 1 else int(each.weight)
-            axes.setdefault(each.axis, []).append({"id": each.id, "requirement": each.text, "weight": weight})
-        sections = [{"id": axis, "title": axis.replace("-", " ").title(), "criteria": axes[axis]} for axis in axes]
-        answer = json.dumps({"id": task.id, "sections": sections}, ensure_ascii=False)
-        lines.append(
-            {"id": task.id, "domain": task.category, "problem": task.prompt, "answer": answer, "canary": canary}
-        )
+    lines = [_draco_line(task, rubric, canary) for task, rubric in rubrics]
     write_text(folder / "test.jsonl", json_lines(lines))
-    losses = {
-        "wide tasks left out": len(benchmark.tasks) - len(rubrics),
+    losses = _other_kinds(benchmark, "deep") | _draco_losses(rubrics)
+    return Exported(folder / "test.jsonl", len(lines), _describe_losses(losses))
+
+
+def _draco_line(task: Task, rubric: Rubric, canary: str) -> dict[str, Any]:
+    axes: dict[str, list[dict[str, Any]]] = {}
+    for each in rubric.criteria:
+        weight = each.weight if each.weight % 1 else int(each.weight)
+        axes.setdefault(each.axis, []).append({"id": each.id, "requirement": each.text, "weight": weight})
+    sections = [{"id": axis, "title": axis.replace("-", " ").title(), "criteria": axes[axis]} for axis in axes]
+    answer = json.dumps({"id": task.id, "sections": sections}, ensure_ascii=False)
+    return {"id": task.id, "domain": task.category, "problem": task.prompt, "answer": answer, "canary": canary}
+
+
+def _draco_losses(rubrics: list[tuple[Task, Rubric]]) -> dict[str, int]:
+    return {
         "shortened rubrics that lose the link to the full rubric's scale, so that their scores change": sum(
             1 for _, rubric in rubrics if rubric.link
         ),
@@ -99,7 +116,10 @@ def export_draco(benchmark: Benchmark, folder: Path) -> Exported:
             1 for task, _ in rubrics if task.language or task.as_of or task.tier or task.approved_by or task.meta
         ),
     }
-    return Exported(folder / "test.jsonl", len(lines), _counted(losses))
+
+
+def _other_kinds(benchmark: Benchmark, exported: TaskKind) -> dict[str, int]:
+    return dict(Counter(f"{task.kind} tasks left out" for task in benchmark.tasks if task.kind != exported))
 
 
 def export_native(benchmark: Benchmark, folder: Path) -> Exported:
@@ -114,17 +134,18 @@ def export_responses(questions: Questions, paths: Sequence[Path], folder: Path, 
     """Answers to wide tasks as WideSearch's runner leaves them: SYSTEM_TASK_TRIAL_response.jsonl."""
     asked = {question.task_id: question for question in questions.questions}
     files: dict[str, str] = {}
-    deep = traced = 0
+    left_out: Counter[str] = Counter()
+    traced = 0
     for path in paths:
         for system, line, answer in read_answers(path, warn):
             question = asked.get(answer.task_id)
             name = f"{system}_{answer.task_id}_{answer.repeat}{WIDESEARCH_ENDING}"
             if question is None or name in files:
-                fault = "is answered twice in one repeat" if question else "is not in the benchmark"
-                problem = f"task {quoted(answer.task_id)} {fault}"
-                raise InputError(problem, path=path, line=line or None, remedy="Mend or delete the answer.")
-            if question.kind == "deep":
-                deep += 1
+                reason = "is answered twice in one repeat" if question else "is not in the benchmark"
+                problem = f"task {quoted(answer.task_id)} {reason}"
+                raise InputError(problem, path=path, line=line or None, remedy="Correct or delete the answer.")
+            if question.kind != "wide":
+                left_out[f"answers to {question.kind} tasks left out"] += 1
                 continue
             traced += bool(answer.trace or answer.usage)
             turns = [{"role": "user", "content": question.prompt}, {"role": "assistant", "content": answer.response}]
@@ -135,22 +156,17 @@ def export_responses(questions: Questions, paths: Sequence[Path], folder: Path, 
     _require_file_names(files)
     for name, text in files.items():
         write_text(folder / name, text)
-    losses = {"answers to deep tasks left out": deep, "answers that lose their trace and usage": traced}
-    return Exported(folder, len(files), _counted(losses))
+    losses = {**left_out, "answers that lose their trace and usage": traced}
+    return Exported(folder, len(files), _describe_losses(losses))
 
 
-def _rule(table: Table, place: int) -> dict[str, Any]:
+def _nearest_rule(table: Table, index: int) -> dict[str, Any]:
     """The WideSearch rule nearest to a column's settings."""
-    column, is_key = table.columns[place], table.columns[place].name in table.key
-    kind = (
-        comparator(column, [row[place] for row in table.rows], key=is_key).kind
-        if column.kind == "auto"
-        else column.kind
-    )
+    column, kind = table.columns[index], column_kind(table, index)
     if column.contains:
         return _metric("in_match")
     if kind == "number":
-        default = 0.0 if is_key else _DEFAULT_TOLERANCE
+        default = 0.0 if column.name in table.key else DEFAULT_TOLERANCE
         tolerance = default if column.tolerance is None else column.tolerance
         return _metric("number_near", "extract_number") | {"criterion": tolerance}
     if kind == "date":
@@ -160,19 +176,19 @@ def _rule(table: Table, place: int) -> dict[str, Any]:
         return _metric("url_match")
     if kind in ("exact", "year", "url"):
         return _metric("exact_match")
-    return _metric("llm_judge") | {"criterion": column.instruction or _SAME_THING}
+    return _metric("llm_judge") | {"criterion": column.instruction or _DEFAULT_JUDGE_INSTRUCTION}
 
 
 def _metric(name: str, preprocess: str = "norm_str") -> dict[str, Any]:
     return {"preprocess": [preprocess], "metric": [name]}
 
 
-def _official(name: str) -> str:
+def _widesearch_name(name: str) -> str:
     """A header as WideSearch's task files spell it."""
     return name.strip().lower().replace(" ", "")
 
 
-def _settings(task: Task) -> dict[str, Any]:
+def _extra_settings(task: Task) -> dict[str, Any]:
     """What a task's line in Transect's own format says beyond what WideSearch's says."""
     fields = task_fields(task)
     for name in ("id", "prompt", "language", "gold", "meta"):
@@ -183,7 +199,7 @@ def _settings(task: Task) -> dict[str, Any]:
     return fields | ({"cells": cells} if cells else {})
 
 
-def _require_open(benchmark: Benchmark, count: int, kind: str, other: str) -> None:
+def _require_exportable(benchmark: Benchmark, count: int, kind: str, other: str) -> None:
     if benchmark.sealed:
         raise InputError("exporting would write a sealed gold to disk", remedy="Open it with `transect unseal` first.")
     if not count:
@@ -192,10 +208,10 @@ def _require_open(benchmark: Benchmark, count: int, kind: str, other: str) -> No
 
 def _require_file_names(names: Iterable[str]) -> None:
     for name, count in Counter(name.casefold() for name in names).items():
-        if count > 1 or _UNSAFE.search(name) or len(name.encode()) > 200:
+        if count > 1 or _UNSAFE_IN_FILE_NAME.search(name) or len(name.encode()) > 200:
             remedy = "WideSearch names files after tasks and systems: give them short, plain, distinct names."
             raise InputError(f"{quoted(name)} cannot be a file's name", remedy=remedy)
 
 
-def _counted(losses: dict[str, int]) -> list[str]:
+def _describe_losses(losses: dict[str, int]) -> list[str]:
     return [f"{what}: {count}" for what, count in losses.items() if count]

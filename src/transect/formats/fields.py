@@ -1,4 +1,4 @@
-"""What answers and verdicts share: whose a line is, and which task it is about."""
+"""The fields that lines of answers and of verdicts share: system, task id, repeat and format version."""
 
 import os
 from collections.abc import Sequence
@@ -11,8 +11,8 @@ from transect.errors import InputError
 from transect.files.rows import Row, stem
 from transect.files.values import find_field, listed, to_count, to_id
 from transect.records import Record
+from transect.versions import RECORD
 
-FORMAT = 1
 TASK_FIELDS = ("task_id", "instance_id", "id")
 REPEAT_FIELDS = ("repeat", "trial_idx")
 R = TypeVar("R", bound=Record)
@@ -26,8 +26,8 @@ def default_system(path: Path) -> str:
     return to_id(path.parent.name if stem(path) == "answers" and path.parent.name else stem(path))
 
 
-def value_of(row: Row, names: Sequence[str]) -> Any:
-    """The first of these fields that holds something."""
+def first_value(row: Row, names: Sequence[str]) -> Any:
+    """The value of the first of these fields that is not empty."""
     for name in names:
         if row.fields.get(name) not in (None, ""):
             return row.fields[name]
@@ -35,12 +35,14 @@ def value_of(row: Row, names: Sequence[str]) -> Any:
     return None if found is None else row.fields[found]
 
 
-def system_of(row: Row, default: str) -> str:
-    return to_id(value_of(row, ("system",))) or default
+def read_system(row: Row, default: str) -> str:
+    """The name of the system that a line is about."""
+    return to_id(first_value(row, ("system",))) or default
 
 
-def id_of(row: Row, names: Sequence[str], path: Path | None) -> str:
-    # An empty `task_id` must not let a line's own `id`, such as a row number, pass for the task's.
+def read_id(row: Row, names: Sequence[str], path: Path | None) -> str:
+    """The id in the first of these fields that the line has. Raises InputError if there is none."""
+    # An empty `task_id` is an error. The line's `id` must not replace it, since that may be a row number.
     name = find_field(row.fields, names)
     if name and (found := to_id(row.fields[name])):
         return found
@@ -51,27 +53,29 @@ def id_of(row: Row, names: Sequence[str], path: Path | None) -> str:
     raise InputError(f"there is no `{names[0]}`{others}", path=path, line=row.line, remedy=remedy)
 
 
-def count_of(row: Row, names: Sequence[str], path: Path | None) -> int:
+def read_count(row: Row, names: Sequence[str], path: Path | None) -> int:
+    """The whole number in the first of these fields, or 0. Raises InputError for any other value."""
     try:
-        return to_count(value_of(row, names), find_field(row.fields, names) or names[0])
+        return to_count(first_value(row, names), find_field(row.fields, names) or names[0])
     except ValueError as error:
         raise InputError(str(error), path=path, line=row.line, remedy="Write 0, 1, 2 and so on.") from None
 
 
-def is_ours(row: Row, path: Path | None) -> bool:
+def is_transect_line(row: Row, path: Path | None) -> bool:
     """Whether Transect wrote the line. Another program's fields may have our names and other meanings."""
     version = row.fields.get("format")
-    if type(version) is int and version > FORMAT:
-        problem = f"this is format {version}, and this Transect reads format {FORMAT}"
-        raise InputError(problem, path=path, line=row.line, remedy="Upgrade Transect.")
-    return type(version) is int and version == FORMAT
+    if type(version) is not int or version < 1:
+        return False
+    RECORD.check(version, path, row.line)
+    return True
 
 
-def our_record(kind: type[R], row: Row, path: Path | None, **read: object) -> R:
+def transect_record(kind: type[R], row: Row, path: Path | None, **read: object) -> R:
     """A line that Transect wrote, with all its fields. Those in `read` have been read already."""
+    fields = RECORD.upgrade(row.fields, path, row.line) | read
     try:
-        return kind.model_validate(row.fields | read)
+        return kind.model_validate(fields)
     except ValidationError as error:
         first = error.errors()[0]
         problem = f"`{'.'.join(map(str, first['loc']))}`: {first['msg']}"
-        raise InputError(problem, path=path, line=row.line, remedy="Mend the field, or delete it.") from None
+        raise InputError(problem, path=path, line=row.line, remedy="Correct the field, or delete it.") from None

@@ -1,58 +1,79 @@
-"""Rows and cells of a gold sheet that were probably not meant as gold."""
+"""Rows and cells of a gold spreadsheet that were probably not meant as gold."""
 
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from transect.cells.lexicon import DEFAULT_LEXICON, word_pattern
 from transect.files.values import quoted
 from transect.records import Table
 
-_TOTAL = re.compile(
-    r"((grand|sub) ?)?totals?|sum|average|합 ?계|총 ?계|소계|계|평균|[合总總小共][计計]|平均", re.IGNORECASE
-)
+_TOTAL = word_pattern("<spreadsheets.totals>", re.IGNORECASE)
 _SHEET_ERROR = re.compile(r"#(DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!|SPILL!|#{2,})")
 _DAY_COUNT = re.compile(r"[1-5]\d{4}")  # how spreadsheets store the dates of 1927 to 2064
-_EITHER_WAY = re.compile(r"(\d{1,2})/(\d{1,2})/\d{4}")
+_SLASHED_DATE = re.compile(r"(\d{1,2})/(\d{1,2})/\d{4}")
 
 
-class Suspect(NamedTuple):
+class GoldProblem(NamedTuple):
+    """A problem in one row of a gold table, counted from 0."""
+
     row: int
     problem: str
     remedy: str
-    certain: bool = False  # no answer could be right about it
+    is_error: bool = False  # no answer could get the row right
 
 
-def suspects(table: Table) -> Iterator[Suspect]:
-    places = [table.names.index(name) for name in table.key]
-    for at, row in enumerate(table.rows):
-        empty = [table.names[place] for place in places if not row[place].strip()]
-        if len(empty) == len(places):
-            remedy = "Fill it in, or delete the row if it holds units or totals."
-            yield Suspect(at, f"the row's key ({', '.join(empty)}) is empty", remedy, certain=True)
-        elif empty:
-            yield Suspect(at, f"the row's key has no {quoted(empty[0])}", "Repeat a merged cell's value in each row.")
-        elif at in (0, len(table.rows) - 1) and _TOTAL.fullmatch(row[places[0]].rstrip(":：")):
-            problem = f"the row {quoted(row[places[0]])} counts as a member"
-            yield Suspect(at, problem, "Delete it unless the question asks for it.")
-        for name, cell in zip(table.names, row, strict=True):
-            if cell.startswith("#") and _SHEET_ERROR.fullmatch(cell):
-                problem = f"{quoted(name)} holds the spreadsheet error {cell}"
-                yield Suspect(at, problem, "Give the value, or leave the cell empty if it is unknown.")
-    for place, name in enumerate(table.names):
-        filled = [at for at, row in enumerate(table.rows) if row[place]]
-        if (
-            filled
-            and table.columns[place].kind == "auto"
-            and all(_DAY_COUNT.fullmatch(table.rows[at][place]) for at in filled)
-        ):
-            from transect.cells.column import read_header  # loading a benchmark seldom needs the comparator
+def lint_gold(table: Table) -> Iterator[GoldProblem]:
+    """The table's problems: first row by row, then column by column."""
+    key_columns = [table.names.index(name) for name in table.key]
+    for row in range(len(table.rows)):
+        yield from _key_problems(table, row, key_columns)
+        yield from _spreadsheet_errors(table, row)
+    for index, column in enumerate(table.columns):
+        cells = [row[index] for row in table.rows]
+        if column.kind == "auto":
+            yield from _dates_saved_as_numbers(column.name, cells)
+        yield from _ambiguous_dates(column.name, cells)
 
-            if read_header(name).role == "date":
-                problem = f"{quoted(name)} holds numbers such as {table.rows[filled[0]][place]}, not dates"
-                yield Suspect(filled[0], problem, "Format the column as dates, and save it again.")
-        dates = {at: found for at, row in enumerate(table.rows) if (found := _EITHER_WAY.fullmatch(row[place]))}
-        parts = {at: (int(found[1]), int(found[2])) for at, found in dates.items()}
-        unsure = [at for at, (first, second) in parts.items() if first != second]
-        if unsure and all(max(pair) <= 12 for pair in parts.values()):
-            problem = f"the dates in {quoted(name)}, such as {dates[unsure[0]][0]}, may be day first or month first"
-            yield Suspect(unsure[0], problem, "Write them as YYYY-MM-DD.")
+
+def _key_problems(table: Table, row: int, key_columns: list[int]) -> Iterator[GoldProblem]:
+    key = [table.rows[row][column] for column in key_columns]
+    empty = [name for name, cell in zip(table.key, key, strict=True) if not cell.strip()]
+    if len(empty) == len(key):
+        remedy = "Fill it in, or delete the row if it holds units or totals."
+        yield GoldProblem(row, f"the row's key ({', '.join(empty)}) is empty", remedy, is_error=True)
+    elif empty:
+        yield GoldProblem(row, f"the row's key has no {quoted(empty[0])}", "Repeat a merged cell's value in each row.")
+    elif row in (0, len(table.rows) - 1) and _TOTAL(DEFAULT_LEXICON).fullmatch(key[0].rstrip(":：")):
+        problem = f"the row {quoted(key[0])} counts as a member"
+        yield GoldProblem(row, problem, "Delete it unless the question asks for it.")
+
+
+def _spreadsheet_errors(table: Table, row: int) -> Iterator[GoldProblem]:
+    for column, cell in zip(table.columns, table.rows[row], strict=True):
+        if cell.startswith("#") and _SHEET_ERROR.fullmatch(cell):
+            problem = f"{quoted(column.name)} holds the spreadsheet error {cell}"
+            yield GoldProblem(row, problem, "Give the value, or leave the cell empty if it is unknown.")
+
+
+def _dates_saved_as_numbers(name: str, cells: list[str]) -> Iterator[GoldProblem]:
+    filled = [row for row, cell in enumerate(cells) if cell]
+    if not filled or not all(_DAY_COUNT.fullmatch(cells[row]) for row in filled):
+        return
+    from transect.cells.column import read_header
+
+    if read_header(name).role == "date":
+        problem = f"{quoted(name)} holds numbers such as {cells[filled[0]]}, not dates"
+        yield GoldProblem(filled[0], problem, "Format the column as dates, and save it again.")
+
+
+def _ambiguous_dates(name: str, cells: list[str]) -> Iterator[GoldProblem]:
+    dates = {
+        row: (int(found[1]), int(found[2]))
+        for row, cell in enumerate(cells)
+        if (found := _SLASHED_DATE.fullmatch(cell))
+    }
+    ambiguous = [row for row, (first, second) in dates.items() if first != second]
+    if ambiguous and all(max(pair) <= 12 for pair in dates.values()):
+        problem = f"the dates in {quoted(name)}, such as {cells[ambiguous[0]]}, may be day first or month first"
+        yield GoldProblem(ambiguous[0], problem, "Write them as YYYY-MM-DD.")

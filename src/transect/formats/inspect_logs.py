@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 from zipfile import BadZipFile
 
 from transect.errors import InputError, MissingExtraError
-from transect.files.text import Warn
 from transect.files.values import to_id
 from transect.records import Answer, Usage
+from transect.warn import Warn
 
 if TYPE_CHECKING:
     from inspect_ai.log import EvalSample
@@ -25,10 +25,10 @@ def read_inspect_log(path: Path, system: str, warn: Warn) -> Iterator[tuple[str,
     local = str(path.absolute())  # Inspect reads some names as the addresses of remote stores
     try:
         system = str((read_eval_log(local, header_only=True).eval.metadata or {}).get("system") or system)
-        unread = {"messages", "events", "store"}
-        for sample in read_eval_log_samples(local, False, resolve_attachments=True, exclude_fields=unread):
+        unused = {"messages", "events", "store"}
+        for sample in read_eval_log_samples(local, False, resolve_attachments=True, exclude_fields=unused):
             if sample.error:  # the log does not say whether the agent or a provider was at fault
-                warn(f"{path}: sample {sample.id!r}, epoch {sample.epoch} ended in an error, and is no answer.")
+                warn(f"{path}: sample {sample.id!r}, epoch {sample.epoch} ended in an error, so it is left out.")
             else:
                 yield system, 0, _answer(sample)
     except (ValueError, KeyError, RuntimeError, BadZipFile) as error:
@@ -40,8 +40,10 @@ def _answer(sample: "EvalSample") -> Answer:
     usage = Usage(seconds=sample.working_time or 0.0)
     for used in sample.model_usage.values():
         cached = used.input_tokens_cache_read or 0
-        read = used.input_tokens + cached + (used.input_tokens_cache_write or 0)
-        usage += Usage(input_tokens=read, cached_tokens=cached, output_tokens=used.output_tokens, cost=used.total_cost)
+        input_tokens = used.input_tokens + cached + (used.input_tokens_cache_write or 0)
+        usage += Usage(
+            input_tokens=input_tokens, cached_tokens=cached, output_tokens=used.output_tokens, cost=used.total_cost
+        )
     return Answer(
         task_id=to_id(sample.id),
         repeat=sample.epoch - 1,

@@ -1,9 +1,10 @@
-"""Reading a benchmark of any open format, with all the faults that would stop it from loading."""
+"""Reading a benchmark of any format that is not sealed, with all the problems that would stop it from loading."""
 
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, assert_never
 
 from transect.errors import InputError
 from transect.files.rows import BrokenLine, Row, open_rows, read_rows, stem
@@ -11,84 +12,97 @@ from transect.files.text import MB
 from transect.files.values import listed, quoted, to_id
 from transect.formats.fields import default_system
 from transect.formats.native import ABOUT, TASKS, About, read_form, read_task
-from transect.formats.problems import Entry, Fault, Place
-from transect.formats.published import GoldFiles, canary_of, family_of, read_published
-from transect.records import Benchmark, Rubric
+from transect.formats.problems import LoadedTask, Problem, TaskLocation
+from transect.formats.published import GoldFiles, canary_of, published_format, read_published
+from transect.records import Benchmark, Criterion, Rubric, Table
 
 NATIVE = "Transect"
 MAX_TASK_FILE = 1024 * MB
 _ID_FIELDS = {"HealthBench": "prompt_id", "ResearchRubrics": "sample_id", "DRACO": "id", NATIVE: "id"}
-_KINDS = (
+_ACCEPTED = (
     "a Transect folder (tasks.jsonl), or a file of WideSearch, DeepWideSearch, DRACO, HealthBench or ResearchRubrics"
 )
 
 
-class Reading(NamedTuple):
-    """The tasks that could be read, and the faults met on the way."""
+class LoadedBenchmark(NamedTuple):
+    """The tasks that could be read, and the problems found while reading."""
 
     benchmark: Benchmark
-    family: str
-    entries: list[Entry]
-    faults: list[Fault]
+    format_name: str  # NATIVE, or the name of a published benchmark
+    tasks: list[LoadedTask]
+    problems: list[Problem]
 
 
-def read_benchmark(path: Path) -> Reading:
+def read_benchmark(path: Path) -> LoadedBenchmark:
+    """Read a folder or a task file. Raises InputError only if there is no benchmark to read at all."""
     file = _task_file(path)
-    faults: list[Fault] = []
+    problems: list[Problem] = []
 
-    def note(broken: BrokenLine) -> None:
-        Place(file, broken.line.number, "", faults).report(broken.error.problem, broken.error.remedy)
+    def report(broken: BrokenLine) -> None:
+        TaskLocation(file, broken.line.number, "", problems).report_error(broken.error)
 
-    with open_rows(file, on_broken=note, limit=MAX_TASK_FILE) as opened:
+    with open_rows(file, on_broken=report, limit=MAX_TASK_FILE) as opened:
         rows = list(opened.rows)
-    families = Counter(filter(None, map(_family, rows)))
-    if not families and (rows or not faults) and file.name != TASKS:
-        remedy = f"Name {_KINDS}. To score against one table, give its key with --key."
+    formats = Counter(filter(None, map(_format_name, rows)))
+    if not formats and (rows or not problems) and file.name != TASKS:
+        remedy = f"Name {_ACCEPTED}. To score against one table, give its key with --key."
         raise InputError("this is not a benchmark", path=file, remedy=remedy)
-    family = families.most_common(1)[0][0] if families else NATIVE
-    golds = GoldFiles(file)
-    entries: list[Entry] = []
-    first_lines: dict[str, int] = {}
-    for row in rows:
-        own = _family(row) or family
-        field = _ID_FIELDS.get(own, "instance_id")
-        place = Place(file, row.line, to_id(row.fields.get(field)), faults)
-        if place.task_id in first_lines:
-            place.report(f"line {first_lines[place.task_id]} has the same id", "Give each task its own.")
-        elif place.task_id:
-            first_lines[place.task_id] = row.line
-        elif own != NATIVE or row.fields.get(field) is not None:
-            place.report(f"`{field}` is missing or empty", "Give the task an id.")
-            continue
-        entry = read_task(row.fields, place) if own == NATIVE else read_published(own, row.fields, place, golds)
-        if entry:
-            require_scorable(entry)
-            entries.append(entry)
-    if not rows and not faults:
-        Place(file, None, "", faults).report("there are no tasks", "Write one on each line.")
-    faults.sort(key=lambda fault: (fault.path != file, fault.line or 0 if fault.path == file else 0))
-    about = _about(file, faults)
+    format_name = formats.most_common(1)[0][0] if formats else NATIVE
+    tasks = list(_read_tasks(rows, format_name, file, problems))
+    if not rows and not problems:
+        TaskLocation(file, None, "", problems).report("there are no tasks", "Write one on each line.")
+    # The task file's problems come first, by line; those of gold files keep their order.
+    problems.sort(key=lambda problem: (0, problem.line or 0) if problem.path == file else (1, 0))
+    about = _read_about(file, problems)
     canaries = filter(None, (canary_of(row.fields) for row in rows))
-    name = family if family != NATIVE else default_system(file.parent) if file.name == TASKS else stem(file)
     benchmark = Benchmark(
-        name=about.name or name,
-        tasks=tuple(entry.task for entry in entries),
+        name=about.name or _default_name(file, format_name),
+        tasks=tuple(loaded.task for loaded in tasks),
         version=about.version,
         description=about.description,
         canary=about.canary or next(canaries, ""),
         meta=about.meta,
     )
-    return Reading(benchmark, family, entries, faults)
+    return LoadedBenchmark(benchmark, format_name, tasks, problems)
 
 
-def _family(row: Row) -> str:
+def _read_tasks(rows: list[Row], usual_format: str, file: Path, problems: list[Problem]) -> Iterator[LoadedTask]:
+    golds = GoldFiles(file)
+    first_lines: dict[str, int] = {}
+    for row in rows:
+        format_name = _format_name(row) or usual_format
+        id_field = _ID_FIELDS.get(format_name, "instance_id")
+        location = TaskLocation(file, row.line, to_id(row.fields.get(id_field)), problems)
+        if location.task_id in first_lines:
+            location.report(f"line {first_lines[location.task_id]} has the same id", "Give each task its own.")
+        elif location.task_id:
+            first_lines[location.task_id] = row.line
+        elif format_name != NATIVE or row.fields.get(id_field) is not None:  # `read_task` reports a missing field
+            location.report(f"`{id_field}` is missing or empty", "Give the task an id.")
+            continue
+        if format_name == NATIVE:
+            loaded = read_task(row.fields, location)
+        else:
+            loaded = read_published(format_name, row.fields, location, golds)
+        if loaded:
+            check_scorable(loaded)
+            yield loaded
+
+
+def _format_name(row: Row) -> str:
     is_native = "prompt" in row.fields and not row.fields.keys().isdisjoint(("gold", "rubric", "key"))
-    return NATIVE if is_native else family_of(row.fields)
+    return NATIVE if is_native else published_format(row.fields)
+
+
+def _default_name(file: Path, format_name: str) -> str:
+    if format_name != NATIVE:
+        return format_name
+    return default_system(file.parent) if file.name == TASKS else stem(file)
 
 
 def _task_file(path: Path) -> Path:
     if not path.exists():
-        raise InputError("no such file or folder", path=path, remedy=f"Name {_KINDS}.")
+        raise InputError("no such file or folder", path=path, remedy=f"Name {_ACCEPTED}.")
     if not path.is_dir():
         return path.with_name(TASKS) if path.name == ABOUT else path
     if (path / TASKS).exists():
@@ -100,47 +114,54 @@ def _task_file(path: Path) -> Path:
         if len(found) > 1:
             names = listed(file.name for file in found)
             raise InputError(f"several files here hold tasks: {names}", path=folder, remedy="Name one of them.")
-        if found or len(files) == 1:  # the only candidate is read even so, which names what is wrong with it
+        if found or len(files) == 1:  # reading the only candidate will say what is wrong with it
             return (found or files)[0]
-    raise InputError("there is no benchmark in this folder", path=path, remedy=f"Name {_KINDS}.")
+    raise InputError("there is no benchmark in this folder", path=path, remedy=f"Name {_ACCEPTED}.")
 
 
 def _holds_tasks(file: Path) -> bool:
     with suppress(InputError), open_rows(file, on_broken=lambda _: None) as opened:
         first = next(opened.rows, None)
-        return bool(first and _family(first))
+        return bool(first and _format_name(first))
     return False
 
 
-def _about(tasks: Path, faults: list[Fault]) -> About:
+def _read_about(tasks: Path, problems: list[Problem]) -> About:
     path = tasks.with_name(ABOUT)
     if stem(tasks) != "tasks" or not path.exists():
         return About()
-    place = Place(path, None, "", faults)
+    location = TaskLocation(path, None, "", problems)
     try:
         fields = next((row.fields for row in read_rows(path)), {})
     except InputError as error:
-        place.report_error(error)
+        location.report_error(error)
         return About()
-    return read_form(About, fields, place) or About()
+    return read_form(About, fields, location) or About()
 
 
-def require_scorable(entry: Entry) -> None:
-    task, place, grid = entry
+def check_scorable(loaded: LoadedTask) -> None:
+    """Report, as fatal, whatever leaves a task without a meaningful score."""
+    task, location, grid = loaded
     if not task.prompt.strip():
-        place.report("the prompt is empty", "Write the question that a system is asked.")
-    if not isinstance(task.gold, Rubric):
-        if grid and not task.gold.rows:
-            place.in_gold(grid).report("the gold has no rows", "Add one for each member.")
-        return
-    criteria = task.gold.criteria
+        location.report("the prompt is empty", "Write the question that a system is asked.")
+    match task.gold:
+        case Table():
+            if grid and not task.gold.rows:
+                location.in_gold(grid).report("the gold has no rows", "Add one for each member.")
+        case Rubric():
+            _check_criteria(task.gold.criteria, location)
+        case _:
+            assert_never(task.gold)
+
+
+def _check_criteria(criteria: Sequence[Criterion], location: TaskLocation) -> None:
     for name, count in Counter(criterion.id for criterion in criteria).items():
         if not name:
-            place.report("a criterion has no id", "Give each its own.")
+            location.report("a criterion has no id", "Give each its own.")
         elif count > 1:
-            place.report(f"{count} criteria have the id {quoted(name)}", "Give each its own.")
+            location.report(f"{count} criteria have the id {quoted(name)}", "Give each its own.")
     for criterion in criteria:
         if not criterion.text.strip():
-            place.report(f"criterion {quoted(criterion.id)} has no text", "Say what the judge should look for.")
+            location.report(f"criterion {quoted(criterion.id)} has no text", "Say what the judge should look for.")
     if not any(criterion.weight > 0 for criterion in criteria):
-        place.report("no criterion has a positive weight", "A score is a share of the positive weights: add one.")
+        location.report("no criterion has a positive weight", "A score is a share of the positive weights: add one.")

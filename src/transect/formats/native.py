@@ -1,19 +1,20 @@
 """A line of `tasks.jsonl`, and `benchmark.json`: Transect's own benchmark format."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, ValidationError
+from pydantic_core import ErrorDetails
 
 from transect.errors import InputError
 from transect.files.rows import Row, split_sheet
 from transect.files.values import find_name, name_key, quoted, suggestion, to_id, to_text
-from transect.formats.fields import FORMAT
-from transect.formats.gold import Grid, column_of, grid_of, read_grid
-from transect.formats.problems import Entry, Place
+from transect.formats.gold import Grid, find_column, grid_from_rows, read_grid
+from transect.formats.problems import LoadedTask, TaskLocation
 from transect.records import CellKind, CellNote, Column, Criterion, Rubric, ScoreLink, Source, Table, Task
+from transect.versions import BENCHMARK
 
 TASKS = "tasks.jsonl"
 ABOUT = "benchmark.json"
@@ -33,21 +34,21 @@ Texts = Annotated[tuple[Text, ...], _one_or_more]
 
 
 class _Form(BaseModel):
-    """What a person may write. Unlike a record, it has short forms, and no field that it does not know."""
+    """The schema of what a person may write. Unlike a record, it accepts short forms and rejects unknown fields."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, defer_build=True)
 
 
-class _Source(_Form):
+class _SourceForm(_Form):
     url: str
     quote: Text = ""
     derived: bool = False
 
 
-_Sources = Annotated[tuple[Annotated[_Source, _short_for("url")], ...], _one_or_more]
+_Sources = Annotated[tuple[Annotated[_SourceForm, _short_for("url")], ...], _one_or_more]
 
 
-class _Column(_Form):
+class _ColumnForm(_Form):
     name: Text
     kind: CellKind = "auto"
     aliases: Texts = ()
@@ -59,7 +60,7 @@ class _Column(_Form):
     volatile: bool = False
 
 
-class _Cell(_Form):
+class _CellForm(_Form):
     key: Texts
     occurrence: int = Field(default=1, ge=1)  # which row, where several have this key
     column: Text
@@ -67,7 +68,7 @@ class _Cell(_Form):
     sources: _Sources = ()
 
 
-class _Criterion(_Form):
+class _CriterionForm(_Form):
     id: Text
     text: str
     weight: float
@@ -75,15 +76,15 @@ class _Criterion(_Form):
     sources: _Sources = ()
 
 
-class _Link(_Form):
+class _LinkForm(_Form):
     intercept: float
     slope: float
     low: float = 0
     high: float = 1
 
 
-class _Task(_Form):
-    format: int = FORMAT
+class _TaskForm(_Form):
+    format: int = BENCHMARK.version
     id: Text
     prompt: Annotated[str, BeforeValidator(_text)]
     language: str = ""
@@ -93,12 +94,12 @@ class _Task(_Form):
     cross_source: bool | None = None
     approved_by: str = ""
     key: Texts = ()
-    columns: tuple[Annotated[_Column, _short_for("name")], ...] = ()
+    columns: tuple[Annotated[_ColumnForm, _short_for("name")], ...] = ()
     gold: Any = None
-    cells: tuple[_Cell, ...] = ()
+    cells: tuple[_CellForm, ...] = ()
     entity: str = ""
-    rubric: tuple[_Criterion, ...] | None = None
-    link: _Link | None = None
+    rubric: tuple[_CriterionForm, ...] | None = None
+    link: _LinkForm | None = None
     meta: dict[str, JsonValue] = {}
     canary: str = ""
 
@@ -106,7 +107,7 @@ class _Task(_Form):
 class About(_Form):
     """The fields of `benchmark.json`."""
 
-    format: int = FORMAT
+    format: int = BENCHMARK.version
     name: Text = ""
     version: Text = "1"
     description: str = ""
@@ -116,62 +117,71 @@ class About(_Form):
 
 F = TypeVar("F", bound=_Form)
 _NESTED: dict[object, type[_Form]] = {
-    "columns": _Column, "cells": _Cell, "rubric": _Criterion, "sources": _Source, "link": _Link,
+    "columns": _ColumnForm, "cells": _CellForm, "rubric": _CriterionForm, "sources": _SourceForm, "link": _LinkForm,
 }  # fmt: skip
 
 
-def read_form(form: type[F], fields: Mapping[str, Any], place: Place) -> F | None:
+def read_form(form: type[F], fields: Mapping[str, Any], location: TaskLocation) -> F | None:
     """Validate the fields, and report every one that is wrong. A null is a field left out."""
-    version = fields.get("format")
-    if isinstance(version, int) and version != FORMAT:
-        place.report(f"this is format {version}, and this Transect reads format {FORMAT}", "Upgrade Transect.")
-        return None
     try:
+        if type(fields.get("format")) is int:
+            fields = BENCHMARK.upgrade(dict(fields))
         return form.model_validate({name: value for name, value in fields.items() if value is not None})
-    except ValidationError as error:
-        for each in error.errors():
-            steps = each["loc"]
-            where = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps).lstrip(".")
-            if each["type"] == "extra_forbidden":
-                owner = next((_NESTED[step] for step in reversed(steps[:-1]) if step in _NESTED), form)
-                remedy = suggestion(str(steps[-1]), owner.model_fields, "fields")
-                own = " Fields of your own go in `meta`." if owner is form else ""
-                place.report(f"unknown field {quoted(where)}", remedy + own)
-            elif each["type"] == "missing":
-                place.report(f"`{where}` is missing", "Add it.")
-            else:
-                given = json.dumps(each["input"]) if isinstance(each["input"], float) else quoted(str(each["input"]))
-                wanted = each["msg"].replace("Input", "It").replace("valid tuple", "list").split(" or instance of")[0]
-                place.report(f"`{where}` is {given}", f"{wanted}.")
-        if all(each["type"] == "extra_forbidden" and len(each["loc"]) == 1 for each in error.errors()):
-            return read_form(form, {name: fields[name] for name in form.model_fields if name in fields}, place)
+    except InputError as error:
+        location.report_error(error)
         return None
+    except ValidationError as error:
+        details = error.errors()
+    for detail in details:
+        location.report(*_explain(detail, form))
+    if all(detail["type"] == "extra_forbidden" and len(detail["loc"]) == 1 for detail in details):
+        # Without its unknown fields, the rest can still be checked.
+        return read_form(form, {name: fields[name] for name in form.model_fields if name in fields}, location)
+    return None
 
 
-def read_task(fields: Mapping[str, Any], place: Place) -> Entry | None:
-    """A task's line. Its `gold` may also be a `Grid` that has been read already."""
-    form = read_form(_Task, fields, place)
+def _explain(detail: ErrorDetails, form: type[_Form]) -> tuple[str, str]:
+    """One of pydantic's errors as a problem and a remedy."""
+    steps = detail["loc"]
+    field = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps).lstrip(".")
+    if detail["type"] == "extra_forbidden":
+        owner = next((_NESTED[step] for step in reversed(steps[:-1]) if step in _NESTED), form)
+        hint = " Fields of your own go in `meta`." if owner is form else ""
+        return f"unknown field {quoted(field)}", suggestion(str(steps[-1]), owner.model_fields, "fields") + hint
+    if detail["type"] == "missing":
+        return f"`{field}` is missing", "Add it."
+    given = json.dumps(detail["input"]) if isinstance(detail["input"], float) else quoted(str(detail["input"]))
+    wanted = detail["msg"].replace("Input", "It").replace("valid tuple", "list").split(" or instance of")[0]
+    return f"`{field}` is {given}", f"{wanted}."
+
+
+def read_task(fields: Mapping[str, Any], location: TaskLocation) -> LoadedTask | None:
+    """The task of a line, or None after reporting why not. Its `gold` may be a `Grid` that has been read already."""
+    form = read_form(_TaskForm, fields, location)
     if form is None:
         return None
-    wide = [name for name in ("gold", "key", "columns", "cells", "entity") if getattr(form, name)]
-    grid = None
     gold: Table | Rubric | None
-    if form.rubric is not None and wide:
-        place.report(f"the task has both `rubric` and `{wide[0]}`", "Make it two tasks, one deep and one wide.")
-        return None
     if form.rubric is not None:
-        criteria = tuple(Criterion.model_validate(each.model_dump() | {"id": to_id(each.id)}) for each in form.rubric)
-        gold = Rubric(criteria=criteria, link=ScoreLink(**form.link.model_dump()) if form.link else None)
-    elif form.gold is None or not form.key:
-        remedy = "A wide task needs `gold` (a file or rows) and `key`; a deep task needs `rubric`."
-        place.report(f"`{'gold' if form.gold is None else 'key'}` is missing", remedy)
-        return None
+        gold, grid = _read_rubric(form, location), None
+    elif form.gold is not None and form.key:
+        gold, grid = _read_table(form, location)
     else:
-        gold, grid = _table(form, place)
+        remedy = "A wide task needs `gold` (a file or rows) and `key`; a deep task needs `rubric`."
+        location.report(f"`{'gold' if form.gold is None else 'key'}` is missing", remedy)
+        return None
     if gold is None:
         return None
     shared = {name: getattr(form, name) for name in Task.model_fields if name not in ("id", "gold")}
-    return Entry(Task(id=to_id(form.id), gold=gold, **shared), place, grid)
+    return LoadedTask(Task(id=to_id(form.id), gold=gold, **shared), location, grid)
+
+
+def _read_rubric(form: _TaskForm, location: TaskLocation) -> Rubric | None:
+    for name in ("gold", "key", "columns", "cells", "entity"):
+        if getattr(form, name):
+            location.report(f"the task has both `rubric` and `{name}`", "Make it two tasks, one deep and one wide.")
+            return None
+    criteria = (Criterion.model_validate(each.model_dump() | {"id": to_id(each.id)}) for each in form.rubric or ())
+    return Rubric(criteria=tuple(criteria), link=ScoreLink(**form.link.model_dump()) if form.link else None)
 
 
 def gold_path(folder: Path, name: str) -> Path:
@@ -181,50 +191,60 @@ def gold_path(folder: Path, name: str) -> Path:
         remedy = "Move the file into it, and give its path from there."
         raise InputError(f"the gold {quoted(name)} is outside the benchmark's folder", remedy=remedy)
     if not path.exists() and path.parent.is_dir():  # macOS decomposes the names of files
-        twin = next((other for other in path.parent.iterdir() if to_id(other.name) == to_id(path.name)), None)
-        if twin and twin.exists():
-            return gold_path(folder, str(twin.relative_to(folder)))
+        decomposed = next((other for other in path.parent.iterdir() if to_id(other.name) == to_id(path.name)), None)
+        if decomposed and decomposed.exists():
+            return gold_path(folder, str(decomposed.relative_to(folder)))
     if not split_sheet(path)[0].is_file():
         raise InputError(f"the gold file {quoted(name)} does not exist", remedy=f"Its path starts from {folder}.")
     return path
 
 
-def _table(form: _Task, place: Place) -> tuple[Table | None, Grid | None]:
+def _read_table(form: _TaskForm, location: TaskLocation) -> tuple[Table | None, Grid | None]:
     try:
-        grid = _grid(form, place)
+        grid = _read_gold(form, location)
     except InputError as error:
-        place.report_error(error)
+        location.report_error(error)
         return None, None
-    named: dict[str, str] = {}
-    for name in dict.fromkeys([*(column.name for column in form.columns), *form.key]):
-        try:
-            named[name] = column_of(grid, name, "key column" if name in form.key else "column")
-        except InputError as error:
-            place.report(error.problem + (f" in {grid.path.name}" if grid.path else ""), error.remedy)
+    named = find_columns(grid, [column.name for column in form.columns], form.key, location)
     if any(name not in named for name in form.key):
         return None, None
-    found = [each for each in form.columns if each.name in named]  # the rest is worth checking without the others
+    found = [each for each in form.columns if each.name in named]  # a missing column does not end the check
     settings = {named[each.name]: each.model_dump() for each in found}
     if len(settings) < len(found):
-        place.report("`columns` names one column twice", "Keep one entry for each.")
+        location.report("`columns` names one column twice", "Keep one entry for each.")
     if len(settings) == len(grid.header):
         grid = grid.select(list(settings))
     columns = tuple(Column.model_validate(settings.get(name, {}) | {"name": name}) for name in grid.header)
     key = tuple(dict.fromkeys(named[name] for name in form.key))
-    notes = _notes(form.cells, grid, key, place)
+    notes = _read_cell_notes(form.cells, grid, key, location)
     return Table(columns=columns, key=key, rows=grid.rows, notes=notes, entity=form.entity), grid
 
 
-def _grid(form: _Task, place: Place) -> Grid:
+def find_columns(grid: Grid, names: Sequence[str], key: Sequence[str], location: TaskLocation) -> dict[str, str]:
+    """The gold's own spelling of each column that the task names. Those that it lacks are reported."""
+    named: dict[str, str] = {}
+    for name in dict.fromkeys([*names, *key]):
+        try:
+            named[name] = find_column(grid, name, "key column" if name in key else "column")
+        except InputError as error:
+            location.report(error.problem + (f" in {grid.path.name}" if grid.path else ""), error.remedy)
+    return named
+
+
+def _read_gold(form: _TaskForm, location: TaskLocation) -> Grid:
     names = [column.name for column in form.columns]
     if isinstance(form.gold, Grid):
         return form.gold
     if isinstance(form.gold, str):
         verbatim = [column.name for column in form.columns if column.kind not in ("auto", "number")]
-        return read_grid(gold_path(place.path.parent, form.gold), expect=[*form.key, *names], verbatim=verbatim)
-    rows: list[Any] = form.gold if isinstance(form.gold, list) else [None]
+        return read_grid(gold_path(location.path.parent, form.gold), expect=[*form.key, *names], verbatim=verbatim)
+    return _inline_gold(form.gold, names)
+
+
+def _inline_gold(gold: object, names: list[str]) -> Grid:
+    rows: list[Any] = gold if isinstance(gold, list) else [None]
     if rows and all(isinstance(row, dict) for row in rows):
-        return grid_of(Row(number, row) for number, row in enumerate(rows, 1))
+        return grid_from_rows(Row(number, row) for number, row in enumerate(rows, 1))
     if not all(isinstance(row, list) for row in rows):
         raise InputError("`gold` is neither a path nor a list of rows", remedy="Write rows all as objects or as lists.")
     for number, row in enumerate(rows, 1):
@@ -234,24 +254,26 @@ def _grid(form: _Task, place: Place) -> Grid:
     return Grid(tuple(names), tuple(tuple(map(to_text, row)) for row in rows), tuple(range(1, len(rows) + 1)))
 
 
-def _notes(cells: tuple[_Cell, ...], grid: Grid, key: tuple[str, ...], place: Place) -> tuple[CellNote, ...]:
+def _read_cell_notes(
+    cells: tuple[_CellForm, ...], grid: Grid, key: tuple[str, ...], location: TaskLocation
+) -> tuple[CellNote, ...]:
     if not cells:
         return ()
     exact: dict[tuple[str, ...], list[int]] = {}
     loose: dict[tuple[str, ...], list[int]] = {}
-    for at, values in enumerate(grid.select(key).rows):
-        exact.setdefault(values, []).append(at)
-        loose.setdefault(tuple(map(name_key, values)), []).append(at)
+    for row, values in enumerate(grid.select(key).rows):
+        exact.setdefault(values, []).append(row)
+        loose.setdefault(tuple(map(name_key, values)), []).append(row)
     notes = []
     for cell in cells:
         rows = exact.get(cell.key) or loose.get(tuple(map(name_key, cell.key)), [])
         column = find_name(cell.column, grid.header)
         if column is None:
             remedy = suggestion(cell.column, grid.header, "gold's columns")
-            place.report(f"`cells` names the column {quoted(cell.column)}, which the gold lacks", remedy)
+            location.report(f"`cells` names the column {quoted(cell.column)}, which the gold lacks", remedy)
         elif len(rows) < cell.occurrence:
             problem = f"`cells` names the key {quoted(' / '.join(cell.key))}, which no gold row has"
-            place.report(problem, f"Give the row's value for each of: {', '.join(key)}.")
+            location.report(problem, f"Give the row's value for each of: {', '.join(key)}.")
         else:
             sources = tuple(Source(**source.model_dump()) for source in cell.sources)
             notes.append(CellNote(row=rows[cell.occurrence - 1], column=column, aliases=cell.aliases, sources=sources))

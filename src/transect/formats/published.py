@@ -10,19 +10,19 @@ from typing import Any
 from transect.errors import InputError
 from transect.files.rows import stem
 from transect.files.values import find_name, quoted, to_id, to_text
-from transect.formats.gold import column_of, read_grid
-from transect.formats.native import read_task
-from transect.formats.problems import Entry, Place
+from transect.formats.gold import Grid, read_grid
+from transect.formats.native import find_columns, read_task
+from transect.formats.problems import LoadedTask, TaskLocation
 from transect.records import Column, Criterion, Rubric, Table, Task, digest
 
 Fields = Mapping[str, Any]
 DATE_NEAR_DAYS = 31
-OURS = "transect"  # the field of `evaluation` in which an export keeps what WideSearch has no words for
+EXPORT_FIELD = "transect"  # the field of `evaluation` in which an export keeps what WideSearch cannot express
 _GOLD_SUFFIXES = (".csv", ".tsv", ".xlsx", ".json", ".jsonl")
 
 
 class GoldFiles:
-    """The gold tables that lie beside a task file, by task id."""
+    """The gold tables beside a task file, by task id."""
 
     def __init__(self, tasks: Path) -> None:
         self._tasks = tasks
@@ -31,7 +31,7 @@ class GoldFiles:
     def _by_id(self) -> dict[str, Path]:
         home, own = self._tasks.parent, stem(self._tasks)
         folders = [each for each in sorted(home.iterdir()) if each.name.lower().endswith(("gold", "tables"))]
-        # Another release's tables may lie here too, under the same ids.
+        # Another release's tables may be here too, under the same ids.
         folders = [each for each in folders if each.name.rpartition("_")[0] == own] or folders
         found: dict[str, Path] = {}
         for folder in (*filter(Path.is_dir, folders), home):
@@ -41,13 +41,14 @@ class GoldFiles:
         return found
 
     def find(self, task_id: str) -> Path:
+        """A task's gold file. Raises InputError if there is none."""
         if task_id not in self._by_id:
             remedy = f"Put it in {self._tasks.with_name(stem(self._tasks) + '_gold')}."
             raise InputError(f"the gold table {quoted(task_id + '.csv')} is missing", remedy=remedy)
         return self._by_id[task_id]
 
 
-def family_of(fields: Fields) -> str:
+def published_format(fields: Fields) -> str:
     """The published benchmark whose lines have these fields; empty for any other line."""
     if "evaluation" in fields or ("instance_id" in fields and "query" in fields and "response" not in fields):
         return "DeepWideSearch" if "question" in fields or "entity" in fields else "WideSearch"
@@ -58,76 +59,90 @@ def family_of(fields: Fields) -> str:
     return "ResearchRubrics" if "rubrics" in fields and "sample_id" in fields else ""
 
 
-def read_published(family: str, fields: Fields, place: Place, golds: GoldFiles) -> Entry | None:
+def read_published(format_name: str, fields: Fields, location: TaskLocation, golds: GoldFiles) -> LoadedTask | None:
+    """The task of a line in a published format, or None after reporting why not."""
     try:
-        if family in _DEEP:
-            return Entry(_DEEP[family](fields, place), place)
-        return _widesearch(fields, place, golds)
+        if format_name in _RUBRIC_READERS:
+            return LoadedTask(_RUBRIC_READERS[format_name](fields, location), location)
+        return _widesearch(fields, location, golds)
     except InputError as error:
-        place.report_error(error)
+        location.report_error(error)
         return None
 
 
-def _widesearch(fields: Fields, place: Place, golds: GoldFiles) -> Entry | None:
-    evaluation = _part(fields, "evaluation", dict)
-    required = [to_text(name) for name in _part(evaluation, "required", list)]
-    unique = [to_text(name) for name in _part(evaluation, "unique_columns", list)]
-    rules = _part(evaluation, "eval_pipeline", dict) if evaluation.get("eval_pipeline") else {}
+def _widesearch(fields: Fields, location: TaskLocation, golds: GoldFiles) -> LoadedTask | None:
+    evaluation = _nested(fields, "evaluation", dict)
+    required = [to_text(name) for name in _nested(evaluation, "required", list)]
+    unique = [to_text(name) for name in _nested(evaluation, "unique_columns", list)]
+    rules = _nested(evaluation, "eval_pipeline", dict) if evaluation.get("eval_pipeline") else {}
     if not unique:
         raise InputError("`unique_columns` is empty", remedy="Name the columns that tell one row from another.")
-    grid = read_grid(golds.find(place.task_id), expect=required, published=True)
-    wanted = dict.fromkeys(required + unique)
-    named: dict[str, str] = {}
-    for name in wanted:
-        try:
-            named[name] = column_of(grid, name, "key column" if name in unique else "column")
-        except InputError as error:
-            place.report(f"{error.problem} in {grid.path and grid.path.name}", error.remedy)
-    columns = {own: _column(own, rules.get(find_name(name, rules)), place) for name, own in named.items()}
+    grid = read_grid(golds.find(location.task_id), expect=required, published=True)
+    named = find_columns(grid, required, unique, location)
+    columns = {own: _column(own, rules.get(find_name(name, rules)), location) for name, own in named.items()}
     key = tuple(dict.fromkeys(named[name] for name in unique if name in named))
     if not key:
         return None
-    grid = grid.select(list(columns))
-    kept = [at for at, row in enumerate(grid.rows) if any(row)]
-    grid = grid._replace(rows=tuple(grid.rows[at] for at in kept), lines=tuple(grid.lines[at] for at in kept))
+    grid = _without_empty_rows(grid.select(list(columns)))
     prompt, language = to_text(fields.get("query") or fields.get("question")), to_text(fields.get("language"))
-    if (ours := _ours(fields)).get("task") and len(named) == len(wanted):
-        if ours.get("rules") == rules_hash(evaluation):
-            shared = {"id": place.task_id, "prompt": prompt, "language": language, "gold": grid}
-            return read_task(_part(ours, "task", dict) | shared, place)
-        problem = f"the rules were edited after export, so that the settings under `{OURS}` are not used"
-        place.report(problem, "Delete that field, or export again.", "warning")
+    if named.keys() >= {*required, *unique} and (exported := _exported_task(fields, evaluation, location)):
+        shared = {"id": location.task_id, "prompt": prompt, "language": language, "gold": grid}
+        return read_task(exported | shared, location)
     table = Table(columns=tuple(columns.values()), key=key, rows=grid.rows, entity=to_text(fields.get("entity")))
-    task = Task(id=place.task_id, prompt=prompt, gold=table, language=language, category=to_text(fields.get("topic")))
-    return Entry(task, place, grid)
+    category = to_text(fields.get("topic"))
+    task = Task(id=location.task_id, prompt=prompt, gold=table, language=language, category=category)
+    return LoadedTask(task, location, grid)
+
+
+def _without_empty_rows(grid: Grid) -> Grid:
+    kept = [index for index, row in enumerate(grid.rows) if any(row)]
+    rows, lines = tuple(grid.rows[index] for index in kept), tuple(grid.lines[index] for index in kept)
+    return grid._replace(rows=rows, lines=lines)
+
+
+def _exported_task(fields: Fields, evaluation: Fields, location: TaskLocation) -> dict[str, Any]:
+    """The task's fields that `transect export` saved. Empty if there are none, or if the rules have changed since."""
+    settings = _exported_settings(fields)
+    if not settings.get("task"):
+        return {}
+    if settings.get("rules") != rules_hash(evaluation):
+        problem = f"the rules were edited after export, so the settings under `{EXPORT_FIELD}` are not used"
+        location.report(problem, "Delete that field, or export again.", "warning")
+        return {}
+    return dict(_nested(settings, "task", dict))
 
 
 def rules_hash(evaluation: Fields) -> str:
-    return digest(json.dumps({name: value for name, value in evaluation.items() if name != OURS}, sort_keys=True))
+    """A hash of a WideSearch task's rules, to tell whether they were edited after an export."""
+    return digest(
+        json.dumps({name: value for name, value in evaluation.items() if name != EXPORT_FIELD}, sort_keys=True)
+    )
 
 
 def canary_of(fields: Fields) -> str:
     """The canary on a task's line, in any format."""
-    return to_text(fields.get("canary") or _ours(fields).get("canary"))
+    return to_text(fields.get("canary") or _exported_settings(fields).get("canary"))
 
 
-def _ours(fields: Fields) -> Fields:
+def _exported_settings(fields: Fields) -> Fields:
     """What `transect export` left in a WideSearch task."""
     try:
-        ours = _part(fields, "evaluation", dict).get(OURS)
+        settings = _nested(fields, "evaluation", dict).get(EXPORT_FIELD)
     except InputError:
         return {}
-    return ours if isinstance(ours, dict) else {}
+    return settings if isinstance(settings, dict) else {}
 
 
-def _column(name: str, rule: object, place: Place) -> Column:
+def _column(name: str, rule: object, location: TaskLocation) -> Column:
     rule = rule if isinstance(rule, dict) else {}
     column = column_from_rule(name, rule)
     if column.kind == "auto":
         problem = f"the unknown metric {quoted(to_text(rule['metric']))}" if rule.get("metric") else "no metric"
-        place.report(f"the column {quoted(name)} has {problem}", "It is compared by its inferred kind.", "warning")
+        location.report(f"the column {quoted(name)} has {problem}", "It is compared by its inferred kind.", "warning")
     elif column.kind == "number" and (column.tolerance is None or column.tolerance < 0):
-        place.report(f"the tolerance of {quoted(name)} is {quoted(str(rule['criterion']))}", "Give one such as 0.05.")
+        location.report(
+            f"the tolerance of {quoted(name)} is {quoted(str(rule['criterion']))}", "Give one such as 0.05."
+        )
     return column
 
 
@@ -152,52 +167,56 @@ def column_from_rule(name: str, rule: Fields) -> Column:
     return Column(name=name)
 
 
-def _draco(fields: Fields, place: Place) -> Task:
+def _draco(fields: Fields, location: TaskLocation) -> Task:
     criteria = [
-        _criterion(item.get("id"), item.get("requirement"), item.get("weight"), section.get("id"), place)
-        for section in _objects(_part(fields, "answer", dict), "sections")
-        for item in _objects(section, "criteria")
+        _criterion(item.get("id"), item.get("requirement"), item.get("weight"), section.get("id"), location)
+        for section in _nested_objects(_nested(fields, "answer", dict), "sections")
+        for item in _nested_objects(section, "criteria")
     ]
-    return _deep(place, to_text(fields.get("problem")), criteria, to_text(fields.get("domain")))
+    return _rubric_task(location, to_text(fields.get("problem")), criteria, to_text(fields.get("domain")))
 
 
-def _healthbench(fields: Fields, place: Place) -> Task:
+def _healthbench(fields: Fields, location: TaskLocation) -> Task:
     prompt = fields.get("prompt")
     if not isinstance(prompt, str):
-        turns = [(to_text(turn.get("role")), to_text(turn.get("content"))) for turn in _objects(fields, "prompt")]
-        prompt = turns[0][1] if len(turns) == 1 else "\n\n".join(f"{role}: {said}" for role, said in turns)
+        turns = [
+            (to_text(turn.get("role")), to_text(turn.get("content"))) for turn in _nested_objects(fields, "prompt")
+        ]
+        prompt = turns[0][1] if len(turns) == 1 else "\n\n".join(f"{role}: {text}" for role, text in turns)
     criteria = [
-        _criterion(item.get("id", at), item.get("criterion"), item.get("points"), _tag(item.get("tags"), "axis"), place)
-        for at, item in enumerate(_objects(fields, "rubrics"))
+        _criterion(
+            item.get("id", index), item.get("criterion"), item.get("points"), _tag(item.get("tags"), "axis"), location
+        )
+        for index, item in enumerate(_nested_objects(fields, "rubrics"))
     ]
-    return _deep(place, to_text(prompt), criteria, _tag(fields.get("example_tags"), "theme"))
+    return _rubric_task(location, to_text(prompt), criteria, _tag(fields.get("example_tags"), "theme"))
 
 
-def _researchrubrics(fields: Fields, place: Place) -> Task:
+def _researchrubrics(fields: Fields, location: TaskLocation) -> Task:
     criteria = [
-        _criterion(item.get("id", at), item.get("criterion"), item.get("weight"), item.get("axis"), place)
-        for at, item in enumerate(_objects(fields, "rubrics"))
+        _criterion(item.get("id", index), item.get("criterion"), item.get("weight"), item.get("axis"), location)
+        for index, item in enumerate(_nested_objects(fields, "rubrics"))
     ]
-    task = _deep(place, to_text(fields.get("prompt")), criteria, to_text(fields.get("domain")))
+    task = _rubric_task(location, to_text(fields.get("prompt")), criteria, to_text(fields.get("domain")))
     facets = ("conceptual_breadth", "logical_nesting", "exploration")
     return task.replace(meta={name: to_text(fields[name]) for name in facets if fields.get(name)})
 
 
-_DEEP: dict[str, Callable[[Fields, Place], Task]] = {
+_RUBRIC_READERS: dict[str, Callable[[Fields, TaskLocation], Task]] = {
     "DRACO": _draco, "HealthBench": _healthbench, "ResearchRubrics": _researchrubrics,
 }  # fmt: skip
 
 
-def _deep(place: Place, prompt: str, criteria: list[Criterion], category: str) -> Task:
-    return Task(id=place.task_id, prompt=prompt, gold=Rubric(criteria=tuple(criteria)), category=category)
+def _rubric_task(location: TaskLocation, prompt: str, criteria: list[Criterion], category: str) -> Task:
+    return Task(id=location.task_id, prompt=prompt, gold=Rubric(criteria=tuple(criteria)), category=category)
 
 
-def _criterion(name: object, text: object, weight: object, axis: object, place: Place) -> Criterion:
+def _criterion(name: object, text: object, weight: object, axis: object, location: TaskLocation) -> Criterion:
     number = _number(weight)
     if number is None:
         shown = "NaN" if isinstance(weight, float) and math.isnan(weight) else quoted(json.dumps(weight))
-        place.report(f"the weight of criterion {quoted(to_id(name))} is {shown}", "Give a finite number.")
-    # The fault above stops the load; the stand-in weight only lets the check go on to the other criteria.
+        location.report(f"the weight of criterion {quoted(to_id(name))} is {shown}", "Give a finite number.")
+    # That problem is fatal. The weight of 1 only lets the check go on to the other criteria.
     return Criterion(id=to_id(name), text=to_text(text), weight=1 if number is None else number, axis=to_text(axis))
 
 
@@ -209,27 +228,27 @@ def _number(value: object) -> float | None:
     return number if math.isfinite(number) else None
 
 
-def _tag(tags: object, family: str) -> str:
+def _tag(tags: object, prefix: str) -> str:
     texts = map(to_text, tags if isinstance(tags, list) else ())
-    return next((tag.removeprefix(f"{family}:") for tag in texts if tag.startswith(f"{family}:")), "")
+    return next((tag.removeprefix(f"{prefix}:") for tag in texts if tag.startswith(f"{prefix}:")), "")
 
 
-def _part(fields: Fields, name: str, kind: type) -> Any:
+def _nested(fields: Fields, name: str, kind: type) -> Any:
     """A nested value, which these files hold as JSON or as a string of JSON."""
     value = fields.get(name)
     if isinstance(value, str):
         try:
             value = json.loads(value, strict=False)
         except (ValueError, RecursionError) as error:
-            raise InputError(f"`{name}` is not valid JSON ({error})", remedy="Mend it.") from None
+            raise InputError(f"`{name}` is not valid JSON ({error})", remedy="Correct it.") from None
     if not isinstance(value, kind):
         problem = "is missing" if value is None else f"is not {'an object' if kind is dict else 'a list'}"
         raise InputError(f"`{name}` {problem}", remedy="Compare the line with a published one.")
     return value
 
 
-def _objects(fields: Fields, name: str) -> list[Fields]:
-    items: list[Fields] = _part(fields, name, list)
+def _nested_objects(fields: Fields, name: str) -> list[Fields]:
+    items: list[Fields] = _nested(fields, name, list)
     if not all(isinstance(item, dict) for item in items):
         raise InputError(f"`{name}` is not a list of objects", remedy="Compare the line with a published one.")
     return items

@@ -1,4 +1,4 @@
-"""Sealed benchmarks: readable questions beside an encrypted whole, which authenticates them too."""
+"""Sealed benchmarks: readable questions, and an encrypted copy of the whole benchmark that authenticates them."""
 
 import getpass
 import hashlib
@@ -14,21 +14,22 @@ from pathlib import Path
 from transect.errors import InputError
 from transect.files.atomic import replacing
 from transect.files.values import name_key
-from transect.formats.fields import FORMAT
 from transect.formats.native import ABOUT, TASKS
 from transect.formats.save import json_lines, with_canary
 from transect.records import Benchmark, Question, Record, Table
+from transect.versions import BENCHMARK, SEALED_BENCHMARK
 
 SEALED = "gold.sealed"
 FILES = (ABOUT, TASKS, SEALED)
 PASSPHRASE = "TRANSECT_PASSPHRASE"
 # The first line fixes the ciphers and their costs, so that a file cannot ask for more work than these.
-_MAGIC = b"transect-sealed-1\n"
-_SALT, _NONCE, _CHECKSUM = 16, 12, 32
+_MAGIC_PREFIX = b"transect-sealed-"
+_MAGIC = _MAGIC_PREFIX + b"%d\n" % SEALED_BENCHMARK.version
+_SALT, _NONCE, _CHECKSUM = 16, 12, 32  # sizes in bytes
 _SCRYPT_COST = 2**17
 _SHORT_PASSPHRASE = 12
 # Not `size`, which hints at the number of members, and nothing from `meta`, which may hold anything.
-_OPEN_FACETS = ("kind", "language", "as_of", "category", "tier", "source")
+_READABLE_FACETS = ("kind", "language", "as_of", "category", "tier", "source")
 _RESTORE = "Get an unchanged copy of the whole folder. Even changed line ends break the seal."
 
 
@@ -45,7 +46,8 @@ class Questions(Record):
     telling_ids: tuple[str, ...] = ()  # those that name their task's hidden entity; not known while sealed
 
 
-def telling_ids(benchmark: Benchmark) -> tuple[str, ...]:
+def revealing_ids(benchmark: Benchmark) -> tuple[str, ...]:
+    """The task ids that give away their task's hidden entity."""
     return tuple(
         task.id
         for task in benchmark.tasks
@@ -64,15 +66,15 @@ def sealed_folder(path: Path) -> Path | None:
 
 
 def can_open() -> bool:
-    """Whether a passphrase is at hand without asking for one."""
+    """Whether a passphrase is available without asking for one."""
     return bool(os.environ.get(PASSPHRASE))
 
 
 def cautions(benchmark: Benchmark, passphrase: str) -> Iterator[str]:
-    """What sealing cannot protect."""
+    """Warnings about what sealing cannot protect."""
     if len(passphrase) < _SHORT_PASSPHRASE:
         yield "The passphrase is short: whoever has the folder can try guesses without limit."
-    if named := telling_ids(benchmark):
+    if named := revealing_ids(benchmark):
         yield f"Task ids stay readable, and {len(named)} name their task's hidden entity, such as {named[0]!r}."
 
 
@@ -94,11 +96,11 @@ def seal(benchmark: Benchmark, folder: Path, passphrase: str) -> Benchmark:
 
     benchmark = with_canary(benchmark).replace(sealed=True)
     about = benchmark.model_dump(include={"name", "version", "canary", "sealed"})
-    about = {"format": FORMAT} | about | {"content_hash": benchmark.content_hash}
+    about = {"format": BENCHMARK.version} | about | {"content_hash": benchmark.content_hash}
     lines = (
-        {"format": FORMAT}
+        {"format": BENCHMARK.version}
         | task.question.model_dump(mode="json", exclude_defaults=True)
-        | {"facets": {name: text for name, text in task.replace(meta={}).facets.items() if name in _OPEN_FACETS}}
+        | {"facets": {name: text for name, text in task.replace(meta={}).facets.items() if name in _READABLE_FACETS}}
         | {"canary": benchmark.canary}
         for task in benchmark.tasks
     )
@@ -108,22 +110,22 @@ def seal(benchmark: Benchmark, folder: Path, passphrase: str) -> Benchmark:
     }
     salt, nonce = os.urandom(_SALT), os.urandom(_NONCE)
     secret = zlib.compress(benchmark.model_dump_json(exclude_defaults=True).encode())
-    body = _MAGIC + salt + nonce + AESGCM(_key(passphrase, salt)).encrypt(nonce, secret, _fingerprint(files))
+    body = _MAGIC + salt + nonce + AESGCM(_derive_key(passphrase, salt)).encrypt(nonce, secret, _fingerprint(files))
     files[SEALED] = body + hashlib.sha256(_fingerprint(files) + body).digest()
-    with ExitStack() as drafts:  # none takes its place until all are written
+    with ExitStack() as stack:  # no file is replaced until all are written
         for name, data in files.items():
-            drafts.enter_context(replacing(folder / name)).write_bytes(data)
+            stack.enter_context(replacing(folder / name)).write_bytes(data)
     return benchmark
 
 
 def open_sealed(folder: Path, passphrase: str | None = None) -> Benchmark:
-    """Decrypt in memory."""
+    """Decrypt a sealed benchmark in memory. With no passphrase, it is asked for."""
     from cryptography.exceptions import InvalidTag
     from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
-    files, body = _intact(folder)
+    files, body = _read_verified(folder)
     salt, nonce, secret = body[:_SALT], body[_SALT : _SALT + _NONCE], body[_SALT + _NONCE :]
-    key = _key(ask_passphrase(folder) if passphrase is None else passphrase, salt)
+    key = _derive_key(ask_passphrase(folder) if passphrase is None else passphrase, salt)
     try:
         return Benchmark.model_validate_json(zlib.decompress(AESGCM(key).decrypt(nonce, secret, _fingerprint(files))))
     except (InvalidTag, ValueError, zlib.error):
@@ -133,7 +135,7 @@ def open_sealed(folder: Path, passphrase: str | None = None) -> Benchmark:
 
 def sealed_questions(folder: Path) -> Questions:
     """The readable part. Without the passphrase, damage is noticed but a forgery is not."""
-    files, _ = _intact(folder)
+    files, _ = _read_verified(folder)
     try:
         lines = [json.loads(line) for line in files[TASKS].splitlines()]
         facets = {line["task_id"]: line["facets"] for line in lines}
@@ -142,7 +144,7 @@ def sealed_questions(folder: Path) -> Questions:
         raise InputError("the questions were changed after they were sealed", path=folder, remedy=_RESTORE) from None
 
 
-def _intact(folder: Path) -> tuple[dict[str, bytes], bytes]:
+def _read_verified(folder: Path) -> tuple[dict[str, bytes], bytes]:
     """The readable files and the encrypted part. The checksum only tells damage from a wrong passphrase."""
     for name in (ABOUT, TASKS):
         if not (folder / name).is_file():
@@ -152,16 +154,17 @@ def _intact(folder: Path) -> tuple[dict[str, bytes], bytes]:
     body, checksum = data[:-_CHECKSUM], data[-_CHECKSUM:]
     if hashlib.sha256(_fingerprint(files) + body).digest() != checksum:
         raise InputError("a file was changed or damaged after the benchmark was sealed", path=folder, remedy=_RESTORE)
-    if not body.startswith(_MAGIC):
-        raise InputError("this was sealed in a later format", path=folder / SEALED, remedy="Upgrade Transect.")
-    return files, body.removeprefix(_MAGIC)
+    first_line, _, encrypted = body.partition(b"\n")
+    version = first_line.removeprefix(_MAGIC_PREFIX)[:9]
+    SEALED_BENCHMARK.check(int(version) if version.isdigit() else "unknown", folder / SEALED)
+    return files, encrypted
 
 
 def _fingerprint(files: dict[str, bytes]) -> bytes:
     return _MAGIC + b"".join(hashlib.sha256(files[name]).digest() for name in (ABOUT, TASKS))
 
 
-def _key(passphrase: str, salt: bytes) -> bytes:
+def _derive_key(passphrase: str, salt: bytes) -> bytes:
     from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
 
     # Hangul and accents reach a program composed on one system and decomposed on another.

@@ -1,4 +1,4 @@
-"""A frozen web as an MCP server, so that an outside agent meets the same tools as Transect's own."""
+"""A frozen web as an MCP server, so that an external agent gets the same tools as Transect's own."""
 
 import time
 import uuid
@@ -22,7 +22,7 @@ except ImportError:
 
 
 class ServedCall(Step):
-    """A step of an outside agent. `server` tells apart the servers that wrote to one file."""
+    """A step of an external agent. `server` tells apart the servers that wrote to one file."""
 
     server: str
 
@@ -54,7 +54,7 @@ class _WebServer(MCPServer[Any]):
 async def corpus_server(
     corpus: Path, calls: Path | None = None, block: tuple[str, ...] = ()
 ) -> AsyncIterator[MCPServer[Any]]:
-    """Each call is appended to the journal `calls` before it is answered."""
+    """A server over a corpus. Each call is appended to the journal `calls` before it is answered."""
     if not corpus.exists():
         raise InputError("no such corpus", path=corpus, remedy="Make one with `transect corpus index`.")
     async with AsyncExitStack() as stack:
@@ -66,7 +66,7 @@ async def corpus_server(
 
 
 async def serve(corpus: Path, calls: Path | None, block: tuple[str, ...], port: int | None) -> None:
-    """Over standard input and output or, with `port`, over HTTP on the loopback address."""
+    """Serve a corpus over standard input and output or, with `port`, over HTTP on the loopback address."""
     async with corpus_server(corpus, calls, block) as server:
         if port is None:
             await server.run_stdio_async()

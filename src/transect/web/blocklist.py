@@ -9,15 +9,13 @@ from urllib.parse import unquote
 from transect.errors import InputError
 from transect.web.protocol import Hit, Page, PageError, Web
 
-_HUBS = (
-    "huggingface.co", "hf.co", "hf-mirror.com", "modelscope.cn", "modelscope.ai", "kaggle.com",
-    "github.com", "githubusercontent.com", "gitee.com", "jsdelivr.net",
-)  # fmt: skip
+_DATA_HUBS = ("huggingface.co", "hf.co", "hf-mirror.com", "modelscope.cn", "modelscope.ai", "kaggle.com")
+_CODE_HUBS = ("github.com", "githubusercontent.com", "gitee.com", "jsdelivr.net")
 # By name and not by owner, so that forks and mirrors are covered. "draco" alone also names unrelated software.
 _BENCHMARKS = ("*widesearch*", "*wide-search*", "*wide_search*", "*marco-search-agent*", "*perplexity*draco*")
 DEFAULT_PATTERNS = (
-    *(f"{hub}/{name}" for hub in _HUBS for name in _BENCHMARKS),
-    *(f"{hub}/datasets/*draco*" for hub in _HUBS[:6]),
+    *(f"{hub}/{name}" for hub in _DATA_HUBS + _CODE_HUBS for name in _BENCHMARKS),
+    *(f"{hub}/datasets/*draco*" for hub in _DATA_HUBS),
     "*widesearch*.github.io",
 )
 _SCHEME = re.compile(r"https?:/+")
@@ -41,7 +39,7 @@ class Blocklist:
             self._rules.append((hosts, _globs(rest, f"{rest}[/?&.]*")))
 
     def blocks(self, url: str) -> bool:
-        """An address inside another counts too, as with a web archive or a reader service."""
+        """Whether a URL is blocked. One inside another counts too, as with a web archive or a reader service."""
         text = unquote(unquote(url)).strip().lower()
         for start in [match.end() for match in _SCHEME.finditer(text)][:8] or [0]:
             host, rest = _split(text[start:])
@@ -49,12 +47,15 @@ class Blocklist:
                 return True
         return False
 
-    def screen(self, url: str) -> None:
+    def check(self, url: str) -> None:
+        """Raise `PageError` if the URL is blocked."""
         if self.blocks(url):
             raise PageError("this page is blocked in this run")
 
 
 class BlockedWeb:
+    """A `Web` that hides blocked hits and refuses blocked pages, also after a redirect."""
+
     def __init__(self, web: Web, blocklist: Blocklist) -> None:
         self._web, self._blocklist = web, blocklist
         self.hidden_hits = 0
@@ -66,9 +67,9 @@ class BlockedWeb:
         return kept
 
     async def open(self, url: str) -> Page:
-        self._blocklist.screen(url)
+        self._blocklist.check(url)
         page = await self._web.open(url)
-        self._blocklist.screen(page.url)
+        self._blocklist.check(page.url)
         return page
 
 

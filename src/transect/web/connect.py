@@ -1,4 +1,4 @@
-"""From settings to a working web."""
+"""Building a `Web` from its settings."""
 
 import os
 from collections.abc import AsyncIterator, Callable
@@ -13,52 +13,61 @@ from transect.web.corpus.database import Corpus
 from transect.web.corpus.frozen import FrozenWeb, HitRate, RecordingWeb
 from transect.web.http import Http
 from transect.web.live.fetch import Fetcher
-from transect.web.live.guard import Guard
+from transect.web.live.guard import AddressGuard
 from transect.web.live.providers import PROVIDERS
 from transect.web.live.search import DdgsSearch, ServiceSearch
 from transect.web.live.web import LiveWeb
 from transect.web.protocol import Web
 from transect.web.settings import WebSettings
 
-_NAMES = (*PROVIDERS, "ddgs")
-_CHOICES = f"Give --web a corpus file, or one of: {', '.join(_NAMES)}."
+_PROVIDER_NAMES = (*PROVIDERS, "ddgs")
+_CHOICES = f"Give --web a corpus file, or one of: {', '.join(_PROVIDER_NAMES)}."
 
 
 class OpenWeb(BlockedWeb):
     """A `Web`, with what a run should say about it."""
 
-    identity: str = ""  # differs when the same system could see other things; holds no key or address
+    identity: str = ""  # differs when the same system could see different pages; holds no key or address
     warnings: tuple[str, ...] = ()  # to show before the run
     hit_rate: HitRate | None = None  # when a recording is replayed
     live: LiveWeb | None = None
 
     def notes(self) -> list[str]:
-        """To show after the run."""
-        notes = [str(self.hit_rate)] if self.hit_rate else self.live.notes() if self.live else []
-        return notes + ([f"Search hits hidden by the blocklist: {self.hidden_hits}."] if self.hidden_hits else [])
+        """Lines to show after the run."""
+        notes = self.live.notes() if self.live else []
+        if self.hit_rate:
+            notes.append(str(self.hit_rate))
+        if self.hidden_hits:
+            notes.append(f"Search hits hidden by the blocklist: {self.hidden_hits}.")
+        return notes
 
 
 @asynccontextmanager
 async def open_web(settings: WebSettings, *, charge: Callable[[float], object] | None = None) -> AsyncIterator[OpenWeb]:
-    """`charge` gets the price of each search that a service answered, and raises `StopError` to allow no more."""
+    """Open the web that the settings name, behind the blocklist.
+
+    `charge` gets the price of each search that a service answered, and raises `StopError` to allow no more.
+    """
     patterns = (*(DEFAULT_PATTERNS if settings.default_blocklist else ()), *settings.block)
     blocklist = Blocklist(patterns)
     name, _, base = settings.spec.partition("@")
     async with AsyncExitStack() as stack:
-        if name in _NAMES:
-            web = await _live(name, base, settings, blocklist, charge, stack)
+        if name in _PROVIDER_NAMES:
+            web = await _open_live(name, base, settings, blocklist, charge, stack)
         else:
-            web = _frozen(settings, blocklist, stack)
+            web = _open_frozen(settings, blocklist, stack)
         if settings.block or not settings.default_blocklist:
             web.identity += f" block:{digest(repr((settings.default_blocklist, sorted(settings.block))))}"
         yield web
 
 
-def _frozen(settings: WebSettings, blocklist: Blocklist, stack: AsyncExitStack) -> OpenWeb:
+def _open_frozen(settings: WebSettings, blocklist: Blocklist, stack: AsyncExitStack) -> OpenWeb:
     if not settings.spec:
         raise InputError("this needs a web to search", remedy=_CHOICES)
     if not Path(settings.spec).exists():
-        raise InputError(f"{settings.spec.partition('@')[0]!r} is no search provider and no file", remedy=_CHOICES)
+        raise InputError(
+            f"{settings.spec.partition('@')[0]!r} is neither a search provider nor a file", remedy=_CHOICES
+        )
     if settings.record:
         raise InputError("only a live web can be recorded", remedy="Drop --record, or name a search provider.")
     corpus = stack.enter_context(Corpus(Path(settings.spec)))
@@ -69,7 +78,7 @@ def _frozen(settings: WebSettings, blocklist: Blocklist, stack: AsyncExitStack) 
     return web
 
 
-async def _live(
+async def _open_live(
     name: str,
     base: str,
     settings: WebSettings,
@@ -77,12 +86,12 @@ async def _live(
     charge: Callable[[float], object] | None,
     stack: AsyncExitStack,
 ) -> OpenWeb:
-    if base and (name == "ddgs" or not _is_address(base)):
+    if base and (name == "ddgs" or not _is_http_url(base)):
         remedy = "Use --web ddgs." if name == "ddgs" else f"Use --web {name}@https://HOST."
         raise InputError(f"{name} cannot be reached at that address", remedy=remedy)
     http = await stack.enter_async_context(Http(contact=os.environ.get("TRANSECT_CONTACT", "").strip()))
     search = DdgsSearch() if name == "ddgs" else ServiceSearch(name, base, http)
-    fetcher = Fetcher(http, None if settings.allow_private else Guard(), blocklist.screen)
+    fetcher = Fetcher(http, None if settings.allow_private else AddressGuard(), blocklist.check)
     live = LiveWeb(search, fetcher.open, charge, settings.search_price)
     inner: Web = live
     identity = f"{name}:{digest(base.rstrip('/'))}" if base else name
@@ -93,7 +102,7 @@ async def _live(
     return web
 
 
-def _is_address(base: str) -> bool:
+def _is_http_url(base: str) -> bool:
     try:
         parts = urlsplit(base)
         return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0

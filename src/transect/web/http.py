@@ -1,28 +1,30 @@
-"""The one HTTP client: bounded in size and time, with errors that say whose fault they are."""
+"""The HTTP client for search, pages and external systems: size and time limits, retries, and typed errors."""
 
 import asyncio
 import json
-import random
-import time
 import zlib
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
-from email.utils import parsedate_to_datetime
 from http.cookiejar import CookieJar, DefaultCookiePolicy
 from importlib.metadata import version
-from typing import Any, Self
+from typing import Any, NamedTuple, Self, TypeVar
 
 import httpx2
+from tenacity import AsyncRetrying, retry_if_result, stop_after_attempt
 
+from transect.backoff import parse_retry_after, retry_wait
 from transect.errors import ServiceError, StopError
 
+T = TypeVar("T")
 AGENT = "Transect"
 MAX_BYTES = 20_000_000
-_LONGEST_WAIT = 120.0
+_MAX_RETRY_AFTER = 120.0  # seconds; a server that asks for more is not tried again
 
 
 @dataclass(frozen=True)
 class Response:
+    """A complete response, with its body decompressed."""
+
     status: int
     headers: Mapping[str, str]  # names in any case
     body: bytes
@@ -40,17 +42,11 @@ class Response:
     @property
     def retry_after(self) -> float | None:
         """The seconds that the server asks us to wait."""
-        value = self.headers.get("retry-after", "").strip()
-        if value.replace(".", "", 1).isdecimal():
-            return float(value)
-        try:
-            return max(parsedate_to_datetime(value).timestamp() - time.time(), 0.0)
-        except ValueError:
-            return None
+        return parse_retry_after(self.headers)
 
 
-def fault(response: Response) -> ServiceError | None:
-    """What an HTTP status usually means."""
+def status_error(response: Response) -> ServiceError | None:
+    """The error that an HTTP status usually means. None for a success."""
     status = response.status
     if 200 <= status < 300:
         return None
@@ -61,11 +57,18 @@ def fault(response: Response) -> ServiceError | None:
     return ServiceError(message, kind)
 
 
+fault = status_error  # ALIAS
+
+
+class _Attempt(NamedTuple):
+    outcome: Response | ServiceError
+    retry_after: float | None = None  # read by `retry_wait`
+
+
 class Http:
     """Use it as an async context manager. It keeps no cookies and follows no redirects."""
 
-    def __init__(self, *, backoff: float = 1.0, contact: str = "") -> None:
-        self._backoff = backoff
+    def __init__(self, *, contact: str = "") -> None:
         agent = f"{AGENT}/{version('transect')}" + (f" ({contact})" if contact else "")
         self._headers = {"User-Agent": agent.encode("ascii", "replace").decode(), "Accept-Encoding": "gzip"}
         self._clients: dict[bool, httpx2.AsyncClient] = {}
@@ -116,10 +119,10 @@ class Http:
             raise ServiceError(f"{host} did not finish answering in {timeout:g} s", "timeout") from None
         except (httpx2.ConnectError, httpx2.ConnectTimeout) as error:
             raise ServiceError(f"cannot connect to {host} ({error or 'timed out'})", "connect") from None
-        except (httpx2.LocalProtocolError, httpx2.UnsupportedProtocol):  # their text quotes the header, key and all
+        except (httpx2.LocalProtocolError, httpx2.UnsupportedProtocol):  # their text would quote the API key
             raise ServiceError("the address or a header is malformed", "request") from None
         except (httpx2.HTTPError, httpx2.InvalidURL, UnicodeError, OverflowError) as error:
-            raise ServiceError(f"the exchange with {host} broke ({type(error).__name__})", "network") from None
+            raise ServiceError(f"the connection to {host} failed ({type(error).__name__})", "network") from None
 
     async def call(
         self,
@@ -130,36 +133,37 @@ class Http:
         secrets: Iterable[str] = (),
         retry: Collection[str] = ("connect", "timeout", "network", "rate-limit", "server"),
         attempts: int = 4,
-        check: Callable[[Response], ServiceError | None] = fault,
+        check: Callable[[Response], ServiceError | None] = status_error,
         **options: Any,
     ) -> Response:
-        """`send` until `check` finds no fault, waiting out transient ones. `secrets` are kept out of messages.
+        """`send`, with retries, until `check` returns no error. `secrets` are kept out of messages.
 
-        `retry` holds the kinds of fault that are tried again: narrow it for a request that starts a paid job.
+        `retry` holds the kinds of error that are retried: narrow it for a request that starts a paid job.
         """
-        attempt = 0
-        while True:
-            attempt += 1
-            wait = None
+
+        async def attempt() -> _Attempt:
             try:
                 response = await self.send(method, url, **options)
-                wait = response.retry_after
-                error = check(response)
-                if error is None:
-                    return response
-            except ServiceError as raised:
-                error = raised
-            if error.kind not in retry or attempt >= attempts or (wait or 0) > _LONGEST_WAIT:
-                message = str(error)
-                for secret in filter(None, secrets):
-                    message = message.replace(secret, "[key]")
-                raise type(error)(f"{service}: {' '.join(message.split())[:400]}", error.kind)
-            await asyncio.sleep((wait or 0) + self._backoff * 2 ** (attempt - 1) * random.uniform(0.5, 1))
+                return _Attempt(check(response) or response, response.retry_after)
+            except ServiceError as error:
+                return _Attempt(error)
+
+        def is_transient(result: _Attempt) -> bool:
+            is_retried = isinstance(result.outcome, ServiceError) and result.outcome.kind in retry
+            return is_retried and (result.retry_after or 0) <= _MAX_RETRY_AFTER
+
+        outcome = (await retry_while(is_transient, attempt, attempts)).outcome
+        if isinstance(outcome, Response):
+            return outcome
+        message = str(outcome)
+        for secret in filter(None, secrets):
+            message = message.replace(secret, "[key]")
+        raise type(outcome)(f"{service}: {' '.join(message.split())[:400]}", outcome.kind)
 
     def _client(self, *, pinned: bool) -> httpx2.AsyncClient:
         if pinned not in self._clients:
-            # Pinned connections are not kept: pooled by address, one host's certificate would vouch for another.
-            # Nor do they use a proxy, which an explicit transport turns off.
+            # Connections to a given address are not reused: one host's certificate would then be accepted for another.
+            # They also use no proxy, which an explicit transport turns off.
             limits = httpx2.Limits(max_connections=None, max_keepalive_connections=0 if pinned else 20)
             self._clients[pinned] = httpx2.AsyncClient(
                 limits=limits,
@@ -170,20 +174,31 @@ class Http:
         return self._clients[pinned]
 
 
+async def retry_while(is_transient: Callable[[T], bool], attempt: Callable[[], Awaitable[T]], attempts: int) -> T:
+    """The first result that is not transient, or else the last. An exception is not retried."""
+    retrying = AsyncRetrying(
+        retry=retry_if_result(is_transient),
+        stop=stop_after_attempt(attempts),
+        wait=retry_wait,
+        retry_error_callback=lambda state: state.outcome and state.outcome.result(),
+    )
+    return await retrying(attempt)
+
+
 async def _read(reply: httpx2.Response, max_bytes: int) -> bytes:
-    """Unpack here, since httpx2 would inflate a small download without limit."""
+    """Decompress here, since httpx2 puts no limit on the decompressed size."""
     encoding = reply.headers.get("content-encoding", "").strip().lower()
     if encoding in ("br", "zstd", "compress"):
-        raise ServiceError(f"the reply is packed with {encoding}, which was not asked for", "unreadable")
-    unpacker = zlib.decompressobj(zlib.MAX_WBITS | 32) if encoding in ("gzip", "x-gzip", "deflate") else None
+        raise ServiceError(f"the reply is compressed with {encoding}, which was not asked for", "unreadable")
+    decompressor = zlib.decompressobj(zlib.MAX_WBITS | 32) if encoding in ("gzip", "x-gzip", "deflate") else None
     body = bytearray()
     async for chunk in reply.aiter_raw():
         try:
-            body += unpacker.decompress(chunk, max_bytes + 1 - len(body)) if unpacker else chunk
+            body += decompressor.decompress(chunk, max_bytes + 1 - len(body)) if decompressor else chunk
         except zlib.error:
             raise ServiceError("the reply's compression is damaged", "unreadable") from None
         if len(body) > max_bytes or reply.num_bytes_downloaded > 2 * max_bytes:
             raise ServiceError(f"the reply is larger than {max_bytes / 1e6:g} MB", "too-long")
-    if unpacker and body and not unpacker.eof:
+    if decompressor and body and not decompressor.eof:
         raise ServiceError("the reply was cut off", "network")
     return bytes(body)

@@ -1,4 +1,4 @@
-"""What an agent knows of the web, live or frozen."""
+"""The interface through which an agent uses the web, live or frozen."""
 
 from dataclasses import dataclass
 from typing import Protocol
@@ -8,6 +8,8 @@ from transect.errors import TransectError
 
 @dataclass(frozen=True)
 class Hit:
+    """One search result."""
+
     url: str
     title: str
     snippet: str
@@ -15,20 +17,24 @@ class Hit:
 
 @dataclass(frozen=True)
 class Page:
+    """A document as text."""
+
     url: str  # after redirects
     title: str
     text: str  # the whole page, its tables as Markdown
 
 
 class PageError(TransectError):
-    """One page cannot be had (gone, refused, blocked, too large). The agent is told, and carries on."""
+    """One page cannot be opened (missing, refused, blocked, too large). The agent is told, and carries on."""
 
 
 class UnreachableError(PageError):
-    """The page's host could not be found or connected to, which may be our own network's fault."""
+    """The page's host could not be found or connected to, perhaps because our own network is down."""
 
 
 class Web(Protocol):
+    """Something to search and to open pages from."""
+
     async def search(self, query: str, *, language: str = "", limit: int = 10) -> list[Hit]:
         """An empty list means no hits. An outage raises `ServiceError`, and a bad key `StopError`."""
 

@@ -1,17 +1,19 @@
-"""Search, open and find as a model meets them: the same in Transect's agents and over MCP."""
+"""The tools `search`, `open` and `find`, as a model sees them: the same in Transect's agents and over MCP."""
 
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from transect.files.text import whole_characters
+from transect.files.encoding import replace_surrogates
 from transect.records import Step, Usage, object_schema
-from transect.web.pages.passages import PART_SIZE, find, part
+from transect.web.pages.passages import PART_SIZE, find, read_part
 from transect.web.protocol import PageError, Web
 
 
 class WebTool(NamedTuple):
+    """A tool's definition, as a model is given it."""
+
     name: str
     description: str
     parameters: Mapping[str, Any]  # a JSON schema
@@ -35,21 +37,24 @@ WEB_TOOLS = (
         object_schema(url=_URL, pattern={"type": "string", "description": "Plain text, not a regex."}),
     ),
 )
-_NAMES = {tool.name for tool in WEB_TOOLS}
-_COUNTS = re.compile(r"^(?:Part \d+ of \d+|Matches: \d+(?:, the first \d+ shown)?|\[part \d+\])$", re.MULTILINE)
+_TOOL_NAMES = {tool.name for tool in WEB_TOOLS}
+_COUNT_LINES = re.compile(r"^(?:Part \d+ of \d+|Matches: \d+(?:, the first \d+ shown)?|\[part \d+\])$", re.MULTILINE)
 _RANK = re.compile(r"\A\d+\. ")
 
 
-class _MisuseError(Exception):
+class _BadCallError(Exception):
     """The model called a tool wrongly."""
 
 
 class ToolResult(NamedTuple):
+    """What one tool call gave."""
+
     text: str  # all that the model is shown, also after an error
     passages: tuple[tuple[str, str], ...] = ()  # the address and the text of each piece of a page that it shows
     error: str = ""
 
     def step(self, turn: int, tool: str, arguments: Mapping[str, Any], seconds: float = 0.0) -> Step:
+        """The call as a step of an answer's trace."""
         return Step(
             turn=turn,
             tool=tool,
@@ -63,7 +68,10 @@ class ToolResult(NamedTuple):
 
 @dataclass(frozen=True)
 class WebTools:
-    """No result repeats the query or the pattern: a model's own words must never pass for text that it was shown."""
+    """Runs a model's tool calls against a `Web`.
+
+    No result repeats the query or the pattern, so a model's own words can never count as evidence from a page.
+    """
 
     web: Web
     language: str = ""
@@ -71,18 +79,18 @@ class WebTools:
     hits: int = 10
 
     async def call(self, name: str, arguments: Mapping[str, Any] | None) -> ToolResult:
-        """A wrong call or a page that cannot be had is the model's to deal with. `ServiceError` passes through."""
+        """Run one call. A bad call or a `PageError` becomes a result for the model. `ServiceError` is raised."""
         try:
             if arguments is None:
-                raise _MisuseError("the arguments are not valid JSON")
+                raise _BadCallError("the arguments are not valid JSON")
             if name == "search":
-                return await self._search(_text(arguments, "query"))
+                return await self._search(_text_argument(arguments, "query"))
             if name == "open":
-                return await self._open(_text(arguments, "url"), _number(arguments))
+                return await self._open(_text_argument(arguments, "url"), _part_argument(arguments))
             if name == "find":
-                return await self._find(_text(arguments, "url"), _text(arguments, "pattern"))
-            raise _MisuseError(f"there is no tool named {name!r}")
-        except (PageError, _MisuseError) as problem:
+                return await self._find(_text_argument(arguments, "url"), _text_argument(arguments, "pattern"))
+            raise _BadCallError(f"there is no tool named {name!r}")
+        except (PageError, _BadCallError) as problem:
             return ToolResult(f"Error: {problem}", error=str(problem))
 
     async def _search(self, query: str) -> ToolResult:
@@ -93,7 +101,7 @@ class WebTools:
 
     async def _open(self, url: str, number: int) -> ToolResult:
         page = await self.web.open(url)
-        shown = part(page, number, size=self.part_size)
+        shown = read_part(page, number, size=self.part_size)
         where = f"\nPart {shown.number} of {shown.total}" if shown.total > 1 else ""
         text = f"{page.title}\n{page.url}{where}\n\n{shown.text}".strip()
         return ToolResult(text, ((page.url, f"{page.title}\n{shown.text}"),))
@@ -108,13 +116,14 @@ class WebTools:
                 break
             shown.append(match)
         count = f"Matches: {len(matches)}" + (f", the first {len(shown)} shown" if len(shown) < len(matches) else "")
-        blocks = [f"{page.title}\n{page.url}\n{count}".strip(), *(f"[part {at}]\n{text}" for text, at in shown)]
+        blocks = [f"{page.title}\n{page.url}\n{count}".strip(), *(f"[part {number}]\n{text}" for text, number in shown)]
         texts = [page.title, *(match.text for match in shown)]
         return ToolResult("\n\n".join(blocks), tuple((page.url, text) for text in texts))
 
 
 def is_web_step(step: Step) -> bool:
-    return step.tool.removeprefix("hosted-") in _NAMES or bool(step.urls)
+    """Whether a step of a trace searched or read the web."""
+    return step.tool.removeprefix("hosted-") in _TOOL_NAMES or bool(step.urls)
 
 
 def shown_texts(step: Step) -> list[str]:
@@ -123,20 +132,20 @@ def shown_texts(step: Step) -> list[str]:
         return []
     text = "\n".join(line for line in step.output.split("\n") if line.strip() not in step.urls)
     if step.tool != "search":
-        return [_COUNTS.sub("", text)]
-    # A snippet runs a table's rows into one line.
+        return [_COUNT_LINES.sub("", text)]
+    # A snippet joins a table's rows into one line.
     return [_RANK.sub("", hit).replace("| |", "\n\n") for hit in text.split("\n\n")]
 
 
-def _text(arguments: Mapping[str, Any], name: str) -> str:
+def _text_argument(arguments: Mapping[str, Any], name: str) -> str:
     value = arguments.get(name)
     if isinstance(value, bool) or not isinstance(value, str | int | float) or not str(value).strip():
-        raise _MisuseError(f"`{name}` must be some text")
-    return whole_characters(str(value).strip())
+        raise _BadCallError(f"`{name}` must be some text")
+    return replace_surrogates(str(value).strip())
 
 
-def _number(arguments: Mapping[str, Any]) -> int:
+def _part_argument(arguments: Mapping[str, Any]) -> int:
     try:
         return int(arguments.get("part") or 1)
     except (TypeError, ValueError, OverflowError):
-        raise _MisuseError("`part` must be a whole number") from None
+        raise _BadCallError("`part` must be a whole number") from None

@@ -1,4 +1,4 @@
-"""Telling whether two addresses name one page."""
+"""Normalising URLs: for comparing them, and for showing them in Markdown."""
 
 import re
 import unicodedata
@@ -9,7 +9,7 @@ _UNSAFE = {ord(character): f"%{ord(character):02X}" for character in ' ()<>|"\\[
 
 
 def url_key(url: str) -> str:
-    """Equal for addresses that differ only in scheme, `www.`, escapes, a fragment or a last slash."""
+    """Equal for addresses that differ only in scheme, `www.`, escapes, a fragment or a trailing slash."""
     url = url.strip()
     try:
         parts = urlsplit(url if "://" in url else f"//{url}")
@@ -23,10 +23,10 @@ def url_key(url: str) -> str:
 
 
 def linkable(url: str) -> str:
-    """Escape what would end a Markdown link or a table cell, and spell out letters: escaped, they cost 9 times more."""
-    return _ESCAPED.sub(_letters, url).translate(_UNSAFE)
+    """Escape what would end a Markdown link or a table cell, and unescape letters, which are up to 9 times longer."""
+    return _ESCAPED.sub(_unescape_letters, url).translate(_UNSAFE)
 
 
-def _letters(escapes: re.Match[str]) -> str:
+def _unescape_letters(escapes: re.Match[str]) -> str:
     text = unquote(escapes[0])
     return text if text.isalnum() and unicodedata.is_normalized("NFC", text) else escapes[0]

@@ -9,15 +9,15 @@ from pathlib import Path
 from typing import Any, Self
 
 from transect.errors import InputError
-from transect.files.text import whole_characters
+from transect.files.encoding import replace_surrogates
 from transect.records import digest
-from transect.web.corpus.terms import index_terms, match_expression, normal, query_terms, snippet
+from transect.versions import CORPUS
+from transect.web.corpus.terms import index_terms, match_expression, normalise, query_terms, snippet
 from transect.web.pages.passages import without_links
 from transect.web.protocol import Hit, Page
 from transect.web.urls import url_key
 
-FORMAT = 1
-_APPLICATION = 0x54524357  # marks the file as a corpus in its SQLite header
+_APPLICATION_ID = 0x54524357  # marks the file as a corpus in its SQLite header
 _MAX_TERMS = 64
 _CANDIDATES = 50
 _RANKED = """
@@ -27,8 +27,8 @@ SELECT id, score, title FROM (
 """
 _SCHEMA = f"""
 BEGIN;
-PRAGMA application_id = {_APPLICATION};
-PRAGMA user_version = {FORMAT};
+PRAGMA application_id = {_APPLICATION_ID};
+PRAGMA user_version = {CORPUS.version};
 CREATE TABLE meta (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 CREATE TABLE pages (
     id INTEGER PRIMARY KEY, url TEXT NOT NULL UNIQUE, title TEXT NOT NULL, title_key TEXT NOT NULL,
@@ -44,26 +44,26 @@ COMMIT;
 
 
 class Corpus:
-    """Use it as a context manager. With `write` the file is made if need be, and can be added to."""
+    """An open corpus file. Use it as a context manager. With `write`, it is created if needed and can be added to."""
 
     def __init__(self, path: Path, *, write: bool = False) -> None:
         self.path = path
         if path.is_dir():
             raise InputError("this is a folder", path=path, remedy="`transect corpus index` makes a corpus of it.")
-        fresh = write and (not path.exists() or not path.stat().st_size)
+        is_new = write and (not path.exists() or not path.stat().st_size)
         if write:
             path.parent.mkdir(parents=True, exist_ok=True)
         elif not path.exists():
             raise InputError("no such corpus", path=path, remedy="Make one with `transect corpus index`.")
-        with self._explained():
+        with self._as_input_errors():
             # Even a reader asks for "rw", to roll back what a killed recording left; SQLite falls back on "ro".
             address = f"{path.resolve().as_uri()}?mode={'rwc' if write else 'rw'}"
             self._db = sqlite3.connect(address, uri=True, timeout=30, check_same_thread=False)
         try:
-            if fresh:
-                with self._explained():
+            if is_new:
+                with self._as_input_errors():
                     self._db.executescript(_SCHEMA)
-            self._check()
+            self._check_format()
         except InputError:
             self._db.close()
             raise
@@ -75,26 +75,27 @@ class Corpus:
         self._db.close()
 
     def __len__(self) -> int:
-        return int(self._run("SELECT count(*) FROM pages")[0][0])
+        return int(self._execute("SELECT count(*) FROM pages")[0][0])
 
     @property
     def provider(self) -> str:
         """The search provider that a recording was made with. Empty for a corpus of files."""
-        return next((row[0] for row in self._run("SELECT value FROM meta WHERE name = 'provider'")), "")
+        return next((row[0] for row in self._execute("SELECT value FROM meta WHERE name = 'provider'")), "")
 
     @property
     def content_hash(self) -> str:
-        pages = self._run("SELECT hash FROM pages ORDER BY hash")
-        return digest(json.dumps([pages, self._run("SELECT * FROM searches ORDER BY query, language")]))
+        """A hash of the pages and the recorded searches."""
+        pages = self._execute("SELECT hash FROM pages ORDER BY hash")
+        return digest(json.dumps([pages, self._execute("SELECT * FROM searches ORDER BY query, language")]))
 
     def search(self, query: str, limit: int = 10) -> list[Hit]:
         """Pages titled as the query, then the best by BM25 over any of its terms, with a bonus for a title in it."""
-        query = whole_characters(query)
+        query = replace_surrogates(query)
         terms = query_terms(query)[:_MAX_TERMS]
         titled = "SELECT id FROM pages WHERE title_key = ? AND title_key != '' ORDER BY id LIMIT ?"
-        found = [row[0] for row in self._run(titled, normal(query), limit)]
+        found = [row[0] for row in self._execute(titled, normalise(query), limit)]
         if terms:
-            ranked = self._run(_RANKED, match_expression(terms), max(limit, _CANDIDATES))
+            ranked = self._execute(_RANKED, match_expression(terms), max(limit, _CANDIDATES))
             ranked.sort(key=lambda row: (row[1] * (1 + _title_share(row[2], terms) / 2), row[0]))  # BM25 is negative
             found += [row[0] for row in ranked]
         pages = (self._page(number) for number in list(dict.fromkeys(found))[:limit])
@@ -103,76 +104,77 @@ class Corpus:
     def page(self, url: str, *, exactly: bool = False) -> Page | None:
         """The page at this address or, unless `exactly`, at another spelling of it."""
         query = "SELECT page FROM addresses WHERE key = ? AND page AND (url = ? OR NOT ?) ORDER BY url != ?, page"
-        rows = self._run(query, url_key(url), url, exactly, url)
+        rows = self._execute(query, url_key(url), url, exactly, url)
         return self._page(rows[0][0]) if rows else None
 
     def error(self, url: str) -> str:
-        """Why the page could not be had when it was recorded."""
-        rows = self._run("SELECT error FROM addresses WHERE key = ? AND page IS NULL", url_key(url))
+        """Why the page could not be opened when it was recorded."""
+        rows = self._execute("SELECT error FROM addresses WHERE key = ? AND page IS NULL", url_key(url))
         return str(rows[0][0]) if rows else ""
 
     def recorded_hits(self, query: str, language: str) -> tuple[list[Hit], int] | None:
-        """The hits of this very search, and how many were asked for. With no language, one in any will do."""
+        """The recorded hits of this search, and how many were asked for. An empty language matches any."""
         statement = "SELECT hits, size FROM searches WHERE query = ? AND ? IN (language, '') ORDER BY language"
-        rows = self._run(statement, normal(query), language)
+        rows = self._execute(statement, normalise(query), language)
         return ([Hit(**hit) for hit in json.loads(rows[0][0])], rows[0][1]) if rows else None
 
     def add_page(self, page: Page, *aliases: str) -> None:
-        """A page that is there already stays as it is, and gains the other addresses."""
-        known = self._run("SELECT id FROM pages WHERE url = ?", page.url)
+        """Add a page. One that is there already stays as it is, and gains the other addresses."""
+        known = self._execute("SELECT id FROM pages WHERE url = ?", page.url)
         if known:
             number = known[0][0]
         else:
-            row = (page.url, page.title, normal(page.title), digest(repr(page)), page.text)
-            self._run("INSERT INTO pages VALUES (NULL, ?, ?, ?, ?, ?)", *row)
-            number = self._run("SELECT last_insert_rowid()")[0][0]
+            row = (page.url, page.title, normalise(page.title), digest(repr(page)), page.text)
+            self._execute("INSERT INTO pages VALUES (NULL, ?, ?, ?, ?, ?)", *row)
+            number = self._execute("SELECT last_insert_rowid()")[0][0]
             title, body = index_terms(page.title), index_terms(without_links(page.text))
-            self._run("INSERT INTO terms (rowid, title, body) VALUES (?, ?, ?)", number, title, body)
+            self._execute("INSERT INTO terms (rowid, title, body) VALUES (?, ?, ?)", number, title, body)
         for url in dict.fromkeys((page.url, *aliases)):
-            self._run("INSERT OR REPLACE INTO addresses VALUES (?, ?, ?, NULL)", url, url_key(url), number)
+            self._execute("INSERT OR REPLACE INTO addresses VALUES (?, ?, ?, NULL)", url, url_key(url), number)
 
     def add_error(self, url: str, error: str) -> None:
-        self._run("INSERT OR IGNORE INTO addresses VALUES (?, ?, NULL, ?)", url, url_key(url), error)
+        """Record why a page could not be opened."""
+        self._execute("INSERT OR IGNORE INTO addresses VALUES (?, ?, NULL, ?)", url, url_key(url), error)
 
     def add_search(self, query: str, language: str, size: int, hits: list[Hit]) -> None:
+        """Record the hits of a search that asked for `size` of them."""
         stored = json.dumps([asdict(hit) for hit in hits])
-        self._run("INSERT OR REPLACE INTO searches VALUES (?, ?, ?, ?)", normal(query), language, size, stored)
+        self._execute("INSERT OR REPLACE INTO searches VALUES (?, ?, ?, ?)", normalise(query), language, size, stored)
 
     def set_provider(self, provider: str) -> None:
-        self._run("INSERT OR REPLACE INTO meta VALUES ('provider', ?)", provider)
+        """Mark the file as a recording of this search provider."""
+        self._execute("INSERT OR REPLACE INTO meta VALUES ('provider', ?)", provider)
 
     def optimise(self) -> None:
-        self._run("INSERT INTO terms (terms) VALUES ('optimize')")
+        """Merge the full-text index, which makes searches faster."""
+        self._execute("INSERT INTO terms (terms) VALUES ('optimize')")
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        """What is added inside reaches the file whole or not at all."""
-        with self._explained(), self._db:
+        """What is added inside is written completely or not at all."""
+        with self._as_input_errors(), self._db:
             yield
 
     def _page(self, number: int) -> Page:
-        return Page(*self._run("SELECT url, title, text FROM pages WHERE id = ?", number)[0])
+        return Page(*self._execute("SELECT url, title, text FROM pages WHERE id = ?", number)[0])
 
-    def _check(self) -> None:
-        if self._run("PRAGMA application_id") != [(_APPLICATION,)]:
+    def _check_format(self) -> None:
+        if self._execute("PRAGMA application_id") != [(_APPLICATION_ID,)]:
             raise InputError("this is not a Transect corpus", path=self.path, remedy="Name another file.")
-        version = self._run("PRAGMA user_version")[0][0]
-        if version != FORMAT:
-            problem = f"this corpus is format {version}, and this Transect reads format {FORMAT}"
-            raise InputError(problem, path=self.path, remedy="Upgrade Transect.")
+        CORPUS.check(self._execute("PRAGMA user_version")[0][0], self.path)
 
-    def _run(self, statement: str, *values: object) -> list[Any]:
-        with self._explained():
+    def _execute(self, statement: str, *values: object) -> list[Any]:
+        with self._as_input_errors():
             return self._db.execute(statement, values).fetchall()
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _as_input_errors(self) -> Iterator[None]:
         try:
             yield
         except sqlite3.DatabaseError as error:
-            foreign = getattr(error, "sqlite_errorname", "") == "SQLITE_NOTADB"
-            problem = "this is not a Transect corpus" if foreign else f"the corpus cannot be used ({error})"
-            remedy = "Name another file." if foreign else "Check the disk's free space and permissions."
+            is_not_sqlite = getattr(error, "sqlite_errorname", "") == "SQLITE_NOTADB"
+            problem = "this is not a Transect corpus" if is_not_sqlite else f"the corpus cannot be used ({error})"
+            remedy = "Name another file." if is_not_sqlite else "Check the disk's free space and permissions."
             raise InputError(problem, path=self.path, remedy=remedy) from None
 
 

@@ -1,4 +1,4 @@
-"""The web from a file, and a live web being recorded into one."""
+"""A `Web` that is served from a corpus, and one that records a live web into a corpus."""
 
 import asyncio
 from collections import defaultdict
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from transect.errors import InputError
 from transect.web.corpus.database import Corpus
-from transect.web.corpus.terms import normal
+from transect.web.corpus.terms import normalise
 from transect.web.protocol import Hit, Page, PageError, Web
 
 
@@ -21,6 +21,7 @@ class HitRate:
 
     @property
     def value(self) -> float | None:
+        """The share of calls that the recording held. None if there were no calls."""
         calls = self.searches + self.opens
         return (self.recorded_searches + self.recorded_opens) / calls if calls else None
 
@@ -55,7 +56,7 @@ class FrozenWeb:
 
 
 class RecordingWeb:
-    """What was recorded once is served again, so that the run sees exactly what a replay will. Outages are not kept."""
+    """Records a live web. A repeated call gets the recorded result, as a replay will. Outages are not recorded."""
 
     def __init__(self, web: Web, corpus: Corpus, provider: str) -> None:
         if corpus.provider != provider and (corpus.provider or len(corpus)):
@@ -67,7 +68,7 @@ class RecordingWeb:
         self._locks: defaultdict[tuple[str, str], asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def search(self, query: str, *, language: str = "", limit: int = 10) -> list[Hit]:
-        async with self._locks[normal(query), language]:
+        async with self._locks[normalise(query), language]:
             hits, size = self._corpus.recorded_hits(query, language) or ([], 0)
             if size < limit:
                 known = {hit.url for hit in hits}

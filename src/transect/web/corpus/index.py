@@ -10,21 +10,21 @@ from typing import Any
 from transect.concurrency import Progress
 from transect.errors import InputError
 from transect.files.atomic import replacing
+from transect.files.encoding import replace_surrogates
 from transect.files.rows import BrokenLine, read_rows
-from transect.files.text import whole_characters
 from transect.web.corpus.database import Corpus
 from transect.web.pages.documents import read_document, read_plain
 from transect.web.pages.html import read_html
 from transect.web.protocol import Page, PageError
 from transect.web.urls import linkable
 
-# A reserved name: the addresses of files lead nowhere outside the corpus, and show no path of this machine.
+# A reserved domain, so that a file's URL leads nowhere outside the corpus and shows no local path.
 ROOT = "https://corpus.invalid/"
-_LINES = "application/jsonl"
+_JSON_LINES = "application/jsonl"
 _TYPES = {
     **dict.fromkeys((".html", ".htm", ".xhtml"), "text/html"),
     **dict.fromkeys((".md", ".markdown", ".txt", ".text", ".rst"), "text/plain"),
-    **dict.fromkeys((".jsonl", ".ndjson", ".jsonl.gz"), _LINES),
+    **dict.fromkeys((".jsonl", ".ndjson", ".jsonl.gz"), _JSON_LINES),
     ".pdf": "application/pdf",
 }
 _INDEX_FILE = re.compile(r"/index\.html?$")
@@ -34,32 +34,28 @@ _MAX_BYTES = 200_000_000
 
 @dataclass
 class Indexed:
+    """What `index_folder` did."""
+
     pages: int = 0
     ignored: int = 0  # files of other kinds
     problems: list[str] = field(default_factory=list)
 
 
 def index_folder(folder: Path, out: Path, progress: Progress | None = None) -> Indexed:
-    """`out` is replaced only by a finished corpus, and only if it is a corpus of files itself."""
+    """Index a folder, or one file. `out` is replaced only by a finished corpus, and never if it is another file."""
     if not folder.exists():
         raise InputError("no such folder", path=folder)
     _check_replaceable(out)
     result = Indexed()
     root, paths = (folder, list(_walk(folder, result))) if folder.is_dir() else (folder.parent, [folder])
-    files = [(path, kind) for path in paths if (kind := _kind(path))]
+    files = [(path, content_type) for path in paths if (content_type := _content_type(path))]
     result.ignored = len(paths) - len(files)
-    with replacing(out) as draft, Corpus(draft, write=True) as corpus, corpus.transaction():
-        for done, (path, kind) in enumerate(files, 1):
+    with replacing(out) as temporary, Corpus(temporary, write=True) as corpus, corpus.transaction():
+        for done, (path, content_type) in enumerate(files, 1):
             name = os.fsencode(path.relative_to(root).as_posix()).decode("utf-8", "backslashreplace")
             address = ROOT + linkable(name.replace("%", "%25").replace("#", "%23").replace("?", "%3F"))
-            for page, own in _pages(path, kind, address, result.problems):
-                taken = corpus.page(page.url, exactly=True)
-                if taken and taken.text == page.text:
-                    corpus.add_page(taken, own)
-                    continue
-                if taken:  # the pages of one list often name the same canonical address
-                    page = Page(own, page.title, page.text)
-                corpus.add_page(page, own, _INDEX_FILE.sub("/", own))
+            for page, file_url in _pages(path, content_type, address, result.problems):
+                _add_page(corpus, page, file_url)
             if progress:
                 progress(done, len(files))
         result.pages = len(corpus)
@@ -68,6 +64,16 @@ def index_folder(folder: Path, out: Path, progress: Progress | None = None) -> I
             raise InputError(problem, path=folder, remedy="It should hold HTML, PDF, Markdown, text or JSON Lines.")
         corpus.optimise()
     return result
+
+
+def _add_page(corpus: Corpus, page: Page, file_url: str) -> None:
+    existing = corpus.page(page.url, exactly=True)
+    if existing and existing.text == page.text:
+        corpus.add_page(existing, file_url)
+        return
+    if existing:  # the pages of one paginated list often declare the same canonical URL
+        page = Page(file_url, page.title, page.text)
+    corpus.add_page(page, file_url, _INDEX_FILE.sub("/", file_url))
 
 
 def _check_replaceable(out: Path) -> None:
@@ -92,12 +98,12 @@ def _walk(folder: Path, result: Indexed) -> Iterator[Path]:
         yield from (Path(parent, name) for name in sorted(names) if not name.startswith("."))
 
 
-def _kind(path: Path) -> str:
-    return next((kind for suffix, kind in _TYPES.items() if path.name.lower().endswith(suffix)), "")
+def _content_type(path: Path) -> str:
+    return next((content_type for suffix, content_type in _TYPES.items() if path.name.lower().endswith(suffix)), "")
 
 
-def _pages(path: Path, kind: str, address: str, problems: list[str]) -> Iterator[tuple[Page, str]]:
-    """Each page of a file, with the address that its place in the folder gives it."""
+def _pages(path: Path, content_type: str, address: str, problems: list[str]) -> Iterator[tuple[Page, str]]:
+    """Each page of a file, with the address that its path in the folder gives it."""
 
     def skip(broken: BrokenLine) -> None:
         problems.append(str(broken.error))
@@ -105,17 +111,17 @@ def _pages(path: Path, kind: str, address: str, problems: list[str]) -> Iterator
     try:
         if not path.is_file():
             raise PageError("it is not a regular file")
-        if kind == _LINES:
+        if content_type == _JSON_LINES:
             for row in read_rows(path, on_broken=skip):
-                own = f"{address}/{row.line}"
-                if page := _from_fields(row.fields, own):
-                    yield page, own
+                file_url = f"{address}/{row.line}"
+                if page := _from_fields(row.fields, file_url):
+                    yield page, file_url
                 else:
                     problems.append(f"{path}, line {row.line}: no `text` or `html` field.")
         elif path.stat().st_size > _MAX_BYTES:
             raise PageError(f"it is larger than {_MAX_BYTES // 10**6} MB")
         else:
-            yield read_document(path.read_bytes(), address, kind, saved=True), address
+            yield read_document(path.read_bytes(), address, content_type, saved=True), address
     except PageError as error:
         problems.append(f"{path}: {error}.")
     except OSError as error:
@@ -124,12 +130,12 @@ def _pages(path: Path, kind: str, address: str, problems: list[str]) -> Iterator
         problems.append(str(error))
 
 
-def _from_fields(fields: Mapping[str, Any], own: str) -> Page | None:
+def _from_fields(fields: Mapping[str, Any], file_url: str) -> Page | None:
     def first(*names: str) -> str:
         texts = (value for name in names if isinstance(value := fields.get(name), str) and value.strip())
-        return whole_characters(next(texts, ""))
+        return replace_surrogates(next(texts, ""))
 
-    url = first("url", "link").strip() or own
+    url = first("url", "link").strip() or file_url
     if first("html"):
         page = read_html(first("html"), url)
     elif first(*_TEXT_FIELDS):

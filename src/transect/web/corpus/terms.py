@@ -1,4 +1,4 @@
-"""Text as search terms. Chinese, Japanese and Korean become overlapping pairs of characters, needing no dictionary."""
+"""Tokenising text for search. Chinese, Japanese and Korean become character bigrams, which need no dictionary."""
 
 import re
 import unicodedata
@@ -10,25 +10,27 @@ _CJK = "\u3005\u3041-\u3096\u30a1-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3\U000200
 _RUNS = re.compile(f"([{_CJK}]+)|([^\\W_{_CJK}]+)")
 _ONE_CJK = re.compile(f"[{_CJK}]")
 _TABLE_RULE = re.compile(r"^[|: -]+$|^#+ ", re.MULTILINE)
-_SNIPPET = 240
+_SNIPPET_LENGTH = 240
 
 
-def normal(text: str) -> str:
+def normalise(text: str) -> str:
+    """A text without differences of case, width or spacing."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def index_terms(text: str) -> str:
-    """Each run ends with its last character alone, so that every character starts some term."""
+    """A text's terms. Each CJK run ends with its last character alone, so that every character starts a term."""
     terms = []
     for run, word in _RUNS.findall(unicodedata.normalize("NFKC", text).casefold()):
-        terms += [word] if word else [run[at : at + 2] for at in range(len(run))]
+        terms += [word] if word else [run[position : position + 2] for position in range(len(run))]
     return " ".join(terms)
 
 
 def query_terms(query: str) -> list[str]:
+    """A query's distinct terms."""
     terms = []
-    for run, word in _RUNS.findall(normal(query)):
-        terms += [word] if word else [run[at : at + 2] for at in range(max(len(run) - 1, 1))]
+    for run, word in _RUNS.findall(normalise(query)):
+        terms += [word] if word else [run[position : position + 2] for position in range(max(len(run) - 1, 1))]
     return list(dict.fromkeys(terms))
 
 
@@ -38,38 +40,46 @@ def match_expression(terms: Sequence[str]) -> str:
 
 
 def snippet(text: str, terms: Sequence[str]) -> str:
-    """The stretch of a page that holds most of the terms, the page's rarer ones counting for more."""
+    """The stretch of a page that holds most of the terms. Terms that are rarer in the page count for more."""
     text = without_links(text)
-    lowered = text.lower()
-    places: list[tuple[int, str]] = []
-    weights = {}  # whole numbers, so that a running sum stays exact
-    for term in terms:
-        at, count = lowered.find(term), 0
-        while at >= 0 and count < 20:
-            places.append((at, term))
-            at, count = lowered.find(term, at + len(term)), count + 1
-        weights[term] = 1000 + 1000 // (count or 1)
-    places.sort()
-    inside = dict.fromkeys(terms, 0)
-    best = score = start = first = 0
-    for at, term in places:
-        score += 0 if inside[term] else weights[term]
-        inside[term] += 1
-        while at - places[first][0] > _SNIPPET - 60:
-            left = places[first][1]
-            inside[left] -= 1
-            score -= 0 if inside[left] else weights[left]
-            first += 1
-        if score > best:
-            best, start = score, places[first][0]
-    start = _edge(text, max(start - 40, 0), start)
-    end = start + _SNIPPET
-    end = _edge(text, end, end + 30) if end < len(text) else end
+    start = _best_window(text.lower(), terms)
+    start = _word_boundary(text, max(start - 40, 0), start)
+    end = start + _SNIPPET_LENGTH
+    end = _word_boundary(text, end, end + 30) if end < len(text) else end
     shown = " ".join(_TABLE_RULE.sub("", text[start:end]).split())
     return ("… " if start else "") + shown + (" …" if end < len(text) else "")
 
 
-def _edge(text: str, low: int, high: int) -> int:
+def _best_window(text: str, terms: Sequence[str]) -> int:
+    """Where the window with the greatest weight of distinct terms starts."""
+    positions = {term: _first_positions(text, term) for term in terms}
+    weights = {term: 1000 + 1000 // (len(found) or 1) for term, found in positions.items()}  # integers add up exactly
+    occurrences = sorted((position, term) for term, found in positions.items() for position in found)
+    in_window = dict.fromkeys(terms, 0)
+    best_score = score = best_start = first = 0
+    for position, term in occurrences:
+        score += 0 if in_window[term] else weights[term]
+        in_window[term] += 1
+        while position - occurrences[first][0] > _SNIPPET_LENGTH - 60:
+            dropped = occurrences[first][1]
+            in_window[dropped] -= 1
+            score -= 0 if in_window[dropped] else weights[dropped]
+            first += 1
+        if score > best_score:
+            best_score, best_start = score, occurrences[first][0]
+    return best_start
+
+
+def _first_positions(text: str, term: str, most: int = 20) -> list[int]:
+    positions: list[int] = []
+    position = text.find(term)
+    while position >= 0 and len(positions) < most:
+        positions.append(position)
+        position = text.find(term, position + len(term))
+    return positions
+
+
+def _word_boundary(text: str, low: int, high: int) -> int:
     """Where to cut so as not to split a word or a number, which would show a value that the page does not hold."""
     while 0 < low < min(high, len(text)) and not (text[low - 1].isspace() or _ONE_CJK.match(text[low - 1])):
         low += 1

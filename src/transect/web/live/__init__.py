@@ -1,1 +1,5 @@
-"""The live web: search services, and fetching pages."""
+"""The live web. Start at `web.LiveWeb`.
+
+`search` calls a search service, in the format that `providers` describes. `fetch` downloads pages, from the public
+addresses that `guard` allows.
+"""

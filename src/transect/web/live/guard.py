@@ -1,4 +1,7 @@
-"""Which addresses a page may come from. Models choose the pages, and pages can steer models."""
+"""Protection against server-side request forgery (SSRF): pages may come only from public addresses.
+
+A model chooses which pages to open, and a prompt injection in one page can tell it to open another.
+"""
 
 import asyncio
 import socket
@@ -12,6 +15,7 @@ _NAT64 = IPv6Network("64:ff9b::/96")
 
 
 def is_public(address: str) -> bool:
+    """Whether an IP address, or the IPv4 address embedded in it, is on the public internet."""
     ip = ip_address(address)
     if isinstance(ip, IPv6Address):
         inner = IPv4Address(int(ip) & 0xFFFFFFFF) if ip in _NAT64 else ip.ipv4_mapped or ip.sixtofour
@@ -23,17 +27,20 @@ def is_public(address: str) -> bool:
 
 
 async def resolve(host: str) -> list[str]:
+    """A host's IP addresses."""
     found = await asyncio.get_running_loop().getaddrinfo(host, None, type=socket.SOCK_STREAM)
     return list(dict.fromkeys(str(entry[4][0]) for entry in found))
 
 
 @dataclass(frozen=True)
-class Guard:
+class AddressGuard:
+    """Resolves a host, and refuses it if any of its addresses is not permitted."""
+
     resolver: Callable[[str], Awaitable[list[str]]] = resolve
     permits: Callable[[str], bool] = is_public
 
     async def addresses(self, host: str) -> list[str]:
-        """The addresses to connect to. Resolving the name a second time could give others."""
+        """The checked addresses of a host. Connect to these: a second look-up could give others (DNS rebinding)."""
         try:
             found = [str(ip_address(host))]
         except ValueError:

@@ -1,4 +1,4 @@
-"""Each search service's wire format."""
+"""Each search service's request and response format."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -6,14 +6,16 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from transect.errors import ServiceError, StopError
-from transect.files.text import whole_characters
-from transect.web.http import Response, fault
+from transect.files.encoding import replace_surrogates
+from transect.web.http import Response, status_error
 from transect.web.pages.html import fragment_text
 from transect.web.protocol import Hit
 from transect.web.urls import linkable
 
 
 class Query(NamedTuple):
+    """A search, before it is put in a service's format."""
+
     text: str
     language: str  # such as "ko", or empty
     country: str  # such as "KR", or empty
@@ -21,23 +23,25 @@ class Query(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Provider:
+class SearchProvider:
+    """How to call one search service, and how to read its hits and errors."""
+
     base: str  # empty when the user must give one
     path: str
     request: Callable[[Query], dict[str, Any]]
     hits: Callable[[Any, str], list[Hit]]  # from the reply's JSON and the base address
-    check: Callable[[Response], ServiceError | None] = fault
+    check: Callable[[Response], ServiceError | None] = status_error
     method: str = "GET"
     keys: tuple[tuple[str, str, str], ...] = ()  # environment variable, header, prefix
     concurrency: int = 8
     paid: bool = False
-    terms: str = ""  # what its terms say against keeping results
+    terms: str = ""  # how its terms of use restrict storing results
 
 
-def _hits(items: Any, url: str, snippet: str, *, marked: bool = False) -> list[Hit]:
+def _hits(items: Any, url: str, snippet: str, *, is_html: bool = False) -> list[Hit]:
     def text(value: object) -> str:
-        words = whole_characters(str(value or ""))
-        return fragment_text(words) if marked else " ".join(words.split())
+        words = replace_surrogates(str(value or ""))
+        return fragment_text(words) if is_html else " ".join(words.split())
 
     if not isinstance(items, list):
         raise TypeError("the hits are not a list")
@@ -59,17 +63,17 @@ def _brave_request(query: Query) -> dict[str, Any]:
 def _brave_hits(body: Any, base: str) -> list[Hit]:
     if "web" not in body and "query" in body:
         return []
-    return _hits(body["web"]["results"], "url", "description", marked=True)
+    return _hits(body["web"]["results"], "url", "description", is_html=True)
 
 
 def _brave_check(response: Response) -> ServiceError | None:
     if response.status == 422 and "SUBSCRIPTION_TOKEN_INVALID" in response.text:
         return StopError("the key was refused", "account")
-    # Each header holds the second's figure, then the month's. A limit of 0 is no limit.
+    # Each header holds the figure per second, then the one per month. A limit of 0 is no limit.
     limit, left = (response.headers.get(f"x-ratelimit-{name}", "").split(",")[1:] for name in ("limit", "remaining"))
     if response.status == 429 and left and left[0].strip() == "0" and not (limit and limit[0].strip() == "0"):
-        return StopError("the month's quota is used up", "account")
-    return fault(response)
+        return StopError("the monthly quota is used up", "account")
+    return status_error(response)
 
 
 def _tavily_request(query: Query) -> dict[str, Any]:
@@ -79,7 +83,7 @@ def _tavily_request(query: Query) -> dict[str, Any]:
 def _tavily_check(response: Response) -> ServiceError | None:
     if response.status in (432, 433):
         return StopError(f"HTTP {response.status} {response.text}", "account")
-    return fault(response)
+    return status_error(response)
 
 
 def _serper_request(query: Query) -> dict[str, Any]:
@@ -95,7 +99,7 @@ def _serper_hits(body: Any, base: str) -> list[Hit]:
 def _serper_check(response: Response) -> ServiceError | None:
     if response.status == 400 and "not enough credits" in response.text.lower():
         return StopError("the account has no credit left", "account")
-    return fault(response)
+    return status_error(response)
 
 
 def _searxng_request(query: Query) -> dict[str, Any]:
@@ -107,7 +111,7 @@ def _searxng_request(query: Query) -> dict[str, Any]:
 def _searxng_check(response: Response) -> ServiceError | None:
     if response.status == 403:
         return StopError("JSON is turned off: add `json` to `search.formats` in its settings.yml", "account")
-    if error := fault(response):
+    if error := status_error(response):
         return error
     body = response.json()
     if isinstance(body, dict) and body.get("unresponsive_engines") and not body.get("results"):
@@ -118,16 +122,16 @@ def _searxng_check(response: Response) -> ServiceError | None:
 def _naver_check(response: Response) -> ServiceError | None:
     # The daily limit and the per-second one share a status, and only the first is called a quota or query limit.
     if response.status == 429 and any(words in response.text.lower() for words in ("quota", "query limit")):
-        return StopError("the day's quota is used up", "account")
-    return fault(response)
+        return StopError("the daily quota is used up", "account")
+    return status_error(response)
 
 
-def _naver(base: str, path: str, id_key: tuple[str, str], secret_key: tuple[str, str]) -> Provider:
-    return Provider(
+def _naver(base: str, path: str, id_key: tuple[str, str], secret_key: tuple[str, str]) -> SearchProvider:
+    return SearchProvider(
         base,
         path,
         lambda query: {"query": query.text, "display": min(query.limit, 100)},
-        lambda body, base: _hits(body["items"], "link", "description", marked=True),
+        lambda body, base: _hits(body["items"], "link", "description", is_html=True),
         _naver_check,
         keys=((*id_key, ""), (*secret_key, "")),
         concurrency=4,
@@ -149,7 +153,7 @@ def _mediawiki_hits(body: Any, base: str) -> list[Hit]:
 
 
 def _mediawiki_check(response: Response) -> ServiceError | None:
-    if error := fault(response):
+    if error := status_error(response):
         return error
     body = response.json()
     if isinstance(body, dict) and "error" in body:
@@ -158,7 +162,7 @@ def _mediawiki_check(response: Response) -> ServiceError | None:
 
 
 PROVIDERS = {
-    "mediawiki": Provider(
+    "mediawiki": SearchProvider(
         "https://{language}.wikipedia.org",
         "/w/api.php",
         _mediawiki_request,
@@ -166,7 +170,7 @@ PROVIDERS = {
         _mediawiki_check,
         concurrency=3,
     ),
-    "brave": Provider(
+    "brave": SearchProvider(
         "https://api.search.brave.com",
         "/res/v1/web/search",
         _brave_request,
@@ -177,7 +181,7 @@ PROVIDERS = {
         paid=True,
         terms="Brave's terms allow storing search results only on a plan with storage rights.",
     ),
-    "tavily": Provider(
+    "tavily": SearchProvider(
         "https://api.tavily.com",
         "/search",
         _tavily_request,
@@ -187,7 +191,7 @@ PROVIDERS = {
         keys=(("TAVILY_API_KEY", "Authorization", "Bearer "),),
         paid=True,
     ),
-    "serper": Provider(
+    "serper": SearchProvider(
         "https://google.serper.dev",
         "/search",
         _serper_request,
@@ -197,7 +201,7 @@ PROVIDERS = {
         keys=(("SERPER_API_KEY", "X-API-KEY", ""),),
         paid=True,
     ),
-    "searxng": Provider(
+    "searxng": SearchProvider(
         "", "/search", _searxng_request, lambda body, base: _hits(body["results"], "url", "content"), _searxng_check
     ),
     "naver": _naver(

@@ -11,20 +11,22 @@ from transect.web.http import Http
 from transect.web.live.providers import PROVIDERS, Query
 from transect.web.protocol import Hit
 
-_NAMES = {"english": "en", "korean": "ko", "chinese": "zh", "japanese": "ja"}
-_COUNTRIES = {"ko": "KR", "zh": "CN", "ja": "JP"}
-_TAG = re.compile(r"([a-z]{2})(?:[-_](hans|hant))?(?:[-_]([a-z]{2}))?")
+_LANGUAGE_CODES = {"english": "en", "korean": "ko", "chinese": "zh", "japanese": "ja"}
+_DEFAULT_COUNTRIES = {"ko": "KR", "zh": "CN", "ja": "JP"}
+_LANGUAGE_TAG = re.compile(r"([a-z]{2})(?:[-_](hans|hant))?(?:[-_]([a-z]{2}))?")
 
 
 def parse_query(text: str, language: str, limit: int) -> Query:
-    """A task's language is free text. What is no language tag is not passed on."""
-    tag = _TAG.fullmatch(_NAMES.get(language.lower(), language.lower()))
+    """A query with the language and country of a task's `language`, if that is a language tag or name."""
+    tag = _LANGUAGE_TAG.fullmatch(_LANGUAGE_CODES.get(language.lower(), language.lower()))
     code, script, country = tag.groups("") if tag else ("", "", "")
-    country = country.upper() or ("TW" if script == "hant" else _COUNTRIES.get(code, ""))
+    country = country.upper() or ("TW" if script == "hant" else _DEFAULT_COUNTRIES.get(code, ""))
     return Query(" ".join(text.split()), code, country, limit)
 
 
 class ServiceSearch:
+    """Search through the HTTP API of one of `PROVIDERS`. After a `StopError` it sends nothing more."""
+
     def __init__(self, name: str, base: str, http: Http) -> None:
         self._name, self._provider, self._http = name, PROVIDERS[name], http
         self._base = base.rstrip("/").removesuffix(self._provider.path) or self._provider.base
@@ -37,14 +39,14 @@ class ServiceSearch:
                 raise InputError(f"search with {name} needs a key", remedy=f"Set {variable} to it.")
             self._headers[header] = prefix + key
             self._secrets.append(key)
-        self._slots = asyncio.Semaphore(self._provider.concurrency)
+        self._concurrency = asyncio.Semaphore(self._provider.concurrency)
         self._stopped: StopError | None = None
 
     async def __call__(self, query: Query) -> list[Hit]:
         provider = self._provider
         base = self._base.replace("{language}", query.language or "en")
         request: dict[str, Any] = {"params" if provider.method == "GET" else "json": provider.request(query)}
-        async with self._slots:
+        async with self._concurrency:
             if self._stopped:
                 raise StopError(str(self._stopped), self._stopped.kind)
             try:
@@ -78,18 +80,18 @@ class DdgsSearch:
                 raise MissingExtraError("Search with ddgs", "ddgs") from None
             client = DDGS
         self._client = client
-        self._slots = asyncio.Semaphore(2)
+        self._concurrency = asyncio.Semaphore(2)
 
     async def __call__(self, query: Query) -> list[Hit]:
         region = f"{query.country.lower()}-{query.language}" if query.country else "us-en"
-        async with self._slots:
-            hits = await asyncio.to_thread(self._ask, query.text, region, query.limit)
-            # ddgs also reports "no results" when every engine turns it away. A query that cannot miss tells which.
-            if not hits and not await asyncio.to_thread(self._ask, "weather forecast", region, 1):
+        async with self._concurrency:
+            hits = await asyncio.to_thread(self._search, query.text, region, query.limit)
+            # ddgs also reports "no results" when every engine rejects it. A query that always has hits tells which.
+            if not hits and not await asyncio.to_thread(self._search, "weather forecast", region, 1):
                 raise ServiceError("ddgs search: its engines are not answering", "server")
         return hits
 
-    def _ask(self, text: str, region: str, limit: int) -> list[Hit]:
+    def _search(self, text: str, region: str, limit: int) -> list[Hit]:
         try:
             items = self._client().text(text, region=region, max_results=limit)
         except Exception as error:  # its engines raise whatever their own libraries do

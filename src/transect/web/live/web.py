@@ -9,11 +9,15 @@ from transect.web.live.search import parse_query
 from transect.web.protocol import Hit, Page, PageError, UnreachableError
 from transect.web.urls import url_key
 
-_OUTAGE = 5  # hosts in a row
+_OUTAGE_HOSTS = 5  # unreachable in a row
 
 
 class LiveWeb:
-    """One dead site is the agent's to deal with. When none that search names can be reached, the fault is ours."""
+    """A `Web` over a search function and a fetch function.
+
+    One unreachable site is a `PageError`, which the agent is told. Several in a row, all from search hits, mean that
+    our own network is down: that is a `ServiceError`, and is never scored.
+    """
 
     def __init__(
         self,
@@ -23,8 +27,8 @@ class LiveWeb:
         price: float | None = None,
     ) -> None:
         self._search, self._fetch, self._charge, self._price = search, fetch, charge, price
-        self._named: set[str] = set()  # hosts that search gave, unlike those that a model made up
-        self._unreachable: set[str] = set()  # since the last page that came
+        self._hosts_from_search: set[str] = set()  # these exist; a model may make others up
+        self._unreachable: set[str] = set()  # since the last page that opened
         self._stopped: StopError | None = None
         self._opens = 0
         self._errors: Counter[str] = Counter()
@@ -35,7 +39,7 @@ class LiveWeb:
         if self._stopped:
             raise StopError(str(self._stopped), self._stopped.kind)
         hits = await self._search(parse_query(query, language, limit))
-        self._named.update(_host(hit.url) for hit in hits)
+        self._hosts_from_search.update(_host(hit.url) for hit in hits)
         if self._charge and self._price:
             try:
                 self._charge(self._price)
@@ -49,15 +53,16 @@ class LiveWeb:
             page = await self._fetch(url)
         except PageError as error:
             self._errors[str(error)] += 1
-            if isinstance(error, UnreachableError) and _host(url) in self._named:
+            if isinstance(error, UnreachableError) and _host(url) in self._hosts_from_search:
                 self._unreachable.add(_host(url))
-                if len(self._unreachable) >= _OUTAGE:
+                if len(self._unreachable) >= _OUTAGE_HOSTS:
                     raise ServiceError(f"no site can be reached from this machine: {error}", "network") from None
             raise
         self._unreachable.clear()
         return page
 
     def notes(self) -> list[str]:
+        """A line about the pages that could not be opened, if there were any."""
         if not self._errors:
             return []
         reason, count = self._errors.most_common(1)[0]

@@ -13,19 +13,25 @@ _YEAR = re.compile(r"(?<!\d)\d{4}(?!\d)")
 
 
 @dataclass(frozen=True)
-class Line:
+class PageLine:
+    """A line of a page, with the context that may say what it is about."""
+
     text: str
     frame: str  # its page's title, its heading and its table's header
     before: str  # outside tables, the line above it
-    words: str  # all three, folded
+    words: str  # the three fields above, folded
 
     @property
     def framed(self) -> str:
+        """The line followed by its `frame`."""
         return f"{self.text}\n{self.frame}"
 
 
-def page_lines(text: str) -> Iterator[Line]:
-    """One for each line, blank ones too. The first is taken as the title."""
+Line = PageLine  # ALIAS
+
+
+def page_lines(text: str) -> Iterator[PageLine]:
+    """Every line of a page with its context, blank ones too. The first is taken as the title."""
     title = heading = header = before = ""
     for line in without_links(text).split("\n"):
         is_row = line.lstrip().startswith("|")
@@ -34,32 +40,35 @@ def page_lines(text: str) -> Iterator[Line]:
         header = (header or line) if is_row else ""
         before = "" if is_row else before
         words = "\n".join(map(fold, (line, title, heading, header, before)))
-        yield Line(line, f"{title}\n{heading}\n{header}", before, words)
+        yield PageLine(line, f"{title}\n{heading}\n{header}", before, words)
         before = "" if is_row else line
 
 
 class Member:
-    """Each part of a key, with its spellings. A part with none is not looked for."""
+    """Finds one member in pages, given the spellings of each key column. A column with none is ignored."""
 
     def __init__(self, parts: Iterable[tuple[Column, Collection[str]]]) -> None:
-        spelt = ((column, [(text, _needle(text)) for text in texts if fold(text)]) for column, texts in parts)
-        self._parts = [(column, texts) for column, texts in spelt if texts]
-        self._heads = cache(self.is_named)  # many lines share a frame
+        spellings = (
+            (column, [(text, _required_substring(text)) for text in texts if fold(text)]) for column, texts in parts
+        )
+        self._parts = [(column, texts) for column, texts in spellings if texts]
+        self._is_named_cached = cache(self.is_named)  # many lines share a frame
 
     def may_be_in(self, words: str) -> bool:
         """A cheap test of folded text. `bears` then rules out a name inside a longer word or number."""
-        return all(any(needle in words for _, needle in texts) for _, texts in self._parts)
+        return all(any(substring in words for _, substring in texts) for _, texts in self._parts)
 
     def is_named(self, text: str) -> bool:
+        """Whether the text names every part of the member's key."""
         return self.may_be_in(fold(text)) and all(
             any(bears(text, spelling, column) for spelling, _ in texts) for column, texts in self._parts
         )
 
-    def owns(self, line: Line, members: Sequence["Member"]) -> bool:
-        """Whether the line or what stands above it names this member, unless the line itself points to another."""
+    def owns(self, line: PageLine, members: Sequence["Member"]) -> bool:
+        """Whether the line or its context names this member, unless the line itself points to another."""
         if not self.may_be_in(line.words):
             return False
-        if self._heads(line.frame) or self.is_named(line.text):
+        if self._is_named_cached(line.frame) or self.is_named(line.text):
             return True
         if self.is_named(line.framed):
             nearer = line.text
@@ -68,10 +77,10 @@ class Member:
         else:
             return False
         others = (one for one in members if one.may_be_in(line.words))
-        return not any(one.is_named(nearer) and not one._heads(line.frame) for one in others)
+        return not any(one.is_named(nearer) and not one._is_named_cached(line.frame) for one in others)
 
 
-def _needle(text: str) -> str:
+def _required_substring(text: str) -> str:
     """What any notation of the text must hold. Of a date, that is only its year."""
     year = _YEAR.search(text)
     return year[0] if year else fold(text)

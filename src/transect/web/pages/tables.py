@@ -8,43 +8,53 @@ from typing import NamedTuple
 from selectolax.lexbor import LexborNode
 
 from transect.tables.render import to_markdown
+from transect.tables.spans import SpanningCell, fill_spans
 
 INFOBOX_HEADER = ("Field", "Value")
 _MAX_WIDTH = 250
 _MAX_REPEATED = 2_000_000  # characters: spans let a small page describe an enormous table
 _NUMBER = re.compile(r"\s*\+?([0-9]{1,6})")
 
-Reader = Callable[[LexborNode], str]
+CellReader = Callable[[LexborNode], str]
 
 
-class _Cell(NamedTuple):
+class _GridCell(NamedTuple):
     text: str
     heading: bool
     origin: int  # the copies of a spanned cell share it
 
 
-def table_text(table: LexborNode, read: Reader) -> str:
-    """Empty for a table that only lays a page out, whose content should be read as ordinary text."""
+def table_text(table: LexborNode, read: CellReader) -> str:
+    """A table as Markdown. Empty for a layout table, whose content should be read as ordinary text."""
     groups = list(_row_groups(table))
     cells = [cell for group in groups for row in group for cell in row]
-    headed = any(cell.tag == "th" for cell in cells)
-    infobox = "infobox" in table.attrs.sget("class").lower()
-    wraps = not headed and any(cell.css_first("table, h1, h2") for cell in cells)
-    if not infobox and (wraps or (not headed and table.attrs.sget("role") == "presentation")):
+    has_headings = any(cell.tag == "th" for cell in cells)
+    is_infobox = "infobox" in table.attrs.sget("class").lower()
+    if not (has_headings or is_infobox) and _is_layout(table, cells):
         return ""
-    grid = [row for row in _fill(groups, read) if any(cell.text for cell in row)]
-    if not grid or (not headed and (len(grid) < 2 or max(map(len, grid)) < 2)):
+    grid = [row for row in _grid(groups, read) if any(cell.text for cell in row)]
+    width = max(map(len, grid), default=0)
+    if not grid or (not has_headings and min(len(grid), width) < 2):
         return ""
-    captions = [read(node) for node in table.iter() if node.tag == "caption"]
-    width = max(map(len, grid))
-    while len(grid) > 1 and len(grid[0]) == width > 1 and len(_distinct(grid[0])) == 1:
-        captions.append(grid.pop(0)[0].text)
-    body = _infobox(grid, declared=infobox) or _columns(grid, width)
+    captions = [read(node) for node in table.iter() if node.tag == "caption"] + _pop_title_rows(grid, width)
+    body = _as_infobox(grid, declared=is_infobox) or _as_columns(grid, width)
     return "\n\n".join([*filter(None, captions), body.strip("\n")])
 
 
-def list_text(node: LexborNode, read: Reader) -> str:
-    """A description list of short values is an infobox in all but name."""
+def _is_layout(table: LexborNode, cells: list[LexborNode]) -> bool:
+    return table.attrs.sget("role") == "presentation" or any(cell.css_first("table, h1, h2") for cell in cells)
+
+
+def _pop_title_rows(grid: list[list[_GridCell]], width: int) -> list[str]:
+    """Remove the first rows that are one cell across the whole table, and return their texts."""
+    titles = []
+    while len(grid) > 1 and len(grid[0]) == width > 1 and len(_distinct(grid[0])) == 1:
+        titles.append(grid.pop(0)[0].text)
+    return titles
+
+
+def list_text(node: LexborNode, read: CellReader) -> str:
+    """A description list of short values as an infobox. Empty for any other list."""
     pairs: list[list[str]] = []
     if node.css_first("table, pre, dd dl"):
         return ""
@@ -66,38 +76,39 @@ def _row_groups(table: LexborNode) -> Iterator[list[list[LexborNode]]]:
         yield [[cell for cell in row.iter() if cell.tag in ("td", "th")] for row in group.iter() if row.tag == "tr"]
 
 
-def _fill(groups: list[list[list[LexborNode]]], read: Reader) -> Iterator[list[_Cell]]:
-    """Nothing at all when the spans would blow the table up."""
-    grid: list[dict[int, _Cell]] = []
-    repeated = 0
-    for rows in groups:
-        placed: list[dict[int, _Cell]] = [{} for _ in rows]
-        for at, row in enumerate(rows):
-            column = 0
-            for node in row:
-                while column in placed[at]:
-                    column += 1
-                section = node.parent.parent if node.parent else None
-                heading = node.tag == "th" or (section is not None and section.tag == "thead")
-                cell = _Cell(read(node), heading, node.mem_id)
-                across = min(_span(node, "colspan") or 1, _MAX_WIDTH)
-                down = min(_span(node, "rowspan") or len(rows), len(rows) - at)  # 0 runs to the group's end
-                repeated += (across * down - 1) * (len(cell.text) + 3)
-                if repeated > _MAX_REPEATED:
-                    return
-                for target in placed[at : at + down]:
-                    for offset in range(across):
-                        target.setdefault(column + offset, cell)
-                column += across
-        grid += placed
+def _grid(groups: list[list[list[LexborNode]]], read: CellReader) -> list[list[_GridCell]]:
+    """The rows with their spans filled in. Empty if the spans would make the table too large."""
+    spanning = [
+        [[_read_cell(node, len(rows) - index, read) for node in row] for index, row in enumerate(rows)]
+        for rows in groups
+    ]
+    if sum(_repeated_characters(cell) for rows in spanning for row in rows for cell in row) > _MAX_REPEATED:
+        return []
+    filled = [row for rows in spanning for row in fill_spans(rows)]
     # A column in which no cell starts exists only because a span, such as colspan=99, overshoots.
-    starts = {column for line in grid for column, cell in line.items() if line.get(column - 1) != cell}
-    if len(starts) * len(grid) > _MAX_REPEATED:
-        return
-    columns = sorted(starts)
-    for line in grid:
-        last = max(line, default=-1)
-        yield [line.get(column, _Cell("", False, -column)) for column in columns if column <= last]
+    columns = sorted({column for row in filled for column, cell in row.items() if row.get(column - 1) != cell})
+    if len(columns) * len(filled) > _MAX_REPEATED:
+        return []
+    return [_as_list(row, columns) for row in filled]
+
+
+def _read_cell(node: LexborNode, rows_left: int, read: CellReader) -> SpanningCell[_GridCell]:
+    section = node.parent.parent if node.parent else None
+    is_heading = node.tag == "th" or (section is not None and section.tag == "thead")
+    return SpanningCell(
+        _GridCell(read(node), is_heading, node.mem_id),
+        rowspan=min(_span(node, "rowspan") or rows_left, rows_left),  # 0 means the rest of the group
+        colspan=min(_span(node, "colspan") or 1, _MAX_WIDTH),
+    )
+
+
+def _repeated_characters(cell: SpanningCell[_GridCell]) -> int:
+    return (cell.rowspan * cell.colspan - 1) * len(f" {cell.value.text} |")
+
+
+def _as_list(row: dict[int, _GridCell], columns: list[int]) -> list[_GridCell]:
+    last = max(row, default=-1)
+    return [row.get(column, _GridCell("", False, -column)) for column in columns if column <= last]
 
 
 def _span(node: LexborNode, name: str) -> int:
@@ -105,17 +116,17 @@ def _span(node: LexborNode, name: str) -> int:
     return int(number[1]) if number else 1
 
 
-def _distinct(row: list[_Cell]) -> list[_Cell]:
+def _distinct(row: list[_GridCell]) -> list[_GridCell]:
     return list(dict.fromkeys(row))
 
 
-def _infobox(grid: list[list[_Cell]], *, declared: bool) -> str:
-    """Labels beside their values, one or more pairs to a row."""
+def _as_infobox(grid: list[list[_GridCell]], *, declared: bool) -> str:
+    """A table of labels beside their values, one or more pairs to a row, as two columns. Empty for any other."""
     pairs, labelled = [], False
     for row in map(_distinct, grid):
         while len(row) > 2 and row[0].heading and row[1].heading and not row[-1].heading:
             row = [row[0]._replace(text=f"{row[0].text} {row[1].text}".strip()), *row[2:]]
-        alternates = len(row) % 2 == 0 and all(cell.heading == (at % 2 == 0) for at, cell in enumerate(row))
+        alternates = len(row) % 2 == 0 and all(cell.heading == (index % 2 == 0) for index, cell in enumerate(row))
         if alternates:
             labelled = True
             pairs += [(label.text, value.text) for label, value in zip(row[::2], row[1::2], strict=True)]
@@ -126,13 +137,16 @@ def _infobox(grid: list[list[_Cell]], *, declared: bool) -> str:
     return to_markdown(INFOBOX_HEADER, pairs) if labelled or declared else ""
 
 
-def _columns(grid: list[list[_Cell]], width: int) -> str:
-    """Stacked header rows become one. A table with no marked header is headed by its first row."""
-    heads = list(takewhile(lambda row: all(cell.heading or not cell.text for cell in row), grid))
-    if not heads or len(heads) == len(grid):
-        heads = grid[:1]
-    while len(heads) > 1 and len(_distinct(heads[-1])) == 1:  # the title of the first section
-        heads.pop()
-    header = [" ".join(dict.fromkeys(row[at].text for row in heads if at < len(row))).strip() for at in range(width)]
-    rows = [[cell.text for cell in row] + [""] * (width - len(row)) for row in grid[len(heads) :]]
+def _as_columns(grid: list[list[_GridCell]], width: int) -> str:
+    """Stacked header rows become one. If none is marked, the first row is the header."""
+    header_rows = list(takewhile(lambda row: all(cell.heading or not cell.text for cell in row), grid))
+    if not header_rows or len(header_rows) == len(grid):
+        header_rows = grid[:1]
+    while len(header_rows) > 1 and len(_distinct(header_rows[-1])) == 1:  # the title of the first section
+        header_rows.pop()
+    header = [
+        " ".join(dict.fromkeys(row[index].text for row in header_rows if index < len(row))).strip()
+        for index in range(width)
+    ]
+    rows = [[cell.text for cell in row] + [""] * (width - len(row)) for row in grid[len(header_rows) :]]
     return to_markdown(header, rows)
