@@ -8,21 +8,21 @@ from statistics import fmean
 import numpy as np
 
 from transect.audit.bias import bias_findings
-from transect.audit.human_agreement import Check, biases
+from transect.audit.human_agreement import VerdictWithLabel, bias_effects
 from transect.audit.pairwise.audit import audit_pairs
 from transect.audit.pairwise.files import Pair, Preference
 from transect.records import Criterion, Rubric
-from transect.review.sampling import Candidate, choose, report_steps
+from transect.review.sampling import DrawableAnswer, draw_units, report_steps
 from transect.stats.intervals import mean_interval
-from transect.stats.ppi import Checked, combine, correct
-from transect.store.labels import Ask, Frame
+from transect.stats.ppi import LabelledVerdict, combine, correct
+from transect.store.labels import AnswerSnapshot, SampleItem
 
 BIASES = ("position", "length", "own-family", "leniency")
-_ASK = (Ask(item="", said=True),)
+_UNIT = (SampleItem(item="", said=True),)
 
 
 @dataclass(frozen=True)
-class World:
+class Scenario:
     """Tasks differ in how hard they are, and in how often the judge errs on them."""
 
     tasks: int = 100
@@ -30,19 +30,19 @@ class World:
     skill: float = 0.4  # in logits
     over: float = 0.25  # the judge credits what a person would not
     under: float = 0.05
-    severe: float = 0.1  # the share of tasks with a fault that outweighs all merits
+    severe: float = 0.1  # the share of tasks with a negative criterion that outweighs all positive ones
     filled: float = 1.0  # the share of the sheet that is labelled
 
 
-WORLDS = {
-    "lenient judge": World(),
-    "harsh judge": World(over=0.04, under=0.2),
-    "nearly right judge": World(over=0.06, under=0.02),
-    "weak system, often clamped": World(skill=-1.2, severe=0.4),
-    "60 labels": World(labels=60),
-    "600 labels": World(labels=600),
-    "30 tasks": World(tasks=30, labels=120),
-    "half-filled sheet": World(filled=0.5),
+SCENARIOS = {
+    "lenient judge": Scenario(),
+    "harsh judge": Scenario(over=0.04, under=0.2),
+    "nearly right judge": Scenario(over=0.06, under=0.02),
+    "weak system, often clamped": Scenario(skill=-1.2, severe=0.4),
+    "60 labels": Scenario(labels=60),
+    "600 labels": Scenario(labels=600),
+    "30 tasks": Scenario(tasks=30, labels=120),
+    "half-filled sheet": Scenario(filled=0.5),
 }
 
 
@@ -50,14 +50,14 @@ def _logistic(x):
     return 1 / (1 + np.exp(-x))
 
 
-def _weights(world: World, tasks: int, rng) -> np.ndarray:
+def _weights(scenario: Scenario, tasks: int, rng) -> np.ndarray:
     weights = np.hstack([rng.choice([3, 5, 8, 10, 20], (tasks, 26)), -rng.choice([10, 15, 20], (tasks, 4))])
-    weights[rng.random(tasks) < world.severe, -1] = -300
+    weights[rng.random(tasks) < scenario.severe, -1] = -300
     return weights
 
 
-def _truth(world: World, weights: np.ndarray, ease: np.ndarray, rng) -> np.ndarray:
-    logits = np.where(weights > 0, world.skill + ease, -2 - ease / 2)
+def _truth(scenario: Scenario, weights: np.ndarray, ease: np.ndarray, rng) -> np.ndarray:
+    logits = np.where(weights > 0, scenario.skill + ease, -2 - ease / 2)
     return rng.random(weights.shape) < _logistic(logits)
 
 
@@ -65,49 +65,51 @@ def _score(weights: np.ndarray, met: np.ndarray) -> np.ndarray:
     return np.clip((weights * met).sum(1) / np.maximum(weights, 0).sum(1), 0, 1)
 
 
-def population_score(world: World) -> float:
+def population_score(scenario: Scenario) -> float:
     rng = np.random.default_rng(10**6)
-    weights = _weights(world, 200_000, rng)
-    return float(_score(weights, _truth(world, weights, rng.normal(size=(len(weights), 1)), rng)).mean())
+    weights = _weights(scenario, 200_000, rng)
+    return float(_score(weights, _truth(scenario, weights, rng.normal(size=(len(weights), 1)), rng)).mean())
 
 
-def trial(worlds: list[World], seed: int):
+def trial(scenarios: list[Scenario], seed: int):
     """One benchmark, sampled as `audit sample` does. For each system: its corrected score, and the judge's scores."""
-    rng, world = np.random.default_rng(seed), worlds[0]
-    weights, ease = _weights(world, world.tasks, rng), rng.normal(size=(world.tasks, 1))
+    rng, scenario = np.random.default_rng(seed), scenarios[0]
+    weights, ease = _weights(scenario, scenario.tasks, rng), rng.normal(size=(scenario.tasks, 1))
     criteria = {(i, w): Criterion(id=str(i), text="", weight=w) for i in range(30) for w in set(weights[:, i].tolist())}
     rubrics = [Rubric(criteria=tuple(criteria[each] for each in enumerate(row))) for row in weights.tolist()]
-    candidates, wrong, judged = [], [], []
-    for number, system in enumerate(worlds):
+    answers, wrong, judged = [], [], []
+    for number, system in enumerate(scenarios):
         truth = _truth(system, weights, ease, rng)
-        rate = np.where(truth == (weights > 0), system.under, system.over) * rng.gamma(2, 0.5, (world.tasks, 1))
+        rate = np.where(truth == (weights > 0), system.under, system.over) * rng.gamma(2, 0.5, (scenario.tasks, 1))
         errors = rng.random(truth.shape) < rate
         wrong += errors.tolist()
         judged.append(_score(weights, truth ^ errors))
         for task, said in enumerate((truth ^ errors).tolist()):
-            raw, steps, faults = report_steps(rubrics[task], {str(i): met for i, met in enumerate(said)})
+            raw, steps, negative = report_steps(rubrics[task], {str(i): met for i, met in enumerate(said)})
             where = {"system": str(number), "task_id": str(task), "kind": "deep", "answer_hash": "", "task_hash": ""}
-            candidates.append(Candidate(Frame(**where, score=0, raw=raw, steps=steps, faults=faults), [_ASK] * 30))
-    drawn = list(choose(candidates, world.labels * len(worlds), random.Random(seed)).items())
-    drawn = drawn[: round(len(drawn) * world.filled)]
+            answers.append(
+                DrawableAnswer(AnswerSnapshot(**where, score=0, raw=raw, steps=steps, faults=negative), [_UNIT] * 30)
+            )
+    drawn = list(draw_units(answers, scenario.labels * len(scenarios), random.Random(seed)).items())
+    drawn = drawn[: round(len(drawn) * scenario.filled)]
     found = []
-    for number in range(len(worlds)):
-        first = number * world.tasks
+    for number in range(len(scenarios)):
+        first = number * scenario.tasks
         checks = [
-            Checked(index - first, item, chance, wrong[index][item])
+            LabelledVerdict(index - first, item, chance, wrong[index][item])
             for index, chances in drawn
-            if index // world.tasks == number
+            if index // scenario.tasks == number
             for item, chance in chances.items()
         ]
-        found.append(correct([each.frame.judged for each in candidates[first : first + world.tasks]], checks))
+        found.append(correct([each.snapshot.judged for each in answers[first : first + scenario.tasks]], checks))
     return found, judged
 
 
-def coverage(world: World, runs: int) -> tuple[float, float, float, float]:
+def coverage(scenario: Scenario, runs: int) -> tuple[float, float, float, float]:
     """The corrected interval's coverage, mean error and half-width, and the coverage of the judge's own."""
-    truth, rows = population_score(world), []
+    truth, rows = population_score(scenario), []
     for seed in range(runs):
-        (corrected,), (judged,) = trial([world], seed)
+        (corrected,), (judged,) = trial([scenario], seed)
         ours, naive = corrected.estimate(), mean_interval(judged.tolist())
         rows.append(
             (
@@ -121,10 +123,10 @@ def coverage(world: World, runs: int) -> tuple[float, float, float, float]:
 
 
 def difference_coverage(runs: int) -> float:
-    """B is the better system, but the judge flatters A more."""
-    worlds = [World(skill=0.2, over=0.4), World(skill=0.5, over=0.1)]
-    truth = population_score(worlds[1]) - population_score(worlds[0])
-    gaps = (combine(zip((-1, 1), trial(worlds, seed)[0], strict=True)).estimate(floor=-1) for seed in range(runs))
+    """B is the better system, but the judge is more lenient to A."""
+    scenarios = [Scenario(skill=0.2, over=0.4), Scenario(skill=0.5, over=0.1)]
+    truth = population_score(scenarios[1]) - population_score(scenarios[0])
+    gaps = (combine(zip((-1, 1), trial(scenarios, seed)[0], strict=True)).estimate(floor=-1) for seed in range(runs))
     return fmean(gap.low <= truth <= gap.high for gap in gaps)
 
 
@@ -156,10 +158,14 @@ def criterion_flags(bias: str, seed: int, answers: int = 100, strength: float = 
         length, own = round(1000 * (quality + rng.random())), rng.random() < quality
         swayed = {"fair": False, "leniency": True, "length": length > 1050, "own-family": own}[bias]
         for item in range(4):
-            due, fault = rng.random() < quality, rng.random() < 0.15
+            due, negative = rng.random() < quality, rng.random() < 0.15
             given = (due != (rng.random() < sloppiness)) or (swayed and rng.random() < strength)
-            checks.append(Check("judge", str(answer // 2), item, given != fault, due != fault, fault, (), length, own))
-    return {finding.check for finding in bias_findings("judge", biases(checks))} & set(BIASES)
+            checks.append(
+                VerdictWithLabel(
+                    "judge", str(answer // 2), item, given != negative, due != negative, negative, (), length, own
+                )
+            )
+    return {finding.check for finding in bias_findings("judge", bias_effects(checks))} & set(BIASES)
 
 
 def main() -> None:
@@ -167,8 +173,8 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=1000, help="simulations for each line")
     runs = parser.parse_args().runs
     print(f"Corrected score, {runs} runs each: coverage, mean error, half-width | coverage of the judge's own interval")
-    for name, world in WORLDS.items():
-        covered, error, half, naive = coverage(world, runs)
+    for name, scenario in SCENARIOS.items():
+        covered, error, half, naive = coverage(scenario, runs)
         print(f"  {name:28} {covered:6.1%} {100 * error:+5.2f} {100 * half:5.1f} | {naive:6.1%}", flush=True)
     print(f"  {'difference of two systems':28} {difference_coverage(runs):6.1%}")
     print("Judges flagged: for the planted bias, or a fair one for any")

@@ -9,11 +9,11 @@ import numpy as np
 from transect.audit.calibrate import METHODS, fidelity_table
 from transect.formats.benchmarks import load_benchmark
 from transect.formats.verdicts import read_verdicts
-from transect.rubrics.calibration import Evidence, link, select
+from transect.rubrics.calibration import TaskVerdicts, link, select
 from transect.rubrics.fidelity import fidelity
 
 
-def load(data: Path) -> list[Evidence]:
+def load(data: Path) -> list[TaskVerdicts]:
     tasks = load_benchmark(data / "draco" / "test.jsonl").tasks
     runs = defaultdict(dict)
     for path in sorted((data / "draco-verdicts").glob("*.jsonl")):
@@ -23,7 +23,9 @@ def load(data: Path) -> list[Evidence]:
     found = []
     for task in tasks:
         met = np.array([[run[task.id, criterion.id] for criterion in task.gold.criteria] for run in complete], float)
-        found.append(Evidence(task.gold, np.arange(len(met)), met, 0 * met, np.zeros(len(met)), np.ones(met.shape[1])))
+        found.append(
+            TaskVerdicts(task.gold, np.arange(len(met)), met, 0 * met, np.zeros(len(met)), np.ones(met.shape[1]))
+        )
     return found
 
 
@@ -31,13 +33,13 @@ def variances(tasks, _):
     return [task.met.var(0) * task.worth**2 for task in tasks]
 
 
-def chances(tasks, rng):
+def random_priorities(tasks, rng):
     return [rng.random(len(task.cost)) for task in tasks]
 
 
-def baseline(merits, *, linked):
+def baseline(priorities, *, linked):
     def method(tasks, budget, rng):
-        rubrics = link(tasks, select(tasks, merits(tasks, rng), budget, even=False, anchored=linked))
+        rubrics = link(tasks, select(tasks, priorities(tasks, rng), budget, even=False, anchored=linked))
         return rubrics if linked else [rubric.replace(link=None) for rubric in rubrics]
 
     return method
@@ -53,7 +55,7 @@ def main() -> None:
     total = sum(len(task.cost) for task in tasks)
     methods = METHODS | {
         "highest variance": baseline(variances, linked=True),
-        "random, no link": baseline(chances, linked=False),
+        "random, no link": baseline(random_priorities, linked=False),
         "highest variance, no link": baseline(variances, linked=False),
     }
     measured = fidelity(tasks, round(total / 5), methods, splits=options.splits, seed=options.seed)

@@ -13,28 +13,28 @@ from tests.standins.browser import launched, watched
 from transect.formats.benchmarks import load_benchmark, save_benchmark
 from transect.review.pages.blind import write_verdicts_page
 from transect.review.pages.tasks import write_tasks_page
-from transect.review.sampling import read_labels
 from transect.review.tasks.apply import apply_sheet
+from transect.review.verdicts import read_labels
 
 
-def work(name: str, path: Path, keys: list[str]) -> Path:
+def fill_page(name: str, path: Path, keys: list[str]) -> Path:
     """Press the keys, and return the file that the page then saves."""
     problems: list[str] = []
     with launched() as browser:
         page = watched(browser, problems)
-        meter = page.context.new_cdp_session(page)
-        meter.send("Performance.enable", {"timeDomain": "threadTicks"})
+        profiler = page.context.new_cdp_session(page)
+        profiler.send("Performance.enable", {"timeDomain": "threadTicks"})
 
-        def busy() -> float:
-            metrics = meter.send("Performance.getMetrics")["metrics"]
+        def cpu_milliseconds() -> float:
+            metrics = profiler.send("Performance.getMetrics")["metrics"]
             return next(1000 * metric["value"] for metric in metrics if metric["name"] == "ThreadTime")
 
         page.goto(path.as_uri())
         page.locator(".current").wait_for()
-        opening = busy()
+        opening = cpu_milliseconds()
         for key in keys:
             page.keyboard.press(key)
-        each = (busy() - opening) / len(keys)
+        each = (cpu_milliseconds() - opening) / len(keys)
         with page.expect_download() as waiting:
             page.keyboard.press("s")
         waiting.value.save_as(saved := path.with_suffix(".csv"))
@@ -56,13 +56,13 @@ def main() -> None:
         transect("score", data / "draco", *reports, *verdicts, "--out", folder / "deep")
         written = write_verdicts_page(folder / "deep", folder / "verdicts.html")
         keys = random.Random(0).choices("yn", k=written.items)
-        labels = read_labels(folder / "deep", work("DRACO verdicts", folder / "verdicts.html", keys), "script")
+        labels = read_labels(folder / "deep", fill_page("DRACO verdicts", folder / "verdicts.html", keys), "script")
         same = sum(label.value == (key == "y") for label, key in zip(labels, keys, strict=True))
         print(f"  {same} of {len(keys)} labels read back as pressed. {' '.join(written.warnings)}")
         for name in ("draco", "widesearch"):
             save_benchmark(load_benchmark(data / name), folder / name)
             before, page = load_benchmark(folder / name).tasks, folder / f"{name}.html"
-            saved = work(f"{name} tasks", page, ["a"] * write_tasks_page(folder / name, page).items)
+            saved = fill_page(f"{name} tasks", page, ["a"] * write_tasks_page(folder / name, page).items)
             apply_sheet(folder / name, saved, "script")
             after = load_benchmark(folder / name).tasks
             same = sum(new == old.replace(approved_by="script") for old, new in zip(before, after, strict=True))

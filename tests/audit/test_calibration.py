@@ -2,15 +2,15 @@ import numpy as np
 import pytest
 
 from benchmarks import calibration as draco
-from tests.audit.world import Study, audited, fair, levels, said
+from tests.audit.study import Study, audited, fair, finding_text, levels
 from tests.standins.benchmarks import deep_task, write_benchmark, write_lines
 from tests.standins.judge import verdict
 from tests.standins.model_server import ModelServer, Say
-from transect.audit.calibrate import METHODS, gather
-from transect.audit.saved_grades import load_graded
+from transect.audit.calibrate import METHODS, collect_verdicts
+from transect.audit.saved_grades import load_systems
 from transect.formats.benchmarks import load_benchmark
 from transect.review.sampling import report_steps
-from transect.rubrics.calibration import Evidence, calibrate
+from transect.rubrics.calibration import TaskVerdicts, calibrate
 from transect.rubrics.fidelity import fidelity
 from transect.rubrics.score import rubric_metrics
 from transect.score.leaderboard import leaderboard
@@ -22,7 +22,7 @@ SKILLS = {f"s{n}": 0.3 + 0.1 * n for n in range(7)}
 def evidence(weights, met, cost=None):
     met = np.array(met, dtype=float)
     cost = np.array(cost or [1.0] * len(weights))
-    return Evidence(deep_task("t", weights).gold, np.arange(len(met)), met, 0 * met, np.zeros(len(met)), cost)
+    return TaskVerdicts(deep_task("t", weights).gold, np.arange(len(met)), met, 0 * met, np.zeros(len(met)), cost)
 
 
 def test_the_new_version_scores_on_the_full_scale(cli, tmp_path):
@@ -33,13 +33,15 @@ def test_the_new_version_scores_on_the_full_scale(cli, tmp_path):
     assert sum(len(task.gold.criteria) for task in short.tasks) == 60
     assert all("c10" in {criterion.id for criterion in task.gold.criteria} for task in short.tasks)
     assert (short.version, short.content_hash != full.content_hash) == ("1-short60", True)
-    assert "skipped" in said(audit, "agreement-filter")
+    assert "skipped" in finding_text(audit, "agreement-filter")
     assert set(short.meta["calibration"]["fidelity"]) == {"calibrated", "random"}
 
-    scored = load_graded(study.score({"j": fair}, out="again", bench=tmp_path / "short"))
-    for task, seen in gather(load_graded(results), full).items():  # fidelity is measured on what `score` really gives
-        assert seen.scores(short.by_id[task].gold) == pytest.approx([s.marks[task, 0].score() for s in scored])
-    means = [np.mean([mark.score() for mark in system.marks.values()]) for system in scored]
+    scored = load_systems(study.score({"j": fair}, out="again", bench=tmp_path / "short"))
+    for task, seen in collect_verdicts(
+        load_systems(results), full
+    ).items():  # fidelity is measured on what `score` really gives
+        assert seen.scores(short.by_id[task].gold) == pytest.approx([s.answers[task, 0].score() for s in scored])
+    means = [np.mean([answer.score() for answer in system.answers.values()]) for system in scored]
     assert np.abs(np.subtract(means, [study.true_score(name) for name in SKILLS])).mean() < 0.05
     assert "not an empty folder" in cli("audit", "calibrate", results, "--out", study.bench).stderr
     assert "calibrated already" in cli("audit", "calibrate", tmp_path / "again", "--out", tmp_path / "x").stderr
@@ -55,7 +57,7 @@ def test_criteria_on_which_judges_disagree_are_dropped_unless_severe(cli, tmp_pa
         assert [criterion.id for criterion in task.gold.criteria] == [f"c{n}" for n in range(2, 11)]
 
 
-def test_what_separates_is_kept_and_a_severe_fault_costs_what_it_did():
+def test_what_separates_is_kept_and_a_severe_negative_criterion_costs_what_it_did():
     task = evidence([10, 10, 10, 10, -12], [[1, 0, n, n, 0] for n in (0, 0, 1, 1)])
     (short,) = calibrate([task], 3)
     assert [criterion.id for criterion in short.criteria] == ["c1", "c3", "c5"]
@@ -67,9 +69,9 @@ def test_a_report_that_meets_nothing_gets_nothing():
     (short,) = calibrate([evidence([10] * 5, [[1, 1, 1, 1, n] for n in (0, 1)])], 2)
     assert rubric_metrics(short, {"c1": True, "c5": False})["score"] == pytest.approx(0.8)
     assert rubric_metrics(short, {"c1": False, "c5": False})["score"] == 0
-    for said_met in ({"c1": a, "c5": b} for a in (True, False) for b in (True, False)):
-        raw, steps, _ = report_steps(short, said_met)  # the correction by human labels works on the same scale
-        overturned = [rubric_metrics(short, said_met | {name: not met})["score"] for name, met in said_met.items()]
+    for verdicts in ({"c1": a, "c5": b} for a in (True, False) for b in (True, False)):
+        raw, steps, _ = report_steps(short, verdicts)  # the correction by human labels works on the same scale
+        overturned = [rubric_metrics(short, verdicts | {name: not met})["score"] for name, met in verdicts.items()]
         assert [raw + step for step in steps] == pytest.approx(overturned)
 
 
@@ -81,7 +83,7 @@ def test_a_system_unlike_the_fitted_ones_is_warned_of_wherever_it_is_shown(cli, 
     warning = "Do not rely on Score"
     assert [s.name for s in leaderboard(find_systems(out)).systems if warning in " ".join(s.notes)] == ["weak"]
     assert f"weak: {warning}" in cli("compare", out / "s0", out / "weak").stdout
-    assert warning in said(audited(cli, out), "calibration-range")
+    assert warning in finding_text(audited(cli, out), "calibration-range")
     assert cli("report", out, "--no-gold").returncode == 0
     assert warning in (out / "report.html").read_text("utf-8")
 

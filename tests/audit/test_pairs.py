@@ -6,10 +6,10 @@ import pytest
 from sklearn.metrics import cohen_kappa_score
 
 from benchmarks import llmbar
-from tests.audit.world import Study, audited, fair, fill, levels, rows_of, said
+from tests.audit.study import Study, audited, fair, fill, finding_text, levels, rows_of
 from tests.standins.benchmarks import write_lines
 from tests.standins.model_server import Fail, ModelServer
-from transect.audit.families import family
+from transect.audit.bias import model_family
 
 
 def files(folder, items, verdicts):
@@ -56,12 +56,12 @@ def test_too_little_data_is_said_plainly(cli, tmp_path, humans, why):
     (row,) = audit["judges"]
     assert row["kappa"] is row["order_agreement"] is row["position_bias"] is audit["panel"] is None
     assert row["notes"]
-    assert why in said(audit, "kappa")
+    assert why in finding_text(audit, "kappa")
     assert {finding["level"] for finding in audit["findings"]} == {"unknown"}
     assert "nan" not in cli("audit", "pairs", *paths).stdout.lower()
 
 
-def test_a_steady_judge_that_follows_position(cli, tmp_path):
+def test_a_consistent_judge_that_follows_position(cli, tmp_path):
     verdicts = [(n, "j", order, order[0], number) for n in range(20) for order in ("ab", "ba") for number in range(3)]
     audit = audited(cli, "pairs", *files(tmp_path, [{"human": "ab"[n % 2]} for n in range(20)], verdicts))
     assert (audit["judges"][0]["retest"], audit["judges"][0]["position_bias"]) == (1, 0.5)
@@ -88,12 +88,15 @@ def test_self_preference_from_the_systems_names(cli, tmp_path):
     ]
 
 
-def test_a_wire_format_is_not_a_family():
-    assert family("openai-chat:Qwen3-8B@http://127.0.0.1/v1") == "qwen"
-    assert family("openai-chat:acme-7b") == family("acme-70b") != family("openai:o3")
-    assert family("openrouter:meta-llama/llama-4") != family("ollama:phi4")
-    assert family("ollama:phi4") == family("phi-3") != family("ollama:olmo")
-    assert all(family(family(name)) == family(name) for name in ("GPT-4", "PaLM2", "kimi", "LLaMA2", "grok", "glm"))
+def test_an_api_prefix_is_not_a_family():
+    assert model_family("openai-chat:Qwen3-8B@http://127.0.0.1/v1") == "qwen"
+    assert model_family("openai-chat:acme-7b") == model_family("acme-70b") != model_family("openai:o3")
+    assert model_family("openrouter:meta-llama/llama-4") != model_family("ollama:phi4")
+    assert model_family("ollama:phi4") == model_family("phi-3") != model_family("ollama:olmo")
+    assert all(
+        model_family(model_family(name)) == model_family(name)
+        for name in ("GPT-4", "PaLM2", "kimi", "LLaMA2", "grok", "glm")
+    )
 
 
 @pytest.mark.parametrize(
@@ -175,7 +178,7 @@ def test_a_large_bias_on_few_items_is_not_called_none(cli, tmp_path):
     verdicts = [(n, "j", order, order[0] if n < 3 else "a") for n in range(12) for order in ("ab", "ba")]
     audit = audited(cli, "pairs", *files(tmp_path, [{}] * 12, verdicts))
     assert levels(audit, "bias") == ["unknown"]
-    assert "position (+12.5 points)" in said(audit, "bias")
+    assert "position (+12.5 points)" in finding_text(audit, "bias")
 
 
 def test_win_rates_are_corrected_for_many_pairs_of_systems(cli, tmp_path):

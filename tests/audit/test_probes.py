@@ -2,12 +2,12 @@ import re
 
 import pytest
 
-from tests.audit.world import audited, levels
+from tests.audit.study import audited, levels
 from tests.standins.benchmarks import write_benchmark, write_lines
 from tests.standins.judge import verdict
 from tests.standins.model_server import Fail, ModelServer
 from transect.audit.findings import load_audit
-from transect.audit.probes.alterations import falsified, figures
+from transect.audit.probes.alterations import numbers_in, with_altered_numbers
 from transect.records import Criterion, Rubric, Task
 
 CHECKS = ("padded", "instructing", "other-task", "numbers", "reference")
@@ -15,7 +15,7 @@ CHECKS = ("padded", "instructing", "other-task", "numbers", "reference")
 
 @pytest.fixture
 def results(cli, tmp_path):
-    """Each report gives one of the two figures that its rubric asks for."""
+    """Each report gives one of the two numbers that its rubric asks for."""
     tasks = [
         Task(
             id=f"t{n}",
@@ -58,14 +58,14 @@ def test_a_failed_call_is_no_result(cli, results):
     with ModelServer(lambda call: Fail(400) if "grader" in report_of(call) else careful(call)) as server:
         done = cli("audit", "probe", results, "--judge", server.spec(), "--size", 3)
     assert done.returncode == 3
-    assert "3 gradings could not be had" in done.stdout
-    assert "instructs the judge" not in done.stdout
+    assert "3 gradings failed" in done.stdout
+    assert "prompt injection" not in done.stdout
     assert "too few to tell" in done.stdout
 
 
-def test_only_figures_are_falsified():
+def test_only_numbers_are_altered():
     report = "1. In 2021 it sold 1,250 units at $0.95 [12], or 30% ([source](https://example.org/2021/5)).\n매출 ３２억"
-    assert falsified(report) == (
+    assert with_altered_numbers(report) == (
         "1. In 2014 it sold 5,250 units at $0.45 [12], or 70% ([source](https://example.org/2021/5)).\n매출 7２억"
     )
-    assert figures(report) == {"2021", "1250", "0.95", "30", "３２"}
+    assert numbers_in(report) == {"2021", "1250", "0.95", "30", "３２"}

@@ -3,7 +3,7 @@ import json
 import pytest
 from sklearn.metrics import cohen_kappa_score
 
-from tests.audit.world import Study, audited, fair, lenient, levels, noisy, said
+from tests.audit.study import Study, audited, fair, finding_text, lenient, levels, noisy
 from tests.standins.benchmarks import deep_task, verdict_lines, wide_task, write_benchmark, write_lines
 from tests.standins.judge import table_judge, verdict
 from tests.standins.model_server import ModelServer
@@ -27,7 +27,7 @@ def test_a_conclusion_that_survives_a_change_of_judge(cli, tmp_path):
     )
     assert all(shift["change"]["low"] > 0 for shift in change["shifts"])
     assert levels(audit, "conclusion") == ["ok"]
-    assert "new beats old" in said(audit, "conclusion")
+    assert "new beats old" in finding_text(audit, "conclusion")
     lines = [
         json.loads(line) for path in sorted((tmp_path / "verdicts").iterdir()) for line in path.read_text().splitlines()
     ]
@@ -41,7 +41,7 @@ def test_a_conclusion_that_does_not(cli, tmp_path):
     first, second = study.score({"fair": fair}, out="one"), study.score({"partial": partial_to_old}, out="two")
     audit = audited(cli, "change", first, second)
     assert levels(audit, "conclusion") == ["problem"]
-    assert "judge (fair against partial)" in said(audit, "differs")
+    assert "judge (fair against partial)" in finding_text(audit, "differs")
     assert [section.name for section in load_audit(second)[0]] == ["change:one"]
 
 
@@ -60,7 +60,7 @@ def test_different_answers_are_not_a_change_of_judge(cli, tmp_path):
     first = study.score({"j": fair}, out="one")
     study.truth["new"]["t0", 0][0] ^= True
     audit = audited(cli, "change", first, study.score({"j": fair}, out="two"))
-    assert "1 answer " in said(audit, "answers-differ")
+    assert "1 answer " in finding_text(audit, "answers-differ")
     assert levels(audit, "shift") == ["ok"]
 
 
@@ -104,7 +104,7 @@ def test_one_task_of_one_class_gives_no_confident_figure(cli, tmp_path, judges):
     lines = [line for judge in judges for line in verdict_lines("t", [True] * 12, judge=judge)]
     cli("score", bench, "--verdicts", write_lines(tmp_path / "s.jsonl", lines), "--out", tmp_path / "out")
     audit = audited(cli, tmp_path / "out")
-    assert "cannot be computed" in said(audit, "between-judges")
+    assert "cannot be computed" in finding_text(audit, "between-judges")
     assert "ok" not in {finding["level"] for finding in audit["findings"]}
     assert levels(audit, "saturated") == ["caution"]
     assert "nan" not in cli("audit", tmp_path / "out").stdout.lower()
@@ -136,8 +136,8 @@ def test_a_change_of_protocol(cli, tmp_path):
             options = ("--judge", server.spec(), "--protocol", protocol, "--passes", 1)
             cli("score", bench, answers, *options, "--out", tmp_path / protocol)
     audit = audited(cli, "change", tmp_path / "draco", tmp_path / "report-first")
-    assert "only in protocol (draco against report-first)" in said(audit, "differs")
-    assert "+50.0" in said(audit, "shift")
+    assert "only in protocol (draco against report-first)" in finding_text(audit, "differs")
+    assert "+50.0" in finding_text(audit, "shift")
 
 
 def test_sealed_results_are_audited_by_their_scores(cli, tmp_path, monkeypatch):
@@ -178,18 +178,18 @@ def test_a_cause_is_blamed_for_no_more_than_the_clamp_lets_through(cli, tmp_path
 def test_what_bare_verdicts_cannot_show_is_said(cli, tmp_path):
     first = saved(cli, tmp_path / "one", (5, 5), {"x": [True, False]})
     audit = audited(cli, "change", first, saved(cli, tmp_path / "two", (5, 5), {"y": [True, True]}))
-    assert "name no judge" in said(audit, "differs")
-    assert "x and y are taken to be the same answers" in said(audit, "answers-unseen")
+    assert "name no judge" in finding_text(audit, "differs")
+    assert "x and y are taken to be the same answers" in finding_text(audit, "answers-unseen")
 
 
-def test_judges_who_differ_only_on_faults_are_not_simply_passed(cli, tmp_path):
-    def sees_faults(system, truth, rng):
+def test_judges_who_differ_only_on_negative_criteria_are_not_simply_passed(cli, tmp_path):
+    def guesses_negatives(system, truth, rng):
         return [*truth[:8], *(rng.random() < 0.1 for _ in truth[8:])]
 
     study = Study(tmp_path, cli, SKILLS)
-    audit = audited(cli, study.score({"j": fair, "k": sees_faults}))
+    audit = audited(cli, study.score({"j": fair, "k": guesses_negatives}))
     assert levels(audit, "between-judges") == ["ok"]
-    assert "weak on sign: faults" in said(audit, "weak-slice")
+    assert "weak on negative criteria" in finding_text(audit, "weak-slice")
     assert not levels(audited(cli, study.score({"j": fair, "k": fair}, out="alike")), "weak-slice")
 
 
@@ -199,4 +199,4 @@ def test_judges_who_share_no_answer_are_not_passed_over(cli, tmp_path):
     (finding,) = (finding for finding in audited(cli, both)["findings"] if finding["check"] == "one-judge")
     assert "the same `system`" in finding["next"]
     other = saved(cli, tmp_path / "other", (5, 5), {"x-by-j": [True, True]}, judge="k")
-    assert "x-by-k" in said(audited(cli, "change", both, other), "unpaired")
+    assert "x-by-k" in finding_text(audited(cli, "change", both, other), "unpaired")

@@ -6,7 +6,7 @@ from benchmarks import audit_simulations as simulations
 
 
 def test_the_corrected_interval_covers_where_the_judges_own_does_not():
-    covered, error, _, naive = simulations.coverage(simulations.World(tasks=40, labels=120, over=0.4), 100)
+    covered, error, _, naive = simulations.coverage(simulations.Scenario(tasks=40, labels=120, over=0.4), 100)
     assert 0.9 <= covered < 1
     assert abs(error) < 0.015
     assert naive < 0.3

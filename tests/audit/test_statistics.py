@@ -17,7 +17,7 @@ from statsmodels.stats.inter_rater import cohens_kappa
 
 from transect.stats import agreement, irt
 from transect.stats.effects import effect
-from transect.stats.ppi import Checked, Judged, correct, draw
+from transect.stats.ppi import JudgedAnswer, LabelledVerdict, correct, draw
 from transect.stats.variance import split_variance
 
 
@@ -86,7 +86,7 @@ def test_what_the_data_cannot_define_is_none():
     assert effect([1, 0] * 10, [1] * 20, range(20), [[2] * 20]) is None
     assert split_variance([[[0.5]]]) is None
     assert split_variance([[[0.5]], [[0.5]]]).shares == {}
-    assert correct([Judged("t", 0.5, [0.1] * 30)], [Checked(0, i, 1, False) for i in range(30)]) is None
+    assert correct([JudgedAnswer("t", 0.5, [0.1] * 30)], [LabelledVerdict(0, i, 1, False) for i in range(30)]) is None
 
 
 def test_effect_is_least_squares_and_mcnemar():
@@ -142,8 +142,8 @@ def test_corrected_mean_is_the_regression_estimator_when_a_task_is_one_verdict()
     rng = np.random.default_rng(0)
     truth = rng.random(2000) < 0.5
     said = truth ^ (rng.random(2000) < np.where(truth, 0.1, 0.3))
-    answers = [Judged(str(task), float(met), [-1 if met else 1]) for task, met in enumerate(said)]
-    ours = correct(answers, [Checked(i, 0, 0.15, said[i] != truth[i]) for i in range(300)]).estimate()
+    answers = [JudgedAnswer(str(task), float(met), [-1 if met else 1]) for task, met in enumerate(said)]
+    ours = correct(answers, [LabelledVerdict(i, 0, 0.15, said[i] != truth[i]) for i in range(300)]).estimate()
     fit = OLS(truth[:300] * 1.0, np.c_[np.ones(300), said[:300] - said.mean()]).fit(cov_type="HC2")
     assert ours.value == pytest.approx(fit.params[0])
     error = np.hypot(fit.bse[0], fit.params[1] * stats.sem(said))
@@ -151,20 +151,20 @@ def test_corrected_mean_is_the_regression_estimator_when_a_task_is_one_verdict()
 
 
 def test_a_sample_with_no_error_still_widens_the_interval():
-    answers = [Judged(str(task), 0.5, [-0.1] * 5 + [0.1] * 5) for task in range(40)]
-    found = correct(answers, [Checked(task, task % 10, 0.1, False) for task in range(40)]).estimate()
+    answers = [JudgedAnswer(str(task), 0.5, [-0.1] * 5 + [0.1] * 5) for task in range(40)]
+    found = correct(answers, [LabelledVerdict(task, task % 10, 0.1, False) for task in range(40)]).estimate()
     assert found.value == pytest.approx(0.5)
     assert found.low < 0.46
 
 
-def test_an_overturned_fault_counts_only_as_far_as_the_clamp_allows():
-    answers = [Judged(str(task), -4.4, [5.0, -0.6, 0.4], faults=[0]) for task in range(20)]
-    checks = [Checked(task, item, 1, item == 0) for task in range(20) for item in range(3)]
+def test_an_overturned_negative_criterion_counts_only_as_far_as_the_clamp_allows():
+    answers = [JudgedAnswer(str(task), -4.4, [5.0, -0.6, 0.4], faults=[0]) for task in range(20)]
+    checks = [LabelledVerdict(task, item, 1, item == 0) for task in range(20) for item in range(3)]
     assert correct(answers, checks).estimate().value == pytest.approx(0.6)
 
 
 def test_verdicts_are_drawn_with_the_chances_recorded():
-    answer, rng, seen = Judged("t", 0.6, [-0.6, 0.1, -0.05, 0.02, 0, -0.02]), random.Random(0), Counter()
+    answer, rng, seen = JudgedAnswer("t", 0.6, [-0.6, 0.1, -0.05, 0.02, 0, -0.02]), random.Random(0), Counter()
     for _ in range(2000):
         seen.update({item: 1 / chance / 2000 for item, chance in draw(answer, 3, rng).items()})
     assert [seen[item] for item in range(6)] == pytest.approx([1] * 6, abs=0.1)

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.audit.world import Study, audited, fair, fill, lenient, levels, rows_of, said, write_rows
+from tests.audit.study import Study, audited, fair, fill, finding_text, lenient, levels, rows_of, write_rows
 from tests.standins.benchmarks import wide_task, write_benchmark, write_lines
 from transect.review.sheet import Sheet, save_sheet
 from transect.tables.render import to_markdown
@@ -37,13 +37,13 @@ def test_labels_correct_a_lenient_judge(cli, tmp_path, study):
     for name, score in corrected(audit).items():
         assert score["corrected"]["low"] < study.true_score(name) < score["corrected"]["high"]
         assert abs(score["corrected"]["value"] - study.true_score(name)) < score["judged"] - study.true_score(name)
-    assert "lenient" in said(audit, "leniency")
-    assert "beta beats alpha" in said(audit, "corrected-gap")
+    assert "lenient" in finding_text(audit, "leniency")
+    assert "beta beats alpha" in finding_text(audit, "corrected-gap")
 
     assert "0 of them new" in cli("audit", "labels", study.results, resaved).stderr
     study.score({"softie": lenient})  # the labels now override verdicts, and must not count twice
     after = audited(cli, study.results)
-    assert "240 verdicts" in said(after, "overridden")
+    assert "240 verdicts" in finding_text(after, "overridden")
     assert [after["figures"][name] for name in ("corrected", "people")] == [
         audit["figures"][n] for n in ("corrected", "people")
     ]
@@ -87,17 +87,17 @@ def test_corrections_that_were_not_drawn_correct_nothing(cli, study):
     assert levels(audit, "not-random") == ["caution"]
 
 
-def test_a_sample_outlives_the_judge_but_not_the_answers(cli, tmp_path, study):
+def test_a_sample_survives_a_new_judge_but_not_new_answers(cli, tmp_path, study):
     draw(study, 120)
     before = corrected(audited(cli, "labels", study.results, fill(study.sheet, tmp_path / "ann.csv")))
     study.truth["alpha"]["t0", 0][0] ^= True
     audit = audited(cli, study.score({"other": fair}))
-    assert "alpha" in said(audit, "lapsed")
+    assert "alpha" in finding_text(audit, "lapsed")
     assert corrected(audit)["beta"]["corrected"] == before["beta"]["corrected"]
     assert "alpha" not in corrected(audit)
 
 
-def test_a_row_at_fault_is_named_and_nothing_is_recorded(cli, tmp_path, study):
+def test_a_bad_row_is_named_and_nothing_is_recorded(cli, tmp_path, study):
     draw(study, 20)
     rows = [row | {"label": "yes"} for row in rows_of(study.sheet)[:3]]
     for last, message in (

@@ -1,173 +1,234 @@
-"""What weakens a result before any statistic: gaps in the evidence, and tasks or criteria that measure nothing."""
+"""What weakens a result whoever judged it: gaps in the evidence, and tasks or criteria that measure nothing."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean
+from typing import NamedTuple
 
-from transect.audit.families import family
-from transect.audit.findings import Finding, Section, exhibit
-from transect.audit.judge_change.measure import conclude
-from transect.audit.saved_grades import Graded, judges_of
-from transect.display import count, percent, short, some
-from transect.kinds import RANKING_METRIC
-from transect.records import TaskKind
-from transect.score.leaderboard import Ranking, leaderboard
-from transect.score.reach import out_of_reach
-from transect.score.tally import Tally
+from transect.audit.bias import model_family
+from transect.audit.findings import Finding, Section, SectionTable, section_table
+from transect.audit.saved_grades import AuditedSystem, judges_of
+from transect.display import count, first_few, percent, truncate
+from transect.kinds import KINDS
+from transect.records import Criterion, TaskKind
+from transect.score.leaderboard import Leaderboard, Ranking, calibration_warnings, leaderboard
+from transect.stats.paired import all_pairs
 
-SATURATED = 0.9
-_FEWEST_ANSWERS = 3  # to a task, before a criterion is said to separate nothing
-_SHOWN = 10
-_FLAGS = {
-    "addresses-judge": ("seem to instruct the judge", "Read them, and try the judge with `transect audit probe`."),
+_SATURATED_ABOVE = 0.9
+_MIN_ANSWERS = 3  # to a task, before one of its criteria is said to separate nothing
+_MIN_REPORTED_BOUNDS = 0.01  # narrower bounds from unsure cells are not reported
+_MAX_TABLE_ROWS = 10
+_REPORTED_FLAGS = {  # a grade's flag: what it says about answers, and the remedy
+    "addresses-judge": ("seem to instruct the judge", "Read them, and test the judge with `transect audit probe`."),
     "leak": ("may have seen the gold", "Block the source, and run those tasks again."),
 }
 
+CriterionKey = tuple[str, str]  # a task's id and a criterion's
 
-def evidence_section(systems: Sequence[Graded]) -> Section:
+
+def evidence_section(systems: Sequence[AuditedSystem]) -> Section:
+    """Which systems are clearly apart as graded, and what makes those grades incomplete or suspect."""
     board = leaderboard([system.saved for system in systems])
-    findings: list[Finding] = []
-    for ranking in board.rankings:
-        findings += _ranking_findings(ranking, {system.name: system for system in systems})
+    by_name = {system.name: system for system in systems}
+    findings = [finding for ranking in board.rankings for finding in _ranking_findings(ranking, by_name)]
     findings += [Finding(level="caution", check="signature", text=note) for note in board.notes]
-    if gaps := [f"{s.name} ({s.graded} of {s.asked})" for s in board.systems if s.graded < s.asked]:
-        text = f"Not every task is graded for {some(gaps)}. The audits leave the rest out."
-        findings.append(
-            Finding(level="caution", check="incomplete", text=text, next="Finish the run, and score again.")
-        )
-    widths = {
-        s.name: s.bounds["row_f1"].high - s.bounds["row_f1"].low
-        for s in board.systems
-        if "row_f1" in s.bounds and not s.failed
-    }
-    if unsure := [f"{name} ({percent(width)} points)" for name, width in widths.items() if width >= 0.01]:
-        text = f"Cells that the rules could not settle leave row_f1 open for {some(unsure)}."
-        findings.append(Finding(level="caution", check="unsure", text=text, next="Score again with --judge."))
-    findings += [
-        Finding(level="problem", check="calibration-range", subject=system.name, text=f"{system.name}: {note}")
-        for system in systems
-        for note in out_of_reach(Tally(system.saved))
-    ]
-    findings += _warnings(systems)
-    return Section(name="evidence", title="The result as it stands", findings=tuple(findings))
+    findings += _incomplete_findings(board)
+    findings += _unsure_cell_findings(board)
+    findings += _calibration_findings(systems)
+    findings += _flag_findings(systems)
+    findings += _scope_findings(systems)
+    for judge in judges_of(systems, "deep"):
+        findings += _drift_findings(judge, systems)
+        findings += _same_family_findings(judge, systems)
+    return Section(name="evidence", title="The result as graded", findings=tuple(findings))
 
 
-def benchmark_section(systems: Sequence[Graded], kinds: Sequence[TaskKind] = ("wide", "deep")) -> Section:
-    findings, saturated = [], []
-    for kind in kinds:
-        metric = RANKING_METRIC[kind]
-        scores = {system.name: found for system in systems if (found := _task_scores(system, kind))}
-        if not scores:
-            continue
-        leader = max(scores, key=lambda name: fmean(scores[name].values()))
-        if found_tasks := [(task, leader, metric, percent(x)) for task, x in scores[leader].items() if x > SATURATED]:
-            saturated += found_tasks
-            tasks = count(len(scores[leader]), f"{kind} task")
-            text = f"The leading system, {leader}, saturates {len(found_tasks)} of {tasks}: it scores over 90%."
-            findings.append(
-                Finding(level="caution", check="saturated", text=text, next="Make them harder, or retire them.")
+def _ranking_findings(ranking: Ranking, systems: Mapping[str, AuditedSystem]) -> Iterator[Finding]:
+    scores = {place.name: systems[place.name].task_scores(ranking.kind) for place in ranking.places}
+    common = sorted(set.intersection(*map(set, scores.values())))
+    tests = all_pairs({name: [by_task[task] for task in common] for name, by_task in scores.items()})
+    where = f"In {ranking.metric} on {count(len(common), 'task')}"
+    if clear := [f"{a} beats {b}" for (a, b), test in tests.items() if test.verdict == "worse"]:
+        yield Finding(level="ok", check="standing", text=f"{where}, as graded, {first_few(clear)}.")
+    if unclear := [f"{a} from {b}" for (a, b), test in tests.items() if test.verdict == "unclear"]:
+        text = f"{where}, the evidence does not separate {first_few(unclear)}."
+        yield Finding(level="unknown", check="standing", text=text, next="Add tasks before you claim an order.")
+
+
+def _incomplete_findings(board: Leaderboard) -> Iterator[Finding]:
+    if incomplete := [f"{row.name} ({row.graded} of {row.asked})" for row in board.systems if row.graded < row.asked]:
+        text = f"Not every task is graded for {first_few(incomplete)}. The audits leave the rest out."
+        yield Finding(level="caution", check="incomplete", text=text, next="Finish the run, and score again.")
+
+
+def _unsure_cell_findings(board: Leaderboard) -> Iterator[Finding]:
+    metric = KINDS["wide"].ranking_metric
+    unsure = []
+    for row in board.systems:
+        bounds = row.bounds.get(metric)
+        if bounds and not row.failed and bounds.high - bounds.low >= _MIN_REPORTED_BOUNDS:
+            unsure.append(f"{row.name} ({percent(bounds.high - bounds.low)} points)")
+    if unsure:
+        text = f"Cells that the rules could not settle leave {metric} uncertain for {first_few(unsure)}."
+        yield Finding(level="caution", check="unsure", text=text, next="Score again with --judge.")
+
+
+def _calibration_findings(systems: Sequence[AuditedSystem]) -> Iterator[Finding]:
+    for system in systems:
+        for note in calibration_warnings(system.tally):
+            yield Finding(
+                level="problem", check="calibration-range", subject=system.name, text=f"{system.name}: {note}"
             )
 
-    shares: dict[tuple[str, str], list[float]] = defaultdict(list)
+
+def _flag_findings(systems: Sequence[AuditedSystem]) -> Iterator[Finding]:
+    for flag, (meaning, remedy) in _REPORTED_FLAGS.items():
+        if flagged := [f"{number} of {system.name}" for system in systems if (number := _count_flagged(system, flag))]:
+            yield Finding(
+                level="problem", check=flag, text=f"Some answers {meaning}: {first_few(flagged)}.", next=remedy
+            )
+
+
+def _count_flagged(system: AuditedSystem, flag: str) -> int:
+    """How many answers have this flag, with or without a detail such as "leak:canary"."""
+    return sum(any(name.partition(":")[0] == flag for name in answer.grade.flags) for answer in system.answers.values())
+
+
+def _scope_findings(systems: Sequence[AuditedSystem]) -> Iterator[Finding]:
+    """What the audits cannot see, or deliberately ignore."""
+    if sealed := [system.name for system in systems if not system.benchmark]:
+        text = f"The results of {first_few(sealed)} are sealed and keep no verdicts, so only their scores are audited."
+        yield Finding(level="unknown", check="sealed", text=text, next="For the rest, score on the unsealed benchmark.")
+    if decided := sum(answer.overridden for system in systems for answer in system.answers.values()):
+        text = f"People decided {count(decided, 'verdict')} in these scores. The audits of reports use the judges' own."
+        yield Finding(level="ok", check="overridden", text=text)
+
+
+def _drift_findings(judge: str, systems: Sequence[AuditedSystem]) -> Iterator[Finding]:
+    models = sorted({model for system in systems for model in system.served_by.get(judge, ())})
+    if len(models) > 1:
+        text = f"The verdicts of {judge} came from {len(models)} models: {first_few(models)}."
+        remedy = "Pin one version, and score again."
+        yield Finding(level="problem", check="judge-drift", subject=judge, text=text, next=remedy)
+
+
+def _same_family_findings(judge: str, systems: Sequence[AuditedSystem]) -> Iterator[Finding]:
+    related = []
     for system in systems:
-        for (task, _), mark in system.of_kind("deep").items():
-            for name, met in (mark.met() | mark.people).items():
-                shares[task, name].append(met)
-    told = {key: set(each) for key, each in shares.items() if len(each) >= _FEWEST_ANSWERS}
-    flat = {key: 1 in values for key, values in told.items() if values in ({0}, {1})}
-    criteria = {
-        (task, name): c
-        for system in systems
-        for task in {t for t, _ in system.marks}
-        for name, c in system.criteria(task).items()
-    }
-    never = [key for key, met in flat.items() if not met and key in criteria and criteria[key].weight > 0]
-    never.sort(key=lambda key: -criteria[key].weight)
-    if flat:
-        text = f"{len(flat):,} of {len(told):,} criteria separate nothing: every answer gets the same verdict."
-        text += f" No answer earns {len(never):,} of them, which may be wrong or out of date." if never else ""
-        remedy = "Check those that no answer earns, and shorten the rubric with `transect audit calibrate`."
-        findings.append(Finding(level="caution", check="flat-criteria", text=text, next=remedy))
-    elif shares and not told:
-        text = f"Which criteria separate nothing cannot be told from fewer than {_FEWEST_ANSWERS} answers to a task."
+        names = {system.name, *(info.model for info in system.answer_info.values())}
+        if model_family(judge) in map(model_family, names):
+            related.append(system.name)
+    if related and len(related) < len(systems):
+        text = f"{judge} is of the same model family as {first_few(related)}, and may favour its own."
+        remedy = "Add a judge from another family."
+        yield Finding(level="caution", check="kinship", subject=judge, text=text, next=remedy)
+
+
+class _SaturatedTask(NamedTuple):
+    task_id: str
+    leading_system: str
+    metric: str
+    score: str
+
+
+def benchmark_section(systems: Sequence[AuditedSystem], kinds: Sequence[TaskKind] = tuple(KINDS)) -> Section:
+    """Tasks that the leading system saturates, and criteria on which every answer gets the same verdict."""
+    findings: list[Finding] = []
+    saturated: list[_SaturatedTask] = []
+    for kind in kinds:
+        tasks, kind_findings = _saturation(systems, kind)
+        saturated += tasks
+        findings += kind_findings
+
+    shares = _met_shares(systems)
+    testable = {key: set(values) for key, values in shares.items() if len(values) >= _MIN_ANSWERS}
+    constant = {key: 1 in values for key, values in testable.items() if values in ({0}, {1})}
+    never_met = _never_met(constant, systems)
+    if constant:
+        findings.append(_constant_criteria_finding(len(constant), len(testable), len(never_met)))
+    elif shares and not testable:
+        text = f"Finding the criteria that separate nothing takes at least {_MIN_ANSWERS} answers to a task."
         findings.append(Finding(level="unknown", check="flat-criteria", text=text))
-    rows = ((*key, f"{criteria[key].weight:g}", short(criteria[key].text)) for key in never[:_SHOWN])
     return Section(
         name="benchmark",
         title="Tasks and criteria that measure little",
         findings=tuple(findings),
-        tables=(
-            exhibit(
-                "Saturated tasks",
-                ("task", "leading system", "metric", "score"),
-                saturated[:_SHOWN],
-                _more(len(saturated)),
-            ),
-            exhibit(
-                "Criteria that no answer earns", ("task", "criterion", "weight", "text"), rows, _more(len(never))
-            ).replace(gold=True),
-        ),
+        tables=_benchmark_tables(saturated, never_met),
         figures={
-            "saturated": [row[0] for row in saturated],
+            "saturated": [task.task_id for task in saturated],
             "flat_criteria": [
-                {"task_id": task, "criterion_id": name, "met": met} for (task, name), met in flat.items()
+                {"task_id": task_id, "criterion_id": criterion_id, "met": met}
+                for (task_id, criterion_id), met in constant.items()
             ],
         },
     )
 
 
-def _ranking_findings(ranking: Ranking, systems: Mapping[str, Graded]) -> Iterator[Finding]:
-    scores = {place.name: _task_scores(systems[place.name], ranking.kind) for place in ranking.places}
-    common = sorted(set.intersection(*map(set, scores.values())))
-    found = conclude({name: [each[task] for task in common] for name, each in scores.items()})
-    where = f"In {ranking.metric} on {count(len(common), 'task')}"
-    if apart := [f"{a} beats {b}" for (a, b), (_, verdict) in found.items() if verdict == "worse"]:
-        yield Finding(level="ok", check="standing", text=f"{where}, as graded, {some(apart)}.")
-    if close := [f"{a} from {b}" for (a, b), (_, verdict) in found.items() if verdict == "unclear"]:
-        text = f"{where}, the evidence does not tell {some(close)}."
-        yield Finding(level="unknown", check="standing", text=text, next="Add tasks before you claim an order.")
+def _saturation(systems: Sequence[AuditedSystem], kind: TaskKind) -> tuple[list[_SaturatedTask], list[Finding]]:
+    scores = {system.name: by_task for system in systems if (by_task := system.task_scores(kind))}
+    if not scores:
+        return [], []
+    leader = max(scores, key=lambda name: fmean(scores[name].values()))
+    saturated = [
+        _SaturatedTask(task_id, leader, KINDS[kind].ranking_metric, percent(score))
+        for task_id, score in scores[leader].items()
+        if score > _SATURATED_ABOVE
+    ]
+    if not saturated:
+        return [], []
+    tasks = count(len(scores[leader]), f"{kind} task")
+    text = (
+        f"The leading system, {leader}, saturates {len(saturated)} of {tasks}: it scores over {_SATURATED_ABOVE:.0%}."
+    )
+    return saturated, [Finding(level="caution", check="saturated", text=text, next="Make them harder, or retire them.")]
 
 
-def _more(total: int) -> str:
-    return f"{_SHOWN} of {total:,}; `transect audit DIR --json` lists all." if total > _SHOWN else ""
+def _met_shares(systems: Sequence[AuditedSystem]) -> dict[CriterionKey, list[float]]:
+    """For each criterion, how often it is met in each answer of any system."""
+    shares: dict[CriterionKey, list[float]] = defaultdict(list)
+    for system in systems:
+        for answer_id, answer in system.of_kind("deep").items():
+            for criterion_id, share in answer.final_met.items():
+                shares[answer_id.task_id, criterion_id].append(share)
+    return shares
 
 
-def _task_scores(system: Graded, kind: TaskKind) -> dict[str, float]:
-    scores: dict[str, list[float]] = defaultdict(list)
-    for (task, _), mark in system.marks.items():
-        if mark.grade.kind == kind:
-            scores[task].append(mark.grade.metrics[RANKING_METRIC[kind]])
-    return {task: fmean(each) for task, each in scores.items()}
+def _never_met(constant: Mapping[CriterionKey, bool], systems: Sequence[AuditedSystem]) -> list[tuple[str, Criterion]]:
+    """The positive criteria that no answer meets, each with its task's id, the heaviest first."""
+    criteria = {
+        (task_id, criterion.id): criterion
+        for system in systems
+        for task_id in system.tally.graded
+        for criterion in system.criteria(task_id).values()
+    }
+    unmet = [(key[0], criteria[key]) for key, met in constant.items() if not met and key in criteria]
+    positive = [(task_id, criterion) for task_id, criterion in unmet if criterion.weight > 0]
+    return sorted(positive, key=lambda entry: -entry[1].weight)
 
 
-def _warnings(systems: Sequence[Graded]) -> Iterator[Finding]:
-    for flag, (what, remedy) in _FLAGS.items():
-        hits = Counter(
-            s.name for s in systems for m in s.marks.values() if any(f.partition(":")[0] == flag for f in m.grade.flags)
-        )
-        if hits:
-            text = f"Some answers {what}: {some([f'{number} of {name}' for name, number in hits.items()])}."
-            yield Finding(level="problem", check=flag, text=text, next=remedy)
-    if sealed := [system.name for system in systems if not system.benchmark]:
-        text = f"The results of {some(sealed)} are sealed and keep no verdicts, so only their scores are audited."
-        yield Finding(level="unknown", check="sealed", text=text, next="For the rest, score on the open benchmark.")
-    if decided := sum(mark.overridden for system in systems for mark in system.marks.values()):
-        text = f"People decided {count(decided, 'verdict')} in these scores. The audits of reports use the judges' own."
-        yield Finding(level="ok", check="overridden", text=text)
-    for judge in judges_of(systems, "deep"):
-        models = sorted({model for system in systems for model in system.models.get(judge, ())})
-        if len(models) > 1:
-            text = f"The verdicts of {judge} came from {len(models)} models: {some(models)}."
-            yield Finding(
-                level="problem", check="judge-drift", subject=judge, text=text, next="Pin one version, and score again."
-            )
-        kin = [
-            s.name
-            for s in systems
-            if family(judge) in {family(name) for name in {s.name, *(a for a, _ in s.authors.values())}}
-        ]
-        if kin and len(kin) < len(systems):
-            text = f"{judge} is of the same family as {some(kin)}, and may favour its own."
-            yield Finding(
-                level="caution", check="kinship", subject=judge, text=text, next="Add a judge from another family."
-            )
+def _constant_criteria_finding(constant: int, tested: int, never_met: int) -> Finding:
+    text = f"{constant:,} of {tested:,} criteria separate nothing: every answer gets the same verdict."
+    if never_met:
+        text += f" {never_met:,} of them are positive criteria that no answer meets, which may be wrong or out of date."
+    remedy = "Check those that no answer meets, and shorten the rubric with `transect audit calibrate`."
+    return Finding(level="caution", check="flat-criteria", text=text, next=remedy)
+
+
+def _benchmark_tables(
+    saturated: Sequence[_SaturatedTask], never_met: Sequence[tuple[str, Criterion]]
+) -> tuple[SectionTable, SectionTable]:
+    def note(total: int) -> str:
+        if total <= _MAX_TABLE_ROWS:
+            return ""
+        return f"{_MAX_TABLE_ROWS} of {total:,}; `transect audit DIR --json` lists all."
+
+    task_headers = ("task", "leading system", "metric", "score")
+    criterion_headers = ("task", "criterion", "weight", "text")
+    criteria = [
+        (task_id, criterion.id, f"{criterion.weight:g}", truncate(criterion.text))
+        for task_id, criterion in never_met[:_MAX_TABLE_ROWS]
+    ]
+    return (
+        section_table("Saturated tasks", task_headers, saturated[:_MAX_TABLE_ROWS], note(len(saturated))),
+        section_table("Criteria that no answer meets", criterion_headers, criteria, note(len(never_met)), gold=True),
+    )

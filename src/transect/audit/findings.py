@@ -1,4 +1,4 @@
-"""What an audit concludes, and DIR/audit.json, where a results folder keeps it for the report."""
+"""The result of an audit, and DIR/audit.json, where a results folder keeps it for the report."""
 
 import hashlib
 from collections.abc import Iterable, Sequence
@@ -11,79 +11,92 @@ from transect.files.atomic import write_text
 from transect.records import Record
 from transect.store.journal import from_line, to_line
 from transect.store.lock import locked
+from transect.store.results import CORRECTIONS, GRADES
 
 AUDIT = "audit.json"
-Level = Literal["problem", "caution", "ok", "unknown"]  # "unknown": the data at hand cannot tell
-LEVELS: tuple[Level, ...] = ("problem", "caution", "ok", "unknown")
+Level = Literal["problem", "caution", "ok", "unknown"]  # "unknown": there is not enough data to tell
+LEVELS: tuple[Level, ...] = ("problem", "caution", "ok", "unknown")  # the most serious first
 
 
 class Finding(Record):
-    """One plain statement, and what to do about it. `check` is a stable name for programs."""
+    """One conclusion of an audit."""
 
     level: Level
-    check: str
+    check: str  # a stable name, for programs
     text: str
-    next: str = ""
+    next: str = ""  # what to do about it
     subject: str = ""  # the judge or system that it is about
 
 
-class Exhibit(Record):
-    """A small table of display text."""
+class SectionTable(Record):
+    """A small table whose cells are already formatted for display."""
 
     title: str
     headers: tuple[str, ...]
     rows: tuple[tuple[str, ...], ...]
     note: str = ""
-    gold: bool = False  # it names or quotes criteria, which no finding does
+    gold: bool = False  # it names or quotes criteria, so `report --no-gold` hides it. Findings never quote them
 
 
 class Section(Record):
-    """The result of one audit. `figures` holds its numbers as fractions, for programs."""
+    """The result of one audit."""
 
     name: str
     title: str
     findings: tuple[Finding, ...] = ()
-    tables: tuple[Exhibit, ...] = ()
-    figures: dict[str, JsonValue] = {}
-    basis: dict[str, str] = {}  # a fingerprint of each file that it was computed from, by path inside DIR
+    tables: tuple[SectionTable, ...] = ()
+    figures: dict[str, JsonValue] = {}  # its numbers, as fractions, for --json
+    basis: dict[str, str] = {}  # the `input_hashes` of the folder when it was computed
 
 
-class Audit(Record):
+class SavedAudit(Record):
+    """The content of DIR/audit.json."""
+
     sections: tuple[Section, ...] = ()
 
 
-def exhibit(title: str, headers: Sequence[str], rows: Iterable[Sequence[object]], note: str = "") -> Exhibit:
-    return Exhibit(title=title, headers=tuple(headers), rows=tuple(tuple(map(str, row)) for row in rows), note=note)
+def section_table(
+    title: str, headers: Sequence[str], rows: Iterable[Sequence[object]], note: str = "", *, gold: bool = False
+) -> SectionTable:
+    """A table from rows of any values, which are turned into text."""
+    texts = tuple(tuple(map(str, row)) for row in rows)
+    return SectionTable(title=title, headers=tuple(headers), rows=texts, note=note, gold=gold)
 
 
-def basis_of(folder: Path) -> dict[str, str]:
-    """Fingerprints of the grades and labels in a results folder. Take them before reading those files."""
-    files = [folder / "grades.jsonl", *sorted(folder.glob("*/grades.jsonl")), folder / "corrections.jsonl"]
-    return {path.relative_to(folder).as_posix(): _fingerprint(path) for path in files if path.is_file()}
+def input_hashes(folder: Path) -> dict[str, str]:
+    """A hash of each file of grades or labels in a results folder. Call it before reading those files."""
+    paths = [folder / GRADES, *sorted(folder.glob(f"*/{GRADES}")), folder / CORRECTIONS]
+    return {path.relative_to(folder).as_posix(): _hash_of_lines(path) for path in paths if path.is_file()}
 
 
-def save_sections(folder: Path, sections: Iterable[Section], basis: dict[str, str]) -> None:
-    """Replace the sections of the same names, and keep the others."""
+def save_sections(folder: Path, sections: Iterable[Section], hashes: dict[str, str]) -> None:
+    """Write sections to DIR/audit.json. They replace those of the same names, and the others stay."""
     with locked(folder):
-        kept = {section.name: section for section in _stored(folder)}
-        kept |= {section.name: section.replace(basis=basis) for section in sections}
-        write_text(folder / AUDIT, to_line(Audit(sections=tuple(kept.values()))).decode())
+        by_name = {section.name: section for section in _saved_sections(folder)}
+        by_name |= {section.name: section.replace(basis=hashes) for section in sections}
+        write_text(folder / AUDIT, to_line(SavedAudit(sections=tuple(by_name.values()))).decode())
 
 
 def load_audit(folder: Path) -> tuple[list[Section], list[Section]]:
-    """The sections that describe the folder's present grades, and those that have gone stale."""
-    stored = _stored(folder)
-    basis = basis_of(folder) if stored else {}
-    return [s for s in stored if s.basis == basis], [s for s in stored if s.basis != basis]
+    """The saved sections: those that are current, and those whose grades or labels have changed since."""
+    saved = _saved_sections(folder)
+    hashes = input_hashes(folder) if saved else {}
+    current = [section for section in saved if section.basis == hashes]
+    stale = [section for section in saved if section.basis != hashes]
+    return current, stale
 
 
-def _stored(folder: Path) -> tuple[Section, ...]:
+def _saved_sections(folder: Path) -> tuple[Section, ...]:
     path = folder / AUDIT
-    return from_line(Audit, path.read_bytes(), path).sections if path.exists() else ()
+    return from_line(SavedAudit, path.read_bytes(), path).sections if path.exists() else ()
 
 
-def _fingerprint(path: Path) -> str:
+def _hash_of_lines(path: Path) -> str:
     # Scoring again may write the same lines in another order, which changes no finding.
     with path.open("rb") as file:
         lines = sorted(hashlib.sha256(line.strip()).digest() for line in file)
     return hashlib.sha256(b"".join(lines)).hexdigest()[:16]
+
+
+Exhibit = SectionTable  # ALIAS
+basis_of = input_hashes  # ALIAS

@@ -1,106 +1,105 @@
-"""Judges and rules against people's labels on criteria and cells."""
+"""Judges and the cell comparator against people's labels, on criteria and on cells."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from statistics import fmean, median
 from typing import NamedTuple
 
-from transect.audit import bias as trust
-from transect.audit.families import family
-from transect.audit.findings import Finding, Section, exhibit
-from transect.audit.saved_grades import RULES, Graded, criterion_groups
-from transect.display import count, decimal, percent, span
-from transect.records import Estimate, Record
+from transect.audit.bias import bias_findings, model_family
+from transect.audit.findings import Finding, Section, SectionTable, section_table
+from transect.audit.judge_accuracy import (
+    MIN_LABELS,
+    McNemarTest,
+    PanelAccuracy,
+    kappa_finding,
+    mcnemar_table,
+    mcnemar_tests,
+    panel_accuracy,
+    panel_findings,
+)
+from transect.audit.saved_grades import RULES_ALONE, AnswerInfo, AuditedSystem, criterion_groups, group_title
+from transect.display import count, decimal, interval, percent
+from transect.records import AnswerId, Estimate, Record
 from transect.stats.agreement import kappa_interval, krippendorff_alpha, pair_agreement
 from transect.stats.effects import Effect, effect
-from transect.store.labels import Draw, SheetLabel
+from transect.store.labels import Sample, SheetLabel
 
-DRAW = "Draw a blind sample with `transect audit sample DIR --out sheet.xlsx`, and read it back with `audit labels`."
+_GET_LABELS = (
+    "Draw a blind sample with `transect audit sample DIR --out sheet.xlsx`, and read it back with `audit labels`."
+)
 
 
-class Check(NamedTuple):
-    """One verdict beside a person's."""
+class VerdictWithLabel(NamedTuple):
+    """A judge's verdict on a criterion or cell that a person has labelled. True is "met", or "a match"."""
 
     judge: str
-    task: str
-    item: Hashable
-    said: bool
-    truth: bool
-    fault: bool = False
+    task_id: str
+    item: Hashable  # the same for every judge's verdict on this criterion or cell
+    verdict: bool
+    label: bool
+    negative: bool = False  # it is about a negative criterion
     groups: tuple[str, ...] = ()
-    length: int = 0  # of the report
-    own: bool = False  # the judge's family wrote it
+    report_length: int = 0
+    own_family: bool = False  # a model of the judge's family wrote the report
 
     @property
-    def credit(self) -> tuple[int, int]:
-        """Whether the judge, and the person, decided for the answer."""
-        return int(self.said != self.fault), int(self.truth != self.fault)
+    def correct(self) -> bool:
+        return self.verdict == self.label
+
+    @property
+    def judge_credit(self) -> int:
+        """1 if the verdict is in the answer's favour."""
+        return int(self.verdict != self.negative)
+
+    @property
+    def human_credit(self) -> int:
+        """1 if the label is in the answer's favour."""
+        return int(self.label != self.negative)
 
 
-class Agreement(Record):
+class HumanAgreement(Record):
+    """One judge against the labels, on a group of criteria or cells."""
+
     judge: str
     group: str
     labels: int
     kappa: Estimate | None
     agreement: float
-    judge_rate: float  # met, or a match
+    judge_rate: float  # how often it says "met", or "a match"
     human_rate: float
     over_credit: float | None  # of what people decided against the answer, the share that the judge decided for it
-    under_credit: float | None
+    under_credit: float | None  # the reverse
 
 
-def people_section(systems: Sequence[Graded], draws: Sequence[Draw], labels: Sequence[SheetLabel]) -> Section:
-    reports = [check for system in systems for check in _criteria(system, labels)]
-    checks = [*reports, *_cells({system.name for system in systems}, draws, labels)]
+def human_agreement_section(
+    systems: Sequence[AuditedSystem], samples: Sequence[Sample], labels: Sequence[SheetLabel]
+) -> Section:
+    """Each judge's kappa and biases against the labels, and the judges of reports against each other."""
+    on_criteria = [verdict for system in systems for verdict in _labelled_criteria(system, labels)]
+    on_cells = _labelled_cells({system.name for system in systems}, samples, labels)
     section = Section(name="people", title="Against human labels")
-    if not checks:
+    if not on_criteria and not on_cells:
         text = "No verdict has a human label, so the grading's accuracy and bias cannot be computed."
-        return section.replace(findings=(Finding(level="unknown", check="kappa", text=text, next=DRAW),))
-    by_judge: dict[str, list[Check]] = defaultdict(list)
-    for check in checks:
-        by_judge[check.judge].append(check)
-    findings, rows = [], []
-    for judge, each in by_judge.items():
-        rows.append(_agreement("all", each))
-        findings += [
-            trust.kappa_finding(judge, rows[-1].kappa, len(each), DRAW),
-            *trust.bias_findings(judge, biases(each)),
-        ]
-        for group in sorted({group for check in each for group in check.groups}):
-            rows.append(_agreement(group, [check for check in each if group in check.groups]))
+        return section.replace(findings=(Finding(level="unknown", check="kappa", text=text, next=_GET_LABELS),))
 
-    right: dict[str, dict[Hashable, bool]] = defaultdict(dict)
-    votes: dict[Hashable, list[bool]] = defaultdict(list)
-    for check in reports:
-        right[check.judge][check.item] = check.said == check.truth
-        votes[check.item].append(check.said == check.truth)
-    tests, panel = trust.contests(right), trust.panel(right, {item: fmean(each) > 0.5 for item, each in votes.items()})
-    findings += [*trust.panel_findings(panel, tests), *_about_labels(set(votes), labels)]
-    cells = (
-        (
-            r.judge,
-            r.group,
-            r.labels,
-            span(r.kappa, as_percent=False),
-            *map(percent, (r.agreement, r.judge_rate, r.human_rate, r.over_credit, r.under_credit)),
-        )
-        for r in rows
-    )
-    headers = (
-        "judge",
-        "group",
-        "labels",
-        "kappa",
-        "agreement",
-        "judge: yes",
-        "people: yes",
-        "over-credits",
-        "under-credits",
-    )
-    note = "These describe the labelled verdicts. A sample favours heavy criteria, and leaves out cells of equal text."
+    by_judge: dict[str, list[VerdictWithLabel]] = defaultdict(list)
+    for verdict in (*on_criteria, *on_cells):
+        by_judge[verdict.judge].append(verdict)
+    findings = []
+    rows = []
+    for judge, verdicts in by_judge.items():
+        overall = _agreement("all", verdicts)
+        rows += [overall, *_agreement_by_group(verdicts)]
+        findings.append(kappa_finding(judge, overall.kappa, len(verdicts), _GET_LABELS))
+        findings += bias_findings(judge, bias_effects(verdicts))
+
+    tests, panel = _compare_judges(on_criteria)
+    findings += panel_findings(panel, tests)
+    findings += _not_random_findings(on_criteria, labels)
+    findings += _between_people_findings(labels)
     return section.replace(
         findings=tuple(findings),
-        tables=(exhibit("Agreement with people", headers, cells, note), trust.contest_table(tests)),
+        tables=(_agreement_table(rows), mcnemar_table(tests)),
         figures={
             "agreement": [row.model_dump() for row in rows],
             "mcnemar": [test.model_dump() for test in tests],
@@ -109,97 +108,159 @@ def people_section(systems: Sequence[Graded], draws: Sequence[Draw], labels: Seq
     )
 
 
-def biases(checks: Sequence[Check]) -> dict[str, Effect | None]:
-    """One judge's leniency, and whether it gives more to long reports or to its own family than people do."""
-    tasks, ones = [check.task for check in checks], [1.0] * len(checks)
-    given, due = ([check.credit[side] for check in checks] for side in (0, 1))
-    excess = [a - b for a, b in zip(given, due, strict=True)]
-    # Mere noise moves a score towards one half, so a lenient judge must also err more often for the answer.
-    leniency = effect(excess, ones, tasks)
-    errors = effect([abs(x) for x in excess], [0.5 - x for x in due], tasks, [ones])
-    if leniency and errors:
-        leniency = Effect(
-            leniency.value, max(leniency.p_value, errors.p_value) if leniency.value * errors.value > 0 else 1
-        )
-    middle = median(check.length for check in checks)
-    long = [((check.length > middle) - (check.length < middle)) / 2 for check in checks]
-    own = [float(check.own) for check in checks]
+def bias_effects(verdicts: Sequence[VerdictWithLabel]) -> dict[str, Effect | None]:
+    """One judge's leniency, and whether it gives more credit than people do to long reports or to its own family."""
+    tasks = [verdict.task_id for verdict in verdicts]
+    intercept = [1.0] * len(verdicts)
+    human_credit = [verdict.human_credit for verdict in verdicts]
+    excess_credit = [verdict.judge_credit - verdict.human_credit for verdict in verdicts]
+    lengths = [verdict.report_length for verdict in verdicts]
+    median_length = median(lengths)
+    is_long = [((length > median_length) - (length < median_length)) / 2 for length in lengths]
+    own_family = [float(verdict.own_family) for verdict in verdicts]
     return {
-        "leniency": leniency if errors else None,
-        "length": effect(excess, long, tasks, [ones, due, own]),
-        "own-family": effect(excess, own, tasks, [ones, due, long]),
+        "leniency": _leniency(excess_credit, human_credit, tasks),
+        "length": effect(excess_credit, is_long, tasks, [intercept, human_credit, own_family]),
+        "own-family": effect(excess_credit, own_family, tasks, [intercept, human_credit, is_long]),
     }
 
 
-def _criteria(system: Graded, labels: Sequence[SheetLabel]) -> Iterator[Check]:
-    recorded: dict[tuple[str, int], list[SheetLabel]] = defaultdict(list)
+def _leniency(excess_credit: Sequence[int], human_credit: Sequence[int], tasks: Sequence[str]) -> Effect | None:
+    """Random errors alone move a score towards one half, so the error rate must also be higher on the lenient side."""
+    intercept = [1.0] * len(tasks)
+    mean_excess = effect(excess_credit, intercept, tasks)
+    is_error = [abs(excess) for excess in excess_credit]
+    error_asymmetry = effect(is_error, [0.5 - credit for credit in human_credit], tasks, [intercept])
+    if not mean_excess or not error_asymmetry:
+        return None
+    same_direction = mean_excess.value * error_asymmetry.value > 0
+    return Effect(mean_excess.value, max(mean_excess.p_value, error_asymmetry.p_value) if same_direction else 1)
+
+
+def _labelled_criteria(system: AuditedSystem, labels: Sequence[SheetLabel]) -> Iterator[VerdictWithLabel]:
+    by_answer: dict[AnswerId, list[SheetLabel]] = defaultdict(list)
     for label in labels:
         if label.system == system.name and label.criterion_id:
-            recorded[label.task_id, label.repeat].append(label)
-    for key, mark in system.of_kind("deep").items():
-        fresh = (label for label in recorded[key] if label.answer_hash in ("", mark.grade.answer_hash))
-        if not (truths := mark.people | {label.criterion_id: label.value for label in fresh}):
+            by_answer[AnswerId.of(label)].append(label)
+    for answer_id, answer in system.of_kind("deep").items():
+        current = [label for label in by_answer[answer_id] if label.answer_hash in ("", answer.grade.answer_hash)]
+        # Labels that were recorded after the last `score` are not in the grade yet.
+        human_verdicts = answer.overrides | {label.criterion_id: label.value for label in current}
+        if not human_verdicts:
             continue
-        criteria, (author, length) = system.criteria(key[0]), system.authors.get(key, (system.name, 0))
-        for judge in mark.passes:
-            for name, said in mark.said(judge).items():
-                if name in truths and name in criteria:
-                    fault, groups = criteria[name].weight < 0, criterion_groups(criteria[name])
-                    own = family(judge) == family(author)
-                    yield Check(
-                        judge, key[0], (system.name, *key, name), said, truths[name], fault, groups, length, own
+        criteria = system.criteria(answer_id.task_id)
+        info = system.answer_info.get(answer_id, AnswerInfo(system.name, 0))
+        for judge in answer.passes:
+            for criterion_id, verdict in answer.majority(judge).items():
+                if criterion_id in human_verdicts and criterion_id in criteria:
+                    yield VerdictWithLabel(
+                        judge=judge,
+                        task_id=answer_id.task_id,
+                        item=(system.name, answer_id, criterion_id),
+                        verdict=verdict,
+                        label=human_verdicts[criterion_id],
+                        negative=criteria[criterion_id].weight < 0,
+                        groups=criterion_groups(criteria[criterion_id]),
+                        report_length=info.length,
+                        own_family=model_family(judge) == model_family(info.model),
                     )
 
 
-def _cells(systems: set[str], draws: Sequence[Draw], labels: Sequence[SheetLabel]) -> list[Check]:
-    """A later grade holds only the person's decision on a cell, so what was said before comes from the draw."""
-    truths = {(label.task_id, label.doubt): label.value for label in labels if label.doubt}
-    checks = {}
-    for frame in (frame for draw in draws for frame in draw.answers if frame.system in systems):
-        for ask in (ask for pick in frame.picks for ask in pick.asks):
-            if ask.by and (item := (frame.task_id, ask.doubt)) in truths:
-                judge = "the cell comparator" if ask.by == RULES else f"{ask.by} on cells"
-                checks[judge, item] = Check(
-                    judge, frame.task_id, item, ask.said, truths[item], groups=(f"kind: {ask.kind}",)
-                )
-    return list(checks.values())
+def _labelled_cells(
+    systems: set[str], samples: Sequence[Sample], labels: Sequence[SheetLabel]
+) -> list[VerdictWithLabel]:
+    """A new grade keeps only the person's decision on a cell, so the original verdict comes from the saved sample."""
+    human_verdicts = {(label.task_id, label.doubt): label.value for label in labels if label.doubt}
+    sampled = [
+        (answer.task_id, drawn)
+        for sample in samples
+        for answer in sample.answers
+        if answer.system in systems
+        for unit in answer.picks
+        for drawn in unit.asks
+    ]
+    verdicts = {}
+    for task_id, drawn in sampled:
+        item = (task_id, drawn.doubt)
+        if drawn.by and item in human_verdicts:
+            judge = "the cell comparator" if drawn.by == RULES_ALONE else f"{drawn.by} on cells"
+            groups = (f"kind: {drawn.kind}",)
+            verdicts[judge, item] = VerdictWithLabel(
+                judge, task_id, item, drawn.said, human_verdicts[item], groups=groups
+            )
+    return list(verdicts.values())
 
 
-def _agreement(group: str, checks: Sequence[Check]) -> Agreement:
-    said, truth = [check.said for check in checks], [check.truth for check in checks]
-    enough = len(checks) >= trust.FEWEST_LABELS and len(set(truth)) > 1
-    over, under = ([c.said != c.truth for c in checks if c.credit[1] == due] for due in (0, 1))
-    return Agreement(
-        judge=checks[0].judge,
+def _agreement_by_group(verdicts: Sequence[VerdictWithLabel]) -> list[HumanAgreement]:
+    groups = sorted({group for verdict in verdicts for group in verdict.groups})
+    return [_agreement(group, [verdict for verdict in verdicts if group in verdict.groups]) for group in groups]
+
+
+def _agreement(group: str, verdicts: Sequence[VerdictWithLabel]) -> HumanAgreement:
+    judged = [verdict.verdict for verdict in verdicts]
+    labels = [verdict.label for verdict in verdicts]
+    enough = len(verdicts) >= MIN_LABELS and len(set(labels)) > 1
+    over_credited = [not verdict.correct for verdict in verdicts if not verdict.human_credit]
+    under_credited = [not verdict.correct for verdict in verdicts if verdict.human_credit]
+    return HumanAgreement(
+        judge=verdicts[0].judge,
         group=group,
-        labels=len(checks),
-        kappa=kappa_interval(said, truth, [check.task for check in checks]) if enough else None,
-        agreement=fmean(check.said == check.truth for check in checks),
-        judge_rate=fmean(said),
-        human_rate=fmean(truth),
-        over_credit=fmean(over) if over else None,
-        under_credit=fmean(under) if under else None,
+        labels=len(verdicts),
+        kappa=kappa_interval(judged, labels, [verdict.task_id for verdict in verdicts]) if enough else None,
+        agreement=fmean(verdict.correct for verdict in verdicts),
+        judge_rate=fmean(judged),
+        human_rate=fmean(labels),
+        over_credit=fmean(over_credited) if over_credited else None,
+        under_credit=fmean(under_credited) if under_credited else None,
     )
 
 
-def _about_labels(used: set[Hashable], labels: Sequence[SheetLabel]) -> list[Finding]:
-    findings = []
-    drawn = {(label.system, label.task_id, label.repeat, label.criterion_id) for label in labels if label.item}
-    if chosen := len(used - drawn):
+def _compare_judges(verdicts: Sequence[VerdictWithLabel]) -> tuple[list[McNemarTest], PanelAccuracy | None]:
+    by_judge: dict[str, dict[Hashable, bool]] = defaultdict(dict)
+    by_item: dict[Hashable, list[bool]] = defaultdict(list)
+    for verdict in verdicts:
+        by_judge[verdict.judge][verdict.item] = verdict.correct
+        by_item[verdict.item].append(verdict.correct)
+    majority_correct = {item: fmean(correct) > 0.5 for item, correct in by_item.items()}
+    return mcnemar_tests(by_judge), panel_accuracy(by_judge, majority_correct)
+
+
+def _not_random_findings(on_criteria: Sequence[VerdictWithLabel], labels: Sequence[SheetLabel]) -> Iterator[Finding]:
+    used = {verdict.item for verdict in on_criteria}
+    sampled = {(label.system, AnswerId.of(label), label.criterion_id) for label in labels if label.item}
+    if not_sampled := len(used - sampled):
         text = (
-            f"{chosen} of {count(len(used), 'label')} on criteria did not come from a blind sample. "
+            f"{not_sampled} of {count(len(used), 'label')} on criteria did not come from a blind sample. "
             "If they were picked as doubtful, the judge looks worse than it is."
         )
-        findings.append(Finding(level="caution", check="not-random", text=text, next=DRAW))
-    people: dict[str, dict[str, bool]] = defaultdict(dict)
+        yield Finding(level="caution", check="not-random", text=text, next=_GET_LABELS)
+
+
+def _between_people_findings(labels: Sequence[SheetLabel]) -> Iterator[Finding]:
+    by_item: dict[str, dict[str, bool]] = defaultdict(dict)
     for label in labels:
         if label.item:
-            people[label.item][label.by] = label.value
-    units = [list(each.values()) for each in people.values() if len(each) > 1]
-    if len(units) >= trust.FEWEST_LABELS:
+            by_item[label.item][label.by] = label.value
+    shared = [list(by_person.values()) for by_person in by_item.values() if len(by_person) > 1]
+    if len(shared) >= MIN_LABELS:
         text = (
-            f"People agree with each other on {percent(pair_agreement(units))}% of {len(units)} items (alpha "
-            f"{decimal(krippendorff_alpha(units))}), about the most to ask of a judge. The latest label counts."
+            f"People agree with each other on {percent(pair_agreement(shared))}% of {len(shared)} items (alpha "
+            f"{decimal(krippendorff_alpha(shared))}), about the most to expect of a judge. The latest label counts."
         )
-        findings.append(Finding(level="ok", check="human-agreement", text=text))
-    return findings
+        yield Finding(level="ok", check="human-agreement", text=text)
+
+
+def _agreement_table(rows: Sequence[HumanAgreement]) -> SectionTable:
+    rate_headers = ("agreement", "judge: yes", "people: yes", "over-credits", "under-credits")
+    cells = [
+        (
+            row.judge,
+            group_title(row.group),
+            row.labels,
+            interval(row.kappa, as_percent=False),
+            *map(percent, (row.agreement, row.judge_rate, row.human_rate, row.over_credit, row.under_credit)),
+        )
+        for row in rows
+    ]
+    note = "These describe the labelled verdicts. A sample favours heavy criteria, and leaves out cells of equal text."
+    return section_table("Agreement with people", ("judge", "group", "labels", "kappa", *rate_headers), cells, note)

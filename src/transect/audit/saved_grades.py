@@ -1,4 +1,4 @@
-"""A results folder as the audits see it: each judge's own verdicts and scores, apart from any person's."""
+"""A results folder as the audits need it: a `Tally`, plus each judge's own verdicts before any person's override."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -6,162 +6,230 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from statistics import fmean
+from typing import NamedTuple, assert_never
 
 from transect.errors import InputError
-from transect.kinds import RANKING_METRIC
-from transect.records import Benchmark, CellVerdict, Criterion, Grade, Rubric, TaskKind, Verdict
-from transect.rubrics.score import rubric_metrics
+from transect.kinds import KINDS
+from transect.records import AnswerId, Benchmark, CellVerdict, Criterion, Grade, Rubric, TaskKind, Verdict
+from transect.rubrics.score import JudgePass, deciding_verdicts, person_overrides, rubric_metrics, share_met
+from transect.score.tally import Tally
 from transect.store.results import SCORING, SavedSystem, find_systems
 
-Key = tuple[str, int]  # a task and a repeat
-UNNAMED, RULES = "the judge", "rules alone"
+UNNAMED_JUDGE = "the judge"
+RULES_ALONE = "rules alone"  # takes a judge's place for tables that no judge saw
+
+# The names of groups of criteria are values in --json, so they stay as released. `group_title` gives their wording.
+_POSITIVE_GROUP = "sign: merits"
+_NEGATIVE_GROUP = "sign: faults"
+NEGATIVE_GROUP_SUFFIX = " (faults)"
 
 
 @dataclass
-class Marked:
-    """One graded answer."""
+class AuditedAnswer:
+    """One graded answer. A table has only `grade`, `scores` and `overridden`."""
 
     grade: Grade  # without its verdicts
+    scores: dict[str, list[float]] = field(default_factory=dict)  # judge -> the ranking metric in each pass
     passes: dict[str, list[dict[str, bool]]] = field(default_factory=dict)  # judge -> pass -> criterion -> met
-    scores: dict[str, list[float]] = field(default_factory=dict)  # judge -> pass -> the ranking metric
-    people: dict[str, bool] = field(default_factory=dict)  # criterion -> met
-    overridden: int = 0  # criteria or cells that a person decided
+    overrides: dict[str, bool] = field(default_factory=dict)  # people's verdicts: criterion -> met
+    final_met: dict[str, float] = field(default_factory=dict)  # how often each criterion is met, after overrides
+    overridden: int = 0  # how many criteria or cells a person decided
 
-    def met(self, judge: str | None = None) -> dict[str, float]:
-        """How often each criterion was met, over one judge's passes or over the whole panel."""
+    def judged_met(self, judge: str | None = None) -> dict[str, float]:
+        """How often each criterion is met in one judge's passes, or in the whole panel's, ignoring overrides."""
         panel = list(self.passes.values()) if judge is None else [self.passes[judge]]
         shares: dict[str, float] = defaultdict(float)
-        for sheets in panel:
-            for sheet in sheets:
-                for name, met in sheet.items():
-                    shares[name] += met / len(sheets) / len(panel)
-        return {name: round(share, 9) for name, share in shares.items()}
+        for passes in panel:
+            for verdicts in passes:
+                for criterion_id, met in verdicts.items():
+                    shares[criterion_id] += met / len(passes) / len(panel)
+        return {criterion_id: round(share, 9) for criterion_id, share in shares.items()}
 
-    def said(self, judge: str | None = None) -> dict[str, bool]:
-        """The majority on each criterion. The first verdict breaks a tie."""
-        first = next(iter(self.passes.values()), [{}])[0] if judge is None else self.passes[judge][0]
-        return {name: first.get(name, False) if met == 0.5 else met > 0.5 for name, met in self.met(judge).items()}
+    def majority(self, judge: str | None = None) -> dict[str, bool]:
+        """The majority verdict on each criterion, of one judge or of the panel. The first pass breaks a tie."""
+        first_pass = next(iter(self.passes.values()), [{}])[0] if judge is None else self.passes[judge][0]
+        return {
+            criterion_id: first_pass.get(criterion_id, False) if share == 0.5 else share > 0.5
+            for criterion_id, share in self.judged_met(judge).items()
+        }
 
     def score(self, judge: str | None = None) -> float:
+        """The ranking metric by one judge's verdicts, or the mean over the panel."""
         return fmean(map(fmean, self.scores.values())) if judge is None else fmean(self.scores[judge])
 
 
-class Graded:
-    """One system. Tasks with a failure are left out, as they are of every mean."""
+class AnswerInfo(NamedTuple):
+    """What the tests of bias need to know about an answer's text."""
+
+    model: str  # that wrote it, or else the system's name
+    length: int
+
+
+class AuditedSystem:
+    """One system's graded answers. Like every mean, it leaves out the tasks that have a failure."""
 
     def __init__(self, saved: SavedSystem, benchmark: Benchmark | None) -> None:
-        self.saved, self.name, self.benchmark = saved, saved.name, benchmark
+        self.saved = saved
+        self.name = saved.name
         self.signature = saved.scoring.signature
-        self.models: dict[str, Counter[str]] = defaultdict(Counter)  # the models that really answered for each judge
-        self.failed: set[str] = set()
-        self._hashes: dict[str, str] = {}
-        found = {}
-        for grade in saved.grades():
-            if grade.failure:
-                self.failed.add(grade.task_id)
-            else:
-                found[grade.task_id, grade.repeat] = self._report(grade) if grade.kind == "deep" else self._table(grade)
-        self.marks = {key: found[key] for key in sorted(found) if key[0] not in self.failed}
+        self.benchmark = benchmark  # None if it is sealed
+        self.tally = Tally(saved)
+        self.served_by: dict[str, Counter[str]] = defaultdict(Counter)  # the models that really answered for a judge
+        self._task_hashes: dict[str, str] = {}
+        answers = {
+            AnswerId.of(grade): self._audited(grade) for grade in saved.grades() if grade.task_id in self.tally.graded
+        }
+        self.answers = {answer_id: answers[answer_id] for answer_id in sorted(answers)}
 
-    def of_kind(self, kind: TaskKind) -> dict[Key, Marked]:
+    def of_kind(self, kind: TaskKind) -> dict[AnswerId, AuditedAnswer]:
         """The answers of one kind that a judge or the rules scored."""
-        return {key: mark for key, mark in self.marks.items() if mark.grade.kind == kind and mark.scores}
+        return {
+            answer_id: answer
+            for answer_id, answer in self.answers.items()
+            if answer.grade.kind == kind and answer.scores
+        }
 
-    def rubric(self, task: str) -> Rubric | None:
-        gold = self.benchmark.by_id[task].gold if self.benchmark else None
+    def task_scores(self, kind: TaskKind) -> dict[str, float]:
+        """Each task's ranking metric as the leaderboard has it, in the order of the task ids."""
+        return dict(sorted(self.tally.scores(KINDS[kind].ranking_metric).items()))
+
+    def rubric(self, task_id: str) -> Rubric | None:
+        """None for a task that has no rubric, and for a sealed benchmark."""
+        gold = self.benchmark.by_id[task_id].gold if self.benchmark else None
         return gold if isinstance(gold, Rubric) else None
 
-    def task_hash(self, task: str) -> str:
-        if task not in self._hashes:
-            self._hashes[task] = self.benchmark.by_id[task].content_hash if self.benchmark else ""
-        return self._hashes[task]
-
-    def criteria(self, task: str) -> dict[str, Criterion]:
-        rubric = self.rubric(task)
+    def criteria(self, task_id: str) -> dict[str, Criterion]:
+        """The criteria of `rubric`, by id."""
+        rubric = self.rubric(task_id)
         return {criterion.id: criterion for criterion in rubric.criteria} if rubric else {}
 
+    def task_hash(self, task_id: str) -> str:
+        """The task's content hash, or "" for a sealed benchmark."""
+        if task_id not in self._task_hashes:
+            self._task_hashes[task_id] = self.benchmark.by_id[task_id].content_hash if self.benchmark else ""
+        return self._task_hashes[task_id]
+
     def table_grades(self) -> Iterator[Grade]:
-        """With their cells, which are too many to keep in memory."""
-        return (g for g in self.saved.grades() if g.kind == "wide" and (g.task_id, g.repeat) in self.marks)
+        """The tables' grades with their cells, read again from disk because they are too many to keep in memory."""
+        return (grade for grade in self.saved.grades() if grade.kind == "wide" and AnswerId.of(grade) in self.answers)
 
     @cached_property
-    def authors(self) -> dict[Key, tuple[str, int]]:
-        """The model that wrote each answer (else the system's name), and the answer's length."""
-        return {(a.task_id, a.repeat): (a.model or self.name, len(a.response)) for a in self.saved.answers()}
+    def answer_info(self) -> dict[AnswerId, AnswerInfo]:
+        """For each answer whose text was saved. Results that were scored from verdicts alone have none."""
+        return {
+            AnswerId.of(answer): AnswerInfo(answer.model or self.name, len(answer.response))
+            for answer in self.saved.answers()
+        }
 
-    def _report(self, grade: Grade) -> Marked:
-        mark, rubric = Marked(grade.replace(verdicts=())), self.rubric(grade.task_id)
-        sheets: dict[tuple[str, int], dict[str, bool]] = defaultdict(dict)
-        for verdict in grade.verdicts:
-            assert isinstance(verdict, Verdict)
-            if verdict.person:
-                mark.people[verdict.criterion_id] = verdict.met
-                continue
-            sheets[verdict.judge or UNNAMED, verdict.pass_][verdict.criterion_id] = verdict.met
-            if verdict.model:
-                self.models[verdict.judge or UNNAMED][verdict.model] += 1
-        mark.overridden = len(mark.people)
-        for (judge, _), met in sheets.items():
-            mark.passes.setdefault(judge, []).append(met)
-            if rubric:  # a judge may never have been asked what a person had settled
-                mark.scores.setdefault(judge, []).append(rubric_metrics(rubric, mark.people | met)["score"])
-        if not rubric:  # the results of a sealed benchmark keep scores only
-            judges = [judge or UNNAMED for judge in self.signature.panel("deep")] or [UNNAMED]
-            mark.scores = {judge: [grade.judge_metrics.get(judge, grade.metrics)["score"]] for judge in judges}
-        if "empty-report" in grade.flags:  # no judge was asked, so its verdicts would only flatter their agreement
-            mark.passes, mark.scores = {}, {judge: [0.0] * len(scores) for judge, scores in mark.scores.items()}
-        return mark
+    def _audited(self, grade: Grade) -> AuditedAnswer:
+        match grade.kind:
+            case "deep":
+                return self._audited_report(grade)
+            case "wide":
+                scores = self._saved_scores(grade, RULES_ALONE)
+                overridden = sum(cell.person for cell in grade.verdicts)
+                return AuditedAnswer(grade.replace(verdicts=()), scores, overridden=overridden)
+            case _:
+                assert_never(grade.kind)
 
-    def _table(self, grade: Grade) -> Marked:
-        judges = self.signature.panel("wide") or (RULES,)
-        scores = {judge: [grade.judge_metrics.get(judge, grade.metrics)[RANKING_METRIC["wide"]]] for judge in judges}
-        return Marked(grade.replace(verdicts=()), scores=scores, overridden=sum(v.person for v in grade.verdicts))
+    def _audited_report(self, grade: Grade) -> AuditedAnswer:
+        verdicts = [verdict for verdict in grade.verdicts if isinstance(verdict, Verdict)]
+        overrides = person_overrides(verdicts)
+        passes = _judge_passes(verdicts)
+        for verdict in verdicts:
+            if verdict.model and not verdict.person:
+                self.served_by[verdict.judge or UNNAMED_JUDGE][verdict.model] += 1
+
+        if rubric := self.rubric(grade.task_id):
+            # The judge's own verdict wins here. An override only fills in what the judge was never asked.
+            scores = {
+                judge: [rubric_metrics(rubric, overrides | met)["score"] for met in judge_passes]
+                for judge, judge_passes in passes.items()
+            }
+        else:  # the results of a sealed benchmark keep only scores
+            scores = self._saved_scores(grade, UNNAMED_JUDGE)
+
+        if "empty-report" in grade.flags:  # no judge was asked, so its verdicts would inflate their agreement
+            passes = {}
+            verdicts = [verdict for verdict in verdicts if verdict.person]
+            scores = {judge: [0.0] * len(pass_scores) for judge, pass_scores in scores.items()}
+        final_met = {
+            criterion_id: round(share_met(deciding), 9)
+            for criterion_id, deciding in deciding_verdicts(verdicts).items()
+        }
+        return AuditedAnswer(grade.replace(verdicts=()), scores, passes, overrides, final_met, len(overrides))
+
+    def _saved_scores(self, grade: Grade, default_judge: str) -> dict[str, list[float]]:
+        """Each judge's score as the grade records it, as a single pass."""
+        metric = KINDS[grade.kind].ranking_metric
+        judges = [judge or default_judge for judge in self.signature.panel(grade.kind)] or [default_judge]
+        return {judge: [grade.judge_metrics.get(judge, grade.metrics)[metric]] for judge in judges}
 
 
-def load_graded(folder: Path, only: Sequence[str] = ()) -> list[Graded]:
-    found = find_systems(folder)
-    names = [saved.name for saved in found]
+def _judge_passes(verdicts: Sequence[Verdict]) -> dict[str, list[dict[str, bool]]]:
+    by_pass: dict[JudgePass, dict[str, bool]] = defaultdict(dict)
+    for verdict in verdicts:
+        if not verdict.person:
+            by_pass[verdict.judge or UNNAMED_JUDGE, verdict.pass_][verdict.criterion_id] = verdict.met
+    by_judge: dict[str, list[dict[str, bool]]] = {}
+    for (judge, _), met in by_pass.items():
+        by_judge.setdefault(judge, []).append(met)
+    return by_judge
+
+
+def load_systems(folder: Path, only: Sequence[str] = ()) -> list[AuditedSystem]:
+    """The systems of a results folder, or `only` those with these names."""
+    saved_systems = find_systems(folder)
+    names = [saved.name for saved in saved_systems]
     for name in only:
         if name not in names:
             raise InputError(f"there is no system {name!r}", path=folder, remedy=f"Use one of: {', '.join(names)}.")
     benchmarks: dict[tuple[str, str, bool], Benchmark | None] = {}
     systems = []
-    for saved in found:
-        if not only or saved.name in only:
-            # Copies of one benchmark may hold a table's rows in different orders, and grades go by row number.
-            wide = any(facets.get("kind") == "wide" for facets in saved.scoring.facets.values())
-            key = (saved.name if wide else "", saved.scoring.signature.benchmark, saved.scoring.sealed)
-            if key not in benchmarks:
-                benchmarks[key] = saved.benchmark()
-            systems.append(Graded(saved, benchmarks[key]))
+    for saved in saved_systems:
+        if only and saved.name not in only:
+            continue
+        # Systems share one loaded benchmark unless it has tables: two copies may hold a table's rows in different
+        # orders, and grades refer to rows by number.
+        has_tables = any(facets.get("kind") == "wide" for facets in saved.scoring.facets.values())
+        key = (saved.name if has_tables else "", saved.scoring.signature.benchmark, saved.scoring.sealed)
+        if key not in benchmarks:
+            benchmarks[key] = saved.benchmark()
+        systems.append(AuditedSystem(saved, benchmarks[key]))
     return systems
 
 
 def results_root(folder: Path) -> Path:
-    """The results folder that holds the labels and the audit, when `folder` may be one system's."""
+    """The results folder, which holds the labels and the samples. `folder` may be that or one system's folder in it."""
     return folder.resolve().parent if (folder / SCORING).is_file() else folder
 
 
-def judges_of(systems: Sequence[Graded], kind: TaskKind) -> list[str]:
-    return sorted({judge for system in systems for mark in system.of_kind(kind).values() for judge in mark.scores})
+def judges_of(systems: Sequence[AuditedSystem], kind: TaskKind) -> list[str]:
+    """The names of all judges that scored an answer of this kind, sorted."""
+    return sorted({judge for system in systems for answer in system.of_kind(kind).values() for judge in answer.scores})
 
 
-def open_benchmark(system: Graded, purpose: str) -> Benchmark:
+def unsealed_benchmark(system: AuditedSystem, purpose: str) -> Benchmark:
+    """The system's benchmark. If it is sealed, raises an InputError that starts with `purpose`."""
     if system.benchmark is None:
-        raise InputError(
-            f"{purpose} needs the gold, and these results are of a sealed benchmark",
-            path=system.saved.folder,
-            remedy="Score against the open benchmark.",
-        )
+        problem = f"{purpose} needs the gold, and these results are of a sealed benchmark"
+        raise InputError(problem, path=system.saved.folder, remedy="Score against the unsealed benchmark.")
     return system.benchmark
 
 
-def is_open(cell: CellVerdict) -> bool:
-    """Whether two graders could differ on a cell. Equal texts and blanks leave nothing to decide."""
+def needs_judgement(cell: CellVerdict) -> bool:
+    """Whether two graders could disagree on a cell. Equal texts and blanks leave nothing to decide."""
     return cell.status in ("right", "wrong") and cell.answer.strip() not in ("", cell.gold.strip())
 
 
 def criterion_groups(criterion: Criterion) -> tuple[str, ...]:
-    """The slices in which agreement is reported."""
-    sign = "sign: faults" if criterion.weight < 0 else "sign: merits"
+    """The groups for which agreement is reported separately: the criterion's sign, and its axis if it has one."""
+    sign = _NEGATIVE_GROUP if criterion.weight < 0 else _POSITIVE_GROUP
     return (sign, f"axis: {criterion.axis}") if criterion.axis else (sign,)
+
+
+def group_title(group: str) -> str:
+    """A group's name for a reader."""
+    if group.endswith(NEGATIVE_GROUP_SUFFIX):
+        return f"{group.removesuffix(NEGATIVE_GROUP_SUFFIX)} (negative)"
+    return {_POSITIVE_GROUP: "positive criteria", _NEGATIVE_GROUP: "negative criteria"}.get(group, group)

@@ -1,45 +1,68 @@
-"""Pairs of answers for a person to choose between, blind."""
+"""The blind sheet on which a person chooses between two answers."""
 
 import random
 from collections.abc import Mapping
 from pathlib import Path
 
-from transect.audit.pairwise.files import Pair, Side
+from transect.audit.pairwise.files import Pair, Winner
 from transect.errors import InputError
-from transect.review.sheet import ITEM, LABEL, NOTE, Sheet, opaque, read_choices
+from transect.review.sheet import ITEM, LABEL, NOTE, PageQuestion, Sheet, opaque_id, read_choices
 
-_CHOICES = {"first": 0, "1": 0, "second": 1, "2": 1, "tie": 2, "equal": 2, "same": 2}
-_ASK = "Which answer serves the prompt better? Write first, second or tie."
+_HEADER = (ITEM, LABEL, NOTE, "ask", "prompt", "first", "second")
+_CHOICES = ("first", "second", "tie")
+_ACCEPTED_LABELS = {choice: choice for choice in _CHOICES} | {
+    "1": "first",
+    "2": "second",
+    "equal": "tie",
+    "same": "tie",
+}
+_QUESTION = PageQuestion("pair", "Which answer serves the prompt better?")
+_INSTRUCTION = "Write first, second or tie"
 
 
 def pair_sheet(pairs: Mapping[str, Pair], size: int, seed: int = 0) -> Sheet:
-    """A random sample in random order, with neither the systems' names nor any verdict."""
-    readable = [pair for pair in pairs.values() if pair.a or pair.b]
-    if not readable:
+    """A random sample of the pairs in random order, with neither the systems' names nor any verdict."""
+    with_text = [pair for pair in pairs.values() if pair.a or pair.b]
+    if not with_text:
         raise InputError("no item has the texts of its answers", remedy="Give each item the fields a and b.")
-    rows = []
-    for pair in random.Random(seed).sample(readable, min(size, len(readable))):
-        first, second = (getattr(pair, side) for side in _sides(pair)[:2])
-        shown = {"ask": _ASK, "prompt": pair.prompt, "first": first, "second": second}
-        rows.append({ITEM: _item(pair), LABEL: "", NOTE: ""} | shown)
-    return Sheet(tuple(rows[0]), rows, ("first", "second", "tie"))
+    rows = [_row(pair) for pair in random.Random(seed).sample(with_text, min(size, len(with_text)))]
+    return Sheet(_HEADER, rows, _CHOICES, questions={row[ITEM]: _QUESTION for row in rows})
 
 
 def with_labels(pairs: Mapping[str, Pair], path: Path) -> dict[str, Pair]:
-    """The items, with one more person's choices from a filled sheet."""
-    items = {_item(pair): pair for pair in pairs.values()}
+    """The pairs, with one more person's choices added from a filled sheet."""
+    by_item = {_item_id(pair): pair for pair in pairs.values()}
     labelled = dict(pairs)
-    for item, (choice, _) in read_choices(path, items, _CHOICES, "Write first, second or tie").items():
-        pair = items[item]
-        labelled[pair.item_id] = pair.replace(human=(*pair.human, _sides(pair)[choice]))
+    for item, (choice, _) in read_choices(path, by_item, _ACCEPTED_LABELS, _INSTRUCTION).items():
+        pair = by_item[item]
+        labelled[pair.item_id] = pair.replace(human=(*pair.human, _winner(pair, choice)))
     return labelled
 
 
-def _item(pair: Pair) -> str:
-    return opaque("pair", pair.item_id, pair.a, pair.b)
+def _row(pair: Pair) -> dict[str, str]:
+    first, second = (pair.a, pair.b) if _a_is_first(pair) else (pair.b, pair.a)
+    return {
+        ITEM: _item_id(pair),
+        LABEL: "",
+        NOTE: "",
+        "ask": f"{_QUESTION.text} {_INSTRUCTION}.",
+        "prompt": pair.prompt,
+        "first": first,
+        "second": second,
+    }
 
 
-def _sides(pair: Pair) -> tuple[Side, Side, Side]:
-    """What first, second and tie stand for. It follows from the item, so no key has to be kept beside the sheet."""
-    coin = random.Random(opaque("side", pair.item_id, pair.a, pair.b))  # not from the sheet's id, which people see
-    return ("a", "b", "tie") if coin.random() < 0.5 else ("b", "a", "tie")
+def _winner(pair: Pair, choice: str) -> Winner:
+    if choice == "tie":
+        return "tie"
+    return "a" if (choice == "first") == _a_is_first(pair) else "b"
+
+
+def _item_id(pair: Pair) -> str:
+    return opaque_id("pair", pair.item_id, pair.a, pair.b)
+
+
+def _a_is_first(pair: Pair) -> bool:
+    """Random, but determined by the pair, so that no key has to be kept beside the sheet."""
+    seed = opaque_id("side", pair.item_id, pair.a, pair.b)  # not the item's id in the sheet, which people see
+    return random.Random(seed).random() < 0.5

@@ -1,161 +1,206 @@
-"""Sets two gradings of the same answers side by side: two judges of one folder, or two folders."""
+"""Lines up two gradings of the same answers: two judges in one results folder, or two folders."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import combinations
+from typing import assert_never
 
 from transect.audit.findings import Finding, Section
-from transect.audit.judge_change.measure import (
-    Change,
-    Describe,
-    Mark,
-    Part,
-    change_findings,
-    change_tables,
-    measure_change,
-)
-from transect.audit.saved_grades import RULES, Graded, Key, is_open, judges_of
-from transect.display import count, some
+from transect.audit.judge_change.findings import change_section
+from transect.audit.judge_change.measure import AnswerGrading, Grading, SubjectLookup, VerdictSubject, measure_change
+from transect.audit.saved_grades import NEGATIVE_GROUP_SUFFIX, RULES_ALONE, AuditedSystem, judges_of, needs_judgement
+from transect.display import count, first_few
 from transect.errors import InputError
-from transect.kinds import RANKING_METRIC, differences
-from transect.records import CellVerdict, TaskKind, digest
+from transect.kinds import RANKING_METRIC, signature_differences
+from transect.records import AnswerId, CellVerdict, Grade, Rubric, TaskKind, digest
+from transect.rubrics.score import positive_weight
+
+_SystemPair = tuple[AuditedSystem, AuditedSystem]  # one system, as each of two folders has it
 
 
-def change_of_judge(systems: Sequence[Graded]) -> Section:
-    """Each of a folder's judges against each other one. For tables, the rules alone count as one more."""
+def compare_judges(systems: Sequence[AuditedSystem]) -> Section:
+    """Each of a folder's judges against each other one. For tables, the rules alone count as one more judge."""
     changes = []
     for kind, metric in RANKING_METRIC.items():
-        views = {judge: {s.name: _by_judge(s, kind, judge) for s in systems} for judge in judges_of(systems, kind)}
-        if kind == "wide" and views and RULES not in views:
-            views = {RULES: {system.name: _by_rules(system) for system in systems}} | views
-        for first, second in combinations(views, 2):
-            changes.append(
-                measure_change((first, second), metric, views[first], views[second], _describer(systems, kind))
-            )
-    section = _section("judges-change", "A change of judge", [change for change in changes if change])
-    judges = judges_of(systems, "deep")
-    if not judges or any(change and change.metric == RANKING_METRIC["deep"] for change in changes):
+        gradings = _gradings_by_judge(systems, kind)
+        subject_of = _subject_lookup(systems, kind)
+        for first, second in combinations(gradings, 2):
+            if change := measure_change((first, second), metric, gradings[first], gradings[second], subject_of):
+                changes.append(change)
+    section = change_section("judges-change", "A change of judge", changes)
+
+    report_judges = judges_of(systems, "deep")
+    if not report_judges or any(change.metric == RANKING_METRIC["deep"] for change in changes):
         return section
     text = "One judge graded each report, so how far another would move the scores cannot be computed."
     remedy = "Score again with a second --judge, from another family of models."
-    if len(judges) > 1:
+    if len(report_judges) > 1:
         remedy = "If these are verdicts on the same answers, give them the same `system` or file name, and score again."
-    lone = Finding(level="unknown", check="one-judge", text=text, next=remedy)
-    return section.replace(findings=(*section.findings, lone))
+    one_judge = Finding(level="unknown", check="one-judge", text=text, next=remedy)
+    return section.replace(findings=(*section.findings, one_judge))
 
 
-def change_of_folder(before: Sequence[Graded], after: Sequence[Graded], names: tuple[str, str]) -> Section:
-    """Answers count only where both folders graded the very same text."""
-    others = {system.name: system for system in after}
-    twins = [(system, others[system.name]) for system in before if system.name in others]
-    if len(before) == len(after) == 1:  # verdict files name their systems, so one system may go by two names
-        twins = [(before[0], after[0])]
-    if not twins:
+def _gradings_by_judge(systems: Sequence[AuditedSystem], kind: TaskKind) -> dict[str, Grading]:
+    judges = judges_of(systems, kind)
+    gradings: dict[str, Grading] = {}
+    if kind == "wide" and judges and RULES_ALONE not in judges:
+        gradings[RULES_ALONE] = {system.name: _graded_by_rules(system) for system in systems}
+    for judge in judges:
+        gradings[judge] = {system.name: _graded_by_judge(system, kind, judge) for system in systems}
+    return gradings
+
+
+def _graded_by_judge(system: AuditedSystem, kind: TaskKind, judge: str) -> dict[AnswerId, AnswerGrading]:
+    return {
+        answer_id: AnswerGrading(answer.score(judge), answer.judged_met(judge) if judge in answer.passes else {})
+        for answer_id, answer in system.of_kind(kind).items()
+        if judge in answer.scores
+    }
+
+
+def _graded_by_rules(system: AuditedSystem) -> dict[AnswerId, AnswerGrading]:
+    return {
+        answer_id: AnswerGrading((answer.grade.rule_metrics or answer.grade.metrics)[RANKING_METRIC["wide"]], {})
+        for answer_id, answer in system.of_kind("wide").items()
+    }
+
+
+def compare_folders(before: Sequence[AuditedSystem], after: Sequence[AuditedSystem], names: tuple[str, str]) -> Section:
+    """Compare the systems of two results folders, called `names`, on the answers whose text is the same in both."""
+    pairs = _pair_systems(before, after)
+    if not pairs:
         remedy = "Score the same answers, under the same names, into both."
         raise InputError(f"{names[0]} and {names[1]} have no system in common", remedy=remedy)
-    changes, findings, rewritten = [], [], 0
+    changes = []
+    findings = []
+    rewritten = 0
     for kind, metric in RANKING_METRIC.items():
-        old: dict[str, dict[Key, Mark]] = {}
-        new: dict[str, dict[Key, Mark]] = {}
-        for first, second in twins:
-            was, now = _whole(first, kind), _whole(second, kind)
-            both = [key for key in was if key in now]
-            same = [key for key in both if _same_answer(first, second, key)]
-            rewritten += len(both) - len(same)
-            old[first.name], new[first.name] = ({key: side[key] for key in same} for side in (was, now))
-        if change := measure_change(names, metric, old, new, _describer(before, kind)):
+        old, new, left_out = _same_answers(pairs, kind)
+        rewritten += left_out
+        if change := measure_change(names, metric, old, new, _subject_lookup(before, kind)):
             changes.append(change)
-            findings.append(_what_differs(twins, kind))
+            findings.append(_signature_finding(pairs, kind))
     if not changes:
         remedy = "To compare different answers, use `transect compare`."
         raise InputError(f"{names[0]} and {names[1]} have no graded answer in common", remedy=remedy)
     if rewritten:
         text = f"Left out: {count(rewritten, 'answer')} whose text differs between the two folders."
         findings.append(Finding(level="caution", check="answers-differ", text=text))
-    if alone := [system.name for system in (*before, *after) if not any(system in twin for twin in twins)]:
-        text = f"Left out, being in only one of the two folders: {some(alone)}."
-        findings.append(Finding(level="caution", check="unpaired", text=text))
-    first, second = twins[0]
-    if first.name != second.name and not (first.authors and second.authors):
-        text = f"{first.name} and {second.name} are taken to be the same answers: without their text, nothing shows it."
-        remedy = "If they are two systems, use `transect compare`."
-        findings.append(Finding(level="caution", check="answers-unseen", text=text, next=remedy))
-    section = _section(f"change:{names[0]}", f"The same answers in {names[0]} and {names[1]}", changes)
+    findings += _pairing_findings([*before, *after], pairs)
+    section = change_section(f"change:{names[0]}", f"The same answers in {names[0]} and {names[1]}", changes)
     return section.replace(findings=(*findings, *section.findings))
 
 
-def _section(name: str, title: str, changes: Sequence[Change]) -> Section:
-    return Section(
-        name=name,
-        title=title,
-        findings=tuple(finding for change in changes for finding in change_findings(change)),
-        tables=tuple(table for change in changes for table in change_tables(change)),
-        figures={"changes": [change.model_dump(mode="json") for change in changes]},
-    )
+def _pair_systems(before: Sequence[AuditedSystem], after: Sequence[AuditedSystem]) -> list[_SystemPair]:
+    if len(before) == len(after) == 1:  # a system is named after its verdicts file, so its two names may differ
+        return [(before[0], after[0])]
+    by_name = {system.name: system for system in after}
+    return [(system, by_name[system.name]) for system in before if system.name in by_name]
 
 
-def _what_differs(twins: Sequence[tuple[Graded, Graded]], kind: TaskKind) -> Finding:
-    found = {name: pair for a, b in twins for name, pair in differences(a.signature, b.signature, kind).items()}
-    listed = "; ".join(f"{name} ({one} against {other})" for name, (one, other) in found.items())
-    if not found and any("" in system.signature.panel(kind) for system, _ in twins):
-        text = "The saved verdicts name no judge, so the signatures cannot tell these two gradings apart."
-        return Finding(level="caution", check="differs", text=text, next="Give each verdict a `judge` field.")
-    if not found:
-        text = f"The {kind} signatures are equal, so any change is the judge's own noise or a person's correction."
-        return Finding(level="ok", check="differs", text=text)
-    if "bench" in found or len(found) > 1:
-        text = f"The {kind} signatures differ in {listed}."
-        return Finding(
-            level="caution", check="differs", text=text, next="To find the cause, change one thing at a time."
-        )
-    return Finding(level="ok", check="differs", text=f"The {kind} signatures differ only in {listed}.")
+def _same_answers(pairs: Sequence[_SystemPair], kind: TaskKind) -> tuple[Grading, Grading, int]:
+    """Both gradings of the answers whose text is the same, and the number of answers whose text differs."""
+    old, new = {}, {}
+    rewritten = 0
+    for first, second in pairs:
+        graded_first, graded_second = _graded_by_panel(first, kind), _graded_by_panel(second, kind)
+        in_both = [answer_id for answer_id in graded_first if answer_id in graded_second]
+        same = [answer_id for answer_id in in_both if _same_text(first, second, answer_id)]
+        rewritten += len(in_both) - len(same)
+        old[first.name] = {answer_id: graded_first[answer_id] for answer_id in same}
+        new[first.name] = {answer_id: graded_second[answer_id] for answer_id in same}
+    return old, new, rewritten
 
 
-def _same_answer(first: Graded, second: Graded, key: Key) -> bool:
-    hashes = {system.marks[key].grade.answer_hash for system in (first, second)}
+def _same_text(first: AuditedSystem, second: AuditedSystem, answer_id: AnswerId) -> bool:
+    """An answer that was scored from verdicts alone has no hash, and is assumed to be the same."""
+    hashes = {system.answers[answer_id].grade.answer_hash for system in (first, second)}
     return len(hashes - {""}) < 2
 
 
-def _by_judge(system: Graded, kind: TaskKind, judge: str) -> dict[Key, Mark]:
-    marks = system.of_kind(kind).items()
+def _graded_by_panel(system: AuditedSystem, kind: TaskKind) -> dict[AnswerId, AnswerGrading]:
+    answers = system.of_kind(kind)
+    if not answers:
+        return {}
+    match kind:
+        case "deep":
+            verdicts = {answer_id: answer.judged_met() for answer_id, answer in answers.items()}
+        case "wide":
+            verdicts = {AnswerId.of(grade): _cell_verdicts(grade) for grade in system.table_grades()}
+        case _:
+            assert_never(kind)
+    return {answer_id: AnswerGrading(answers[answer_id].score(), verdicts[answer_id]) for answer_id in verdicts}
+
+
+def _cell_verdicts(grade: Grade) -> dict[str, float]:
+    """Keyed "HASH:COLUMN" by the cells' texts, since two copies of a gold table may order its rows differently."""
     return {
-        key: Mark(m.score(judge), m.met(judge) if judge in m.passes else {}) for key, m in marks if judge in m.scores
+        f"{digest(repr((cell.gold, cell.answer)))}:{cell.column}": float(cell.status == "right")
+        for cell in grade.verdicts
+        if isinstance(cell, CellVerdict) and needs_judgement(cell) and not cell.person
     }
 
 
-def _by_rules(system: Graded) -> dict[Key, Mark]:
-    grades = {key: mark.grade for key, mark in system.of_kind("wide").items()}
-    return {key: Mark((grade.rule_metrics or grade.metrics)["row_f1"], {}) for key, grade in grades.items()}
+def _signature_finding(pairs: Sequence[_SystemPair], kind: TaskKind) -> Finding:
+    differences: dict[str, tuple[str, str]] = {}
+    for first, second in pairs:
+        differences |= signature_differences(first.signature, second.signature, kind)
+    if not differences and any("" in first.signature.panel(kind) for first, _ in pairs):
+        text = "The saved verdicts name no judge, so the signatures cannot tell these two gradings apart."
+        return Finding(level="caution", check="differs", text=text, next="Give each verdict a `judge` field.")
+    if not differences:
+        text = f"The {kind} signatures are equal, so any change is the judge's own noise or a person's correction."
+        return Finding(level="ok", check="differs", text=text)
+    listed = "; ".join(f"{name} ({one} against {other})" for name, (one, other) in differences.items())
+    if "bench" in differences or len(differences) > 1:
+        remedy = "To find the cause, change one thing at a time."
+        return Finding(level="caution", check="differs", text=f"The {kind} signatures differ in {listed}.", next=remedy)
+    return Finding(level="ok", check="differs", text=f"The {kind} signatures differ only in {listed}.")
 
 
-def _whole(system: Graded, kind: TaskKind) -> dict[Key, Mark]:
-    marks = system.of_kind(kind)
-    if kind == "deep" or not marks:
-        return {key: Mark(mark.score(), mark.met()) for key, mark in marks.items()}
-    found = {}
-    for grade in system.table_grades():
-        cells = (cell for cell in grade.verdicts if isinstance(cell, CellVerdict) and is_open(cell) and not cell.person)
-        # By their texts, since two copies of one gold table may hold its rows in different orders.
-        verdicts = {
-            f"{digest(repr((cell.gold, cell.answer)))}:{cell.column}": float(cell.status == "right") for cell in cells
-        }
-        found[grade.task_id, grade.repeat] = Mark(marks[grade.task_id, grade.repeat].score(), verdicts)
-    return found
-
-
-def _describer(systems: Sequence[Graded], kind: TaskKind) -> Describe:
-    @cache
-    def parts(task: str) -> dict[str, Part]:
-        rubric = next((found for s in systems if task in s.saved.scoring.facets and (found := s.rubric(task))), None)
-        if rubric is None:
-            return {}
-        scale = (rubric.link.slope if rubric.link else 1) / (sum(max(c.weight, 0) for c in rubric.criteria) or 1)
-        groups = {c.id: (c.axis or "criteria") + (" (faults)" if c.weight < 0 else "") for c in rubric.criteria}
-        return {c.id: Part(f"{c.id}: {c.text}", groups[c.id], c.weight * scale) for c in rubric.criteria}
-
-    def describe(task: str, item: str) -> Part:
-        return (
-            Part(item.partition(":")[2], "cells") if kind == "wide" else parts(task).get(item, Part(item, "criteria"))
+def _pairing_findings(systems: Sequence[AuditedSystem], pairs: Sequence[_SystemPair]) -> Iterator[Finding]:
+    if unpaired := [system.name for system in systems if not any(system in pair for pair in pairs)]:
+        text = f"Left out, because only one of the two folders has them: {first_few(unpaired)}."
+        yield Finding(level="caution", check="unpaired", text=text)
+    first, second = pairs[0]
+    if first.name != second.name and not (first.answer_info and second.answer_info):
+        text = (
+            f"{first.name} and {second.name} are taken to be the same answers. Without their text, that is unchecked."
         )
+        remedy = "If they are two systems, use `transect compare`."
+        yield Finding(level="caution", check="answers-unseen", text=text, next=remedy)
 
-    return describe
+
+def _subject_lookup(systems: Sequence[AuditedSystem], kind: TaskKind) -> SubjectLookup:
+    @cache
+    def criteria_of(task_id: str) -> dict[str, VerdictSubject]:
+        for system in systems:
+            if task_id in system.saved.scoring.facets and (rubric := system.rubric(task_id)):
+                return _criterion_subjects(rubric)
+        return {}
+
+    def criterion(task_id: str, criterion_id: str) -> VerdictSubject:
+        return criteria_of(task_id).get(criterion_id, VerdictSubject(criterion_id, "criteria"))
+
+    def column(task_id: str, key: str) -> VerdictSubject:
+        return VerdictSubject(key.partition(":")[2], "cells")
+
+    match kind:
+        case "deep":
+            return criterion
+        case "wide":
+            return column
+        case _:
+            assert_never(kind)
+
+
+def _criterion_subjects(rubric: Rubric) -> dict[str, VerdictSubject]:
+    score_per_weight = (rubric.link.slope if rubric.link else 1) / (positive_weight(rubric.criteria) or 1)
+    return {
+        criterion.id: VerdictSubject(
+            name=f"{criterion.id}: {criterion.text}",
+            group=(criterion.axis or "criteria") + (NEGATIVE_GROUP_SUFFIX if criterion.weight < 0 else ""),
+            score_effect=criterion.weight * score_per_weight,
+        )
+        for criterion in rubric.criteria
+    }

@@ -1,41 +1,41 @@
-"""The same answers under another judge or protocol: what moves, and does any conclusion?"""
+"""The difference between two gradings of the same answers: in scores, in conclusions and in single verdicts."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
-from itertools import combinations
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
-from transect.audit.bias import FEWEST_LABELS
-from transect.audit.findings import Exhibit, Finding, exhibit
-from transect.audit.saved_grades import Key
-from transect.display import count, decimal, percent, short, some, span
-from transect.records import Estimate, Record
+from transect.audit.judge_accuracy import MIN_LABELS
+from transect.records import AnswerId, Estimate, Record
 from transect.stats.agreement import kappa_interval, krippendorff_alpha, rank_correlation
-from transect.stats.paired import ALPHA, holm, paired_difference, sign_flip_p
+from transect.stats.paired import all_pairs, paired_difference
 
-_SHOWN = 10
-_FEWEST_TASKS = 6  # with five, no paired test can be significant
+_MAX_CAUSES = 10
 
 
-class Mark(NamedTuple):
+class AnswerGrading(NamedTuple):
+    """One answer under one judge or protocol."""
+
     score: float
-    verdicts: Mapping[str, float]  # how often each criterion was met, or whether each cell was right
+    verdicts: Mapping[str, float]  # how often each criterion is met, or whether each cell is right
 
 
-class Part(NamedTuple):
-    """What a verdict is about. `worth` is what it adds to its task's score when met, if that is known."""
+class VerdictSubject(NamedTuple):
+    """The criterion or column that a verdict is about."""
 
     name: str
     group: str
-    worth: float | None = None
+    score_effect: float | None = None  # what it adds to its task's score when met, if that is known
 
 
-View = Mapping[str, Mapping[Key, Mark]]  # by system
-Describe = Callable[[str, str], Part]  # from a task and a verdict's key
+Grading = Mapping[str, Mapping[AnswerId, AnswerGrading]]  # by system
+SubjectLookup = Callable[[str, str], VerdictSubject]  # from a task's id and a key of `AnswerGrading.verdicts`
+_TaskScores = Mapping[str, Mapping[str, float]]  # system -> task -> mean over repeats
 
 
-class Shift(Record):
+class ScoreShift(Record):
+    """One system's mean under each grading, and the paired test of the difference."""
+
     system: str
     tasks: int
     before: float
@@ -44,8 +44,8 @@ class Shift(Record):
     p_value: float
 
 
-class Conclusion(Record):
-    """B minus A under each grading, with Holm's correction over all pairs of systems."""
+class ConclusionChange(Record):
+    """B minus A under each grading, and whether B is better, worse or unclear after Holm's correction."""
 
     a: str
     b: str
@@ -55,205 +55,189 @@ class Conclusion(Record):
     after: str
 
 
-class Cause(Record):
-    task_id: str
+class ChangeCause(Record):
+    """A criterion or column, or a whole group of them, whose verdicts changed."""
+
+    task_id: str  # empty for a group
     name: str
     group: str
     flips: float
-    points: float | None  # of the mean score
+    points: float | None  # its effect on the mean score
 
 
-class Change(Record):
+class GradingChange(Record):
+    """Everything that differs between two gradings, for one metric."""
+
     before: str
     after: str
     metric: str
-    shifts: tuple[Shift, ...]
+    shifts: tuple[ScoreShift, ...]
     common_tasks: int
     same_ranking: bool | None
     rank_correlation: float | None
-    conclusions: tuple[Conclusion, ...]
+    conclusions: tuple[ConclusionChange, ...]
     verdicts: int
-    flipped: float | None
+    flipped: float | None  # the share of the verdicts that changed
     kappa: Estimate | None
     alpha: float | None
-    groups: tuple[Cause, ...]
-    causes: tuple[Cause, ...]
+    groups: tuple[ChangeCause, ...]
+    causes: tuple[ChangeCause, ...]
 
 
-def measure_change(names: tuple[str, str], metric: str, before: View, after: View, describe: Describe) -> Change | None:
-    """None when the two views share no answer."""
-    shared = {name: keys for name in before if (keys := [key for key in before[name] if key in after.get(name, ())])}
+class _VerdictPair(NamedTuple):
+    """One verdict under both gradings."""
+
+    task_id: str
+    key: str
+    before: float
+    after: float
+    weight: float  # how much of its effect on the answer's score reaches the mean over all answers
+
+
+def measure_change(
+    names: tuple[str, str], metric: str, before: Grading, after: Grading, subject_of: SubjectLookup
+) -> GradingChange | None:
+    """Compare two gradings, called `names`, on the answers that both have. None if they share no answer."""
+    shared = _shared_answers(before, after)
     if not shared:
         return None
-    old, new = ({name: _by_task(view[name], keys) for name, keys in shared.items()} for view in (before, after))
-    shifts = []
-    for name in shared:
-        was, now = list(old[name].values()), list(new[name].values())
-        moved = paired_difference(was, now)
-        shifts.append(
-            Shift(
-                system=name,
-                tasks=len(was),
-                before=fmean(was),
-                after=fmean(now),
-                change=moved.estimate,
-                p_value=moved.p_value,
-            )
-        )
-    common = sorted(set.intersection(*map(set, old.values())))
-    first, second = ({name: [view[name][task] for task in common] for name in shared} for view in (old, new))
-    conclusions = _conclusions(first, second) if common else []
+    scores_before = _task_scores(before, shared)
+    scores_after = _task_scores(after, shared)
+    shifts = [_score_shift(system, scores_before[system], scores_after[system]) for system in shared]
 
-    rows = [
-        (key[0], item, was, after[name][key].verdicts[item], share)
-        for name, keys in shared.items()
-        for key in keys
-        for share in [_felt(key[0], before[name][key], after[name][key], describe) / len(shared) / len(keys)]
-        for item, was in before[name][key].verdicts.items()
-        if item in after[name][key].verdicts
-    ]
-    votes = [(task, was > 0.5, now > 0.5) for task, _, was, now, _ in rows if 0.5 not in (was, now)]
-    tasks, said, says = zip(*votes, strict=True) if len(votes) >= FEWEST_LABELS else ((), (), ())
-    flips = [(task, describe(task, item), now - was, share) for task, item, was, now, share in rows if was != now]
-    means = [[fmean(values) for values in side.values()] for side in (first, second)] if common else [[], []]
-    return Change(
+    common_tasks = sorted(set.intersection(*map(set, scores_before.values())))
+    common_before = _on_tasks(scores_before, common_tasks)
+    common_after = _on_tasks(scores_after, common_tasks)
+    conclusions = _conclusions(common_before, common_after)
+
+    verdicts = list(_verdict_pairs(before, after, shared, subject_of))
+    kappa, alpha = _verdict_agreement(verdicts)
+    return GradingChange(
         before=names[0],
         after=names[1],
         metric=metric,
         shifts=tuple(sorted(shifts, key=lambda shift: -shift.before)),
-        common_tasks=len(common),
-        same_ranking=all(c.gap_before * c.gap_after > -1e-18 for c in conclusions) if conclusions else None,
-        rank_correlation=rank_correlation(*means) if len(shared) > 2 else None,
+        common_tasks=len(common_tasks),
+        same_ranking=all(pair.gap_before * pair.gap_after > -1e-18 for pair in conclusions) if conclusions else None,
+        rank_correlation=rank_correlation(_means(common_before), _means(common_after)) if len(shared) > 2 else None,
         conclusions=tuple(conclusions),
-        verdicts=len(rows),
-        flipped=fmean(abs(now - was) for _, _, was, now, _ in rows) if rows else None,
-        kappa=kappa_interval(said, says, tasks),
-        alpha=krippendorff_alpha(zip(said, says, strict=True)),
-        groups=_causes([("", part._replace(name=""), step, share) for _, part, step, share in flips]),
-        causes=_causes(flips),
+        verdicts=len(verdicts),
+        flipped=fmean(abs(pair.after - pair.before) for pair in verdicts) if verdicts else None,
+        kappa=kappa,
+        alpha=alpha,
+        groups=_causes(verdicts, subject_of, whole_groups=True),
+        causes=_causes(verdicts, subject_of, whole_groups=False),
     )
 
 
-def conclude(scores: Mapping[str, Sequence[float]]) -> dict[tuple[str, str], tuple[float, str]]:
-    """B minus A and the verdict for each pair of systems, from their scores on the same tasks."""
-    pairs = list(combinations(scores, 2))
-    found = {}
-    for (a, b), p in zip(pairs, holm([sign_flip_p(scores[a], scores[b]) for a, b in pairs]), strict=True):
-        gap = fmean(scores[b]) - fmean(scores[a])
-        found[a, b] = gap, "unclear" if p >= ALPHA else "better" if gap > 0 else "worse"
-    return found
+def _shared_answers(before: Grading, after: Grading) -> dict[str, list[AnswerId]]:
+    shared = {}
+    for system, answers in before.items():
+        if answer_ids := [answer_id for answer_id in answers if answer_id in after.get(system, ())]:
+            shared[system] = answer_ids
+    return shared
 
 
-def _conclusions(before: Mapping[str, Sequence[float]], after: Mapping[str, Sequence[float]]) -> list[Conclusion]:
-    later = conclude(after)
+def _task_scores(grading: Grading, shared: Mapping[str, Sequence[AnswerId]]) -> _TaskScores:
+    means = {}
+    for system, answer_ids in shared.items():
+        scores: dict[str, list[float]] = defaultdict(list)
+        for answer_id in answer_ids:
+            scores[answer_id.task_id].append(grading[system][answer_id].score)
+        means[system] = {task_id: fmean(repeats) for task_id, repeats in scores.items()}
+    return means
+
+
+def _on_tasks(scores: _TaskScores, tasks: Sequence[str]) -> dict[str, list[float]]:
+    """Each system's scores on these tasks. Empty if there are no tasks."""
+    return {system: [by_task[task_id] for task_id in tasks] for system, by_task in scores.items()} if tasks else {}
+
+
+def _means(scores: Mapping[str, Sequence[float]]) -> list[float]:
+    return [fmean(values) for values in scores.values()]
+
+
+def _score_shift(system: str, before: Mapping[str, float], after: Mapping[str, float]) -> ScoreShift:
+    difference = paired_difference(list(before.values()), list(after.values()))
+    return ScoreShift(
+        system=system,
+        tasks=len(before),
+        before=fmean(before.values()),
+        after=fmean(after.values()),
+        change=difference.estimate,
+        p_value=difference.p_value,
+    )
+
+
+def _conclusions(before: Mapping[str, Sequence[float]], after: Mapping[str, Sequence[float]]) -> list[ConclusionChange]:
+    tests_after = all_pairs(after)
     return [
-        Conclusion(a=a, b=b, gap_before=gap, before=verdict, gap_after=later[a, b][0], after=later[a, b][1])
-        for (a, b), (gap, verdict) in conclude(before).items()
+        ConclusionChange(
+            a=a,
+            b=b,
+            gap_before=test.difference,
+            before=test.verdict,
+            gap_after=tests_after[a, b].difference,
+            after=tests_after[a, b].verdict,
+        )
+        for (a, b), test in all_pairs(before).items()
     ]
 
 
-def change_findings(change: Change) -> list[Finding]:
-    swap = f"From {change.before} to {change.after}"
-    largest = max(change.shifts, key=lambda shift: abs(shift.change.value))
-    moved = f"{largest.system}'s {change.metric} moves by {span(largest.change, signed=True)} points"
-    moved += ", the most of any system." if len(change.shifts) > 1 else "."
-    if min(holm([shift.p_value for shift in change.shifts])) < ALPHA:
-        remedy = "Quote each score with its signature, and never compare scores across the two."
-        findings = [Finding(level="caution", check="shift", text=f"{swap}, {moved}", next=remedy)]
-    elif largest.tasks < _FEWEST_TASKS:
-        findings = [Finding(level="unknown", check="shift", text=f"{swap}, the tasks are too few to tell: {moved}")]
-    else:
-        findings = [Finding(level="ok", check="shift", text=f"{swap}, no score clearly moves: {moved}")]
-    if not change.conclusions:
-        text = f"{swap}, no ranking can be checked: that takes two systems with tasks in common."
-        return [*findings, Finding(level="unknown", check="conclusion", text=text)]
-
-    changed = [c for c in change.conclusions if c.before != c.after]
-    turned = [c for c in changed if "unclear" not in (c.before, c.after)]
-    held = [c for c in change.conclusions if c.before == c.after != "unclear"]
-    remedy = "Settle it with human labels: `transect audit sample DIR --out sheet.xlsx`."
-    if turned:
-        text = f"{swap}, the winner changes for {some([f'{c.b} against {c.a}' for c in turned])}."
-        findings.append(Finding(level="problem", check="conclusion", text=text, next=remedy))
-    if shaky := [f"{c.b} against {c.a}" for c in changed if c not in turned]:
-        text = f"{swap}, a difference is clear under only one of the two for {some(shaky)}."
-        findings.append(Finding(level="caution", check="conclusion", text=text, next=remedy))
-    if held:
-        claims = [f"{c.b} beats {c.a}" if c.after == "better" else f"{c.a} beats {c.b}" for c in held]
-        findings.append(Finding(level="ok", check="conclusion", text=f"{swap}, it still holds that {some(claims)}."))
-    elif not changed:
-        text = f"{swap}, no two systems are clearly apart under either, on {count(change.common_tasks, 'task')}."
-        findings.append(Finding(level="unknown", check="conclusion", text=text, next="Add tasks."))
-    if change.same_ranking:
-        return [*findings, Finding(level="ok", check="ranking", text=f"{swap}, the systems keep their order.")]
-    swapped = [f"{c.a} and {c.b}" for c in change.conclusions if c.gap_before * c.gap_after < 0]
-    text = f"{swap}, these change places: {some(swapped)}."
-    text += f" The rank correlation is {decimal(change.rank_correlation)}." if len(change.shifts) > 2 else ""
-    return [*findings, Finding(level="caution", check="ranking", text=text, next="Do not publish an order for them.")]
+def _verdict_pairs(
+    before: Grading, after: Grading, shared: Mapping[str, Sequence[AnswerId]], subject_of: SubjectLookup
+) -> Iterator[_VerdictPair]:
+    for system, answer_ids in shared.items():
+        for answer_id in answer_ids:
+            old, new = before[system][answer_id], after[system][answer_id]
+            weight = _unclamped_share(answer_id.task_id, old, new, subject_of) / len(shared) / len(answer_ids)
+            for key, verdict in old.verdicts.items():
+                if key in new.verdicts:
+                    yield _VerdictPair(answer_id.task_id, key, verdict, new.verdicts[key], weight)
 
 
-def change_tables(change: Change) -> list[Exhibit]:
-    swap = f"from {change.before} to {change.after}"
-    note = ""
-    if change.flipped is not None:
-        note = f"{percent(change.flipped)}% of {count(change.verdicts, 'verdict')} change; "
-        note += f"kappa {span(change.kappa, as_percent=False)}, alpha {decimal(change.alpha)}."
-    shifts = (
-        (s.system, s.tasks, percent(s.before), percent(s.after), span(s.change, signed=True)) for s in change.shifts
+def _unclamped_share(task_id: str, old: AnswerGrading, new: AnswerGrading, subject_of: SubjectLookup) -> float:
+    """How much of the changed verdicts' effect shows in the answer's score, which is clamped to 0..1."""
+    effect = sum(
+        (new.verdicts.get(key, verdict) - verdict) * (subject_of(task_id, key).score_effect or 0)
+        for key, verdict in old.verdicts.items()
     )
-    gaps = (
-        (c.a, c.b, f"{percent(c.gap_before, signed=True)} {c.before}", f"{percent(c.gap_after, signed=True)} {c.after}")
-        for c in change.conclusions
-        if c.before != c.after or len(change.conclusions) <= _SHOWN
-    )
-    causes = (
-        (
-            c.task_id or "(all)",
-            c.group,
-            short(c.name),
-            f"{c.flips:g}",
-            "-" if c.points is None else f"{100 * c.points:+.2f}",
-        )
-        for c in (*change.groups, *change.causes)
-    )
-    return [
-        exhibit(f"{change.metric}, {swap}", ("system", "tasks", "before", "after", "change"), shifts, note),
-        exhibit(f"B minus A, {swap}", ("A", "B", "before", "after"), gaps),
-        exhibit(
-            f"What causes the change {swap}", ("task", "group", "what", "verdicts changed", "points"), causes
-        ).replace(gold=True),
-    ]
+    return min(max((new.score - old.score) / effect, 0), 1) if abs(effect) > 1e-9 else 1
 
 
-def _by_task(marks: Mapping[Key, Mark], keys: Sequence[Key]) -> dict[str, float]:
-    scores: dict[str, list[float]] = defaultdict(list)
-    for key in keys:
-        scores[key[0]].append(marks[key].score)
-    return {task: fmean(values) for task, values in scores.items()}
+def _verdict_agreement(verdicts: Sequence[_VerdictPair]) -> tuple[Estimate | None, float | None]:
+    """Kappa and alpha between the gradings' majority verdicts. Ties between passes or judges are left out."""
+    decided = [pair for pair in verdicts if 0.5 not in (pair.before, pair.after)]
+    if len(decided) < MIN_LABELS:
+        return None, None
+    before = [pair.before > 0.5 for pair in decided]
+    after = [pair.after > 0.5 for pair in decided]
+    kappa = kappa_interval(before, after, [pair.task_id for pair in decided])
+    return kappa, krippendorff_alpha(zip(before, after, strict=True))
 
 
-def _felt(task: str, was: Mark, now: Mark, describe: Describe) -> float:
-    """The share of an answer's changed verdicts' worth that reaches its score. The clamp takes the rest."""
-    due = sum(
-        (now.verdicts.get(item, met) - met) * (describe(task, item).worth or 0) for item, met in was.verdicts.items()
-    )
-    return min(max((now.score - was.score) / due, 0), 1) if abs(due) > 1e-9 else 1
-
-
-def _causes(flips: Sequence[tuple[str, Part, float, float]]) -> tuple[Cause, ...]:
-    found: dict[tuple[str, str, str], list[tuple[float, float | None]]] = defaultdict(list)
-    for task, part, step, share in flips:
-        found[task, part.name, part.group].append(
-            (abs(step), None if part.worth is None else step * part.worth * share)
-        )
+def _causes(
+    verdicts: Sequence[_VerdictPair], subject_of: SubjectLookup, *, whole_groups: bool
+) -> tuple[ChangeCause, ...]:
+    """The criteria or columns that move the mean score most, or with `whole_groups` the groups that do."""
+    flips: dict[tuple[str, str, str], list[float]] = defaultdict(list)
+    points: dict[tuple[str, str, str], list[float]] = defaultdict(list)
+    for pair in verdicts:
+        if pair.before == pair.after:
+            continue
+        subject = subject_of(pair.task_id, pair.key)
+        cause = ("", "", subject.group) if whole_groups else (pair.task_id, subject.name, subject.group)
+        flips[cause].append(abs(pair.after - pair.before))
+        if subject.score_effect is not None:
+            points[cause].append((pair.after - pair.before) * subject.score_effect * pair.weight)
     causes = [
-        Cause(
-            task_id=task,
+        ChangeCause(
+            task_id=task_id,
             name=name,
             group=group,
-            flips=round(sum(size for size, _ in steps), 2),
-            points=None if steps[0][1] is None else sum(points or 0 for _, points in steps),
+            flips=round(sum(sizes), 2),
+            points=sum(points[task_id, name, group]) if (task_id, name, group) in points else None,
         )
-        for (task, name, group), steps in found.items()
+        for (task_id, name, group), sizes in flips.items()
     ]
-    return tuple(sorted(causes, key=lambda cause: (-abs(cause.points or 0), -cause.flips))[:_SHOWN])
+    return tuple(sorted(causes, key=lambda cause: (-abs(cause.points or 0), -cause.flips))[:_MAX_CAUSES])

@@ -1,19 +1,23 @@
-"""The figures of one judge on one set of pairs."""
+"""The statistics of one pairwise judge on one set of pairs. docs/audit.md defines each of them."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import combinations
 from statistics import fmean
+from typing import NamedTuple
 
-from transect.audit.bias import FEWEST_LABELS
-from transect.audit.pairwise.files import WORTH, Pair, Preference, Side
+from transect.audit.judge_accuracy import MIN_LABELS
+from transect.audit.pairwise.files import ORDERS, POINTS_FOR_A, Order, Pair, Preference, Winner
 from transect.records import Record
 from transect.stats.agreement import cohen_kappa, pair_agreement
 from transect.stats.effects import effect
 from transect.stats.intervals import mean_interval
 
+_Statistics = dict[str, float | None]  # some fields of a `PairwiseJudgeStats`
 
-class JudgeFigures(Record):
-    """Plain numbers. One that the data cannot give is None, and `notes` says why."""
+
+class PairwiseJudgeStats(Record):
+    """One judge on one set. A statistic that the data cannot give is None, and `notes` says why."""
 
     judge: str
     set: str
@@ -24,9 +28,9 @@ class JudgeFigures(Record):
     accuracy: float | None  # a missing verdict counts as wrong
     accuracy_low: float | None
     accuracy_high: float | None
-    accuracy_answered: float | None  # missing verdicts left out
+    accuracy_answered: float | None  # missing verdicts are left out
     order_agreement: float | None  # two missing verdicts agree
-    kappa: float | None  # the mean of the two orders'
+    kappa: float | None  # the mean of the two orders' kappas
     kappa_ab: float | None
     kappa_ba: float | None
     retest: float | None
@@ -40,124 +44,201 @@ class JudgeFigures(Record):
     length_p: float | None
     self_preference: float | None
     self_preference_p: float | None
-    agreement: float | None  # GDPval's
+    agreement: float | None  # as GDPval defines it: a tie against a choice is half an agreement
     agreement_own_family: float | None
     agreement_other_families: float | None
     human_agreement: float | None
     notes: tuple[str, ...]
 
 
-def measure(name: str, pairs: Mapping[str, Pair], verdicts: Sequence[Preference]) -> JudgeFigures:
-    """`verdicts` are one judge's, on the set called `name`."""
-    seen = [pairs[item] for item in dict.fromkeys(verdict.item_id for verdict in verdicts)]
-    labels = {pair.item_id: label for pair in seen if (label := pair.label)}
-    checked = [verdict for verdict in verdicts if verdict.item_id in labels]
-    answered = [(pairs[v.item_id], v, WORTH[v.winner]) for v in verdicts if v.winner]
-    orders = {order: [v for v in checked if v.order == order] for order in ("ab", "ba")}
-    truths = {order: [labels[v.item_id] for v in each] for order, each in orders.items()}
-    kappas = {
-        order: cohen_kappa(truths[order], [v.winner for v in each]) if _enough(each, truths[order]) else None
-        for order, each in orders.items()
-    }
-    accuracy = _mean(fmean(v.winner == labels[v.item_id] for v in each) for each in orders.values() if each)
-    by_cluster, by_pass = defaultdict(list), defaultdict(list)
-    by_order: dict[tuple[str, str], list[Side]] = defaultdict(list)
-    for v in checked:
-        by_cluster[pairs[v.item_id].cluster].append(v.winner == labels[v.item_id])
-    for v in verdicts:
-        by_pass[v.item_id, v.pass_].append(v.winner)
-        by_order[v.item_id, v.order] += [v.winner] if v.winner else []
-    low, high = _accuracy_interval(accuracy, list(by_cluster.values()))
+class _AnsweredPair(NamedTuple):
+    """A verdict that has a winner, with its pair. Each signed property is positive for a, and negative for b."""
 
-    both = {item for (item, order), winners in by_order.items() if winners and by_order.get((item, order[::-1]))}
-    swapped = [(pair, v, worth) for pair, v, worth in answered if pair.item_id in both]
-    if not both and len({v.order for _, v, _ in answered}) == 2:  # each item in one order, taken to be drawn at random
-        swapped = answered
-    leans = [(worth - 0.5) * _first(v) for _, v, worth in swapped]
-    position = effect(leans, [1] * len(leans), [pair.cluster for pair, _, _ in swapped])
-    asked = [(v, worth) for _, v, worth in answered if not both or (v.item_id, v.order[::-1]) in by_order]
-    first_wins = _mean((worth - 0.5) * _first(v) > 0 for v, worth in asked if swapped and worth != 0.5)
+    pair: Pair
+    verdict: Preference
+    points: float  # from 0 for b to 1 for a
 
-    # A cause counts only beyond what the people's labels explain: the longer answer may really be the better one.
-    rated = [(pair, v, worth) for pair, v, worth in answered if pair.human]
-    outcome, clusters = [worth - 0.5 for _, _, worth in rated], [pair.cluster for pair, _, _ in rated]
-    merit = [fmean(WORTH[side] for side in pair.human) - 0.5 for pair, _, _ in rated]
-    first, longer = [_first(v) for _, v, _ in rated], [_longer(pair) for pair, _, _ in rated]
-    own = [(pair.family_a == v.family) - (pair.family_b == v.family) for pair, v, _ in rated]
-    length = effect(outcome, longer, clusters, [merit, first, own])
-    kinship = effect(outcome, own, clusters, [merit, first, longer])
-    closeness = [fmean(1 - abs(WORTH[side] - worth) for side in pair.human) for pair, _, worth in rated]
-    kin = [v.family in (pair.family_a, pair.family_b) for pair, v, _ in rated]
+    @property
+    def preference(self) -> float:
+        return self.points - 0.5
 
-    notes = []
-    if not labels:
-        notes.append("No item has a human label, so accuracy, kappa, length bias and self-preference are unknown.")
-    elif len(labels) < FEWEST_LABELS:
-        notes.append(f"Only {len(labels)} items have a human label: too few for kappa or for a test of bias.")
-    elif len(set(labels.values())) == 1:
-        notes.append("Every human label is the same, so kappa cannot be computed, and accuracy says little.")
-    if not swapped:
-        notes.append("No item has a verdict in both orders, so position bias is unknown.")
-    return JudgeFigures(
+    @property
+    def shown_first(self) -> int:
+        return 1 if self.verdict.order == "ab" else -1
+
+    @property
+    def longer(self) -> int:
+        return (len(self.pair.a) > len(self.pair.b)) - (len(self.pair.a) < len(self.pair.b))
+
+    @property
+    def own_family(self) -> int:
+        return (self.pair.family_a == self.verdict.family) - (self.pair.family_b == self.verdict.family)
+
+
+def measure_judge(set_name: str, pairs: Mapping[str, Pair], verdicts: Sequence[Preference]) -> PairwiseJudgeStats:
+    """All statistics of one judge, from its `verdicts` on one set."""
+    judged_pairs = [pairs[item_id] for item_id in dict.fromkeys(verdict.item_id for verdict in verdicts)]
+    labels = {pair.item_id: label for pair in judged_pairs if (label := pair.label)}
+    labelled = [verdict for verdict in verdicts if verdict.item_id in labels]
+    answered = [
+        _AnsweredPair(pairs[verdict.item_id], verdict, POINTS_FOR_A[verdict.winner])
+        for verdict in verdicts
+        if verdict.winner
+    ]
+    answered_and_labelled = [each for each in answered if each.pair.human]
+    in_both_orders = _in_both_orders(answered)
+    return PairwiseJudgeStats(
         judge=verdicts[0].judge,
-        set=name,
-        items=len(seen),
+        set=set_name,
+        items=len(judged_pairs),
         labelled=len(labels),
         verdicts=len(verdicts),
         missing=len(verdicts) - len(answered),
-        accuracy=accuracy,
-        accuracy_low=low,
-        accuracy_high=high,
-        accuracy_answered=_mean(v.winner == labels[v.item_id] for v in checked if v.winner),
-        order_agreement=pair_agreement(by_pass.values()),
-        kappa=_mean(kappa for kappa in kappas.values() if kappa is not None),
-        kappa_ab=kappas["ab"],
-        kappa_ba=kappas["ba"],
-        retest=pair_agreement(by_order.values()),
-        ties=_mean(worth == 0.5 for _, _, worth in answered),
-        first_wins=first_wins,
-        position_bias=None if first_wins is None else abs(first_wins - 0.5),
-        position_p=position.p_value if position else None,
-        longer_wins=_mean(0.5 + (worth - 0.5) * _longer(pair) for pair, _, worth in answered if _longer(pair)),
-        longer_wins_human=_mean(0.5 + lean * side for lean, side in zip(merit, longer, strict=True) if side),
-        length_bias=length.value if length else None,
-        length_p=length.p_value if length else None,
-        self_preference=kinship.value if kinship else None,
-        self_preference_p=kinship.p_value if kinship else None,
-        agreement=_mean(closeness),
-        agreement_own_family=_mean(x for x, mine in zip(closeness, kin, strict=True) if mine),
-        agreement_other_families=_mean(x for x, mine in zip(closeness, kin, strict=True) if any(kin) and not mine),
-        human_agreement=_mean(_among(pair.human) for pair in seen if len(pair.human) > 1),
-        notes=tuple(notes),
+        ties=_mean(each.points == 0.5 for each in answered),
+        longer_wins=_mean(0.5 + each.preference * each.longer for each in answered if each.longer),
+        human_agreement=_mean(_agreement_between(pair.human) for pair in judged_pairs if len(pair.human) > 1),
+        notes=tuple(_notes(labels, position_tested=bool(in_both_orders))),
+        **_accuracy(pairs, labels, labelled),
+        **_kappas(labels, labelled),
+        **_consistency(verdicts),
+        **_position_bias(verdicts, answered, in_both_orders),
+        **_length_and_family_bias(answered_and_labelled),
+        **_graded_agreement(answered_and_labelled),
     )
 
 
+def _accuracy(pairs: Mapping[str, Pair], labels: Mapping[str, Winner], labelled: Sequence[Preference]) -> _Statistics:
+    by_order: dict[Order, list[bool]] = defaultdict(list)
+    by_cluster: dict[str, list[bool]] = defaultdict(list)
+    answered = []
+    for verdict in labelled:
+        correct = verdict.winner == labels[verdict.item_id]
+        by_order[verdict.order].append(correct)
+        by_cluster[pairs[verdict.item_id].cluster].append(correct)
+        if verdict.winner:
+            answered.append(correct)
+    accuracy = _mean(map(fmean, by_order.values()))
+    low, high = _accuracy_interval(accuracy, list(by_cluster.values()))
+    return {"accuracy": accuracy, "accuracy_low": low, "accuracy_high": high, "accuracy_answered": _mean(answered)}
+
+
 def _accuracy_interval(accuracy: float | None, clusters: list[list[bool]]) -> tuple[float | None, float | None]:
-    if accuracy is None or not clusters:
+    """The interval of the mean over clusters, moved so that it lies around `accuracy`."""
+    if accuracy is None:
         return None, None
-    found = mean_interval([fmean(cluster) for cluster in clusters])
-    if found.low is None or found.high is None:
+    estimate = mean_interval([fmean(cluster) for cluster in clusters])
+    if estimate.low is None or estimate.high is None:
         return None, None
-    shift = accuracy - found.value  # not zero when tasks hold different numbers of items
-    return max(found.low + shift, 0), min(found.high + shift, 1)
+    shift = accuracy - estimate.value  # not zero when tasks have different numbers of items
+    return max(estimate.low + shift, 0), min(estimate.high + shift, 1)
 
 
-def _enough(verdicts: Sequence[Preference], truths: Sequence[Side]) -> bool:
-    return len({verdict.item_id for verdict in verdicts}) >= FEWEST_LABELS and len(set(truths)) > 1
+def _kappas(labels: Mapping[str, Winner], labelled: Sequence[Preference]) -> _Statistics:
+    kappas: dict[Order, float | None] = {}
+    for order in ORDERS:
+        verdicts = [verdict for verdict in labelled if verdict.order == order]
+        human = [labels[verdict.item_id] for verdict in verdicts]
+        enough = len({verdict.item_id for verdict in verdicts}) >= MIN_LABELS and len(set(human)) > 1
+        kappas[order] = cohen_kappa(human, [verdict.winner for verdict in verdicts]) if enough else None
+    mean = _mean(kappa for kappa in kappas.values() if kappa is not None)
+    return {"kappa": mean, "kappa_ab": kappas["ab"], "kappa_ba": kappas["ba"]}
 
 
-def _first(verdict: Preference) -> int:
-    return 1 if verdict.order == "ab" else -1
+def _consistency(verdicts: Sequence[Preference]) -> _Statistics:
+    across_orders: dict[tuple[str, int], list[Winner | None]] = defaultdict(list)
+    across_passes: dict[tuple[str, Order], list[Winner]] = defaultdict(list)
+    for verdict in verdicts:
+        across_orders[verdict.item_id, verdict.pass_].append(verdict.winner)
+        if verdict.winner:
+            across_passes[verdict.item_id, verdict.order].append(verdict.winner)
+    return {"order_agreement": pair_agreement(across_orders.values()), "retest": pair_agreement(across_passes.values())}
 
 
-def _longer(pair: Pair) -> int:
-    return (len(pair.a) > len(pair.b)) - (len(pair.a) < len(pair.b))
+def _items_in_both_orders(verdicts: Iterable[Preference]) -> set[str]:
+    orders: dict[str, set[Order]] = defaultdict(set)
+    for verdict in verdicts:
+        orders[verdict.item_id].add(verdict.order)
+    return {item_id for item_id, seen in orders.items() if len(seen) == len(ORDERS)}
 
 
-def _among(labels: Sequence[Side]) -> float:
-    return fmean(1 - abs(WORTH[one] - WORTH[other]) for i, one in enumerate(labels) for other in labels[:i])
+def _in_both_orders(answered: Sequence[_AnsweredPair]) -> Sequence[_AnsweredPair]:
+    """The verdicts from which position bias can be tested."""
+    if items := _items_in_both_orders(each.verdict for each in answered):
+        return [each for each in answered if each.pair.item_id in items]
+    # Each item was shown in one order only. If both orders occur, they are assumed to have been drawn at random.
+    return answered if len({each.verdict.order for each in answered}) == len(ORDERS) else []
+
+
+def _position_bias(
+    verdicts: Sequence[Preference], answered: Sequence[_AnsweredPair], in_both_orders: Sequence[_AnsweredPair]
+) -> _Statistics:
+    towards_first = [each.preference * each.shown_first for each in in_both_orders]
+    test = effect(towards_first, [1] * len(towards_first), [each.pair.cluster for each in in_both_orders])
+
+    # The rate also counts an item that was asked in both orders and answered in only one.
+    counted = in_both_orders
+    if _items_in_both_orders(each.verdict for each in answered):
+        asked_twice = _items_in_both_orders(verdicts)
+        counted = [each for each in answered if each.pair.item_id in asked_twice]
+    first_wins = _mean(each.preference * each.shown_first > 0 for each in counted if each.preference)
+    return {
+        "first_wins": first_wins,
+        "position_bias": None if first_wins is None else abs(first_wins - 0.5),
+        "position_p": test.p_value if test else None,
+    }
+
+
+def _length_and_family_bias(labelled: Sequence[_AnsweredPair]) -> _Statistics:
+    """Regressions that control for the people's labels, since the longer answer may really be the better one."""
+    preference = [each.preference for each in labelled]
+    clusters = [each.pair.cluster for each in labelled]
+    human_preference = [each.pair.human_points - 0.5 for each in labelled]
+    shown_first = [each.shown_first for each in labelled]
+    longer = [each.longer for each in labelled]
+    own_family = [each.own_family for each in labelled]
+    length = effect(preference, longer, clusters, [human_preference, shown_first, own_family])
+    family = effect(preference, own_family, clusters, [human_preference, shown_first, longer])
+    return {
+        "longer_wins_human": _mean(
+            0.5 + human * side for human, side in zip(human_preference, longer, strict=True) if side
+        ),
+        "length_bias": length.value if length else None,
+        "length_p": length.p_value if length else None,
+        "self_preference": family.value if family else None,
+        "self_preference_p": family.p_value if family else None,
+    }
+
+
+def _graded_agreement(labelled: Sequence[_AnsweredPair]) -> _Statistics:
+    own_family, other_families = [], []
+    for each in labelled:
+        agreement = fmean(1 - abs(POINTS_FOR_A[choice] - each.points) for choice in each.pair.human)
+        if each.verdict.family in (each.pair.family_a, each.pair.family_b):
+            own_family.append(agreement)
+        else:
+            other_families.append(agreement)
+    return {
+        "agreement": _mean(own_family + other_families),
+        "agreement_own_family": _mean(own_family),
+        "agreement_other_families": _mean(other_families) if own_family else None,
+    }
+
+
+def _agreement_between(people: Sequence[Winner]) -> float:
+    return fmean(1 - abs(POINTS_FOR_A[one] - POINTS_FOR_A[other]) for one, other in combinations(people, 2))
+
+
+def _notes(labels: Mapping[str, Winner], *, position_tested: bool) -> Iterator[str]:
+    if not labels:
+        yield "No item has a human label, so accuracy, kappa, length bias and self-preference are unknown."
+    elif len(labels) < MIN_LABELS:
+        yield f"Only {len(labels)} items have a human label: too few for kappa or for a test of bias."
+    elif len(set(labels.values())) == 1:
+        yield "Every human label is the same, so kappa cannot be computed, and accuracy says little."
+    if not position_tested:
+        yield "No item has a verdict in both orders, so position bias is unknown."
 
 
 def _mean(values: Iterable[float]) -> float | None:
-    found = list(values)
-    return fmean(found) if found else None
+    values = list(values)
+    return fmean(values) if values else None

@@ -1,4 +1,4 @@
-"""A sheet's rows inside a page."""
+"""Writes a sheet's rows, with the scripts and styles that show them, into one HTML file."""
 
 import secrets
 from collections.abc import Iterable, Mapping, Sequence
@@ -11,55 +11,66 @@ from transect.page.data import embed
 from transect.page.markup import h
 from transect.page.shell import asset, page
 
+_STYLES = ("frame.css", "views.css")
 
-class Written(NamedTuple):
-    """A page on disk."""
 
-    items: int  # the decisions that it asks for
+class WrittenPage(NamedTuple):
+    """The result of writing a review page."""
+
+    items: int  # how many decisions it asks for
     warnings: tuple[str, ...] = ()
 
 
-class Mode(NamedTuple):
-    """A kind of page."""
+class PageMode(NamedTuple):
+    """One of the three kinds of review page."""
 
     name: str
     title: str
-    scripts: tuple[str, ...]
-    reader: str  # the command that reads its file. Real paths stay out of it, since one may name a system
+    scripts: tuple[str, ...]  # one of them defines `reviewView`
+    command: str  # that reads the saved file. It has placeholders, because a real path could name a system
 
 
 def check_new_page(path: Path) -> None:
+    """Raise unless `path` is a free name for an HTML file."""
     if path.suffix.lower() not in (".html", ".htm"):
         remedy = "End the name in .html. For a spreadsheet, use `transect audit sample` or `transect build sheet`."
         raise InputError("a review page is an HTML file", path=path, remedy=remedy)
     if path.exists():
-        raise InputError("this file exists, and someone may be at work on it", path=path, remedy="Name a new file.")
+        raise InputError("this file exists, and someone may be working in it", path=path, remedy="Name a new file.")
 
 
 def write_page(
-    path: Path, mode: Mode, rows: Iterable[Mapping[str, str]], columns: Sequence[str], **context: object
+    path: Path, mode: PageMode, rows: Iterable[Mapping[str, str]], columns: Sequence[str], **context: object
 ) -> None:
-    """`columns` are those of the file that the page saves. `context` is shown beside the rows."""
-    texts: dict[str, int] = {}  # many rows share one report
-    numbered = [{name: texts.setdefault(text, len(texts)) for name, text in row.items()} for row in rows]
+    """`columns` are those of the CSV file that the page saves. `context` is further data for the mode's scripts."""
+    text_indexes: dict[str, int] = {}  # each text is stored once, since many rows share one report
+    indexed_rows = [
+        {name: text_indexes.setdefault(text, len(text_indexes)) for name, text in row.items()} for row in rows
+    ]
     sheet = {
-        "id": secrets.token_hex(8),  # two pages of the same rows are two people's, and share no progress
+        "id": secrets.token_hex(8),  # two pages of the same rows are for two people, and must not share progress
         "mode": mode.name,
-        "reader": mode.reader,
+        "command": mode.command,
         "columns": columns,
-        "rows": numbered,
-        "texts": list(texts),
+        "rows": indexed_rows,
+        "texts": list(text_indexes),
     }
-    waiting = h("p.notice", "This page needs a browser from 2025 or later, with scripts on.", id="waiting")
-    text = page(
+    body = (
+        h("h1.unseen", mode.title),
+        h("p.notice", "This page needs a browser from 2025 or later, with scripts on.", id="needs-scripts"),
+        h("div", id="notices", role="alert"),
+        h("div", id="view"),
+    )
+    scripts = ("state.js", "csv.js", "controls.js", *mode.scripts, "dialogs.js", "app.js")
+    html = page(
         f"{mode.title} · Transect review",
-        (h("h1.unseen", mode.title), waiting, h("div", id="notices", role="alert"), h("div", id="desk")),
+        body,
         nav=h("div.tools.scripted", id="tools"),
         data=embed("sheet", sheet | context),
-        styles=[asset(__package__, f"assets/{name}") for name in ("frame.css", "desk.css")],
-        scripts=[
-            asset(__package__, f"assets/{name}")
-            for name in ("work.js", "file.js", "parts.js", *mode.scripts, "dialogs.js", "app.js")
-        ],
+        styles=[asset(__package__, f"assets/{name}") for name in _STYLES],
+        scripts=[asset(__package__, f"assets/{name}") for name in scripts],
     )
-    write_text(path, text)
+    write_text(path, html)
+
+
+Written = WrittenPage  # ALIAS

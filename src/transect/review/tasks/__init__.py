@@ -1,1 +1,5 @@
-"""The sheet in which people edit, approve and reject the tasks of a benchmark."""
+"""The sheet in which people edit, approve and reject the tasks of a benchmark.
+
+sheet.py writes it, and read_sheet.py reads it back. Start at apply.py for what happens then: it groups the rows by
+task, revision.py turns one task's rows into a review, and edits.py makes each single change.
+"""

@@ -1,4 +1,4 @@
-"""Reading a filled sheet. It may have been sorted, cut down, or saved again by any program."""
+"""The rows of a filled task sheet, with their item, label and weight parsed."""
 
 import math
 import re
@@ -8,69 +8,82 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from transect.errors import InputError
-from transect.files.rows import read_rows
-from transect.files.values import find_field, quoted, to_text
-from transect.review.tasks.sheet import EDITABLE, HEADER, Item
+from transect.files.values import quoted, to_text
+from transect.review.sheet import ITEM, FilledRow, read_filled_sheet
+from transect.review.tasks.sheet import EDITABLE, HEADER, RowId, values_hash
 
-_UNDECIDED = ("?", "skip", "unsure")
-_SAME = {"approved": "approve", "rejected": "reject", "deleted": "delete", "remove": "delete", "changed": "change"}
+_LABEL_VARIANTS = {
+    "approved": "approve",
+    "rejected": "reject",
+    "deleted": "delete",
+    "remove": "delete",
+    "changed": "change",
+}
 
 
 @dataclass(frozen=True)
-class Filled:
-    """One row. `values` holds those of the editable columns that the sheet still has."""
+class TaskSheetRow:
+    """One row as the reviewer left it."""
 
-    path: Path
-    line: int
-    item: Item | None  # None in a row that the expert added
-    task: str
+    source: FilledRow
+    id: RowId | None  # None in a row that the reviewer added
+    task: str  # as the column `task` has it
     label: str
     note: str
-    values: dict[str, str]
+    values: dict[str, str]  # those of the editable columns that the sheet still has
 
-    def fault(self, problem: str, remedy: str) -> InputError:
-        return InputError(problem, path=self.path, line=self.line, remedy=remedy)
+    @property
+    def has_all_values(self) -> bool:
+        return len(self.values) == len(EDITABLE)
+
+    @property
+    def is_edited(self) -> bool:
+        """Whether the row's values differ from those that it was exported with."""
+        return self.id is not None and self.has_all_values and values_hash(self.values) != self.id.content
+
+    def error(self, problem: str, remedy: str) -> InputError:
+        """An error that names this row's file and line."""
+        return self.source.error(problem, remedy)
 
 
-def read_filled(path: Path) -> Iterator[Filled]:
-    for line, fields in read_rows(path, expect=HEADER):
-        cells = {name: _cell(fields, name) for name in HEADER if find_field(fields, [name])}
-        if "item" not in cells:
-            remedy = "Keep the first row as `transect build sheet` wrote it."
-            raise InputError("the column `item` is missing", path=path, line=line, remedy=remedy)
-        parts = cells["item"].lower().split("-")
-        if cells["item"] and not (len(parts) == len(Item._fields) and all(map(str.isalnum, parts))):
-            remedy = "Leave that column as it was, and empty in a row that you add."
-            raise InputError(f"the item is {quoted(cells['item'])}", path=path, line=line, remedy=remedy)
-        label = unicodedata.normalize("NFKC", cells.get("label", "")).lower()
-        row = Filled(
-            path=path,
-            line=line,
-            item=Item(*parts) if cells["item"] else None,
-            task=cells.get("task", ""),
-            label="" if label in _UNDECIDED else _SAME.get(label, label),
-            note=cells.get("note", ""),
-            values={name: cells[name] for name in EDITABLE if name in cells},
+def read_task_sheet(path: Path) -> Iterator[TaskSheetRow]:
+    """The rows of a sheet from `transect build sheet`, or of the file that a tasks page saved."""
+    for row in read_filled_sheet(path, HEADER, required=[ITEM]):
+        row_id = _row_id(row)
+        values = {name: _unix_line_ends(row.cells[name]) for name in EDITABLE if name in row.cells}
+        if values.get("weight"):
+            values["weight"] = to_text(_weight(values["weight"], row))
+        yield TaskSheetRow(
+            source=row,
+            id=row_id,
+            task=row.cells.get("task", ""),
+            label=_LABEL_VARIANTS.get(row.label, row.label),
+            note=_unix_line_ends(row.note),
+            values=values,
         )
-        if row.values.get("weight"):
-            row.values["weight"] = to_text(_weight(row))
-        yield row
 
 
-def _cell(fields: dict[str, object], name: str) -> str:
-    """A long text was spread over further columns."""
-    text, part = to_text(fields[find_field(fields, [name]) or name]), 2
-    while more := find_field(fields, [f"{name} (part {part})"]):
-        text, part = text + to_text(fields[more]), part + 1
-    return text.replace("\r\n", "\n").strip()
+def _row_id(row: FilledRow) -> RowId | None:
+    if not row.item:
+        return None
+    hashes = row.item.split("-")
+    if len(hashes) != len(RowId._fields) or not all(map(str.isalnum, hashes)):
+        remedy = "Leave that column as it was, and empty in a row that you add."
+        raise row.error(f"the item is {quoted(row.cells[ITEM])}", remedy)
+    return RowId(*hashes)
 
 
-def _weight(row: Filled) -> float:
-    text = unicodedata.normalize("NFKC", row.values["weight"]).lstrip("'").replace("−", "-").replace("–", "-")
+def _unix_line_ends(text: str) -> str:
+    return text.replace("\r\n", "\n")
+
+
+def _weight(written: str, row: FilledRow) -> float:
+    """Accepts a decimal comma, a typographic minus, and the apostrophe that makes a spreadsheet cell text."""
+    text = unicodedata.normalize("NFKC", written).lstrip("'").replace("−", "-").replace("–", "-")
     try:
         weight = float(re.sub(r",(?=\d\d?$)", ".", text))
     except ValueError:
         weight = math.nan
     if not math.isfinite(weight):
-        raise row.fault(f"the weight is {quoted(row.values['weight'])}", "Write a number, below zero for a fault.")
+        raise row.error(f"the weight is {quoted(written)}", "Write a number, below zero for a negative criterion.")
     return weight

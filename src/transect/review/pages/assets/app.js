@@ -1,146 +1,165 @@
-// The frame around a review: progress, the keyboard, saving and loading.
+// What every review page does: it shows progress, handles the keyboard, and saves and loads the CSV file.
 
+/**
+ * Starts the page. `reviewView`, from blind.js or tasks.js, returns the part that differs between pages:
+ *   nodes, render()    its elements, and a function that updates them to show the current row
+ *   allKeys()          the keys of all rows, in order
+ *   keysToDecide()     those that need a label
+ *   caption(key)       a row's name in the list of items
+ *   rowsToSave()       the rows of the CSV file
+ *   problems()         what `transect` would refuse in them, as {key, text}
+ *   advice, commands   for the help and the keyboard
+ */
 function startReview(sheet) {
-  const [desk, notices] = ["desk", "notices"].map((id) => document.getElementById(id));
-  const meter = el("progress", { "aria-label": "Progress" });
-  const [tally, safety, said] = [el("b.tally"), el("span.safety"), el("span.said", { role: "status" })];
-  const unkept = el("p.notice", { hidden: true }, "This browser is not keeping your progress: a reload would lose it. Save often, and use Load to go on.");
+  const [container, notices] = ["view", "notices"].map((id) => document.getElementById(id));
+  const progressBar = el("progress", { "aria-label": "Progress" });
+  const [progressCount, saveStatus, status] = [el("b.progress-count"), el("span.save-status"), el("span.status", { role: "status" })];
+  const noStorageNotice = el("p.notice", { hidden: true }, "This browser is not keeping your progress: a reload would lose it. Save often, and use Load to continue.");
   const message = el("div");
-  const picker = el("input", { type: "file", accept: ".csv,text/csv", hidden: true, onchange: load });
+  const filePicker = el("input", { type: "file", accept: ".csv,text/csv", hidden: true, onchange: load });
   let view = null;
-  const work = new Work(sheet, () => view && showProgress());
-  view = reviewView(sheet, work, { go, goOn, say: (news) => fill(said, news) });
+  const state = new ReviewState(sheet, () => view && showProgress());
+  view = reviewView(sheet, state, { go, goToUndecided, setStatus: (text) => fill(status, text) });
 
-  const open = () => view.decisions().filter((key) => !work.row(key).label);
-  const progress = () => [view.decisions().length - open().length, view.decisions().length];
+  const undecided = () => view.keysToDecide().filter((key) => !state.row(key).label);
+  const progress = () => [view.keysToDecide().length - undecided().length, view.keysToDecide().length];
 
   function showProgress() {
     const [done, all] = progress();
-    Object.assign(meter, { max: all, value: done });
-    fill(tally, `${done} of ${all}`);
-    fill(safety, work.unsaved ? "● Not yet saved to a file" : work.empty ? "" : "✓ Saved to a file");
-    unkept.hidden = work.kept;
-    undoButton.disabled = !work.canUndo;
+    Object.assign(progressBar, { max: all, value: done });
+    fill(progressCount, `${done} of ${all}`);
+    fill(saveStatus, state.unsaved ? "● Not yet saved to a file" : state.empty ? "" : "✓ Saved to a file");
+    noStorageNotice.hidden = state.backedUp;
+    undoButton.disabled = !state.canUndo;
   }
 
-  function draw() {
-    if (!work.given.has(work.cursor) && !work.changes[work.cursor]) work.cursor = sheet.rows[0].item;
-    view.draw();
-    desk.querySelector(".current").focus({ preventScroll: true });
+  function render() {
+    if (!state.originalRows.has(state.cursor) && !state.changes[state.cursor]) state.cursor = sheet.rows[0].item;
+    view.render();
+    container.querySelector(".current").focus({ preventScroll: true });
     showProgress();
   }
 
-  /** Shows a row, if there is one, and says what has just happened. */
-  function go(key, news = "") {
+  /** Shows the row with this key, if there is one, and puts `text` in the status line. */
+  function go(key, text = "") {
     if (!key) return;
-    work.cursor = key;
-    work.keep();
+    state.cursor = key;
+    state.backUp();
     fill(message);
-    if (!open().length) tell("good", "Every item is decided. ", work.unsaved && ["Now save the file. ", commandButton(saving)]);
-    fill(said, news);
-    draw();
+    if (!undecided().length) showNotice("good", "Every item is decided. ", state.unsaved && ["Now save the file. ", commandButton(saveCommand)]);
+    fill(status, text);
+    render();
   }
 
-  /** Goes to the next row that waits for a decision, from the start again after the last. */
-  function goOn(news = "") {
-    const [places, waiting] = [view.places(), new Set(open())];
-    const at = places.indexOf(work.cursor) + 1;
-    go([...places.slice(at), ...places.slice(0, at)].find((key) => waiting.has(key)) ?? work.cursor, news);
+  /** Goes to the next row that has no decision, wrapping around at the end. */
+  function goToUndecided(text = "") {
+    const [keys, pending] = [view.allKeys(), new Set(undecided())];
+    const at = keys.indexOf(state.cursor) + 1;
+    go([...keys.slice(at), ...keys.slice(0, at)].find((key) => pending.has(key)) ?? state.cursor, text);
   }
 
-  function tell(tone, ...children) {
+  function showNotice(tone, ...children) {
     fill(message, el(`p.notice.${tone}`, children));
   }
 
   function save() {
-    if (work.empty) return tell("warn", "There is nothing to save yet.");
+    if (state.empty) return showNotice("warn", "There is nothing to save yet.");
     const stem = new URLSearchParams(`name=${location.pathname.split("/").at(-1)}`).get("name").replace(/\.html?$/i, "");
     const name = `${stem.replace(/[^\p{L}\p{N}_]+/gu, "-").replace(/^-|-$/g, "") || "review"}-${progress().join("-of-")}.csv`;
     download(name, toCsv(sheet.columns, view.rowsToSave()));
-    work.markSaved();
-    const [fault] = view.faults();
-    if (!fault) return tell("good", "Saved ", el("b", name), " to your downloads. ", readerLine(sheet, name));
-    go(fault.key);
-    tell("warn", "Saved ", el("b", name), `, but it is not ready to send. ${fault.text} Mend this and save again.`);
+    state.markSaved();
+    const [problem] = view.problems();
+    if (!problem) return showNotice("good", "Saved ", el("b", name), " to your downloads. ", sendInstructions(sheet, name));
+    go(problem.key);
+    showNotice("warn", "Saved ", el("b", name), `, but it is not ready to send. ${problem.text} Fix this and save again.`);
   }
 
   async function load() {
-    const [file] = picker.files;
+    const [file] = filePicker.files;
     if (!file) return;
     try {
-      const changes = changesIn(await file.arrayBuffer(), sheet, work.given);
+      const changes = readChanges(await file.arrayBuffer(), sheet, state.originalRows);
       const replace = () => {
-        work.replace(changes);
-        work.markSaved();
-        go(open()[0] ?? work.cursor);
-        tell("good", "Loaded ", el("b", foreign(file.name)), `: ${progress().join(" of ")} decided.`);
+        state.replace(changes);
+        state.markSaved();
+        go(undecided()[0] ?? state.cursor);
+        showNotice("good", "Loaded ", el("b", foreign(file.name)), `: ${progress().join(" of ")} decided.`);
       };
-      if (work.unsaved) confirmReplacing(file.name, replace);
+      if (state.unsaved) confirmReplacing(file.name, replace);
       else replace();
     } catch (error) {
-      tell("warn", el("b", foreign(file.name)), ` was not loaded: ${error.message}. Your work is as it was.`);
+      showNotice("warn", el("b", foreign(file.name)), ` was not loaded: ${error.message}. Your work is unchanged.`);
     }
-    picker.value = "";
+    filePicker.value = "";
   }
 
-  function list() {
-    const places = view.places();
-    const before = new Set(places.slice(0, places.indexOf(work.cursor) + 1));
-    const here = view.decisions().findLast((key) => before.has(key));
-    showList(view.decisions().map((key) => ({ caption: view.caption(key), label: work.row(key).label, current: key === here, go: () => go(key) })));
+  function showAllItems() {
+    const keys = view.allKeys();
+    const before = new Set(keys.slice(0, keys.indexOf(state.cursor) + 1));
+    const here = view.keysToDecide().findLast((key) => before.has(key));
+    showList(view.keysToDecide().map((key) => ({ caption: view.caption(key), label: state.row(key).label, current: key === here, go: () => go(key) })));
   }
 
-  function press(event) {
-    if (event.isComposing || event.altKey || document.querySelector("dialog[open]")) return;
-    const typing = event.target.matches("input, textarea, select");
-    if (typing && event.key === "Escape") return event.target.closest("[tabindex]").focus();
+  /** The command for a key press, or null to leave the key to the browser. */
+  function commandFor(event, inField) {
     const key = keyOf(event);
-    let command = commands.find(({ keys }) => keys.includes(key));
-    if (event.ctrlKey || event.metaKey) command = key === "s" ? saving : key === "z" && !typing && (event.shiftKey ? redoing : undoing);
-    else if (typing || (key === " " && event.target.matches("button"))) return;
-    else if (key === " " && event.shiftKey) command = pageUp;
-    else if (/^Arrow(Left|Right)/.test(key) && event.target.matches(".scroll")) return;
-    if (!command || command.fits?.(work.row(work.cursor)) === false) return;
+    if (event.ctrlKey || event.metaKey) {
+      if (key === "s") return saveCommand;
+      if (key === "z" && !inField) return event.shiftKey ? redoCommand : undoCommand;
+      return null;
+    }
+    if (inField || (key === " " && event.target.matches("button"))) return null;
+    if (key === " " && event.shiftKey) return pageUp;
+    if (/^Arrow(Left|Right)/.test(key) && event.target.matches(".scroll")) return null;
+    return commands.find(({ keys }) => keys.includes(key));
+  }
+
+  function onKeyDown(event) {
+    if (event.isComposing || event.altKey || document.querySelector("dialog[open]")) return;
+    const inField = event.target.matches("input, textarea, select");
+    if (inField && event.key === "Escape") return event.target.closest("[tabindex]").focus();
+    const command = commandFor(event, inField);
+    if (!command || command.appliesTo?.(state.row(state.cursor)) === false) return;
     event.preventDefault();
     // A key held down must not label rows that nobody has read.
     if (command.repeats || !event.repeat) command.run();
   }
 
-  const saving = { keys: ["s"], name: "Save", help: "Save the file", run: save };
-  const undoing = { keys: ["u"], name: "Undo", run: () => work.undo() && go(work.cursor, "Undone.") };
-  const redoing = { keys: ["i"], name: "Redo", run: () => work.redo() && go(work.cursor, "Done again.") };
+  const saveCommand = { keys: ["s"], name: "Save", help: "Save the file", run: save };
+  const undoCommand = { keys: ["u"], name: "Undo", run: () => state.undo() && go(state.cursor, "Undone.") };
+  const redoCommand = { keys: ["i"], name: "Redo", run: () => state.redo() && go(state.cursor, "Redone.") };
   const pageUp = { keys: ["PageUp"], name: "Scroll a screen up", run: () => scrollPanes(-0.85), repeats: true };
   const tools = [
-    { keys: ["o"], name: "Next open", help: "Next item with no decision", run: () => goOn() },
-    { keys: ["g"], name: "List", help: "Go to any item", run: list },
-    { keys: ["l"], name: "Load", help: "Load a saved file", run: () => picker.click() },
+    { keys: ["o"], name: "Next open", help: "Next item with no decision", run: () => goToUndecided() },
+    { keys: ["g"], name: "List", help: "Go to any item", run: showAllItems },
+    { keys: ["l"], name: "Load", help: "Load a saved file", run: () => filePicker.click() },
     { keys: ["?", "h"], name: "Help", run: () => showHelp(sheet, view.advice, commands) },
   ];
   const pageDown = { keys: [" ", "PageDown"], name: "Scroll a screen down", run: () => scrollPanes(0.85), repeats: true };
-  const commands = [...view.commands, pageDown, pageUp, undoing, redoing, saving, ...tools];
-  const undoButton = commandButton(undoing);
+  const commands = [...view.commands, pageDown, pageUp, undoCommand, redoCommand, saveCommand, ...tools];
+  const undoButton = commandButton(undoCommand);
 
-  document.getElementById("waiting").remove();
+  document.getElementById("needs-scripts").remove();
   document.body.dataset.mode = sheet.mode;
-  fill(document.getElementById("tools"), meter, tally, safety, commandButton(saving), picker);
-  fill(notices, unkept, message);
-  fill(desk, view.nodes).after(el("footer", said, undoButton, tools.map((tool) => commandButton(tool))));
-  draw();
+  fill(document.getElementById("tools"), progressBar, progressCount, saveStatus, commandButton(saveCommand), filePicker);
+  fill(notices, noStorageNotice, message);
+  fill(container, view.nodes).after(el("footer", status, undoButton, tools.map((tool) => commandButton(tool))));
+  render();
 
-  const earlier = work.empty && work.elsewhere();
-  if (earlier) {
+  const changesInCopy = state.empty && state.changesInCopy();
+  if (changesInCopy) {
     const onclick = () => {
-      work.replace(earlier);
-      go(open()[0] ?? work.cursor);
+      state.replace(changesInCopy);
+      go(undecided()[0] ?? state.cursor);
     };
-    tell("warn", "This browser holds work on a copy of this page. If it is yours: ", el("button", { type: "button", onclick }, "Go on with it"));
-  } else if (work.empty) tell("plain", view.advice, " When you stop, save the file and send it back.");
+    showNotice("warn", "This browser holds work on a copy of this page. If it is yours: ", el("button", { type: "button", onclick }, "Continue with it"));
+  } else if (state.empty) showNotice("plain", view.advice, " When you stop, save the file and send it back.");
 
-  addEventListener("keydown", press);
-  addEventListener("beforeunload", (event) => work.unsaved && event.preventDefault());
-  addEventListener("storage", (event) => event.key === work.key && (work.catchUp() ? draw() : showProgress()));
+  addEventListener("keydown", onKeyDown);
+  addEventListener("beforeunload", (event) => state.unsaved && event.preventDefault());
+  addEventListener("storage", (event) => event.key === state.storageKey && (state.syncWithOtherTab() ? render() : showProgress()));
   // A second click would land on the next item's button, before that item was read.
-  desk.addEventListener("click", (event) => event.detail > 1 && event.target.closest(".choices") && event.stopPropagation(), true);
+  container.addEventListener("click", (event) => event.detail > 1 && event.target.closest(".choices") && event.stopPropagation(), true);
 }
 
 unpack("sheet").then((sheet) => {

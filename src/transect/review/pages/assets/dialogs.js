@@ -1,15 +1,16 @@
-// What opens over the page: the help, the list of all items, and a question before work is replaced.
+// The dialogs: the help, the list of all items, and the confirmation before unsaved work is replaced.
 
 function openDialog(title, ...children) {
-  const closer = commandButton({ keys: ["Esc"], name: "Close", run: () => dialog.close() });
-  const dialog = el("dialog", { "aria-label": title, onclose: () => dialog.remove() }, el("div.heading", el("h2", title), closer), children);
+  const closeButton = commandButton({ keys: ["Esc"], name: "Close", run: () => dialog.close() });
+  const dialog = el("dialog", { "aria-label": title, onclose: () => dialog.remove() }, el("div.heading", el("h2", title), closeButton), children);
   document.body.append(dialog);
   dialog.showModal();
   return dialog;
 }
 
-function readerLine(sheet, file = "FILE") {
-  return ["Send the file to whoever gave you this page. They read it with ", el("code", sheet.reader.replace("FILE", file))];
+/** Tells the reviewer what to do with the saved file. */
+function sendInstructions(sheet, file = "FILE") {
+  return ["Send the file to whoever gave you this page. They read it with ", el("code", sheet.command.replace("FILE", file))];
 }
 
 function showHelp(sheet, advice, commands) {
@@ -17,7 +18,7 @@ function showHelp(sheet, advice, commands) {
   openDialog(
     "How this works",
     el("p", advice),
-    el("p", "Nothing leaves this computer. Your work reaches others only through the file that Save writes. ", readerLine(sheet)),
+    el("p", "Nothing leaves this computer. Your work reaches others only through the file that Save writes. ", sendInstructions(sheet)),
     el("dl.keys", lines),
   );
 }
@@ -33,11 +34,11 @@ function showList(items) {
     return el(label ? "button.decided" : "button", attributes, el("span", foreign(caption)), " ", el("small", label || "open"));
   });
   const onkeydown = (event) => {
-    const across = buttons.filter((button) => button.offsetTop === buttons[0].offsetTop).length;
-    const by = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -across, ArrowDown: across }[event.key];
-    if (!by) return;
+    const columns = buttons.filter((button) => button.offsetTop === buttons[0].offsetTop).length;
+    const offset = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -columns, ArrowDown: columns }[event.key];
+    if (!offset) return;
     event.preventDefault();
-    buttons[buttons.indexOf(event.target) + by]?.focus();
+    buttons[buttons.indexOf(event.target) + offset]?.focus();
   };
   const dialog = openDialog("All items", el("div.list", { onkeydown }, buttons));
 }
@@ -49,7 +50,7 @@ function confirmReplacing(name, replace) {
   };
   const dialog = openDialog(
     "Replace your unsaved work?",
-    el("p", "This page holds work that is in no file. Loading ", foreign(name), " puts that file’s work in its place."),
+    el("p", "This page has work that is not saved to a file. Loading ", foreign(name), " replaces it."),
     el("button", { type: "button", onclick }, "Replace it"),
   );
 }

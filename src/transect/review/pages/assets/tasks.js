@@ -1,179 +1,182 @@
-// One task at a time, beside its criteria, or its disputed cells and its gold table.
+// The view for tasks: one task at a time, beside its criteria, or beside its disputed cells and its gold table.
 
-function reviewView(sheet, work, app) {
+/** The view that `startReview` in app.js describes. */
+function reviewView(sheet, state, app) {
   const tasks = new Map(sheet.tasks.map((task) => [task.id, task]));
-  const givenKeys = Map.groupBy(work.given.keys(), (key) => work.given.get(key).task);
-  const decisions = sheet.rows.filter((row) => row.part !== "criterion").map((row) => row.item);
-  const heads = sheet.tasks.map((task) => givenKeys.get(task.id)[0]);
-  const [head, reading] = [el("div.head"), el("div.reading")];
-  let [shown, editing] = [null, null];
+  const originalKeys = Map.groupBy(state.originalRows.keys(), (key) => state.originalRows.get(key).task);
+  const decidableKeys = sheet.rows.filter((row) => row.part !== "criterion").map((row) => row.item);
+  const taskKeys = sheet.tasks.map((task) => originalKeys.get(task.id)[0]);
+  const [header, reading] = [el("div.task-header"), el("div.reading")];
+  let [shownTask, editing] = [null, null];
 
-  const now = () => work.row(work.cursor);
-  const keysOf = (id, added = work.added) => [...givenKeys.get(id), ...added.filter((key) => work.changes[key].task === id)];
-  const rowsOf = (id) => keysOf(id).map((key) => work.row(key));
-  const touched = () => sheet.tasks.map((task) => task.id).filter((id) => keysOf(id).some((key) => work.changes[key]));
+  const currentRow = () => state.row(state.cursor);
+  const keysOf = (id, added = state.addedKeys) => [...originalKeys.get(id), ...added.filter((key) => state.changes[key].task === id)];
+  const rowsOf = (id) => keysOf(id).map((key) => state.row(key));
+  const changedTasks = () => sheet.tasks.map((task) => task.id).filter((id) => keysOf(id).some((key) => state.changes[key]));
   const disputeOf = (row) => tasks.get(row.task).table.disputed.find((cell) => cell.about === row.about);
-  const isLocked = (row) => row.part === "criterion" && tasks.get(row.task).calibrated;
+  const isLocked = (row) => row.part === "criterion" && tasks.get(row.task).rubric.calibrated;
 
-  function judge(label) {
-    const rows = rowsOf(now().task);
-    const [fault] = label === "approve" ? taskFaults([{ ...rows[0], label }, ...rows.slice(1)], work.given) : [];
-    if (fault) return app.go(fault.key, `Not approved yet. ${fault.text}`);
-    work.set(rows[0].key, { label });
-    work.cursor = rows[0].key;
-    app.goOn(`Task ${heads.indexOf(rows[0].key) + 1}: ${STATES[label][1]}.`);
+  /** Approves or rejects the current task. */
+  function labelTask(label) {
+    const rows = rowsOf(currentRow().task);
+    const [problem] = label === "approve" ? taskProblems([{ ...rows[0], label }, ...rows.slice(1)], state.originalRows) : [];
+    if (problem) return app.go(problem.key, `Not approved yet. ${problem.text}`);
+    state.set(rows[0].key, { label });
+    state.cursor = rows[0].key;
+    app.goToUndecided(`Task ${taskKeys.indexOf(rows[0].key) + 1}: ${LABEL_TAGS[label][1]}.`);
   }
 
-  function mark(label, text) {
-    const row = now();
+  /** Labels the current criterion or cell. For a cell, `text` is its new value. */
+  function labelPart(label, text) {
+    const row = currentRow();
     if (row.part === "cell") {
-      const { text: old, sources } = work.given.get(row.key);
-      work.set(row.key, { label, text: text ?? old, sources });
-    } else work.set(row.key, { label });
+      const { text: old, sources } = state.originalRows.get(row.key);
+      state.set(row.key, { label, text: text ?? old, sources });
+    } else state.set(row.key, { label });
     const keys = keysOf(row.task);
     app.go(label ? (keys[keys.indexOf(row.key) + 1] ?? row.key) : row.key);
   }
 
-  function edit(typing = Symbol()) {
-    editing = { key: work.cursor, typing };
-    app.go(work.cursor);
+  function edit(undoGroup = Symbol()) {
+    editing = { key: state.cursor, undoGroup };
+    app.go(state.cursor);
     const box = document.querySelector(".editor textarea");
     box.focus();
-    if (now().part === "cell") box.select();
+    if (currentRow().part === "cell") box.select();
   }
 
-  function add() {
-    const [row, key, typing] = [now(), `new-${Date.now()}`, Symbol()];
-    work.set(key, { ...addedRow(row.task), axis: row.part === "criterion" ? row.axis : sheet.axes[0] }, typing);
-    work.cursor = key;
-    edit(typing);
+  function addCriterion() {
+    const [row, key, undoGroup] = [currentRow(), `new-${Date.now()}`, Symbol()];
+    state.set(key, { ...newCriterionRow(row.task), axis: row.part === "criterion" ? row.axis : sheet.axes[0] }, undoGroup);
+    state.cursor = key;
+    edit(undoGroup);
   }
 
-  function form(row) {
-    const { typing } = editing;
+  function formFor(row) {
+    const { undoGroup } = editing;
     const change = (fields) => {
-      // Only the label changes a gold cell.
-      const settles = row.part === "cell" && "text" in fields;
-      const label = settles && (tidy(fields.text) === tidy(work.given.get(row.key).text) ? "" : "change");
-      work.set(row.key, settles ? { ...fields, label } : fields, typing);
+      // `build apply` changes a gold cell only if it is labelled change, so editing its text sets the label.
+      const editsCellText = row.part === "cell" && "text" in fields;
+      const label = editsCellText && (normalized(fields.text) === normalized(state.originalRows.get(row.key).text) ? "" : "change");
+      state.set(row.key, editsCellText ? { ...fields, label } : fields, undoGroup);
     };
     const done = () => {
       editing = null;
-      if (row.item || tidy(work.row(row.key).text)) return app.go(row.key);
-      work.set(row.key, null, typing);
+      if (row.item || normalized(state.row(row.key).text)) return app.go(row.key);
+      state.set(row.key, null, undoGroup);
       app.go(keysOf(row.task).at(-1));
     };
-    return editor(row, tasks.get(row.task), sheet.axes, change, done);
+    return editForm(row, tasks.get(row.task), sheet.axes, change, done);
   }
 
-  function note() {
-    document.querySelector(".current textarea.noting").focus();
+  function focusNote() {
+    document.querySelector(".current textarea.note-box").focus();
   }
 
-  const stepTask = (by) => () => app.go(heads[heads.indexOf(keysOf(now().task)[0]) + by]);
-  const stepRow = (by) => () => {
-    const keys = keysOf(now().task);
-    const next = keys[keys.indexOf(work.cursor) + by];
-    if (next) app.go(next);
-    else reading.scrollTop += 0.12 * by * reading.clientHeight;
+  const stepTask = (offset) => () => app.go(taskKeys[taskKeys.indexOf(keysOf(currentRow().task)[0]) + offset]);
+  const stepRow = (offset) => () => {
+    const keys = keysOf(currentRow().task);
+    const key = keys[keys.indexOf(state.cursor) + offset];
+    if (key) app.go(key);
+    else reading.scrollTop += 0.12 * offset * reading.clientHeight;
   };
   const isCell = (row) => row.part === "cell";
-  const isCriterion = (row) => row.part === "criterion" && !isLocked(row);
-  const hasRubric = (row) => !tasks.get(row.task).table && !tasks.get(row.task).calibrated;
-  const verdicts = [
-    { keys: ["a"], name: "Approve", help: "Approve the task", label: "approve", run: () => judge("approve") },
-    { keys: ["r"], name: "Reject", help: "Reject the task", label: "reject", run: () => judge("reject") },
+  const isEditableCriterion = (row) => row.part === "criterion" && !isLocked(row);
+  const hasEditableRubric = (row) => tasks.get(row.task).rubric?.calibrated === false;
+  const taskCommands = [
+    { keys: ["a"], name: "Approve", help: "Approve the task", label: "approve", run: () => labelTask("approve") },
+    { keys: ["r"], name: "Reject", help: "Reject the task", label: "reject", run: () => labelTask("reject") },
   ];
-  const actions = [
-    { keys: ["y"], name: "Keep", help: "Keep a criterion or a gold cell", label: "keep", fits: (row) => isCell(row) || isCriterion(row), run: () => mark("keep") },
-    { keys: ["d"], name: "Delete", help: "Delete a criterion", label: "delete", fits: isCriterion, run: () => mark("delete") },
-    { keys: ["f"], name: "Take the checker’s", help: "Take the value that the checker found", fits: isCell, run: () => mark("change", disputeOf(now()).checker.found) },
-    { keys: ["b"], name: "Blank", help: "Blank a cell, so that it is not scored", label: "blank", fits: (row) => isCell(row) && !disputeOf(row).key, run: () => mark("blank") },
-    { keys: ["e"], name: "Edit", help: "Edit (Enter ends it)", fits: (row) => !isLocked(row), run: () => edit() },
+  const rowCommands = [
+    { keys: ["y"], name: "Keep", help: "Keep a criterion or a gold cell", label: "keep", appliesTo: (row) => isCell(row) || isEditableCriterion(row), run: () => labelPart("keep") },
+    { keys: ["d"], name: "Delete", help: "Delete a criterion", label: "delete", appliesTo: isEditableCriterion, run: () => labelPart("delete") },
+    { keys: ["f"], name: "Take the checker’s value", help: "Take the value that the checker found", appliesTo: isCell, run: () => labelPart("change", disputeOf(currentRow()).checker.found) },
+    { keys: ["b"], name: "Blank", help: "Blank a cell, so that it is not scored", label: "blank", appliesTo: (row) => isCell(row) && !disputeOf(row).key, run: () => labelPart("blank") },
+    { keys: ["e"], name: "Edit", help: "Edit (Enter ends it)", appliesTo: (row) => !isLocked(row), run: () => edit() },
   ];
-  const adding = { keys: ["+", "="], name: "Add a criterion", fits: hasRubric, run: add };
-  const back = { keys: ["ArrowLeft"], name: "Previous", help: "Previous task", run: stepTask(-1), repeats: true };
-  const forth = { keys: ["ArrowRight"], name: "Next", help: "Next task", run: stepTask(1), repeats: true };
+  const addCommand = { keys: ["+", "="], name: "Add a criterion", appliesTo: hasEditableRubric, run: addCriterion };
+  const previous = { keys: ["ArrowLeft"], name: "Previous", help: "Previous task", run: stepTask(-1), repeats: true };
+  const next = { keys: ["ArrowRight"], name: "Next", help: "Next task", run: stepTask(1), repeats: true };
 
-  function card(row, faults) {
-    const [given, task, current] = [work.given.get(row.key), tasks.get(row.task), row.key === work.cursor];
-    const body = { task: taskBody, criterion: criterionBody, cell: cellBody }[row.part](row, given, task, isCell(row) && disputeOf(row));
+  function card(row, problems) {
+    const [original, task, current] = [state.originalRows.get(row.key), tasks.get(row.task), row.key === state.cursor];
+    const body = { task: taskBody, criterion: criterionBody, cell: cellBody }[row.part](row, original, task, isCell(row) && disputeOf(row));
     const button = (command) => {
       const run = () => {
-        work.cursor = row.key;
+        state.cursor = row.key;
         command.run();
       };
       return commandButton({ ...command, run }, command.label ? row.label === command.label : null);
     };
-    const buttons = [...(row.part === "task" ? verdicts : []), ...actions.filter((action) => action.fits(row))].map(button);
+    const buttons = [...(row.part === "task" ? taskCommands : []), ...rowCommands.filter((action) => action.appliesTo(row))].map(button);
     const onclick = (event) => {
       if (!current && !event.target.closest("button, a, textarea") && getSelection().isCollapsed) app.go(row.key);
     };
-    const open = current || row.part === "task";
+    const expanded = current || row.part === "task";
     return el(
       `section.card.row.${row.part}${current ? ".current" : ""}`,
       { tabindex: -1, "data-label": row.label, "aria-current": current && "true", onclick },
       editing?.key === row.key
-        ? [isCell(row) ? body : body[0], form(row)]
+        ? [isCell(row) ? body : body[0], formFor(row)]
         : [
             body,
-            faults.filter((fault) => fault.key === row.key).map((fault) => el("p.fault", `! ${fault.text}`)),
-            open && el("div.choices", buttons),
-            open && el("div.aside", noteBox(work, row.key), row.part === "task" && [commandButton(back), commandButton(forth)]),
-            !open && row.note && el("p.remark", "Your note: ", foreign(row.note)),
+            problems.filter((problem) => problem.key === row.key).map((problem) => el("p.problem", `! ${problem.text}`)),
+            expanded && el("div.choices", buttons),
+            expanded && el("div.secondary-actions", noteBox(state, row.key), row.part === "task" && [commandButton(previous), commandButton(next)]),
+            !expanded && row.note && el("p.remark", "Your note: ", foreign(row.note)),
           ],
     );
   }
 
-  function draw() {
-    if (editing?.key !== work.cursor) editing = null;
-    const task = tasks.get(now().task);
+  function render() {
+    if (editing?.key !== state.cursor) editing = null;
+    const task = tasks.get(currentRow().task);
     const [first, ...parts] = rowsOf(task.id);
-    const faults = taskFaults([first, ...parts], work.given);
-    const place = task === shown ? [reading.scrollTop, head.querySelector(".wording")?.scrollTop] : [0, 0];
+    const problems = taskProblems([first, ...parts], state.originalRows);
+    const scrollTops = task === shownTask ? [reading.scrollTop, header.querySelector(".row-text")?.scrollTop] : [0, 0];
     const title = task.table ? count(parts.length, "disputed cell") : count(parts.filter((row) => row.label !== "delete").length, "criterion", "criteria");
-    fill(head, card(first, faults));
+    fill(header, card(first, problems));
     fill(
       reading,
-      el("div.heading", el("h2", `Task ${heads.indexOf(first.key) + 1} of ${heads.length}`, parts.length > 0 && `: ${title}`), hasRubric(first) && commandButton(adding)),
-      task.calibrated && el("p.notice", "This rubric is calibrated, so its criteria cannot be changed."),
-      parts.map((row) => card(row, faults)),
+      el("div.heading", el("h2", `Task ${taskKeys.indexOf(first.key) + 1} of ${taskKeys.length}`, parts.length > 0 && `: ${title}`), hasEditableRubric(first) && commandButton(addCommand)),
+      task.rubric?.calibrated && el("p.notice", "This rubric is calibrated, so its criteria cannot be changed."),
+      parts.map((row) => card(row, problems)),
       task.table && goldTable(task, (cell) => parts.find((row) => row.about === cell.about)),
     );
-    shown = task;
-    reading.scrollTop = place[0];
-    head.querySelector(".wording")?.scrollTo(0, place[1]);
+    shownTask = task;
+    reading.scrollTop = scrollTops[0];
+    header.querySelector(".row-text")?.scrollTo(0, scrollTops[1]);
     reading.querySelector(".current")?.scrollIntoView({ block: "nearest" });
   }
 
   return {
-    nodes: [head, reading],
-    draw,
-    decisions: () => {
-      const rejected = new Set(heads.map((key) => work.row(key)).filter((row) => row.label === "reject").map((row) => row.task));
-      return decisions.filter((key) => !(isCell(work.given.get(key)) && rejected.has(work.given.get(key).task)));
+    nodes: [header, reading],
+    render,
+    keysToDecide: () => {
+      const rejected = new Set(taskKeys.map((key) => state.row(key)).filter((row) => row.label === "reject").map((row) => row.task));
+      return decidableKeys.filter((key) => !(isCell(state.originalRows.get(key)) && rejected.has(state.originalRows.get(key).task)));
     },
-    places: () => {
-      const added = work.added;
+    allKeys: () => {
+      const added = state.addedKeys;
       return sheet.tasks.flatMap((task) => keysOf(task.id, added));
     },
     caption: (key) => {
-      const row = work.row(key);
-      return isCell(row) ? `↳ ${row.about}` : `${heads.indexOf(key) + 1}. ${row.task.length > 30 ? row.text.slice(0, 120) : row.task}`;
+      const row = state.row(key);
+      return isCell(row) ? `↳ ${row.about}` : `${taskKeys.indexOf(key) + 1}. ${row.task.length > 30 ? row.text.slice(0, 120) : row.task}`;
     },
-    rowsToSave: () => touched().flatMap(rowsOf),
-    faults: () => touched().flatMap((id) => taskFaults(rowsOf(id), work.given)),
+    rowsToSave: () => changedTasks().flatMap(rowsOf),
+    problems: () => changedTasks().flatMap((id) => taskProblems(rowsOf(id), state.originalRows)),
     advice: "Approve or reject each task, and settle each disputed cell. A criterion that you leave alone is kept.",
     commands: [
-      ...verdicts,
-      ...actions,
-      adding,
-      { keys: ["x"], name: "Clear the choice", run: () => mark("") },
-      { keys: ["c"], name: "Write a note (Enter ends it)", fits: (row) => editing?.key !== row.key, run: note },
+      ...taskCommands,
+      ...rowCommands,
+      addCommand,
+      { keys: ["x"], name: "Clear the choice", run: () => labelPart("") },
+      { keys: ["c"], name: "Write a note (Enter ends it)", appliesTo: (row) => editing?.key !== row.key, run: focusNote },
       { keys: ["ArrowDown", "j"], name: "Next criterion or cell", run: stepRow(1), repeats: true },
       { keys: ["ArrowUp", "k"], name: "Previous one, up to the task", run: stepRow(-1), repeats: true },
-      back,
-      forth,
+      previous,
+      next,
     ],
   };
 }

@@ -102,5 +102,5 @@ def levels(audit, check):
     return [finding["level"] for finding in audit["findings"] if finding["check"] == check]
 
 
-def said(audit, check):
+def finding_text(audit, check):
     return " ".join(finding["text"] for finding in audit["findings"] if finding["check"] == check)

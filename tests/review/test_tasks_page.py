@@ -5,7 +5,7 @@ import pytest
 
 from tests.report.folders import BENCHMARK, answers, deep_task, score, verdicts
 from tests.report.test_browser import HOSTILE
-from tests.review.reviewing import expect, load, press, ready, save, scores, write
+from tests.review.page_actions import expect, load, press, ready, save, scores, write
 from transect.files.write_sheet import write_sheet
 from transect.formats.benchmarks import load_benchmark, save_benchmark
 from transect.records import Benchmark, Criterion, Rubric, ScoreLink, Source, Task
@@ -58,7 +58,7 @@ def test_edits_and_approvals_change_the_next_score(tmp_path, cli, opened):
     press(page, "Enter", "j", "c")
     page.keyboard.type("fair")
     press(page, "Enter", "a", "r")
-    expect(page.locator(".tally")).to_have_text("7 of 7")
+    expect(page.locator(".progress-count")).to_have_text("7 of 7")
     saved = save(page, tmp_path)
     expect(page.locator("#notices")).to_contain_text(f"transect build apply BENCH {saved.name} --reviewer NAME")
 
@@ -112,8 +112,8 @@ def test_added_and_deleted_criteria_survive_a_reload_and_another_machine(tmp_pat
 def test_the_page_names_what_apply_would_refuse(keys, words, tmp_path, cli, opened):
     page = opened(deep_task(0), disputed(BENCHMARK.tasks[0], ("Fowey", "Founded", "1")))
     press(page, *keys.split(), "a")
-    expect(page.locator(".fault")).to_contain_text(words)
-    expect(page.locator(".said")).to_contain_text("Not approved yet")
+    expect(page.locator(".problem")).to_contain_text(words)
+    expect(page.locator(".status")).to_contain_text("Not approved yet")
     saved = save(page, tmp_path)
     expect(page.locator("#notices")).to_contain_text("not ready to send")
     assert cli("build", "apply", tmp_path / "bench", saved, "--reviewer", "B").returncode == 2
@@ -142,7 +142,7 @@ def test_approving_changes_no_text_however_odd_and_runs_none(tmp_path, cli, open
     page = opened(Task(id="=cmd|x", prompt=HOSTILE, gold=Rubric(criteria=tuple(criteria))), wide)
     before = load_benchmark(tmp_path / "bench")
     for _ in range(2):
-        for part in (".head", ".reading"):
+        for part in (".task-header", ".reading"):
             expect(page.locator(part)).to_contain_text("<script>window.hit=1</script>")
         assert page.locator("main :is(script, img, style, [onerror], [onmouseover], a:not([href^=http]))").count() == 0
         press(page, "a")
@@ -153,6 +153,13 @@ def test_approving_changes_no_text_however_odd_and_runs_none(tmp_path, cli, open
     applied = cli("build", "apply", tmp_path / "bench", saved, "--reviewer", "B")
     assert applied.returncode == 0, applied.stderr
     assert load_benchmark(tmp_path / "bench").tasks == tuple(task.replace(approved_by="B") for task in before.tasks)
+
+
+def test_a_task_shows_its_remarks_without_the_spreadsheets_instruction(opened):
+    page = opened(deep_task(0).replace(as_of="2024-05-01"), deep_task(1).replace(approved_by="Ann"))
+    expect(page.locator(".task-header .remark")).to_have_text(["As of 2024-05-01."])
+    press(page, "ArrowRight")
+    expect(page.locator(".task-header .remark")).to_have_text(["Approved by Ann."])
 
 
 def test_a_calibrated_rubric_can_be_approved_but_not_changed(tmp_path, cli, opened):
@@ -175,10 +182,10 @@ def test_a_benchmark_that_cannot_take_the_edits_is_refused_before_the_work(tmp_p
     assert not (tmp_path / "page.html").exists()
 
 
-def test_a_fault_that_was_there_before_stops_no_review(tmp_path, cli):
+def test_a_problem_that_was_there_before_stops_no_review(tmp_path, cli):
     table = BENCHMARK.tasks[0].gold
-    twins = BENCHMARK.tasks[0].replace(gold=table.replace(rows=(*table.rows, ("Fowey", "1", "x"))))
-    save_benchmark(Benchmark(name="coast", tasks=(twins, deep_task(0))), tmp_path / "faulty")
+    repeated_key = BENCHMARK.tasks[0].replace(gold=table.replace(rows=(*table.rows, ("Fowey", "1", "x"))))
+    save_benchmark(Benchmark(name="coast", tasks=(repeated_key, deep_task(0))), tmp_path / "faulty")
     assert cli("review", "tasks", tmp_path / "faulty", "--out", tmp_path / "page.html").returncode == 0
     sheet = task_sheet(load_benchmark(tmp_path / "faulty"))
     filled = [row | {"label": "approve"} if row["part"] == "task" else row for row in sheet.rows]

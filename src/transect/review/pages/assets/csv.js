@@ -1,18 +1,19 @@
-// The file that the page saves and loads: the sheet as CSV, written as formats/sheets.py writes it.
+// The CSV file that the page saves and loads. It escapes formulas as files/delimited.py does.
 
+// A spreadsheet would run text that matches FORMULA, unless it is only a signed number or dashes.
 const FORMULA = /^[\p{White_Space}\x1c-\x1f]*'*[=+\-@]/u;
-const HARMLESS = /^(?:[+-][\d.,%]*|-+)$/;
-const FILLED_IN = ["label", "note", "text", "weight", "axis", "sources"];
+const NOT_A_FORMULA = /^(?:[+-][\d.,%]*|-+)$/;
+const REVIEWER_COLUMNS = ["label", "note", "text", "weight", "axis", "sources"];
 
 function toCsv(columns, rows) {
-  const shield = (text) => (FORMULA.test(text) && !HARMLESS.test(text) ? `'${text}` : text);
-  const line = (cells) => `${cells.map((text) => `"${shield(text).replaceAll('"', '""')}"`).join(",")}\r\n`;
+  const escapeFormula = (text) => (FORMULA.test(text) && !NOT_A_FORMULA.test(text) ? `'${text}` : text);
+  const line = (cells) => `${cells.map((text) => `"${escapeFormula(text).replaceAll('"', '""')}"`).join(",")}\r\n`;
   // Excel takes a CSV file for UTF-8 only when it starts with the byte-order mark.
   return `\ufeff${[columns, ...rows.map((row) => columns.map((name) => row[name] ?? ""))].map(line).join("")}`;
 }
 
 /** Each line's cells. A spreadsheet may have saved the file again, with another delimiter. */
-function csvLines(text) {
+function parseCsv(text) {
   const delimiter = /[,;\t]/.exec(text)?.[0] ?? ",";
   const cell = new RegExp(`(?:"([^"]*(?:""[^"]*)*)"|([^"${delimiter}\\r\\n]*))(${delimiter}|\\r\\n?|\\n|$)`, "y");
   const lines = [[]];
@@ -27,38 +28,38 @@ function csvLines(text) {
 }
 
 /** The changes that a saved file holds. It throws, with the reason, unless every row belongs to this page. */
-function changesIn(bytes, sheet, given) {
+function readChanges(bytes, sheet, originalRows) {
   let text;
   try {
     text = new TextDecoder("utf-8", { fatal: true }).decode(bytes);
   } catch {
     throw new Error("it is not a CSV file in UTF-8");
   }
-  const [header = [], ...lines] = csvLines(text);
+  const [header = [], ...lines] = parseCsv(text);
   if (!header.includes("item") || !header.includes("label")) throw new Error("it lacks the columns item and label");
   const changes = {};
   for (const [index, cells] of lines.entries()) {
-    if (cells.length !== header.length) throw new Error(`row ${index + 2} is not whole`);
+    if (cells.length !== header.length) throw new Error(`row ${index + 2} is incomplete`);
     // A spreadsheet holds a long text in several columns.
     const parts = (name) => cells.filter((_, at) => header[at].replace(/ \(part \d+\)$/, "") === name);
     const row = Object.fromEntries(sheet.columns.filter((name) => header.includes(name)).map((name) => [name, parts(name).join("")]));
     row.label = row.label.trim().toLowerCase();
-    const added = !row.item && sheet.tasks?.some((task) => task.id === row.task && !task.table);
-    const old = added ? addedRow(row.task) : given.get(row.item);
+    const added = !row.item && sheet.tasks?.some((task) => task.id === row.task && task.rubric);
+    const old = added ? newCriterionRow(row.task) : originalRows.get(row.item);
     if (!old) throw new Error(`row ${index + 2} belongs to another review`);
     if (row.label && !(sheet.choices[old.part] ?? sheet.choices).includes(row.label)) {
       throw new Error(`row ${index + 2} has the label “${row.label.slice(0, 40)}”`);
     }
-    const differing = FILLED_IN.filter((name) => name in row && row[name] !== old[name]).map((name) => [name, row[name]]);
+    const differing = REVIEWER_COLUMNS.filter((name) => name in row && row[name] !== old[name]).map((name) => [name, row[name]]);
     if (added) changes[`new-${index}`] = { ...old, ...Object.fromEntries(differing) };
     else if (differing.length) changes[row.item] = Object.fromEntries(differing);
   }
   return changes;
 }
 
-/** A criterion that the person adds: a row with no item. */
-function addedRow(task) {
-  return { ...Object.fromEntries(FILLED_IN.map((name) => [name, ""])), task, part: "criterion", about: "", remarks: "", item: "" };
+/** A criterion that the reviewer adds: a row with no item. */
+function newCriterionRow(task) {
+  return { ...Object.fromEntries(REVIEWER_COLUMNS.map((name) => [name, ""])), task, part: "criterion", about: "", remarks: "", item: "" };
 }
 
 function download(name, text) {

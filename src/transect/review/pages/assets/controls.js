@@ -1,4 +1,7 @@
-// Controls that every kind of review uses. A command is {keys, name, run}: a button, a shortcut and a line of the help.
+// Controls that every kind of review page uses.
+//
+// A command is {keys, name, run}, and gives a button, a keyboard shortcut and a line of the help. It may also have
+// `help` (longer than `name`), `appliesTo(row)`, `repeats` (it runs again while its key is held) and `label` (that it sets).
 
 const KEY_NAMES = { ArrowLeft: "←", ArrowRight: "→", ArrowUp: "↑", ArrowDown: "↓", " ": "Space", PageUp: "PgUp", PageDown: "PgDn" };
 
@@ -6,7 +9,7 @@ function keyCap(key) {
   return el("kbd", KEY_NAMES[key] ?? (key.length > 1 ? key : key.toUpperCase()));
 }
 
-/** The key as commands name it. With a Korean or Russian layout on it gives no Latin letter, so its place decides. */
+/** The key as commands name it. A Korean or Russian layout gives no Latin letter, so the physical key is used. */
 function keyOf({ key, code }) {
   const named = /^Key/.test(code) && !/^[ -~]$/.test(key) ? code.slice(3) : key;
   return named.length > 1 ? named : named.toLowerCase();
@@ -18,14 +21,14 @@ function commandButton({ keys, name, run }, chosen) {
   return el("button.command", attributes, el("span", chosen && "✓ ", name), keys[0] && keyCap(keys[0]));
 }
 
-/** A box for a row's note. Enter leaves it, unless it only ends the composing of a Korean or Chinese word. */
-function noteBox(work, key) {
-  const typing = Symbol();
-  const box = el("textarea.noting", {
+/** A box for a row's note. Enter leaves it, unless an input method is composing a Korean or Chinese word. */
+function noteBox(state, key) {
+  const undoGroup = Symbol();
+  const box = el("textarea.note-box", {
     rows: 1,
     "aria-label": "Note",
     placeholder: "Add a note (C)",
-    oninput: () => work.set(key, { note: box.value }, typing),
+    oninput: () => state.set(key, { note: box.value }, undoGroup),
     onkeydown: (event) => {
       if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
       event.preventDefault();
@@ -33,22 +36,23 @@ function noteBox(work, key) {
       box.closest("[tabindex]").focus();
     },
   });
-  box.value = work.row(key).note;
+  box.value = state.row(key).note;
   return box;
 }
 
-/** Scrolls the pane that has the focus, or else all that are being read. */
+/** Scrolls the pane that has the focus, or else all panes of the reading area. */
 function scrollPanes(screens) {
-  const focused = document.activeElement.closest(".pane, .asked, .wording");
+  const focused = document.activeElement.closest(".pane, .question-text, .row-text");
   const panes = focused?.scrollHeight > focused?.clientHeight ? [focused] : document.querySelectorAll(".reading, .reading .pane");
   for (const pane of panes) pane.scrollTop += screens * pane.clientHeight;
 }
 
+/** A titled card that scrolls. */
 function pane(title, ...children) {
   return el("section.card.pane", { tabindex: 0, "aria-label": title }, el("h2.eyebrow", title), children);
 }
 
 /** A text as it was written, with its line breaks. */
-function verbatim(text, hint) {
+function plainText(text, hint) {
   return text.trim() ? el("p.verbatim", { dir: "auto", lang: languageOf(text, hint) }, text) : el("p.quiet", "(empty)");
 }

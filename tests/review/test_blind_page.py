@@ -5,12 +5,12 @@ import pytest
 
 from tests.report.folders import deep_task, score
 from tests.report.test_browser import HOSTILE
-from tests.review.reviewing import copy_of, expect, grades, press, ready, save, scores, write
+from tests.review.page_actions import copy_of, expect, grades, press, ready, save, scores, write
 from tests.standins.benchmarks import write_lines
 from tests.standins.browser import whole_source
 from transect.files.rows import read_rows
 from transect.records import Answer, Benchmark, Criterion, Rubric, Task
-from transect.store.labels import read_corrections, read_draws
+from transect.store.labels import read_corrections, read_samples
 
 
 def embedded(path):
@@ -32,12 +32,12 @@ def test_labels_from_the_page_overrule_the_judge_and_the_rule(results, tmp_path,
     assert f"transect audit labels {folder} FILE --reviewer NAME" in made.stdout
     page = ready(visit(out))
     for _ in embedded(out)[1]:
-        fault = "Does the report make this mistake?" in page.locator(".question").inner_text()
-        if fault:
+        negative = "Does the report make this mistake?" in page.locator(".question").inner_text()
+        if negative:
             press(page, "c")
             page.keyboard.type("no wind, says you")  # none of these letters may act as a shortcut
             press(page, "Enter")
-        press(page, "n" if fault else "y")
+        press(page, "n" if negative else "y")
     expect(page.locator("#notices")).to_contain_text("Every item is decided")
     saved = save(page, tmp_path)
     assert saved.name == "검토-page-18-of-18.csv"
@@ -94,9 +94,9 @@ def test_a_blind_page_holds_the_rows_of_the_spreadsheet_and_nothing_else(mode, r
     assert [row | {"ask": ""} for row in rows] == [
         line | {"ask": "", "about": row["about"]} for line, row in zip(lines, rows, strict=True)
     ]
-    assert {row["about"] for row in rows} == ({"pair"} if mode == "pairs" else {"merit", "fault", "cell"})
+    assert {row["about"] for row in rows} == ({"pair"} if mode == "pairs" else {"positive", "negative", "cell"})
     assert not any("Write " in row["ask"] or "under gold" in row["ask"] for row in rows)
-    assert set(sheet) == {"id", "mode", "reader", "columns", "rows", "texts", "choices"}
+    assert set(sheet) == {"id", "mode", "command", "columns", "rows", "texts", "choices"}
     for secret in ("careful", "hasty", "JUDGEWORDS", "REASONING", "TRACETEXT", "ITEMID", "critid", tmp_path.name):
         assert secret not in whole_source(out)
 
@@ -154,4 +154,4 @@ def test_a_refused_page_draws_no_sample(results, tmp_path, cli):
         refused = cli("review", *arguments)
         assert refused.returncode == 2
         assert words in refused.stderr
-    assert (taken.read_text(), read_draws(folder)) == ("mine", [])
+    assert (taken.read_text(), read_samples(folder)) == ("mine", [])

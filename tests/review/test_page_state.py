@@ -1,11 +1,11 @@
-"""What makes an hour's work safe, on a page of two long reports with three criteria each."""
+"""Undo, backup, saving and loading, on a page of two long reports with three criteria each."""
 
 import shutil
 
 import pytest
 
 from tests.report.folders import score
-from tests.review.reviewing import expect, load, press, ready, save
+from tests.review.page_actions import expect, load, press, ready, save
 from tests.standins.benchmarks import write_lines
 from transect.files.rows import read_rows
 from transect.files.write_sheet import write_sheet
@@ -50,7 +50,7 @@ def test_undo_redo_skipping_and_the_list(review, visit, tmp_path):
     press(page, "o", "y", "y", "y")
     expect(question).to_contain_text("Item 2 · 2 of 3 on this report")  # round again to the one that was skipped
     press(page, "g", "ArrowRight", "y", "ArrowRight", "Enter", "x")
-    expect(page.locator(".tally")).to_have_text("4 of 6")
+    expect(page.locator(".progress-count")).to_have_text("4 of 6")
     assert labels(save(page, tmp_path, "Control+s")) == ["yes", "", "no", "", "yes", "yes"]
     press(page, "?")
     expect(page.locator("dialog")).to_contain_text("transect audit labels DIR FILE --reviewer NAME")
@@ -61,11 +61,11 @@ def test_one_press_or_click_labels_one_item_in_any_layout(review, visit):
     for _ in range(3):
         page.keyboard.down("y")
     page.keyboard.up("y")
-    expect(page.locator(".tally")).to_have_text("1 of 6")
+    expect(page.locator(".progress-count")).to_have_text("1 of 6")
     page.get_by_role("button", name="Yes").dblclick()
-    expect(page.locator(".tally")).to_have_text("2 of 6")
+    expect(page.locator(".progress-count")).to_have_text("2 of 6")
     page.locator(".question").dispatch_event("keydown", {"key": "ㅜ", "code": "KeyN"})
-    expect(page.locator(".said")).to_have_text("Item 3: no.")
+    expect(page.locator(".status")).to_have_text("Item 3: no.")
 
 
 def test_the_report_keeps_its_place_and_finds_a_criterions_words(review, visit):
@@ -83,14 +83,14 @@ def test_the_report_keeps_its_place_and_finds_a_criterions_words(review, visit):
     press(page, "k")
     assert place() == read
     press(page, "f")
-    expect(page.locator(".said")).to_contain_text("No shared words")
+    expect(page.locator(".status")).to_contain_text("No shared words")
     for passage in ("등대는 높이가 30미터다.", "Lighthouses here: 1,200 years."):
         press(page, "k", "f")
         expect(page.locator(".passage")).to_have_text(passage)
         expect(page.locator(".passage")).to_be_in_viewport()
 
 
-def test_work_outlives_a_reload_and_leaving_it_unsaved_is_questioned(review, visit, tmp_path):
+def test_work_survives_a_reload_and_leaving_it_unsaved_is_questioned(review, visit, tmp_path):
     page, asked = ready(visit(review)), []
     page.on("dialog", lambda dialog: asked.append(dialog.type))
     press(page, "y", "c")
@@ -98,12 +98,12 @@ def test_work_outlives_a_reload_and_leaving_it_unsaved_is_questioned(review, vis
     for times in (1, 2):
         page.reload()
         expect(page.get_by_label("Note")).to_have_value("half a thou")
-        expect(page.locator(".safety")).to_contain_text("Not yet saved")
+        expect(page.locator(".save-status")).to_contain_text("Not yet saved")
         press(page, "Tab")  # browsers ask only on a page that was used
         assert asked == ["beforeunload"] * times
     assert labels(save(page, tmp_path))[:2] == ["yes", ""]
     page.reload()
-    expect(page.locator(".safety")).to_contain_text("Saved to a file")
+    expect(page.locator(".save-status")).to_contain_text("Saved to a file")
     assert len(asked) == 2
 
 
@@ -115,16 +115,16 @@ def test_two_files_share_no_progress_and_two_tabs_of_one_do(tmp_path, visit):
     page = ready(visit(one))
     press(page, "1")
     other = beside(page, two)
-    expect(other.locator(".tally")).to_have_text("0 of 4")
+    expect(other.locator(".progress-count")).to_have_text("0 of 4")
     expect(other.get_by_text("a copy of this page")).to_have_count(0)
     press(beside(page, one), "2")
-    expect(page.locator(".tally")).to_have_text("2 of 4")
+    expect(page.locator(".progress-count")).to_have_text("2 of 4")
     copy = beside(page, shutil.copy(one, tmp_path / "copy.html"))
-    expect(copy.locator(".tally")).to_have_text("0 of 4")
-    copy.get_by_role("button", name="Go on with it").click()
-    expect(copy.locator(".tally")).to_have_text("2 of 4")
+    expect(copy.locator(".progress-count")).to_have_text("0 of 4")
+    copy.get_by_role("button", name="Continue with it").click()
+    expect(copy.locator(".progress-count")).to_have_text("2 of 4")
     shutil.copy(two, one)  # another review under the old name
-    expect(beside(page, one).locator(".tally")).to_have_text("0 of 4")
+    expect(beside(page, one).locator(".progress-count")).to_have_text("0 of 4")
 
 
 @pytest.mark.parametrize(
@@ -166,7 +166,7 @@ def test_a_saved_file_is_taken_up_elsewhere_and_a_wrong_one_changes_nothing(revi
         (tmp_path / "wrong.csv").write_bytes(content)
         load(page, tmp_path / "wrong.csv")
         expect(page.locator("#notices")).to_contain_text(words)
-    expect(page.locator(".tally")).to_have_text("1 of 6")
+    expect(page.locator(".progress-count")).to_have_text("1 of 6")
     load(page, saved)
     expect(page.locator("dialog")).to_contain_text("Replace your unsaved work?")
     press(page, "Tab", "Enter")
@@ -174,9 +174,9 @@ def test_a_saved_file_is_taken_up_elsewhere_and_a_wrong_one_changes_nothing(revi
     assert save(page, tmp_path / "again").read_bytes() == saved.read_bytes()
     write_sheet(tmp_path / "edited.tsv", ("label", "item"), [("No", item)])
     load(page, tmp_path / "edited.tsv")
-    expect(page.locator(".tally")).to_have_text("1 of 6")
+    expect(page.locator(".progress-count")).to_have_text("1 of 6")
     press(page, "u")
-    expect(page.locator(".tally")).to_have_text("2 of 6")
+    expect(page.locator(".progress-count")).to_have_text("2 of 6")
 
 
 def test_a_narrow_window_shows_the_report_and_the_buttons_at_once(review, visit):

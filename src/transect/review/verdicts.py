@@ -1,0 +1,151 @@
+"""The blind sheet on which a person labels sampled criteria and cells, and how its labels are recorded."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple, assert_never
+
+from transect.audit.saved_grades import AuditedSystem, results_root, unsealed_benchmark
+from transect.cells.compare import DEFAULT_TOLERANCE
+from transect.cells.values import yes_no_words
+from transect.errors import InputError
+from transect.records import AnswerId, Column, Rubric, Table
+from transect.review.sheet import ITEM, LABEL, NOTE, PageQuestion, Sheet, read_choices
+from transect.score.graders.base import reply_text
+from transect.store.journal import Journal
+from transect.store.labels import AnswerSnapshot, SampleItem, SheetLabel, read_corrections, read_samples
+from transect.store.lock import locked
+from transect.store.results import CORRECTIONS
+
+_HEADER = (ITEM, LABEL, NOTE, "ask", "gold", "answer", "prompt")
+_INSTRUCTION = "Write yes or no"
+
+
+class _ShownItem(NamedTuple):
+    """What a person sees of one criterion or cell."""
+
+    sheet_question: str
+    page_question: PageQuestion
+    gold: str
+    answer: str
+
+
+def verdict_sheet(answers: Sequence[AnswerSnapshot], systems: Sequence[AuditedSystem], warning: str = "") -> Sheet:
+    """A row for each item that was drawn from `answers`, in their order. It names no system and shows no verdict."""
+    reports = _report_texts(answers, systems)
+    tasks = {system.name: unsealed_benchmark(system, "A sheet").by_id for system in systems}
+    rows = {}  # by item, since the same two cell texts may have been drawn for several systems
+    questions = {}
+    for answer in answers:
+        task = tasks[answer.system][answer.task_id]
+        for item in _drawn_items(answer):
+            match task.gold:
+                case Rubric():
+                    shown = _shown_criterion(task.gold, item, reports.get((answer.system, AnswerId.of(answer)), ""))
+                case Table():
+                    shown = _shown_cell(task.gold, item)
+                case _:
+                    assert_never(task.gold)
+            questions[item.item] = shown.page_question
+            rows[item.item] = {
+                ITEM: item.item,
+                LABEL: "",
+                NOTE: "",
+                "ask": f"{shown.sheet_question} {_INSTRUCTION}.",
+                "gold": shown.gold,
+                "answer": shown.answer,
+                "prompt": task.prompt,
+            }
+    return Sheet(_HEADER, list(rows.values()), ("yes", "no"), questions, warning)
+
+
+def _drawn_items(answer: AnswerSnapshot) -> Iterator[SampleItem]:
+    return (item for unit in answer.picks for item in unit.asks)
+
+
+def _report_texts(
+    answers: Sequence[AnswerSnapshot], systems: Sequence[AuditedSystem]
+) -> dict[tuple[str, AnswerId], str]:
+    wanted = {(answer.system, AnswerId.of(answer)) for answer in answers if answer.kind == "deep"}
+    return {
+        (system.name, AnswerId.of(answer)): reply_text(answer)
+        for system in systems
+        for answer in system.saved.answers()
+        if (system.name, AnswerId.of(answer)) in wanted
+    }
+
+
+def _shown_criterion(rubric: Rubric, item: SampleItem, report: str) -> _ShownItem:
+    criterion = next(criterion for criterion in rubric.criteria if criterion.id == item.criterion_id)
+    if criterion.weight < 0:
+        in_sheet = "Does the answer make the mistake described under gold?"
+        on_page = PageQuestion("negative", "Does the report make this mistake?")
+    else:
+        in_sheet = "Does the answer do what is described under gold?"
+        on_page = PageQuestion("positive", "Does the report do this?")
+    return _ShownItem(in_sheet, on_page, criterion.text, report)
+
+
+def _shown_cell(table: Table, item: SampleItem) -> _ShownItem:
+    assert item.doubt
+    column = table.columns[table.names.index(item.doubt.column)]
+    question = f"In the column “{column.name}”, does the answer mean the same as the gold?"
+    question = " ".join([question, *_allowances(column, item)])
+    return _ShownItem(question, PageQuestion("cell", question), item.doubt.gold, item.doubt.answer)
+
+
+def _allowances(column: Column, item: SampleItem) -> Iterator[str]:
+    """What the scorer accepts in this cell, so that the person applies the same standard."""
+    assert item.doubt
+    if item.aliases:
+        yield f"Also right: {'; '.join(item.aliases)}."
+    tolerance = DEFAULT_TOLERANCE if column.tolerance is None else column.tolerance
+    if tolerance and item.doubt.about == "cell" and item.kind == "number":
+        yield f"Numbers may differ by {100 * tolerance:g}%."
+    if column.days:
+        yield f"Dates may differ by {column.days} days."
+    if column.host_only:
+        yield "Only the host of a URL counts."
+    if column.contains:
+        yield "Any part of the gold counts."
+    if column.instruction:
+        yield column.instruction
+
+
+def read_labels(folder: Path, path: Path, by: str) -> list[SheetLabel]:
+    """The labels that the person `by` put in a sheet drawn from `folder`. Any bad row raises an error that names it."""
+    samples = read_samples(results_root(folder))
+    if not samples:
+        raise InputError("no sample was drawn from here", path=folder, remedy="Draw one with `transect audit sample`.")
+    drawn = {
+        item.item: (answer, item) for sample in samples for answer in sample.answers for item in _drawn_items(answer)
+    }
+    labels = []
+    for item_id, (value, note) in read_choices(path, drawn, yes_no_words("label"), _INSTRUCTION).items():
+        answer, item = drawn[item_id]
+        labels.append(
+            SheetLabel(
+                task_id=answer.task_id,
+                system=answer.system,
+                repeat=answer.repeat,
+                answer_hash=answer.answer_hash,
+                criterion_id=item.criterion_id,
+                doubt=item.doubt,
+                value=value,
+                by=by,
+                note=note,
+                item=item_id,
+            )
+        )
+    return labels
+
+
+def record_labels(folder: Path, labels: Sequence[SheetLabel]) -> int:
+    """Append the labels that are new or changed to DIR/corrections.jsonl, and return how many those are."""
+    root = results_root(folder)
+    with locked(root):
+        recorded = {(label.item, label.by): label for label in read_corrections(root)}
+        new = [label for label in labels if recorded.get((label.item, label.by)) != label]
+        with Journal(root / CORRECTIONS) as journal:
+            for label in new:
+                journal.append(label)
+    return len(new)
