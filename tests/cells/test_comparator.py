@@ -5,10 +5,10 @@ import math
 import pytest
 
 from transect.cells import (
-    bears,
     clean,
     comparator,
     compare_cell,
+    contains_value,
     explain,
     fold,
     infer_kind,
@@ -215,13 +215,13 @@ Romania, in red and blue; rated 4.5. See https://www.a.example/bridge/ for the Y
     ],
 )
 def test_bears(value, borne):
-    assert bears(PASSAGE, value, Column(name="Fact")) is borne
+    assert contains_value(PASSAGE, value, Column(name="Fact")) is borne
 
 
 def test_bears_under_a_header_with_a_multiplier():
     cost = Column(name="Cost (USD millions)", kind="number")
-    assert [bears(PASSAGE, value, cost) for value in ("1,200", "1,300", "1.2")] == [True, False, False]
-    assert bears("| Bridge | 1,200 |", "1,200", cost)
+    assert [contains_value(PASSAGE, value, cost) for value in ("1,200", "1,300", "1.2")] == [True, False, False]
+    assert contains_value("| Bridge | 1,200 |", "1,200", cost)
 
 
 def test_clean_fold_and_explain():

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.cells.test_pairs import SIBLINGS
-from transect.cells import bears, comparator, compare_cell, infer_kind, with_unit
+from transect.cells import comparator, compare_cell, contains_value, infer_kind, with_unit
 from transect.cells.result import TABLE_RULES, Rule
 from transect.records.tasks import CellKind, Column
 
@@ -29,7 +29,7 @@ def use_everything(gold, answer, kind, header=""):
         assert found.rule in set(Rule)
         assert compared.compare(answer, answer)[:2] == (True, True)
         assert isinstance(compared.normal(answer) + compared.loose(answer), str)
-    assert isinstance(bears(answer, gold, column), bool)
+    assert isinstance(contains_value(answer, gold, column), bool)
     assert infer_kind(answer, [gold, answer]) != "auto"
     assert isinstance(with_unit(answer, gold, header), str)
 

@@ -1,28 +1,45 @@
-"""The one typed comparator of cells, for Korean, Chinese, Japanese and English. docs/cells.md lists its rules."""
+"""The comparator: whether an answer's cell gives the gold's value. docs/cells.md describes its rules.
+
+Start at `compare.Comparator.compare`. A pair of cells passes through these modules:
+
+1. `text` removes markup and normalises characters.
+2. `blanks` recognises cells with no value, and `hedges` those that do not commit to one.
+3. `parse/` reads a cell as numbers, dates or words.
+4. `match/` holds the rules for each kind of value, and returns a `result.Match`.
+
+`column` reads a header, `column_kind` infers a column's kind, and `settings` holds both for the rules. `normal_forms`
+gives the forms by which keys are looked up, and `search` finds a value in a passage. `values` turns Python values into
+text and reads yes or no.
+
+No module holds a word list. Words are in `languages/*.toml`, and reach the code through a `lexicon.Lexicon`.
+"""
 
 from transect.cells.blanks import is_blank, is_marker
 from transect.cells.column import with_unit
 from transect.cells.column_kind import infer_kind
-from transect.cells.compare import Comparator, comparator
+from transect.cells.compare import Comparator, comparator, compare_cell
 from transect.cells.lexicon import DEFAULT_LEXICON, Lexicon
+from transect.cells.match.numbers import DEFAULT_TOLERANCE
 from transect.cells.result import TABLE_RULES, Match, Rule, explain
-from transect.cells.search import bears
-from transect.cells.single import compare_cell
+from transect.cells.search import contains_value
 from transect.cells.text import clean, fold
 from transect.cells.values import as_text, read_yes_no, yes_no_words
 
+bears = contains_value  # ALIAS
+
 __all__ = [
     "DEFAULT_LEXICON",
+    "DEFAULT_TOLERANCE",
     "TABLE_RULES",
     "Comparator",
     "Lexicon",
     "Match",
     "Rule",
     "as_text",
-    "bears",
     "clean",
     "comparator",
     "compare_cell",
+    "contains_value",
     "explain",
     "fold",
     "infer_kind",
@@ -32,3 +49,4 @@ __all__ = [
     "with_unit",
     "yes_no_words",
 ]
+__all__ += ["bears"]  # ALIAS

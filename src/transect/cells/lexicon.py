@@ -143,12 +143,18 @@ def any_text(words: Iterable[str]) -> str:
 
 
 def any_word(words: Iterable[str]) -> str:
-    """Like `any_text`, but a word in Latin letters must stand alone, and a space within a phrase is optional."""
-    options = []
+    """Like `any_text`, but no Latin letter may touch a Latin word, and a space within a phrase is optional."""
+    return _guarded(words, "(?<![a-z])", "(?![a-z])", space=" ?")
+
+
+def _guarded(words: Iterable[str], before: str, after: str, space: str = " ") -> str:
+    """Any of the words, with a test on each side where a word has a Latin letter. CJK has no word boundaries."""
+    latin: list[str] = []
+    others: list[str] = []
     for word in _longest_first(words):
-        before = "(?<![a-z])" if _is_latin(word[0]) else ""
-        after = "(?![a-z])" if _is_latin(word[-1]) else ""
-        options.append(before + " ?".join(map(re.escape, word.split(" "))) + after)
+        option = space.join(map(re.escape, word.split(" "))) + (after if _is_latin(word[-1]) else "")
+        (latin if _is_latin(word[0]) else others).append(option)
+    options = [f"{before}(?:{'|'.join(latin)})", *others] if latin else others
     return f"(?:{'|'.join(options) or _NEVER})"
 
 
@@ -165,15 +171,28 @@ def _not_after(words: Iterable[str]) -> str:
 
 
 _PLACEHOLDER = re.compile(r"<([a-z_]+(?:\.\w+)+(?:\+[a-z_]+(?:\.\w+)+)*)(?::(\w+))?>")
-_STYLES = {None: any_text, "word": any_word, "after": _after, "not_after": _not_after}
+_STYLES: dict[str | None, Callable[[Iterable[str]], str]] = {
+    None: any_text,
+    "word": any_word,
+    "bounded": lambda words: _guarded(words, r"\b", r"\b"),
+    "start": lambda words: _guarded(words, "(?<![a-z])", ""),
+    "initial": lambda words: any_text(word[0] for word in words),
+    "after": _after,
+    "not_after": _not_after,
+}
 
 
 def fill_pattern(template: str, lexicon: Lexicon) -> str:
     """A regular expression with a lexicon's words in place of each placeholder.
 
     `<section.list>` matches any word of the list (`any_text`), and `<a.b+c.d>` any word of two lists.
-    `<section.list:word>` matches whole words only (`any_word`).
-    `<section.list:after>` and `<section.list:not_after>` look behind for a word, and consume nothing.
+    A style may follow the name, as in `<section.list:word>`:
+
+    - `word`: a Latin word touches no other Latin letter (`any_word`);
+    - `bounded`: a Latin word touches no letter of any script, and no digit;
+    - `start`: a Latin word follows no Latin letter;
+    - `initial`: the first character of any word;
+    - `after` and `not_after`: look behind for a word, and consume nothing.
     """
 
     def words_of(found: re.Match[str]) -> str:

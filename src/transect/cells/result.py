@@ -1,7 +1,10 @@
 """The outcome of a comparison, and the name of every rule that can decide one."""
 
+from collections.abc import Callable, Iterable
 from enum import StrEnum
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
+
+Pair = TypeVar("Pair")
 
 MAX_CELL_CHARACTERS = 50_000  # the table scorer does not compare a longer cell
 
@@ -112,6 +115,14 @@ class Match(NamedTuple):
     def doubted(self, doubt: object = True) -> "Match":
         """The same guess, marked unsure if `doubt` is true, so that a judge may overrule it."""
         return Match(self.match, False, self.rule) if doubt else self
+
+
+def first_result(rules: Iterable[Callable[[Pair], Match | None]], pair: Pair) -> Match | None:
+    """Try rules on a pair of cells, in order. A rule that does not apply returns None, and the first that does wins."""
+    for rule in rules:
+        if found := rule(pair):
+            return found
+    return None
 
 
 def explain(rule: str) -> str:

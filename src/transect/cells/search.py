@@ -1,4 +1,4 @@
-"""Whether a passage holds a value, in any notation that the comparator knows."""
+"""Search a passage for a cell's value, in any notation that the comparator knows."""
 
 import re
 from itertools import pairwise
@@ -6,105 +6,120 @@ from itertools import pairwise
 from transect.cells.blanks import is_blank
 from transect.cells.column import Header, read_header
 from transect.cells.column_kind import kind_of
+from transect.cells.lexicon import DEFAULT_LEXICON, Lexicon
 from transect.cells.match.lists import items
-from transect.cells.match.names import core
+from transect.cells.match.name_parts import split_name
 from transect.cells.match.numbers import NO_TOLERANCE, compare_amounts
 from transect.cells.match.places import find_place
-from transect.cells.match.urls import read_addresses
-from transect.cells.parse.dates import Point, complete_range, in_digits, read_dates, scan_dates
-from transect.cells.parse.quantities import read_quantity, scan, summed
+from transect.cells.match.urls import read_urls
+from transect.cells.parse.amounts import join_parts, scan_amounts
+from transect.cells.parse.date_formats import PartialDate, in_digits, scan_dates
+from transect.cells.parse.dates import complete_range, read_dates
+from transect.cells.parse.quantities import read_quantity
 from transect.cells.text import fold, plain, split_asides
-from transect.records.tasks import Column
+from transect.records.tasks import CellKind, Column
 
-_LONGEST = 2000  # characters of a value
+_MAX_LENGTH = 2000  # characters: a longer value is only searched for as it stands
+
+
+def contains_value(passage: str, value: str, column: Column, lexicon: Lexicon = DEFAULT_LEXICON) -> bool:
+    """Whether the value occurs in the passage. No tolerance applies, and a date must be there at its full precision."""
+    if not plain(value):
+        return False
+    if len(value) > _MAX_LENGTH:
+        return fold(value) in fold(passage)
+    if is_blank(value, lexicon):
+        return occurs(fold(value), fold(passage)) if fold(value) else plain(value) in plain(passage).split()
+    kind = kind_of(value, read_header(column.name, lexicon), lexicon)
+    if kind == "url" or (column.kind == "url" and read_urls(value)):
+        return _contains_urls(passage, value, column.host_only)
+    if column.kind == "exact" and kind not in ("date", "number"):
+        return occurs(fold(value), fold(passage))
+    return _contains_kind(passage, value, kind, column, lexicon)
+
+
+def _contains_kind(passage: str, value: str, kind: CellKind, column: Column, lexicon: Lexicon) -> bool:
+    if kind in ("date", "year") and _contains_dates(passage, value, lexicon):
+        return True
+    if kind in ("number", "year") or (column.kind == "number" and re.search(r"\d", value)):
+        return _contains_amounts(passage, value, read_header(column.name, lexicon), lexicon)
+    if kind == "date":
+        return False
+    if _contains_name(fold(passage), value, lexicon):
+        return True
+    listed = items(value, lexicon)
+    return len(listed) > 1 and all(
+        contains_value(passage, item, Column(name=column.name), lexicon) for item in set(listed) - {plain(value)}
+    )
 
 
 def occurs(part: str, whole: str) -> bool:
     """Whether folded text occurs in other folded text, however spaced, and not inside a Latin word or a number."""
-    if not part or len(part) > _LONGEST:
+    if not part or len(part) > _MAX_LENGTH:
         return bool(part) and part in whole
     before = r"(?<![\d])(?<!\d\.)" if part[0].isdigit() else "(?<![a-z])" if "a" <= part[0] <= "z" else ""
     after = r"(?!\.?\d)" if part[-1].isdigit() else "(?![a-z+#])" if "a" <= part[-1] <= "z" else ""
     letters = re.sub(r"(?<!\d) | (?!\d)", "", part)
-    joints = ["" if a.isdigit() and b.isdigit() else " ?" for a, b in pairwise(letters)]
-    body = "".join(re.escape(char) + joint for char, joint in zip(letters, [*joints, ""], strict=True))
+    spaces = ["" if a.isdigit() and b.isdigit() else " ?" for a, b in pairwise(letters)]
+    body = "".join(re.escape(char) + space for char, space in zip(letters, [*spaces, ""], strict=True))
     return bool(re.search(before + body + after, whole))
 
 
-def _bears_amounts(passage: str, value: str, header: Header) -> bool:
-    quantity = read_quantity(value)
+def _contains_urls(passage: str, value: str, host_only: bool) -> bool:
+    found = {url for word in passage.split() if "." in word for url in read_urls(word)}
+    if host_only:
+        return {url.host for url in read_urls(value)} <= {url.host for url in found}
+    return set(read_urls(value)) <= found
+
+
+def _contains_amounts(passage: str, value: str, header: Header, lexicon: Lexicon) -> bool:
+    quantity = read_quantity(value, lexicon)
     if not quantity:
         return False
     text = plain(passage)
-    spans = list(scan(text))
-    found = [amount for amount, _, _ in spans] + summed(text, spans)[0]
-    # The passage does not stand under the header: beneath "(millions)", its 1,200 and its 1.2 billion both count.
-    return all(
+    located = list(scan_amounts(text, lexicon))
+    found = [amount for amount, _, _ in located] + join_parts(text, located, lexicon)[0]
+    # The header may not apply to the passage: under "(millions)", both its 1,200 and its 1.2 billion count.
+    if all(
         any(compare_amounts(wanted, given, header, NO_TOLERANCE).match for given in found)
         for wanted in quantity.amounts
-    ) or any(
-        (other := read_quantity(text[start:end])) and other.amounts == quantity.amounts
-        for (_, start, _), (_, _, end) in zip(spans, spans[len(quantity.amounts) - 1 :], strict=False)
-        if len(quantity.amounts) > 1
-    )
+    ):
+        return True
+    if len(quantity.amounts) == 1:
+        return False
+    # The amounts of a range or a size share their unit only when they are read together.
+    runs = zip(located, located[len(quantity.amounts) - 1 :], strict=False)
+    readings = (read_quantity(text[start:end], lexicon) for (_, start, _), (_, _, end) in runs)
+    return any(reading and reading.amounts == quantity.amounts for reading in readings)
 
 
-def _bears_dates(passage: str, value: str) -> bool:
-    dates = read_dates(value)
+def _contains_dates(passage: str, value: str, lexicon: Lexicon) -> bool:
+    dates = read_dates(value, lexicon)
     if not dates:
         return False
-    text = in_digits(plain(passage))
-    spans = list(scan_dates(text))
-    points = [reading for point, _, _ in spans for reading in (point, point.swapped())]
-    for (first, _, end), (last, start, _) in pairwise(spans):
-        if text[end:start].strip() in ("-", "~", "to", "至", "到", "부터", "から"):
-            points += complete_range(first, last)
-
-    def inside(given: Point, wanted: Point) -> bool:
-        if wanted.year is None:
-            given = given._replace(year=None)
-        if given.year is None and (wanted.year is not None or not given.month):
-            return False
-        return wanted.span()[0] <= given.span()[0] and given.span()[1] <= wanted.span()[1]
-
-    return all(any(inside(given, wanted) for given in points) for wanted in dates.points)
+    text = in_digits(plain(passage), lexicon)
+    located = list(scan_dates(text, lexicon))
+    found = [reading for point, _, _ in located for reading in (point, point.swapped())]
+    for (first, _, end), (last, start, _) in pairwise(located):
+        if text[end:start].strip() in ("-", "~", *lexicon.words("ranges.to")):
+            found += complete_range(first, last)
+    return all(any(_falls_within(given, wanted) for given in found) for wanted in dates.points)
 
 
-def _bears_name(folded: str, value: str) -> bool:
-    main = split_asides(plain(value))[0]
-    place = find_place(main)
-    family, comma, given = main.partition(",")
-    forms = [fold(value), fold(main), core(main)[0], *([fold(f"{given} {family}")] if comma else [])]
-    forms += [name for name in map(fold, place.names if place else ()) if len(name) > 3 or not name.isascii()]
-    return any(occurs(form, folded) for form in dict.fromkeys(forms))
-
-
-def bears(passage: str, value: str, column: Column) -> bool:
-    """Whether the value occurs in the passage. No tolerance applies, and a date must be there at its full precision."""
-    header = read_header(column.name)
-    if not plain(value):
+def _falls_within(given: PartialDate, wanted: PartialDate) -> bool:
+    if wanted.year is None:
+        given = given._replace(year=None)
+    if given.year is None and (wanted.year is not None or not given.month):
         return False
-    if len(value) > _LONGEST:
-        return fold(value) in fold(passage)
-    if is_blank(value):
-        return occurs(fold(value), fold(passage)) if fold(value) else plain(value) in plain(passage).split()
-    kind = kind_of(value, header)
-    if kind == "url" or (column.kind == "url" and read_addresses(value)):
-        found = {address for word in passage.split() if "." in word for address in read_addresses(word)}
-        if column.host_only:
-            return {address.host for address in read_addresses(value)} <= {address.host for address in found}
-        return set(read_addresses(value)) <= found
-    if column.kind == "exact" and kind not in ("date", "number"):
-        return occurs(fold(value), fold(passage))
-    if kind in ("date", "year") and _bears_dates(passage, value):
-        return True
-    if kind in ("number", "year") or (column.kind == "number" and re.search(r"\d", value)):
-        return _bears_amounts(passage, value, header)
-    if kind != "date" and _bears_name(fold(passage), value):
-        return True
-    listed = set(items(value)) - {plain(value)}
-    return (
-        kind != "date"
-        and len(items(value)) > 1
-        and all(bears(passage, item, Column(name=column.name)) for item in listed)
-    )
+    return wanted.span()[0] <= given.span()[0] and given.span()[1] <= wanted.span()[1]
+
+
+def _contains_name(folded: str, value: str, lexicon: Lexicon) -> bool:
+    main = split_asides(plain(value))[0]
+    forms = [fold(value), fold(main), split_name(main, lexicon).core]
+    family, comma, given = main.partition(",")
+    if comma:
+        forms.append(fold(f"{given} {family}"))
+    if place := find_place(main, lexicon):
+        forms += [name for name in map(fold, place.names) if len(name) > 3 or not name.isascii()]
+    return any(occurs(form, folded) for form in dict.fromkeys(forms))

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from transect.cells.compare import DEFAULT_TOLERANCE
+from transect.cells import DEFAULT_TOLERANCE
 from transect.errors import InputError
 from transect.files.atomic import write_text
 from transect.files.values import quoted

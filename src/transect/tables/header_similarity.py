@@ -7,6 +7,7 @@ from typing import NamedTuple
 from rapidfuzz import fuzz
 
 from transect.cells import DEFAULT_LEXICON, Lexicon, clean, fold
+from transect.cells.match.contradictions import Sense, opposite_senses
 
 SIMILAR = 0.8  # from this `similarity` on, one header is a respelling or a longer form of the other
 
@@ -73,20 +74,16 @@ def conflict(a: HeaderName, b: HeaderName, lexicon: Lexicon = DEFAULT_LEXICON) -
     in_a, in_b = ({word.lstrip("0") for word in name.words if word.isdigit()} for name in (a, b))
     if in_a - in_b and in_b - in_a:
         return True
-    return any(
-        sides_of_a and sides_of_b and sides_of_a.isdisjoint(sides_of_b)
-        for sides_of_a, sides_of_b in zip(_opposite_sides(a, lexicon), _opposite_sides(b, lexicon), strict=True)
-    )
+    senses_a, senses_b = _senses(a, lexicon), _senses(b, lexicon)
+    in_both = {group for group, _ in senses_a} & {group for group, _ in senses_b}
+    return bool(in_both - {group for group, _ in senses_a & senses_b})  # a group in which they share no side
 
 
 @lru_cache(maxsize=4096)
-def _opposite_sides(name: HeaderName, lexicon: Lexicon) -> list[set[str]]:
-    """For each group of opposites, such as minimum and maximum, the sides that a header has a word of."""
-    found = []
-    for group in lexicon.table("tables.header_opposites"):
-        sides = lexicon.meanings(f"tables.header_opposites.{group}")
-        found.append({side for word, side in sides.items() if word in (name.words if word.isascii() else name.whole)})
-    return found
+def _senses(name: HeaderName, lexicon: Lexicon) -> set[Sense]:
+    """The sides that a header takes in groups of opposites, such as minimum and maximum."""
+    known = opposite_senses("tables.header_opposites", lexicon)
+    return {sense for word in known if word in (name.words if word.isascii() else name.whole) for sense in known[word]}
 
 
 @lru_cache(maxsize=65_536)

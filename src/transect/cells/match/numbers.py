@@ -1,224 +1,321 @@
-"""Compare the amounts in two cells."""
+"""Compare the numbers in two cells, with their units, multipliers and tolerance."""
 
-import re
 from collections.abc import Iterator
 from fractions import Fraction
+from typing import NamedTuple
 
-from transect.cells.blanks import ALTERNATIVE
+from transect.cells.caching import lazy
 from transect.cells.column import Header
-from transect.cells.match.dates import without_dates
-from transect.cells.parse.quantities import CLOCK, Amount, Quantity, read_quantity
-from transect.cells.parse.units import convert
-from transect.cells.parse.words import contradiction
-from transect.cells.patterns import either, lazy
-from transect.cells.result import Match
+from transect.cells.hedges import ALTERNATIVE
+from transect.cells.lexicon import Lexicon, word_pattern
+from transect.cells.match.contradictions import contradiction
+from transect.cells.parse.amounts import Amount
+from transect.cells.parse.dates import without_date
+from transect.cells.parse.quantities import Quantity, read_quantity
+from transect.cells.parse.units import TIME_OF_DAY, convert
+from transect.cells.result import Match, Rule, first_result
 from transect.cells.text import has_cjk, plain
 
+DEFAULT_TOLERANCE = 0.05  # of a column of numbers that sets none
 NO_TOLERANCE = Fraction(0)
-_FALL = lazy(
-    either("down decrease decline loss deficit fell drop 下降 减少 下跌 亏损 赤字 감소 하락 적자 손실 s w south west")
-)
-_COUNTED = lazy(r"(?:people|persons|명|人)$")
+_DECREASE = word_pattern("<amounts.decrease:word>")
+_COUNTS_PEOPLE = word_pattern("<amounts.people>$")
 _CLOCK_TIME = lazy(r"[0-2]\d:\d\d(?::\d\d)?")
 _QUOTIENT = lazy(r"(\d{1,3})/([1-9]\d{0,2})")
+_MODEL_NUMBER = lazy(r"[A-Za-z][A-Za-z -]*\d")
+
+
+def compare_amounts(gold: Amount, answer: Amount, header: Header, tolerance: Fraction) -> Match:
+    """The best result over the two amounts' readings. Only their likeliest readings give a sure match."""
+    if gold == answer:
+        return Match(True, True, Rule.SAME_NUMBER)
+    if gold.exact or answer.exact:
+        tolerance = NO_TOLERANCE
+    best = None
+    for wanted, given, likeliest in _paired_readings(gold, answer, header):
+        values = convert(given.value, given.unit, wanted.unit) if wanted.unit and given.unit else (given.value,)
+        if wanted.value in values:
+            return Match(True, likeliest, Rule.SAME_NUMBER)
+        if _is_near(wanted, given, values, tolerance) and not (best and best.match):
+            best = Match(True, likeliest, Rule.WITHIN_TOLERANCE)
+        elif best is None and values:
+            best = Match(False, not _may_be_misread(wanted, given), Rule.DIFFERENT_NUMBER)
+    if best is None:
+        # Equal figures in units that do not convert are surely wrong. Other figures may differ by an exchange rate.
+        return Match(False, gold.value == answer.value, Rule.DIFFERENT_UNIT)
+    if not best.match and (_is_percentage_of(gold, answer, header) or _is_percentage_of(answer, gold, header)):
+        return Match(True, False, Rule.SAME_NUMBER)
+    return best
 
 
 def _readings(amount: Amount, header: Header, in_full: bool = False) -> Iterator[tuple[Amount, bool]]:
-    """What an amount may mean under a header, and whether that is its plain meaning.
+    """What an amount may mean under a header, and whether that is its likeliest meaning.
 
     With `in_full`, a large number may have been written out in spite of the header's multiplier.
     """
     for reading in (amount, *amount.others):
-        usual = reading is amount
+        likeliest = reading is amount
         own_unit = reading.unit and reading.unit.dimension != "money" and reading.unit != header.unit
         if header.unit and not reading.unit and not reading.exact:
             reading = reading._replace(unit=header.unit)
         if header.scale > 1 and reading.scale == 1 and not own_unit and not reading.exact:
-            yield reading._replace(value=reading.value * header.scale), usual
+            yield reading._replace(value=reading.value * header.scale), likeliest
             if in_full and abs(reading.value) >= max(header.scale // 100, 1000):
                 yield reading, False
         else:
-            yield reading, usual
+            yield reading, likeliest
 
 
-def _in_gold_units(gold: Amount, answer: Amount) -> tuple[Fraction, ...]:
-    return convert(answer.value, answer.unit, gold.unit) if gold.unit and answer.unit else (answer.value,)
+def _paired_readings(gold: Amount, answer: Amount, header: Header) -> Iterator[tuple[Amount, Amount, bool]]:
+    """Each reading of the gold with each of the answer, and whether a match of the two would be sure."""
+    for wanted, gold_likeliest in _readings(gold, header, in_full=answer.scale > 1):
+        for given, answer_likeliest in _readings(answer, header, in_full=True):
+            # The 5 of "5M" counts as five metres only when the other side has a unit too.
+            unit_guessed = (wanted.unit and not gold_likeliest) or (given.unit and not answer_likeliest)
+            if not unit_guessed or (wanted.unit and given.unit):
+                yield wanted, given, (gold_likeliest and answer_likeliest) or TIME_OF_DAY == wanted.unit == given.unit
 
 
-def compare_amounts(gold: Amount, answer: Amount, header: Header, tolerance: Fraction) -> Match:
-    """The best of the two amounts' readings. Only their plain readings give a sure match."""
+def _is_near(gold: Amount, answer: Amount, values: tuple[Fraction, ...], tolerance: Fraction) -> bool:
+    """Whether any of the answer's values, in the gold's unit, is within the tolerance."""
     if gold.exact or answer.exact:
-        tolerance = NO_TOLERANCE
-    if gold == answer:
-        return Match(True, True, "same-number")
-    best = None
-    for wanted, usual_gold in _readings(gold, header, in_full=answer.scale > 1):
-        for given, usual_answer in _readings(answer, header, in_full=True):
-            # The 5 of "5M" counts as five metres only beside another length.
-            unit_guessed = (wanted.unit and not usual_gold, given.unit and not usual_answer)
-            if any(unit_guessed) and not (wanted.unit and given.unit):
-                continue
-            usual = (usual_gold and usual_answer) or CLOCK == wanted.unit == given.unit
-            values = _in_gold_units(wanted, given)
-            if wanted.value in values:
-                return Match(True, usual, "same-number")
-            near = not (wanted.exact or given.exact) and any(_is_near(wanted.value, each, tolerance) for each in values)
-            if near and not (best and best.match):
-                best = Match(True, usual, "within-tolerance")
-            elif best is None and values:
-                best = Match(False, not _slipped(wanted, given), "different-number")
-    if best and not best.match and (_is_share_of(gold, answer, header) or _is_share_of(answer, gold, header)):
-        return Match(True, False, "same-number")
-    # Equal figures in units that do not convert are surely wrong; other figures may be an exchange rate away.
-    return best or Match(False, gold.value == answer.value, "different-unit")
+        return False
+    for value in values:
+        # In whole numbers, which is exact and several times quicker than arithmetic on fractions.
+        wanted, given = gold.value.numerator * value.denominator, value.numerator * gold.value.denominator
+        if abs(given - wanted) * tolerance.denominator <= abs(wanted) * tolerance.numerator:
+            return True
+    return False
 
 
-def _is_near(gold: Fraction, answer: Fraction, tolerance: Fraction) -> bool:
-    # In whole numbers, which is exact and several times quicker than arithmetic on fractions.
-    wanted, given = gold.numerator * answer.denominator, answer.numerator * gold.denominator
-    return abs(given - wanted) * tolerance.denominator <= abs(wanted) * tolerance.numerator
-
-
-def _is_share_of(percent: Amount, bare: Amount, header: Header) -> bool:
+def _is_percentage_of(percent: Amount, bare: Amount, header: Header) -> bool:
     """45% and 0.45."""
     unit = percent.unit or header.unit
     return bool(unit and unit.dimension == "ratio" and not bare.unit and percent.value * unit.size == bare.value <= 1)
 
 
-def _slipped(gold: Amount, answer: Amount) -> bool:
+def _may_be_misread(gold: Amount, answer: Amount) -> bool:
     """Whether two figures differ as they would if a separator were misread, or a unit or multiplier left out."""
     first, second = gold.value, answer.value
     small, large = sorted((abs(first.numerator) * second.denominator, abs(second.numerator) * first.denominator))
-    lopsided = bool(gold.unit) != bool(answer.unit) or (gold.scale == 1) != (answer.scale == 1)
-    return small > 0 and (large == small * 1000 or (lopsided and large > small * 50))
+    one_is_bare = bool(gold.unit) != bool(answer.unit) or (gold.scale == 1) != (answer.scale == 1)
+    return small > 0 and (large == small * 1000 or (one_is_bare and large > small * 50))
 
 
-def _signed(quantity: Quantity, other: Quantity) -> Quantity:
-    """Read "down 5%" as -5% beside a negative number."""
-    if (
-        quantity.shape == "single"
-        and other.amounts[0].value < 0 < quantity.amounts[0].value
-        and _FALL.search(quantity.words)
-    ):
-        return quantity._replace(amounts=(quantity.amounts[0]._replace(value=-quantity.amounts[0].value),))
-    return quantity
+class _NumberPair(NamedTuple):
+    """Two cells as plain text, and what they were read as: `wanted` from the gold, `given` from the answer."""
+
+    gold: str
+    answer: str
+    wanted: Quantity
+    given: Quantity
+    header: Header
+    tolerance: Fraction
+    lexicon: Lexicon
 
 
-def _trimmed(cell: str, quantity: Quantity, other: Quantity) -> Quantity:
-    """Leave out what makes a quantity longer than the other without adding a value: a date, or a fraction's bar."""
+def compare_numbers(
+    gold: str, answer: str, header: Header, tolerance: Fraction, lexicon: Lexicon, strict: bool = False
+) -> Match | None:
+    """Compare two cells as numbers. None if either holds no number. With `strict`, a vague answer is never sure."""
+    wanted, given = read_quantity(gold, lexicon), read_quantity(answer, lexicon)
+    if not wanted or not given:
+        return None
+    if len(wanted.amounts) != len(given.amounts):
+        wanted, given = _trimmed(gold, wanted, given, lexicon), _trimmed(answer, given, wanted, lexicon)
+    if wanted.words or given.words:
+        wanted, given = _signed(wanted, given, lexicon), _signed(given, wanted, lexicon)
+    pair = _NumberPair(plain(gold), plain(answer), wanted, given, header, tolerance, lexicon)
+    if found := first_result(_BEFORE_COMPARING, pair):
+        return found
+    if _is_exact(pair):
+        pair = pair._replace(tolerance=NO_TOLERANCE)
+    found = _compare_in_order(wanted.amounts, given.amounts, header, pair.tolerance)
+    if found.match:
+        return first_result(_AGAINST_A_MATCH, pair) or found.doubted(_is_qualified(wanted, given, strict))
+    if pair.answer == f"({pair.gold})":
+        return found.doubted()  # negative to an accountant, and only an aside to anyone else
+    return first_result(_AFTER_A_MISMATCH, pair) or found.doubted(_says_more(wanted) or _says_more(given))
+
+
+def _trimmed(cell: str, quantity: Quantity, other: Quantity, lexicon: Lexicon) -> Quantity:
+    """Leave out what gives a quantity more amounts than the other without adding a value: a date, a fraction's bar."""
     if len(quantity.amounts) <= len(other.amounts):
         return quantity
     if (parts := _QUOTIENT.fullmatch(plain(cell))) and other.amounts[0].value.denominator > 1:
         return quantity._replace(amounts=(Amount(Fraction(int(parts[1]), int(parts[2]))),), shape="single")
-    undated = read_quantity(without_dates(cell))
+    undated = read_quantity(without_date(cell, lexicon), lexicon)
     return undated if undated and len(undated.amounts) == len(other.amounts) else quantity
 
 
-def compare_numbers(gold: str, answer: str, header: Header, tolerance: Fraction, strict: bool = False) -> Match | None:
-    """None if either cell holds no number."""
-    wanted, given = read_quantity(gold), read_quantity(answer)
-    if not wanted or not given:
-        return None
-    if len(wanted.amounts) != len(given.amounts):
-        wanted, given = _trimmed(gold, wanted, given), _trimmed(answer, given, wanted)
-    wanted, given = _signed(wanted, given), _signed(given, wanted)
-    if (given.words or given.asides) and _offers_choice(answer) and not _offers_choice(gold):
-        return Match(False, True, "guess-list")
-    if _COUNTED.search(plain(gold)) and given.amounts[0].unit and not wanted.amounts[0].unit and not header.unit:
-        return Match(False, False, "different-unit")
-    if len(wanted.amounts) != len(given.amounts):
-        return _uneven(wanted, given, header, tolerance)
-    if _CLOCK_TIME.fullmatch(plain(gold)) and _CLOCK_TIME.fullmatch(plain(answer)) and header.role != "duration":
-        tolerance = NO_TOLERANCE  # 14:30 is more likely a time of day than a duration
-    first = wanted.amounts[0]
-    if wanted.words and not first.unit and first.scale == 1 and re.match(r"[A-Za-z][A-Za-z -]*\d", plain(gold)):
-        tolerance = NO_TOLERANCE  # the number in A320 names something
-    found = _pairwise(wanted.amounts, given.amounts, header, tolerance)
-    if not found.match and plain(answer) == f"({plain(gold)})":
-        return found.doubted()  # a loss to an accountant, and a mere aside to anyone else
-    if not found.match:
-        return _second_look(wanted, given, header, tolerance) or found.doubted(
-            wanted.words or given.words or wanted.asides or given.asides or {wanted.bound, given.bound} - {"", "about"}
-        )
-    if {wanted.bound, given.bound} == {"over", "under"}:
-        return Match(False, True, "opposite")
-    if clash := contradiction(wanted.words, given.words):
-        return Match(False, False, clash)
-    if wanted.words and given.words and _other_things(wanted.words, given.words):
-        return Match(False, False, "different-unit")
-    if {wanted.shape, given.shape} == {"range", "size"}:
-        return Match(False, False, "different-shape")
-    vague = wanted.bound != given.bound and (strict or {wanted.bound, given.bound} - {"", "about"})
+def _signed(quantity: Quantity, other: Quantity, lexicon: Lexicon) -> Quantity:
+    """Read "down 5%" as -5% when the other cell is negative."""
+    first = quantity.amounts[0]
+    signs_differ = quantity.shape == "single" and other.amounts[0].value < 0 < first.value
+    if signs_differ and _DECREASE(lexicon).search(quantity.words):
+        return quantity._replace(amounts=(first._replace(value=-first.value),))
+    return quantity
+
+
+def _is_exact(pair: _NumberPair) -> bool:
+    """14:30 is more likely a time of day than a duration, and the number in A320 is a name. Neither has a tolerance."""
+    if _CLOCK_TIME.fullmatch(pair.gold) and _CLOCK_TIME.fullmatch(pair.answer) and pair.header.role != "duration":
+        return True
+    first = pair.wanted.amounts[0]
+    return bool(pair.wanted.words and not first.unit and first.scale == 1 and _MODEL_NUMBER.match(pair.gold))
+
+
+def _compare_in_order(
+    gold: tuple[Amount, ...], answer: tuple[Amount, ...], header: Header, tolerance: Fraction
+) -> Match:
+    if len(gold) == 1:
+        return compare_amounts(gold[0], answer[0], header, tolerance)
+    found = [compare_amounts(wanted, given, header, tolerance) for wanted, given in zip(gold, answer, strict=True)]
+    if wrong := [each for each in found if not each.match]:
+        return max(wrong, key=lambda each: each.sure)
+    loosest = max(found, key=lambda each: each.rule == Rule.WITHIN_TOLERANCE)
+    return loosest.doubted(not all(each.sure for each in found))
+
+
+def _is_limit(quantity: Quantity) -> bool:
+    return quantity.bound in ("over", "under")
+
+
+def _says_more(quantity: Quantity) -> bool:
+    return bool(quantity.words or quantity.asides) or _is_limit(quantity)
+
+
+def _is_qualified(wanted: Quantity, given: Quantity, strict: bool) -> bool:
+    """Whether a bound, a word or a note may change what two equal figures mean."""
+    bounds_differ = wanted.bound != given.bound and (strict or _is_limit(wanted) or _is_limit(given))
     # A note on one side only adds to the figure. Notes on both may disagree.
-    noted = (strict or wanted.asides) and set(given.asides) - set(wanted.asides)
-    return found.doubted(vague or wanted.words != given.words or noted)
+    notes_differ = (strict or bool(wanted.asides)) and not set(given.asides) <= set(wanted.asides)
+    return bounds_differ or wanted.words != given.words or notes_differ
 
 
-def _offers_choice(cell: str) -> bool:
-    parts = ALTERNATIVE.split(plain(cell))
-    found = [quantity.amounts[0] for part in parts if (quantity := read_quantity(part))] if len(parts) > 1 else []
+# Rules that are tried before the amounts are compared.
+
+
+def _offers_several(pair: _NumberPair) -> Match | None:
+    """The answer says "5 or 6"."""
+    if not (pair.given.words or pair.given.asides):
+        return None
+    if _has_alternatives(pair.answer, pair.lexicon) and not _has_alternatives(pair.gold, pair.lexicon):
+        return Match(False, True, Rule.GUESS_LIST)
+    return None
+
+
+def _has_alternatives(text: str, lexicon: Lexicon) -> bool:
+    parts = ALTERNATIVE(lexicon).split(text)
+    if len(parts) == 1:
+        return False
+    found = [quantity.amounts[0] for part in parts if (quantity := read_quantity(part, lexicon))]
     # "5 km or 3.1 miles" says one thing twice.
     return any(not compare_amounts(found[0], other, Header(), Fraction(1, 100)).match for other in found[1:])
 
 
-def _other_things(gold: str, answer: str) -> bool:
-    """Whether two cells count different things, as far as words in one script can show."""
-    if has_cjk(gold) or has_cjk(answer):
-        return False
-    return not {word[:3] for word in gold.split()} & {word[:3] for word in answer.split()}
+def _measures_instead_of_counting(pair: _NumberPair) -> Match | None:
+    """The gold counts people, and the answer has a unit."""
+    only_answer_has_unit = pair.given.amounts[0].unit and not pair.wanted.amounts[0].unit and not pair.header.unit
+    if only_answer_has_unit and _COUNTS_PEOPLE(pair.lexicon).search(pair.gold):
+        return Match(False, False, Rule.DIFFERENT_UNIT)
+    return None
 
 
-def _pairwise(gold: tuple[Amount, ...], answer: tuple[Amount, ...], header: Header, tolerance: Fraction) -> Match:
-    found = [compare_amounts(wanted, given, header, tolerance) for wanted, given in zip(gold, answer, strict=True)]
-    if wrong := [each for each in found if not each.match]:
-        return max(wrong, key=lambda each: each.sure)
-    return max(found, key=lambda each: each.rule == "within-tolerance").doubted(not all(each.sure for each in found))
+def _other_number_of_amounts(pair: _NumberPair) -> Match | None:
+    wanted, given = pair.wanted, pair.given
+    if len(wanted.amounts) == len(given.amounts):
+        return None
+    if wanted.shape != "single":
+        return Match(False, False, Rule.DIFFERENT_SHAPE)
+    found = [compare_amounts(wanted.amounts[0], amount, pair.header, pair.tolerance) for amount in given.amounts]
+    # "5 km / 3.1 miles", a narrow range, or a figure in prose whose other numbers measure something else.
+    comparable = [each for each in found if each.rule != Rule.DIFFERENT_UNIT]
+    if comparable and all(each.match for each in comparable):
+        return comparable[0].doubted()
+    return Match(False, False, Rule.GUESS_LIST if any(each.match for each in found) else Rule.DIFFERENT_SHAPE)
 
 
-def _second_look(gold: Quantity, answer: Quantity, header: Header, tolerance: Fraction) -> Match | None:
-    """The same amounts in another order, or the gold's own currency or unit given in brackets."""
-    if gold.shape == answer.shape and (gold.shape == "size" or (gold.shape == "list" and len(gold.amounts) > 2)):
-        wanted, given = (tuple(sorted(side.amounts, key=lambda amount: amount.value)) for side in (gold, answer))
-        found = _pairwise(wanted, given, header, NO_TOLERANCE)
-        if found.match:
-            turned = gold.shape == "size" and len(wanted) > 2  # of two sides, the order may tell upright from wide
-            return found.doubted() if turned else Match(False, False, "different-number")
-    if (
-        gold.shape == "single"
-        and compare_amounts(gold.amounts[0], answer.amounts[0], header, tolerance).rule == "different-unit"
-    ):
-        pairs = [(gold, read_quantity(aside)) for aside in answer.asides]
-        for first, second in [*pairs, *((answer, read_quantity(aside)) for aside in gold.asides)]:
-            if second and second.shape == "single" and second.amounts[0].unit:
-                found = compare_amounts(first.amounts[0], second.amounts[0], header, tolerance)
+_BEFORE_COMPARING = (_offers_several, _measures_instead_of_counting, _other_number_of_amounts)
+
+
+# Rules by which equal amounts still do not match.
+
+
+def _opposite_bounds(pair: _NumberPair) -> Match | None:
+    return Match(False, True, Rule.OPPOSITE) if {pair.wanted.bound, pair.given.bound} == {"over", "under"} else None
+
+
+def _contradicting_words(pair: _NumberPair) -> Match | None:
+    rule = contradiction(pair.wanted.words, pair.given.words, pair.lexicon)
+    return Match(False, False, rule) if rule else None
+
+
+def _counts_other_things(pair: _NumberPair) -> Match | None:
+    """5 goals and 5 assists. Only words in Latin letters are compared."""
+    ours, theirs = pair.wanted.words, pair.given.words
+    if not ours or not theirs or has_cjk(ours) or has_cjk(theirs):
+        return None
+    if {word[:3] for word in ours.split()}.isdisjoint(word[:3] for word in theirs.split()):
+        return Match(False, False, Rule.DIFFERENT_UNIT)
+    return None
+
+
+def _range_against_size(pair: _NumberPair) -> Match | None:
+    if {pair.wanted.shape, pair.given.shape} == {"range", "size"}:
+        return Match(False, False, Rule.DIFFERENT_SHAPE)
+    return None
+
+
+_AGAINST_A_MATCH = (_opposite_bounds, _contradicting_words, _counts_other_things, _range_against_size)
+
+
+# Rules by which amounts that differ may still be right.
+
+
+def _other_order(pair: _NumberPair) -> Match | None:
+    """The same amounts in another order."""
+    shape, count = pair.wanted.shape, len(pair.wanted.amounts)
+    if shape != pair.given.shape or not (shape == "size" or (shape == "list" and count > 2)):
+        return None
+    wanted, given = (tuple(sorted(side.amounts, key=lambda each: each.value)) for side in (pair.wanted, pair.given))
+    found = _compare_in_order(wanted, given, pair.header, NO_TOLERANCE)
+    if not found.match:
+        return None
+    # A box may be measured in any order. With two sides, the order may tell portrait from landscape.
+    return found.doubted() if shape == "size" and count > 2 else Match(False, False, Rule.DIFFERENT_NUMBER)
+
+
+def _converted_in_brackets(pair: _NumberPair) -> Match | None:
+    """One cell gives the other's currency or unit in brackets: "€90 ($100)"."""
+    wanted, given = pair.wanted, pair.given
+    if wanted.shape != "single" or not (wanted.asides or given.asides):
+        return None
+    if compare_amounts(wanted.amounts[0], given.amounts[0], pair.header, pair.tolerance).rule != Rule.DIFFERENT_UNIT:
+        return None
+    for main, asides in ((wanted, given.asides), (given, wanted.asides)):
+        for aside in asides:
+            converted = read_quantity(aside, pair.lexicon)
+            if converted and converted.shape == "single" and converted.amounts[0].unit:
+                found = compare_amounts(main.amounts[0], converted.amounts[0], pair.header, pair.tolerance)
                 if found.match:
                     return found.doubted()
     return None
 
 
-def _uneven(gold: Quantity, answer: Quantity, header: Header, tolerance: Fraction) -> Match:
-    if gold.shape != "single":
-        return Match(False, False, "different-shape")
-    found = [compare_amounts(gold.amounts[0], amount, header, tolerance) for amount in answer.amounts]
-    # "5 km / 3.1 miles", a narrow range, or a figure in prose whose other numbers measure something else.
-    comparable = [each for each in found if each.rule != "different-unit"]
-    if comparable and all(each.match for each in comparable):
-        return comparable[0].doubted()
-    if any(each.match for each in found):
-        return Match(False, False, "guess-list")
-    return Match(False, False, "different-shape")
+_AFTER_A_MISMATCH = (_other_order, _converted_in_brackets)
 
 
-def is_one_off(gold: str, answer: str) -> bool:
+def is_off_by_one(gold: str, answer: str, lexicon: Lexicon) -> bool:
     """Whether two counts are one apart, as days, ages and terms are when both ends are counted or only one."""
-    found = [read_quantity(cell) for cell in (gold, answer)]
+    found = [read_quantity(cell, lexicon) for cell in (gold, answer)]
     values = [each.amounts[0].value for each in found if each and each.shape == "single"]
     return len(values) == 2 and 0 < abs(values[0] - values[1]) <= 1 and values[0].denominator == 1
 
 
-def normal_number(cell: str, header: Header) -> str | None:
+def normal_number(cell: str, header: Header, lexicon: Lexicon) -> str | None:
     """One spelling for a cell that is a single amount and nothing else."""
-    quantity = read_quantity(cell)
+    quantity = read_quantity(cell, lexicon)
     if not quantity or quantity.shape != "single" or quantity.words or quantity.bound or quantity.asides:
         return None
     amount = next(_readings(quantity.amounts[0], header))[0]

@@ -1,194 +1,283 @@
-"""Compare free text by the words that it shares. Rules can only guess here, so nothing in this file is sure."""
+"""Compare free text by the words that it shares. Rules can only guess here, so no result in this file is sure."""
 
 from itertools import pairwise
 from string import ascii_lowercase
+from typing import NamedTuple
 
 from rapidfuzz.distance import OSA
 
+from transect.cells.caching import cached, lazy
+from transect.cells.lexicon import Lexicon, word_pattern
+from transect.cells.match.contradictions import contradiction
 from transect.cells.match.lists import finer_items, items, pair_items
-from transect.cells.match.names import DISTINGUISHING, compare_names
+from transect.cells.match.name_parts import DISTINGUISHING_WORD
+from transect.cells.match.names import compare_names
 from transect.cells.match.spelling import are_substances
-from transect.cells.parse.words import contradiction, numerals, terms, words
-from transect.cells.patterns import lazy
-from transect.cells.result import Match
-from transect.cells.text import fold, has_cjk, plain, remembered, split_asides, squash
+from transect.cells.parse.words import numerals, terms, words
+from transect.cells.result import Match, Rule, first_result
+from transect.cells.text import fold, has_cjk, plain, split_asides, squash
 
-LONGEST = 3000  # characters that are looked at
-_SENTENCE = 20  # terms: past this, a text has clauses, and one word no longer turns the whole
-_DIFFERENT = Match(False, False, "different-text")
-_SIMILAR, _CONTAINED = Match(True, False, "similar-text"), Match(True, False, "contained")
+_MAX_LENGTH = 3000  # characters that are looked at
+_LONG_TEXT = 20  # terms: past this, a text has several clauses, and one word no longer reverses its meaning
+_DIFFERENT = Match(False, False, Rule.DIFFERENT_TEXT)
+_SIMILAR = Match(True, False, Rule.SIMILAR_TEXT)
+_CONTAINED = Match(True, False, Rule.CONTAINED)
 _CODE = lazy(r"(?<![a-z\d.])(?:[a-z]{1,9}\d[a-z\d]{0,9}|\d{1,9}[a-z]{1,2})(?![a-z\d])")
-_ORDINARY = lazy(r"(?<![\w'])[a-z]{4,}")
-_PROPER = lazy(r"(?:(?:[A-Z][\w.']*|of|the)(?: |$)){1,5}")
-_SCHOOL = lazy(r"\w{2,10}(?:大学|学院|대학교)")
-_PHRASES = lazy(r"[,;/、|()\n。:]")
+_LOWER_CASE_WORD = lazy(r"(?<![\w'])[a-z]{4,}")
+_PROPER_NAME = word_pattern(r"(?:(?:[A-Z][\w.']*|<names.lower_case_words>)(?: |$)){1,5}")
+_UNIVERSITY = word_pattern(r"\w{2,10}<names.university_endings>")
+_PHRASE_SEPARATOR = lazy(r"[,;/、|()\n。:]")
 
 
-@remembered
-def _pieces(text: str) -> tuple[str, ...]:
+def compare_prose(gold: str, answer: str, lexicon: Lexicon, *, is_description: bool) -> Match:
+    """Whether two free texts say the same. Of a description, the gist is enough."""
+    gold, answer = plain(gold)[:_MAX_LENGTH], plain(answer)[:_MAX_LENGTH]
+    is_description = is_description or _is_sentence(gold, lexicon)
+    if not is_description and (found := _compare_by_items(gold, answer, lexicon)):
+        return found
+    found = _compare_by_words(gold, answer, is_description, lexicon)
+    main, notes = split_asides(gold)
+    if not found.match and notes and main and not split_asides(answer)[1]:  # the gold's note need not be repeated
+        return _compare_by_words(main, answer, is_description, lexicon)
+    return found
+
+
+def _is_sentence(text: str, lexicon: Lexicon) -> bool:
+    """Whether a text is its writer's own wording, which no answer will repeat, and not a name or a list."""
+    if has_cjk(text):
+        return "。" in text
+    return len(_LOWER_CASE_WORD.findall(text)) >= 5 and len(items(text, lexicon)) <= 3
+
+
+def _compare_by_items(gold: str, answer: str, lexicon: Lexicon) -> Match | None:
+    """Compare texts that are lists in part. None if no item of one matches an item of the other."""
+
+    def compare_items(item: str, other: str) -> Match:
+        found = compare_names(item, other, lexicon)
+        return found if found.match or found.sure else _compare_by_words(item, other, False, lexicon)
+
+    if answer in finer_items(gold, lexicon) and lists_more(gold, answer, lexicon):
+        return Match(False, False, Rule.MISSING_ITEMS)
+    wanted, given = items(gold, lexicon), items(answer, lexicon)
+    if len(wanted) + len(given) <= 2 or _token_starts(gold, lexicon).isdisjoint(_token_starts(answer, lexicon)):
+        return None
+    paired, missing, extra, _ = pair_items(gold, answer, compare_items, lexicon)
+    if not paired:
+        return None
+    if _any_same_form(extra, wanted, lexicon):
+        rule = Rule.DIFFERENT_ITEMS if missing else Rule.GUESS_LIST if paired == 1 else Rule.EXTRA_ITEMS
+        return Match(False, False, rule)
+    if not missing:
+        return _DIFFERENT if contradiction(gold, answer, lexicon) else _CONTAINED
+    if extra:
+        return None
+    if _any_same_form(missing, given, lexicon):
+        return Match(False, False, Rule.MISSING_ITEMS)
+    return _compare_by_words(gold, answer, False, lexicon)
+
+
+def _any_same_form(unpaired: list[str], others: tuple[str, ...], lexicon: Lexicon) -> bool:
+    return any(_have_same_form(item, other, lexicon) for item in unpaired for other in others)
+
+
+def _have_same_form(item: str, other: str, lexicon: Lexicon) -> bool:
+    """Whether two items look alike, as two values do, and as a value and a remark on it do not."""
+    if has_cjk(item) != has_cjk(other) or item[0].islower() != other[0].islower():
+        return False
+    if bool(numerals(words(item, lexicon))) != bool(numerals(words(other, lexicon))):
+        return False
+    short, long = sorted(len(_tokens(text, lexicon)) for text in (item, other))
+    return long <= short + 1 or (has_cjk(item) and long <= short * 2)
+
+
+def lists_more(gold: str, answer: str, lexicon: Lexicon) -> bool:
+    """Whether one cell has more items than the other, all of one form."""
+    for split in (items, finer_items):
+        few, many = sorted((split(gold, lexicon), split(answer, lexicon)), key=len)
+        if 0 < len(few) < len(many) and all(_have_same_form(item, few[0], lexicon) for item in many):
+            return True
+    return False
+
+
+@cached
+def _tokens(text: str, lexicon: Lexicon) -> tuple[str, ...]:
     """Words, with each CJK character as one."""
-    return tuple(piece for word in words(text) for piece in (word if has_cjk(word) else [word]))
+    return tuple(token for word in words(text, lexicon) for token in (word if has_cjk(word) else [word]))
 
 
-@remembered
-def _openings(text: str) -> frozenset[str]:
-    return frozenset(piece[:3] for piece in _pieces(text))
+@cached
+def _token_starts(text: str, lexicon: Lexicon) -> frozenset[str]:
+    return frozenset(token[:3] for token in _tokens(text, lexicon))
 
 
-def _akin(first: str, second: str) -> bool:
-    """One word in two forms: Cir. and Circuit, landing and landed, or a slip of one letter."""
+def _are_forms_of_one_word(first: str, second: str, lexicon: Lexicon) -> bool:
+    """Inst. and Institute, landing and landed, or a typo of one letter."""
     short, long = sorted((first, second), key=len)
     if len(short) < 3 or not short.isalpha():
         return False
     alike = long.startswith(short[:5]) or (len(short) >= 6 and OSA.distance(short, long, score_cutoff=1) <= 1)
-    return alike and not are_substances(first, second)
+    return alike and not are_substances(first, second, lexicon)
 
 
-def _covered(text: str, other: str) -> float:
-    """The share of a text's words that the other has too."""
-    ours, theirs = set(_pieces(text)), set(_pieces(other))
-    openings = _openings(other)
-    akin = [word for word in ours - theirs if word[:3] in openings and any(_akin(word, each) for each in theirs)]
-    return (len(ours & theirs) + len(akin)) / max(len(ours), 1)
+def _share_found_in(text: str, other: str, lexicon: Lexicon) -> float:
+    """The share of a text's words that the other has too, in some form."""
+    ours, theirs = set(_tokens(text, lexicon)), set(_tokens(other, lexicon))
+    starts = _token_starts(other, lexicon)
+    candidates = [word for word in ours - theirs if word[:3] in starts]
+    similar = sum(any(_are_forms_of_one_word(word, each, lexicon) for each in theirs) for word in candidates)
+    return (len(ours & theirs) + similar) / max(len(ours), 1)
 
 
-def _renumbered(gold: str, answer: str) -> bool:
-    """Whether a numeral of the gold gives way to another: Apollo 11 and Apollo 12, 8号 and 6号."""
-    first, second = _pieces(gold), _pieces(answer)
-    lost, new = (set(numerals(a)) - set(numerals(b)) for a, b in ((first, second), (second, first)))
-    if not lost or not new:
+class _Overlap(NamedTuple):
+    """Two texts, and how much they share."""
+
+    gold: str
+    answer: str
+    gold_terms: int
+    answer_terms: int
+    shared_terms: int
+    recall: float  # the share of the gold's words that the answer has
+    precision: float  # the share of the answer's words that the gold has
+    is_description: bool
+    lexicon: Lexicon
+
+
+def _compare_by_words(gold: str, answer: str, is_description: bool, lexicon: Lexicon) -> Match:
+    wanted, given = terms(gold, lexicon), terms(answer, lexicon)
+    shared = len(wanted & given)
+    if not shared and _token_starts(gold, lexicon).isdisjoint(_token_starts(answer, lexicon)):
+        return _DIFFERENT
+    recall, precision = _share_found_in(gold, answer, lexicon), _share_found_in(answer, gold, lexicon)
+    if not shared and 1 not in (recall, precision):
+        return _DIFFERENT
+    overlap = _Overlap(gold, answer, len(wanted), len(given), shared, recall, precision, is_description, lexicon)
+    return first_result(_RULES, overlap) or _DIFFERENT
+
+
+def _long_texts(pair: _Overlap) -> Match | None:
+    """Two long texts that are not nearly the same are judged by their share of common terms alone."""
+    fewer, more = sorted((pair.gold_terms, pair.answer_terms))
+    if fewer < _LONG_TEXT or pair.shared_terms >= 0.7 * more:
+        return None
+    return _SIMILAR if pair.shared_terms >= (0.15 if pair.is_description else 0.6) * fewer else _DIFFERENT
+
+
+def _other_numeral_or_code(pair: _Overlap) -> Match | None:
+    gold, answer = pair.gold, pair.answer
+    if _replaces_numeral(gold, answer, pair.lexicon) or (not pair.is_description and _replaces_code(gold, answer)):
+        return Match(False, False, Rule.DIFFERENT_NUMERAL)
+    return None
+
+
+def _replaces_numeral(gold: str, answer: str, lexicon: Lexicon) -> bool:
+    """Whether the answer has another numeral in place of one of the gold's: Apollo 11 and Apollo 12, 8号 and 6号."""
+    first, second = _tokens(gold, lexicon), _tokens(answer, lexicon)
+    ours, theirs = set(numerals(first)), set(numerals(second))
+    if ours <= theirs or theirs <= ours:
         return False
-    if len(set(numerals(first))) == len(set(numerals(second))):
+    if len(ours) == len(theirs):
         return True
-
-    def settings(pieces: tuple[str, ...], wanted: set[str]) -> set[tuple[str, str]]:
-        padded = ("", *pieces, "")
-        before = {(word, "#") for word, number in pairwise(padded) if wanted.intersection(numerals((number or "x",)))}
-        return before | {
-            ("#", word) for number, word in pairwise(padded) if wanted.intersection(numerals((number or "x",)))
-        }
-
-    return bool(settings(first, lost) & settings(second, new))
+    return not _neighbours(first, ours - theirs).isdisjoint(_neighbours(second, theirs - ours))
 
 
-def _recoded(gold: str, answer: str) -> bool:
-    """Whether each text has a code that the other lacks, and the two are alike: WC1N 2LX and WC1N 2DA."""
+def _neighbours(tokens: tuple[str, ...], numbers: set[str]) -> set[tuple[str, str]]:
+    """The word on each side of some numbers. At the start and the end of the text, that word is empty."""
+    found = set()
+    for left, right in pairwise(("", *tokens, "")):
+        if right and numbers.intersection(numerals((right,))):
+            found.add(("before", left))
+        if left and numbers.intersection(numerals((left,))):
+            found.add(("after", right))
+    return found
+
+
+def _replaces_code(gold: str, answer: str) -> bool:
+    """Whether each text has a code that the other lacks, with the same digits: seat 14A and seat 14C."""
     ours, theirs = (set(_CODE.findall(fold(text))) for text in (gold, answer))
     lost, new = ({code.strip(ascii_lowercase) for code in own} for own in (ours - theirs, theirs - ours))
     return not lost.isdisjoint(new)
 
 
-def _renamed(short: str, long: str) -> bool:
-    """Whether a proper name gains a subtitle, or a word or an initial inside it: 北京大学 and 北京师范大学."""
-    if long.startswith(f"{short}: ") and long[len(short) + 2].isupper():
-        return True
-    if _SCHOOL.fullmatch(short) and _SCHOOL.fullmatch(long):
-        return short not in long and short[0] == long[0]
-    if not (_PROPER.fullmatch(short) and _PROPER.fullmatch(long)):
-        return False
-    added = [word for word in words(long) if word not in words(short)]
-    initials = all(any(len(word) == 1 and word.isalpha() for word in side) for side in (added, words(short)))
-    return initials or (len(added) == 1 and squash(short) not in squash(long) and bool(DISTINGUISHING.search(added[0])))
+def _contradicting_words(pair: _Overlap) -> Match | None:
+    rule = contradiction(pair.gold, pair.answer, pair.lexicon)
+    return Match(False, False, rule) if rule else None
 
 
-def _another_thing(short: str, long: str) -> bool:
+def _reversed_words(pair: _Overlap) -> Match | None:
+    """Alice beat Bob, and Bob beat Alice."""
+    if pair.is_description or pair.gold_terms <= 2:
+        return None
+    is_reversed = _tokens(pair.gold, pair.lexicon) == _tokens(pair.answer, pair.lexicon)[::-1]
+    return Match(False, False, Rule.OPPOSITE) if is_reversed else None
+
+
+def _answer_holds_gold(pair: _Overlap) -> Match | None:
+    if pair.recall != 1:
+        return None
+    is_padded = pair.precision < 0.1 and not pair.is_description  # enough words will hold any short gold
+    return _DIFFERENT if is_padded or _names_another_thing(pair.gold, pair.answer, pair.lexicon) else _CONTAINED
+
+
+def _gold_holds_answer(pair: _Overlap) -> Match | None:
+    if pair.precision != 1:
+        return None
+    length = len(pair.answer)
+    says_enough = pair.shared_terms >= 2 or (length > 1 and pair.recall >= (0.2 if length > 3 else 0.3))
+    return _CONTAINED if says_enough and not _names_another_thing(pair.answer, pair.gold, pair.lexicon) else _DIFFERENT
+
+
+def _partial_overlap(pair: _Overlap) -> Match | None:
+    larger_share = max(pair.recall, pair.precision)
+    if pair.is_description:
+        return _SIMILAR if pair.shared_terms >= 2 or larger_share >= 0.2 else None
+    # Two names that each have a word of their own are two things, unless nearly all of one is in the other.
+    return _SIMILAR if pair.shared_terms >= 2 and larger_share >= (0.9 if has_cjk(pair.gold) else 0.75) else None
+
+
+_RULES = (
+    _long_texts,
+    _other_numeral_or_code,
+    _contradicting_words,
+    _reversed_words,
+    _answer_holds_gold,
+    _gold_holds_answer,
+    _partial_overlap,
+)
+
+
+def _names_another_thing(short: str, long: str, lexicon: Lexicon) -> bool:
     """Whether a word right beside the shorter text makes it something else: Zen 3, West Virginia, vice president."""
-    if _renamed(plain(short), plain(long)):
+    if _is_other_proper_name(plain(short), plain(long), lexicon):
         return True
-    brief = _pieces(split_asides(plain(short))[0])
-    for phrase in _PHRASES.split(plain(long)):
-        full = _pieces(phrase)
+    brief = _tokens(split_asides(plain(short))[0], lexicon)
+    for phrase in _PHRASE_SEPARATOR.split(plain(long)):
+        full = _tokens(phrase, lexicon)
+        if not brief or len(full) > len(brief) + 2:
+            continue
         for start in range(len(full) - len(brief) + 1):
-            if brief and full[start : start + len(brief)] == brief and len(full) - len(brief) <= 2:
-                added = full[:start] + full[start + len(brief) :]
-                follows = full[start + len(brief) :][:1]
-                return bool(
-                    DISTINGUISHING.search(("" if has_cjk(long) else " ").join(added))
-                    or (numerals(follows) and not numerals(brief[-1:]))
-                )
+            before, middle, after = full[:start], full[start : start + len(brief)], full[start + len(brief) :]
+            if middle == brief:
+                added = ("" if has_cjk(long) else " ").join(before + after)
+                gains_number = numerals(after[:1]) and not numerals(brief[-1:])
+                return bool(gains_number or DISTINGUISHING_WORD(lexicon).search(added))
     return False
 
 
-def _by_words(gold: str, answer: str, describes: bool) -> Match:
-    wanted, given = terms(gold), terms(answer)
-    shared = len(wanted & given)
-    if not shared and not _openings(gold) & _openings(answer):
-        return _DIFFERENT
-    recall, precision = _covered(gold, answer), _covered(answer, gold)
-    if not shared and 1 not in (recall, precision):
-        return _DIFFERENT
-    if min(len(wanted), len(given)) >= _SENTENCE and shared < 0.7 * max(len(wanted), len(given)):
-        return _SIMILAR if shared >= (0.15 if describes else 0.6) * min(len(wanted), len(given)) else _DIFFERENT
-    if _renumbered(gold, answer) or (not describes and _recoded(gold, answer)):
-        return Match(False, False, "different-numeral")
-    if clash := contradiction(gold, answer):
-        return Match(False, False, clash)
-    if recall == precision == 1 and not describes and _pieces(gold) == _pieces(answer)[::-1] and len(wanted) > 2:
-        return Match(False, False, "opposite")  # Alice beat Bob, Bob beat Alice
-    if recall == 1:
-        buried = precision < 0.1 and not describes  # enough words will hold any short gold
-        return _DIFFERENT if buried or _another_thing(gold, answer) else _CONTAINED
-    if precision == 1:
-        enough = shared >= 2 or (recall >= (0.2 if len(answer) > 3 else 0.3) and len(answer) > 1)
-        return _CONTAINED if enough and not _another_thing(answer, gold) else _DIFFERENT
-    if describes:
-        return _SIMILAR if shared >= 2 or max(recall, precision) >= 0.2 else _DIFFERENT
-    # Two names that each have a word of their own are two things, unless nearly all of one is in the other.
-    most = max(recall, precision) >= (0.9 if has_cjk(gold) else 0.75)
-    return _SIMILAR if most and shared >= 2 else _DIFFERENT
-
-
-def _akin_items(gold: str, answer: str) -> Match:
-    found = compare_names(gold, answer)
-    return found if found.match or found.sure else _by_words(gold, answer, describes=False)
-
-
-def _alike(item: str, other: str) -> bool:
-    """Whether two items have one build, as rival values do and as a value and a remark on it do not."""
-    if bool(has_cjk(item)) != bool(has_cjk(other)) or bool(numerals(words(item))) != bool(numerals(words(other))):
+def _is_other_proper_name(short: str, long: str, lexicon: Lexicon) -> bool:
+    """Whether a proper name gains a subtitle, or a word or an initial inside it: 北京大学 and 北京师范大学."""
+    if long.startswith(f"{short}: ") and long[len(short) + 2].isupper():
+        return True
+    if _UNIVERSITY(lexicon).fullmatch(short) and _UNIVERSITY(lexicon).fullmatch(long):
+        return short not in long and short[0] == long[0]
+    if not (_PROPER_NAME(lexicon).fullmatch(short) and _PROPER_NAME(lexicon).fullmatch(long)):
         return False
-    sizes = sorted(len(_pieces(text)) for text in (item, other))
-    return item[0].islower() == other[0].islower() and sizes[1] <= max(sizes[0] + 1, sizes[0] * 2 * bool(has_cjk(item)))
+    own = words(short, lexicon)
+    added = tuple(word for word in words(long, lexicon) if word not in own)
+    if _has_initial(own) and _has_initial(added):
+        return True
+    is_inside = len(added) == 1 and squash(short) not in squash(long)
+    return is_inside and bool(DISTINGUISHING_WORD(lexicon).search(added[0]))
 
 
-def _is_worded(text: str) -> bool:
-    """Whether a text is its writer's own wording, which no answer will repeat, and not a name or a list."""
-    if has_cjk(text):
-        return "。" in text
-    return len(_ORDINARY.findall(text)) >= 5 and len(items(text)) <= 3
-
-
-def lists_more(gold: str, answer: str) -> bool:
-    """Whether one cell has more items than the other, all of one build."""
-    splits = (sorted((split(gold), split(answer)), key=len) for split in (items, finer_items))
-    return any(0 < len(few) < len(many) and all(_alike(item, few[0]) for item in many) for few, many in splits)
-
-
-def compare_prose(gold: str, answer: str, *, describes: bool) -> Match:
-    """With `describes`, the texts are descriptions, of which the gist is enough."""
-    gold, answer = plain(gold)[:LONGEST], plain(answer)[:LONGEST]
-    describes = describes or _is_worded(gold)
-    if not describes and answer in finer_items(gold) and lists_more(gold, answer):
-        return Match(False, False, "missing-items")
-    if (
-        not describes
-        and not _openings(gold).isdisjoint(_openings(answer))
-        and len(items(gold)) + len(items(answer)) > 2
-    ):
-        pairing = pair_items(gold, answer, _akin_items)
-        rivals = [item for item in pairing.extra if any(_alike(item, other) for other in items(gold))]
-        if pairing.paired and rivals:
-            if pairing.missing:
-                return Match(False, False, "different-items")
-            return Match(False, False, "guess-list" if pairing.paired == 1 else "extra-items")
-        if pairing.paired and not pairing.missing:
-            return _CONTAINED if not contradiction(gold, answer) else _DIFFERENT
-        if pairing.paired and not pairing.extra:
-            if any(_alike(item, other) for item in pairing.missing for other in items(answer)):
-                return Match(False, False, "missing-items")
-            return _by_words(gold, answer, describes)
-    found = _by_words(gold, answer, describes)
-    main, notes = split_asides(gold)
-    if not found.match and notes and main and not split_asides(answer)[1]:  # the gold's remark need not be repeated
-        return _by_words(main, answer, describes)
-    return found
+def _has_initial(name: tuple[str, ...]) -> bool:
+    return any(len(word) == 1 and word.isalpha() for word in name)

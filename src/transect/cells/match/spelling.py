@@ -1,26 +1,24 @@
-"""Whether two names differ by a slip of the pen, or by a letter that makes another word."""
+"""Tell a typing mistake from a change of letter that makes another word."""
 
 from rapidfuzz.distance import OSA
 
-from transect.cells.match.romanisation import is_slip
+from transect.cells.caching import lazy
+from transect.cells.lexicon import Lexicon, word_pattern
+from transect.cells.match.romanisation import is_likely_typo
 from transect.cells.parse.words import numerals, words
-from transect.cells.patterns import lazy
 from transect.cells.text import has_cjk
 
 _DOUBLED = lazy(r"(\w)(?=\1)")
-_SUBSTANCE = lazy(r"(\w{3,})(?:[ai]te|ide|[aey]ne|[oa]se|[oa]l) \1(?:[ai]te|ide|[aey]ne|[oa]se|[oa]l)")
+_TWO_SUBSTANCES = word_pattern(r"(\w{3,})<words.substance_endings> \1<words.substance_endings>")
 
 
-def is_misspelt(gold: str, answer: str) -> bool:
-    first, second = words(gold), words(answer)
+def is_misspelt(gold: str, answer: str, lexicon: Lexicon) -> bool:
+    """Whether two names differ only by a likely typing mistake."""
+    first, second = words(gold, lexicon), words(answer, lexicon)
     ours, theirs = "".join(first), "".join(second)
-    shortest = min(len(ours), len(theirs))
     if has_cjk(ours):
-        # One character is a whole syllable: only a long name survives losing one.
-        changed = [(a, b) for a, b in zip(ours, theirs, strict=False) if a != b]
-        if len(ours) == len(theirs) and len(changed) == 1:
-            return shortest >= 5 and is_slip(*changed[0])
-        return shortest >= 7 and OSA.distance(ours, theirs, score_cutoff=1) <= 1
+        return _is_cjk_typo(ours, theirs)
+    shortest = min(len(ours), len(theirs))
     if (ours[1:] == theirs or theirs[1:] == ours) and gold[0].isupper() and answer[0].isupper():
         return False  # Methane and Ethane
     if shortest >= 8 and not numerals(first) and _DOUBLED.sub("", ours) == _DOUBLED.sub("", theirs):
@@ -30,19 +28,28 @@ def is_misspelt(gold: str, answer: str) -> bool:
         return False
     if len(first) != len(second):
         return not any(len(word) <= 2 for word in set(first) ^ set(second))
-    return all(a == b or _is_typo(a, b) for a, b in zip(first, second, strict=True))
+    return all(a == b or _is_typo(a, b, lexicon) for a, b in zip(first, second, strict=True))
 
 
-def are_substances(first: str, second: str) -> bool:
+def _is_cjk_typo(first: str, second: str) -> bool:
+    """One character is a whole syllable, so only a long name stays the same name when one changes."""
+    shortest = min(len(first), len(second))
+    changed = [(a, b) for a, b in zip(first, second, strict=False) if a != b]
+    if len(first) == len(second) and len(changed) == 1:
+        return shortest >= 5 and is_likely_typo(*changed[0])
+    return shortest >= 7 and OSA.distance(first, second, score_cutoff=1) <= 1
+
+
+def are_substances(first: str, second: str, lexicon: Lexicon) -> bool:
     """In chemistry one letter of the ending names another substance: sulfate and sulfite."""
-    return bool(_SUBSTANCE.fullmatch(f"{first} {second}"))
+    return bool(_TWO_SUBSTANCES(lexicon).fullmatch(f"{first} {second}"))
 
 
-def _is_typo(first: str, second: str) -> bool:
+def _is_typo(first: str, second: str, lexicon: Lexicon) -> bool:
     """Short words that differ at an end are other words: Mario and Maria, Ming and Ping, Alien and Aliens."""
     short, long = sorted((first, second), key=len)
     if len(short) <= 5 and (short[0] != long[0] or short[-1] != long[-1]) and sorted(short) != sorted(long):
         return False
-    if are_substances(first, second):
+    if are_substances(first, second, lexicon):
         return False
     return len(long) >= 4 and OSA.distance(first, second) <= (1 if len(short) < 9 else 2)

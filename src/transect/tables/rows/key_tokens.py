@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from transect.cells import Lexicon
 from transect.cells.lexicon import word_pattern
-from transect.cells.match.names import DISTINGUISHING
+from transect.cells.match.name_parts import DISTINGUISHING_WORD
 from transect.cells.text import CJK
 
 _TOKEN = re.compile(rf"[{CJK}]|\d+(?:\.\d+)*|[^\W\d{CJK}]+|\+")
@@ -148,8 +148,9 @@ class TokenMatcher:
         if len(long) != len(short) + 1:
             return False
         prefixes = self._lexicon.word_set("tables.place_prefixes")
+        distinguishing = DISTINGUISHING_WORD(self._lexicon)
         return any(
-            (char in prefixes or DISTINGUISHING.match(char)) and long[:position] + long[position + 1 :] == short
+            (char in prefixes or distinguishing.match(char)) and long[:position] + long[position + 1 :] == short
             for position, char in enumerate(long)
         )
 
@@ -165,7 +166,7 @@ class TokenMatcher:
         if extra[-1] == last and len(last) == 1 and last.isascii():
             return True
         text = "".join(f" {token} " if token.isascii() else token for token in extra)
-        return bool(DISTINGUISHING.search(text))
+        return bool(DISTINGUISHING_WORD(self._lexicon).search(text))
 
     def _count(self, token: str) -> int:
         """How many keys have a token, in the gold or in the answer, whichever is more."""

@@ -1,0 +1,168 @@
+"""Take a name apart (titles, company forms, suffixes such as City), and test how one name may shorten another."""
+
+import re
+from typing import NamedTuple
+
+from transect.cells.caching import cached, lazy
+from transect.cells.lexicon import Lexicon, word_pattern
+from transect.cells.match.places import find_place, is_region, surrounds
+from transect.cells.parse.words import numerals, words
+from transect.cells.text import CJK, fold, has_cjk, squash
+
+# Words that make a longer name another thing, and not a fuller name of the same thing: West Virginia, iPhone Pro.
+DISTINGUISHING_WORD = word_pattern("<names.distinguishing:bounded>")
+# What may separate two names in one cell.
+NAME_SEPARATOR = word_pattern(r"[,;/、|\n]| <lists.and> | & | - ")
+_TITLE = word_pattern(r"^(?:(?!<names.not_titles>)<names.articles+names.titles> )+|^<names.unspaced_titles>")
+_COMPANY_OR_HONORIFIC = word_pattern(
+    r"(?: <names.company_words>){1,4}$|(?<=..) ?<names.group>?<names.company_endings+names.honorifics>$"
+)
+_SCHOOL = word_pattern(r"(?<=..)<names.short_school_endings>$")
+_SUFFIX = word_pattern(r" <names.suffix_words>$|(?<=..) ?<names.suffix_endings>$")
+_ONLY_CJK = lazy(f"[{CJK}]+")
+
+
+class NameParts(NamedTuple):
+    """A folded name without titles and company forms, and apart from it any suffix such as City or 시."""
+
+    core: str
+    suffix: str = ""
+
+
+@cached
+def split_name(name: str, lexicon: Lexicon) -> NameParts:
+    """The core and the suffix of a name."""
+    if "(" in name:
+        for mark in lexicon.words("names.company_marks"):
+            name = name.replace(mark, " ")
+    text = _TITLE(lexicon).sub("", fold(name), count=1)
+    # Endings are short, so only the end of the text is searched.
+    if ending := _COMPANY_OR_HONORIFIC(lexicon).search(text, max(len(text) - 24, 0)):
+        text = text[: ending.start()]
+    if school := _SCHOOL(lexicon).search(text, max(len(text) - 24, 0)):  # 서울대학교 is 서울대
+        text = text[: school.start()] + lexicon.meanings("names.short_school_endings")[school[0]]
+    suffix = _SUFFIX(lexicon).search(text, max(len(text) - (18 if text.isascii() else 7), 0))
+    return NameParts(text[: suffix.start()], suffix[0].strip()) if suffix else NameParts(text)
+
+
+def without_article(folded: str, lexicon: Lexicon) -> str:
+    """A folded name without a leading "the"."""
+    first, space, rest = folded.partition(" ")
+    return rest if space and first in lexicon.word_set("names.articles") else folded
+
+
+def have_same_core(first: str, second: str, lexicon: Lexicon) -> bool:
+    """Whether two names are equal apart from titles, company forms, suffixes and the position of a family name."""
+    ours, theirs = split_name(first, lexicon), split_name(second, lexicon)
+    if ours.suffix and theirs.suffix and _are_other_divisions(ours.suffix, theirs.suffix, lexicon):
+        return False
+    a, b = words(ours.core, lexicon), words(theirs.core, lexicon)
+    same = "".join(a) == "".join(b) or _is_rotation(a, b) or _is_rotation(b, a)
+    return bool(a) and same and numerals(a) == numerals(b)
+
+
+def _are_other_divisions(first: str, second: str, lexicon: Lexicon) -> bool:
+    """吉林省 is not 吉林市, and Orange County is not Orange City."""
+    if not (first + second).isascii():
+        return first[-1] != second[-1]
+    city, wider = lexicon.word_set("names.city"), lexicon.word_set("names.wider_than_city")
+    return (first in city and second in wider) or (second in city and first in wider)
+
+
+def _is_rotation(first: tuple[str, ...], second: tuple[str, ...]) -> bool:
+    """The family name at the other end, however the given name is split: Bong Joon-ho, Joonho Bong."""
+    return len(first) <= 5 and "".join(second) in ("".join(first[1:] + first[:1]), "".join(first[-1:] + first[:-1]))
+
+
+def is_catalogue_form(name: str, other: str, lexicon: Lexicon) -> bool:
+    """Whether a name is the other with its family name first: "King, Martin Luther, Jr."."""
+    parts = [part.strip() for part in name.split(",")]
+    if len(parts) == 3 and fold(parts[2]) not in lexicon.word_set("people.generations"):
+        return False
+    return len(parts) in (2, 3) and squash(" ".join([parts[1], parts[0], *parts[2:]])) == squash(other)
+
+
+def abbreviates(short: str, long: str, lexicon: Lexicon) -> bool:
+    """Whether one name is the other's initials (MIT), or a few of its CJK characters (北大)."""
+    letters = short.replace(".", "")
+    if letters.isascii() and letters.isalpha() and letters.isupper() and 2 <= len(letters) <= 8:
+        spellings = (words(long, lexicon), fold(long).split())  # without and with "of" and "the"
+        return letters.lower() in ("".join(word[0] for word in spelling) for spelling in spellings)
+    return _abbreviates_cjk(squash(short), squash(long))
+
+
+def _abbreviates_cjk(short: str, long: str) -> bool:
+    """北大 takes characters from along 北京大学. A plain beginning, such as 北京, names something else."""
+    if not (2 <= len(short) <= 3 and len(short) + 2 <= len(long) <= 3 * len(short)):
+        return False
+    if not _ONLY_CJK.fullmatch(short + long) or short[0] != long[0] or short[1] == long[1] or short in long:
+        return False
+    remaining = iter(long)
+    return all(char in remaining for char in short)
+
+
+def is_title_and_family_name(short: str, long: str, lexicon: Lexicon) -> bool:
+    """Dr. Smith for John Smith."""
+    full = words(long, lexicon)
+    if len(full) > 3 or not _TITLE(lexicon).match(without_article(fold(short), lexicon)):
+        return False
+    return words(split_name(short, lexicon).core, lexicon) == full[-1:]
+
+
+def is_fuller_name(short: str, long: str, lexicon: Lexicon) -> bool:
+    """Whether one name is the other with words added that do not make it another thing."""
+    brief, full = split_name(short, lexicon).core, split_name(long, lexicon).core
+    few, many = words(brief, lexicon), words(full, lexicon)
+    if "," in long and few[:1] != many[:1]:
+        return False  # "Seoul, South Korea" is not South Korea
+    if has_cjk(brief):
+        return _adds_characters(squash(brief), squash(full), lexicon)
+    added = tuple(word for word in many if word not in few)
+    if ":" in long and ":" not in short and len(added) > 1:
+        return False  # a subtitle names one work of a series
+    is_contained = len(few) >= 2 and set(few) < set(many) and 3 * len(few) >= len(many)
+    return is_contained and not _changes_the_name(added, few, many, lexicon)
+
+
+def _adds_characters(short: str, long: str, lexicon: Lexicon) -> bool:
+    is_ending = long.endswith(short) and len(short) >= 3  # the wider place or the owner comes first
+    is_large_part = short in long and len(short) >= 4 and 3 * len(short) >= len(long)
+    if not (is_ending or is_large_part):
+        return False
+    added = long.replace(short, " ", 1)
+    return (is_ending and len(added) > 3) or not (DISTINGUISHING_WORD(lexicon).search(added) or re.search(r"\d", added))
+
+
+def _changes_the_name(added: tuple[str, ...], few: tuple[str, ...], many: tuple[str, ...], lexicon: Lexicon) -> bool:
+    other_initials = any(len(word) == 1 for word in few) and any(len(word) == 1 for word in added)
+    ends_in_new_letter = len(many[-1]) == 1 and added.count(many[-1]) == 1  # Line A
+    distinguished = DISTINGUISHING_WORD(lexicon).search(" ".join(added)) or numerals(added)
+    return other_initials or ends_in_new_letter or bool(distinguished)
+
+
+def adds_wider_places(name: str, cell: str, lexicon: Lexicon) -> bool:
+    """Whether a cell is a name with the places that it lies in: "서울, 대한민국", "中国北京"."""
+    cell = cell.replace("、", ",")
+    if "," not in cell and not has_cjk(cell):
+        return False
+    parts = [part.strip() for part in (cell.split(",") if "," in cell else cell.split())]
+    if len(parts) == 1:
+        return _begins_with_wider_place(name, cell, lexicon)
+    return _is_located(name, parts[0], parts[1:], lexicon) or _is_located(name, parts[-1], parts[:-1], lexicon)
+
+
+def _is_located(name: str, own: str, wider: list[str], lexicon: Lexicon) -> bool:
+    """Whether `own` is the name, and the other parts of its cell are places around it."""
+    place = find_place(name, lexicon)
+    *between, last = wider
+    if len(wider) > 3 or not surrounds(last, place, lexicon) or (is_region(name, lexicon) and is_region(last, lexicon)):
+        return False
+    if not all(surrounds(part, place, lexicon) or split_name(part, lexicon).suffix for part in between):
+        return False
+    return have_same_core(name, own, lexicon) or (place is not None and place == find_place(own, lexicon))
+
+
+def _begins_with_wider_place(name: str, cell: str, lexicon: Lexicon) -> bool:
+    place, first = find_place(name, lexicon), squash(name)[:1]
+    cuts = [cut for cut in range(2, min(len(cell) - 1, 9)) if squash(cell[cut]) == first]
+    return any(surrounds(cell[:cut], place, lexicon) and have_same_core(name, cell[cut:], lexicon) for cut in cuts)

@@ -1,0 +1,216 @@
+"""The rules for cells of words. Those for names come first, then those for lists, and for free text the loosest."""
+
+from functools import partial
+from typing import NamedTuple
+
+from transect.cells.column_kind import typed_kind
+from transect.cells.hedges import adds_alternative, is_hedged
+from transect.cells.lexicon import Lexicon
+from transect.cells.match.lists import compare_lists, equally_long, items, normal_list, pair_items, share_nothing
+from transect.cells.match.names import compare_names
+from transect.cells.match.people import are_unrelated_people
+from transect.cells.match.places import adds_division, find_place
+from transect.cells.match.prose import compare_prose, lists_more
+from transect.cells.match.urls import compare_urls
+from transect.cells.parse.dates import is_date
+from transect.cells.parse.quantities import is_quantity
+from transect.cells.parse.words import terms, words
+from transect.cells.result import Match, Rule, first_result
+from transect.cells.search import occurs
+from transect.cells.settings import ColumnSettings, notation_matters
+from transect.cells.text import fold, plain, squash
+from transect.records.tasks import CellKind
+
+_MAX_GUESS_WORDS = 12  # in a longer answer, "or" is likely part of a sentence
+
+
+class CellPair(NamedTuple):
+    """A gold cell and an answer, with the kind that they are compared as."""
+
+    gold: str
+    answer: str
+    kind: CellKind
+    settings: ColumnSettings
+    lexicon: Lexicon
+
+
+def compare_text(pair: CellPair) -> Match:
+    """Compare two cells as names, lists or free text."""
+    if found := first_result(_BEFORE_NAMES, pair):
+        return found
+    as_names = compare_item(pair.settings, pair.gold, pair.answer)
+    if as_names.rule == Rule.DIFFERENT_NUMERAL and _is_free_text(pair) and len(terms(pair.gold, pair.lexicon)) > 4:
+        as_names = as_names.doubted()  # in a longer text, such as an address, the numeral may be a detail
+    for rule in _AFTER_NAMES:
+        if found := rule(pair, as_names):
+            return found
+    return as_names
+
+
+def compare_item(settings: ColumnSettings, gold: str, answer: str) -> Match:
+    """Compare two single values, which may be whole cells or items of lists."""
+    lexicon, found = settings.lexicon, None
+    if is_date(gold, lexicon) and is_date(answer, lexicon):
+        found = settings.compare_dates(gold, answer)
+    elif is_quantity(gold, lexicon) and is_quantity(answer, lexicon):
+        found = settings.compare_numbers(gold, answer)
+    found = found or compare_names(gold, answer, lexicon)
+    names_office_holder = settings.header.role == "office" and not settings.key
+    if names_office_holder and not found.match and are_unrelated_people(gold, answer, lexicon):
+        return Match(False, True, Rule.DIFFERENT_PERSON)
+    return found.doubted(settings.header.names_language and found.rule == Rule.SAME_PLACE)
+
+
+def is_part_of_gold(gold: str, answer: str, settings: ColumnSettings) -> bool:
+    """Whether the answer is some of the gold's items, or a part of its text."""
+    pairing = pair_items(gold, answer, partial(compare_item, settings), settings.lexicon)
+    if pairing.paired and not pairing.extra:
+        return True
+    return len(fold(answer)) > 1 and occurs(fold(answer), fold(gold))
+
+
+def _is_free_text(pair: CellPair) -> bool:
+    return pair.kind == "text" and not pair.settings.key
+
+
+def _gold_has_several_items(pair: CellPair) -> bool:
+    return len(items(pair.gold, pair.lexicon)) > 1
+
+
+def _compare_as_lists(pair: CellPair) -> Match:
+    return compare_lists(pair.gold, pair.answer, partial(compare_item, pair.settings), pair.lexicon)
+
+
+# Rules that are tried before the cells are compared as names.
+
+
+def _same_text(pair: CellPair) -> Match | None:
+    return Match(True, True, Rule.SAME_TEXT) if squash(pair.gold) == squash(pair.answer) else None
+
+
+def _column_of_lists(pair: CellPair) -> Match | None:
+    if pair.kind == "list" and _gold_has_several_items(pair) and not is_date(pair.gold, pair.lexicon):
+        return _compare_as_lists(pair)
+    return None
+
+
+def _same_items_in_another_order(pair: CellPair) -> Match | None:
+    gold, answer, _, _, lexicon = pair
+    if len(items(gold, lexicon)) <= 2 or is_quantity(gold, lexicon):
+        return None
+    return Match(True, True, Rule.SAME_ITEMS) if normal_list(gold, lexicon) == normal_list(answer, lexicon) else None
+
+
+def _typed_value(pair: CellPair) -> Match | None:
+    """A cell in a column of words may still be a URL, a date or an amount."""
+    gold, answer, _, settings, lexicon = pair
+    kind = typed_kind(gold, settings.header, lexicon)
+    if kind == "url":
+        found = compare_urls(gold, answer, host_only=False)
+        return found and found.doubted(not found.match)
+    if kind in ("date", "year") and (is_date(answer, lexicon) or not is_quantity(answer, lexicon)):
+        found = settings.compare_dates(gold, answer)
+        return found and found.doubted(found.rule == Rule.COARSER_DATE)
+    if kind in ("number", "year", "date") and is_quantity(answer, lexicon):
+        return _number_among_words(gold, answer, kind, settings)
+    return None
+
+
+def _number_among_words(gold: str, answer: str, kind: CellKind, settings: ColumnSettings) -> Match | None:
+    found = settings.compare_numbers(gold, answer)
+    if found and not found.match and kind == "number":
+        near = settings.compare_numbers(gold, answer, settings.tolerance)
+        if near and near.match:  # the default tolerance is only for columns of numbers
+            return found.doubted() if settings.column.tolerance is None else near
+    return found and found.doubted(found.match and notation_matters(answer))
+
+
+_BEFORE_NAMES = (_same_text, _column_of_lists, _same_items_in_another_order, _typed_value)
+
+
+# Rules that accept, or look beyond, the result of comparing the cells as names.
+
+
+def _two_things_of_one_name(pair: CellPair, as_names: Match) -> Match | None:
+    """No looser rule may match what the rules for names have told apart."""
+    told_apart = as_names.rule in (Rule.NAMESAKE, Rule.DIFFERENT_PLACE)
+    return as_names if told_apart and not _gold_has_several_items(pair) else None
+
+
+def _confirmed_by_its_row(pair: CellPair, as_names: Match) -> Match | None:
+    """In a row that is already matched, fitting initials or a known wider place are no coincidence."""
+    gold, answer, _, settings, lexicon = pair
+    if not as_names.match or settings.key or settings.strict:
+        return None
+    if "(" in plain(gold) + plain(answer) or is_hedged(answer, lexicon):
+        return None
+    if adds_division(plain(gold), plain(answer), lexicon):
+        confirmed = True
+    elif as_names.rule == Rule.QUALIFIED:  # what the answer adds may be a second guess, unless it is a known place
+        confirmed = len(gold) > len(answer) or bool(
+            find_place(gold, lexicon) and find_place(items(answer, lexicon)[-1], lexicon)
+        )
+    else:
+        confirmed = as_names.rule == Rule.ABBREVIATION and fold(gold).isascii()
+    return Match(True, True, as_names.rule) if confirmed else None
+
+
+def _repeats_header(pair: CellPair, as_names: Match) -> Match | None:
+    """Under "Season", "Season 1" is "1"."""
+    if as_names.match:
+        return None
+    short, long = sorted((words(pair.gold, pair.lexicon), words(pair.answer, pair.lexicon)), key=len)
+    header = words(pair.settings.column.name, pair.lexicon)
+    if 0 < len(short) < len(long) and short == tuple(word for word in long if word not in header):
+        return Match(True, False, Rule.SAME_NAME)
+    return None
+
+
+def _decided_as_names(pair: CellPair, as_names: Match) -> Match | None:
+    """A sure result or a match stands, unless one cell holds the other only because it lists more items."""
+    if as_names.sure:
+        return as_names
+    gold, answer, _, _, lexicon = pair
+    if as_names.rule == Rule.CONTAINED and (len(items(gold, lexicon)) > 2 or lists_more(gold, answer, lexicon)):
+        return None
+    return as_names if as_names.match else None
+
+
+def _offers_several(pair: CellPair, as_names: Match) -> Match | None:
+    gold, answer, _, _, lexicon = pair
+    if adds_alternative(gold, answer, lexicon) and len(words(answer, lexicon)) <= _MAX_GUESS_WORDS:
+        return Match(False, False, Rule.GUESS_LIST)
+    return None
+
+
+def _as_lists_then_prose(pair: CellPair, as_names: Match) -> Match:
+    gold, answer, kind, _, lexicon = pair
+    found = as_names
+    if kind == "list" or (_gold_has_several_items(pair) and (as_names.match or equally_long(gold, answer, lexicon))):
+        as_lists = _compare_as_lists(pair)
+        if as_lists.match or as_lists.sure:
+            return as_lists
+        found = as_lists if as_names.match else as_names
+    elif as_names.match:
+        return as_names
+    return (_is_free_text(pair) and _as_prose(pair)) or found
+
+
+def _as_prose(pair: CellPair) -> Match | None:
+    """None if free text has nothing more to say than that the texts differ."""
+    gold, answer, _, settings, lexicon = pair
+    found = compare_prose(gold, answer, lexicon, is_description=settings.header.role == "description")
+    may_be_lists = not found.match and _gold_has_several_items(pair)
+    if may_be_lists and share_nothing(gold, answer, partial(compare_item, settings), lexicon):
+        return Match(False, True, Rule.DIFFERENT_ITEMS)
+    return None if found.rule == Rule.DIFFERENT_TEXT else found
+
+
+_AFTER_NAMES = (
+    _two_things_of_one_name,
+    _confirmed_by_its_row,
+    _repeats_header,
+    _decided_as_names,
+    _offers_several,
+    _as_lists_then_prose,
+)
