@@ -15,7 +15,7 @@ from tests.standins.deep_builder import PAGES, builder, echoing, planted_details
 from tests.standins.model_server import ModelServer
 from tests.standins.site import Site
 from transect.build.deep.lint import lint_rubric
-from transect.build.deep.pii import find_details
+from transect.build.deep.pii import find_pii
 from transect.formats.benchmarks import load_benchmark
 
 PLANTED = 200
@@ -69,11 +69,11 @@ def planted_run(rows):
 
 def false_alarms(data, rows):
     tasks = load_benchmark(data / "draco").tasks
-    flaws = Counter(flaw.kind for task in tasks for flaw in lint_rubric(task.gold.criteria))
+    problems = Counter(problem.kind for task in tasks for problem in lint_rubric(task.gold.criteria))
     return {
-        f"of {len(rows)} ExpertQA questions, with a detail": sum(bool(find_details(row["question"])) for row in rows),
-        f"of {len(tasks)} DRACO prompts, with a detail": sum(bool(find_details(task.prompt)) for task in tasks),
-        f"of {sum(len(task.gold.criteria) for task in tasks)} DRACO criteria, flagged": dict(flaws),
+        f"of {len(rows)} ExpertQA questions, with PII": sum(bool(find_pii(row["question"])) for row in rows),
+        f"of {len(tasks)} DRACO prompts, with PII": sum(bool(find_pii(task.prompt)) for task in tasks),
+        f"of {sum(len(task.gold.criteria) for task in tasks)} DRACO criteria, flagged": dict(problems),
     }
 
 

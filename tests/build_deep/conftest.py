@@ -9,7 +9,7 @@ from tests.standins.site import Site
 from transect.formats.benchmarks import load_benchmark
 
 
-class Workshop:
+class BuildSetup:
     """A log, a web and two model servers: the rewriter's, and the one for every other part."""
 
     def __init__(self, cli, folder, site, private, public):
@@ -46,7 +46,7 @@ class Workshop:
 
 
 @pytest.fixture
-def shop(cli, tmp_path, monkeypatch):
+def bench(cli, tmp_path, monkeypatch):
     monkeypatch.setattr("transect.backoff.FIRST_WAIT", 0.001)
     with Site(PAGES) as site, ModelServer(builder) as private, ModelServer(builder) as public:
-        yield Workshop(cli, tmp_path, site, private, public)
+        yield BuildSetup(cli, tmp_path, site, private, public)

@@ -7,7 +7,7 @@ import pytest
 
 from tests.standins.deep_builder import echoing, fenced, part_of, planted_details, traffic, written_bytes
 from tests.standins.model_server import Fail, Say
-from transect.build.deep.pii import CARD, EMAIL, LONG_NUMBER, NATIONAL_ID, PHONE, find_details
+from transect.build.deep.pii import CARD, EMAIL, LONG_NUMBER, NATIONAL_ID, PHONE, find_pii
 from transect.build.deep.privacy import COPIED, why_held_back
 from transect.records import digest
 
@@ -51,18 +51,18 @@ HARMLESS = [
 
 @pytest.mark.parametrize(("kind", "text"), [(kind, text) for kind, texts in DETAILS.items() for text in texts])
 def test_a_detail_is_found(kind, text):
-    assert kind in {detail.kind for detail in find_details(f"Here: {text}, thanks")}
+    assert kind in {detail.kind for detail in find_pii(f"Here: {text}, thanks")}
 
 
 @pytest.mark.parametrize("text", HARMLESS)
 def test_dates_amounts_and_references_are_not_details(text):
-    assert find_details(f"Compare {text} please") == []
+    assert find_pii(f"Compare {text} please") == []
 
 
 @pytest.mark.parametrize("before", ["", "in 2024 ", "on 2024-01-05, ", "room 12 ", "1,000 ", "ISBN 9783161484100 "])
 @pytest.mark.parametrize("after", ["", " 2024", ", 3 times", "이에요"])
 def test_a_detail_is_found_beside_other_numbers(before, after):
-    assert [text for text, _ in planted_details(100, seed=1) if not find_details(before + text + after)] == []
+    assert [text for text, _ in planted_details(100, seed=1) if not find_pii(before + text + after)] == []
 
 
 @pytest.mark.parametrize("filler", ["x", "*", "o", "1, ", "at "])
@@ -110,25 +110,25 @@ def test_an_earlier_message_may_not_be_copied_either():
     assert why_held_back("Is there no alternative?", ["what else is there", "no"]) == ""
 
 
-def everything_written(shop):
-    return written_bytes(shop.out, Path(os.environ["TRANSECT_CACHE_DIR"])) + shop.printed
+def everything_written(bench):
+    return written_bytes(bench.out, Path(os.environ["TRANSECT_CACHE_DIR"])) + bench.printed
 
 
-def test_200_planted_details_reach_no_byte_and_no_other_model(shop):
+def test_200_planted_details_reach_no_byte_and_no_other_model(bench):
     details = planted_details(200)
     rows = traffic({"Finance": (100, 0), "Law": (60, 0), "Medicine": (40, 0)})
     for at, (row, (written, _)) in enumerate(zip(rows, details, strict=True)):
         words = row["query"].split()
         row["query"] = " ".join([*words[: at % 12], written, *words[at % 12 :]])
-    shop.write(rows)
-    shop.private.respond = echoing
-    result = shop.build("--candidates", 200, *shop.tested_by("alpha"), tasks=10)
+    bench.write(rows)
+    bench.private.respond = echoing
+    result = bench.build("--candidates", 200, *bench.tested_by("alpha"), tasks=10)
 
-    assert [sum(task.category == name for task in shop.tasks) for name in ("Finance", "Law", "Medicine")] == [5, 3, 2]
+    assert [sum(task.category == name for task in bench.tasks) for name in ("Finance", "Law", "Medicine")] == [5, 3, 2]
     held = [drop for drop in result["drops"] if drop["reason"].startswith("held back for privacy")]
     assert 20 < len(held) < 180
-    seen = everything_written(shop) + "".join(call.text for call in shop.public.calls) + str(shop.site.requests)
-    assert shop.tasks[0].prompt in seen and {part_of(call) for call in shop.private.calls} == {"domains", "rewrite"}
+    seen = everything_written(bench) + "".join(call.text for call in bench.public.calls) + str(bench.site.requests)
+    assert bench.tasks[0].prompt in seen and {part_of(call) for call in bench.private.calls} == {"domains", "rewrite"}
     secrets = [text for pair in details for text in pair]
     secrets += [text for row in rows for text in (row["query"], row["user_id"], digest(row["query"])[:8])]
     assert [secret for secret in secrets if secret in seen] == []
@@ -136,13 +136,13 @@ def test_200_planted_details_reach_no_byte_and_no_other_model(shop):
     assert [mark for _, mark in details if mark[:7] in prompts or mark[-7:] in prompts] == []
 
 
-def test_without_the_check_the_same_search_finds_details(shop, monkeypatch):
+def test_without_the_check_the_same_search_finds_details(bench, monkeypatch):
     monkeypatch.setattr("transect.build.deep.sample.why_held_back", lambda *_: "")
     details = planted_details(20)
-    shop.write([{"query": f"about gout {written}", "feedback": "down"} for written, _ in details])
-    shop.private.respond = echoing
-    shop.build("--mix", "any", "--candidates", 20, "--prompts-only")
-    assert any(written in everything_written(shop) for written, _ in details)
+    bench.write([{"query": f"about gout {written}", "feedback": "down"} for written, _ in details])
+    bench.private.respond = echoing
+    bench.build("--mix", "any", "--candidates", 20, "--prompts-only")
+    assert any(written in everything_written(bench) for written, _ in details)
 
 
 @pytest.mark.parametrize(
@@ -161,48 +161,48 @@ def test_without_the_check_the_same_search_finds_details(shop, monkeypatch):
         ),
     ],
 )
-def test_no_reply_or_error_carries_a_query_out(shop, leak):
-    shop.write([{"query": "zebrafinch one", "feedback": "down"}, {"query": "zebrafinch b", "follow_up": "zebrafinch"}])
-    shop.private.respond = lambda call: leak(call.last)
-    done = shop.cli(*shop.arguments())
-    shop.printed = done.stdout + done.stderr
-    assert "zebrafinch" in shop.private.calls[0].last and done.returncode in (0, 1, 3)
-    assert "zebrafinch" not in everything_written(shop)
+def test_no_reply_or_error_carries_a_query_out(bench, leak):
+    bench.write([{"query": "zebrafinch one", "feedback": "down"}, {"query": "zebrafinch b", "follow_up": "zebrafinch"}])
+    bench.private.respond = lambda call: leak(call.last)
+    done = bench.cli(*bench.arguments())
+    bench.printed = done.stdout + done.stderr
+    assert "zebrafinch" in bench.private.calls[0].last and done.returncode in (0, 1, 3)
+    assert "zebrafinch" not in everything_written(bench)
 
 
-def test_a_library_that_is_asked_to_log_its_requests_logs_no_query(shop, caplog):
-    shop.write([{"query": "zebrafinch one", "feedback": "down"}])
+def test_a_library_that_is_asked_to_log_its_requests_logs_no_query(bench, caplog):
+    bench.write([{"query": "zebrafinch one", "feedback": "down"}])
     with caplog.at_level("DEBUG"), caplog.at_level("DEBUG", "anthropic"):
-        shop.build("--mix", "any", "--prompts-only", "--rewriter", shop.private.spec("anthropic"))
-    assert "zebrafinch" in shop.private.calls[0].last and "zebrafinch" not in caplog.text
+        bench.build("--mix", "any", "--prompts-only", "--rewriter", bench.private.spec("anthropic"))
+    assert "zebrafinch" in bench.private.calls[0].last and "zebrafinch" not in caplog.text
 
 
-def test_a_held_back_rewrite_gets_one_more_try(shop):
-    shop.write([{"query": "why is my rent so high", "feedback": "down"}])
+def test_a_held_back_rewrite_gets_one_more_try(bench):
+    bench.write([{"query": "why is my rent so high", "feedback": "down"}])
 
     def respond(call):
         again = "held back for privacy (copy of its input)" in call.last
         return json.dumps({"question": "What drives housing costs?" if again else fenced(call.last, "query")})
 
-    shop.private.respond = respond
-    shop.build("--mix", "any")
-    assert shop.tasks[0].prompt.startswith("What drives housing costs?") and shop.private.count == 2
+    bench.private.respond = respond
+    bench.build("--mix", "any")
+    assert bench.tasks[0].prompt.startswith("What drives housing costs?") and bench.private.count == 2
 
 
-def test_nothing_that_is_kept_depends_on_a_query_alone(shop):
+def test_nothing_that_is_kept_depends_on_a_query_alone(bench):
     """Or whoever has the folder could confirm a guess by building from it."""
     marks = []
     for name in ("one", "two"):
-        shop.out = shop.folder / name
-        shop.build("--prompts-only")
-        journals = [(shop.out / "build" / f"{stage}.jsonl").read_text() for stage in ("state", "sample", "rewrite")]
+        bench.out = bench.folder / name
+        bench.build("--prompts-only")
+        journals = [(bench.out / "build" / f"{stage}.jsonl").read_text() for stage in ("state", "sample", "rewrite")]
         marks.append(set(re.findall(r"\b[0-9a-f]{8,}\b", "".join(journals))))
     assert marks[0] and not marks[0] & marks[1]
 
 
 @pytest.mark.parametrize("field", ["query", "contact", "session"])
-def test_a_domain_field_that_holds_something_else_is_refused(shop, field):
+def test_a_domain_field_that_holds_something_else_is_refused(bench, field):
     rows = traffic({"Law": (101, 0)})
-    shop.write([row | {"contact": "jo@example.org", "session": f"s{at}"} for at, row in enumerate(rows)])
-    shop.build("--field", f"domain={field}", code=2)
-    assert "would be copied" in shop.printed and not shop.out.exists()
+    bench.write([row | {"contact": "jo@example.org", "session": f"s{at}"} for at, row in enumerate(rows)])
+    bench.build("--field", f"domain={field}", code=2)
+    assert "would be copied" in bench.printed and not bench.out.exists()

@@ -6,14 +6,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from transect.build.deep.curation import apportion, shares
 from transect.build.deep.lint import lint_rubric
-from transect.build.deep.mix import apportion, shares
 from transect.records import Criterion
 
 
-def flaws(*texts):
+def problem_kinds(*texts):
     criteria = [Criterion(id=str(at), text=text, weight=1) for at, text in enumerate(texts)]
-    return [flaw.kind for flaw in lint_rubric(criteria)]
+    return [problem.kind for problem in lint_rubric(criteria)]
 
 
 @pytest.mark.parametrize(
@@ -37,7 +37,7 @@ def flaws(*texts):
     ],
 )
 def test_compound_and_vague_criteria(text, found):
-    assert flaws(text) == found
+    assert problem_kinds(text) == found
 
 
 @pytest.mark.parametrize(
@@ -55,7 +55,7 @@ def test_compound_and_vague_criteria(text, found):
     ],
 )
 def test_repeats(first, second, same):
-    assert ("repeated" in flaws(first, second)) == same
+    assert ("repeated" in problem_kinds(first, second)) == same
 
 
 def test_shares_are_exact():

@@ -8,7 +8,7 @@ from tests.standins.site import Site
 from transect.formats.benchmarks import load_benchmark
 
 
-class Workshop:
+class BuildSetup:
     """A site, a model server and an output folder. Tests change `site.pages`, `cast` and `server.respond`."""
 
     def __init__(self, cli, site, server, out):
@@ -36,7 +36,7 @@ class Workshop:
 
 
 @pytest.fixture
-def shop(cli, tmp_path, monkeypatch):
+def bench(cli, tmp_path, monkeypatch):
     monkeypatch.setattr("transect.backoff.FIRST_WAIT", 0.001)
     with Site() as site, ModelServer(Cast()) as server:
-        yield Workshop(cli, site, server, tmp_path / "bench")
+        yield BuildSetup(cli, site, server, tmp_path / "bench")

@@ -134,7 +134,7 @@ CLUBS = "순위표,,,,\n번호,구단,승점,순위,비고\n" + "".join(
 )
 
 
-def test_the_user_is_told_what_would_bend_the_scores(build):
+def test_the_user_is_told_what_would_distort_the_scores(build):
     told = build(CLUBS, "--key", "구단", encoding="cp949").stderr
     assert "within 5% of the gold counts as right in: '승점'." in told
     assert "'번호' counts the rows" in told and "'순위'" not in told

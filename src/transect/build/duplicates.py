@@ -1,8 +1,8 @@
-"""Near-duplicate questions, in any language: within a set, and against other benchmarks."""
+"""Find near-duplicate questions, in any language: within a set, and against other benchmarks."""
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,65 +12,90 @@ from transect.web.corpus.terms import query_terms
 THRESHOLD = 0.8
 
 
-class Twin(NamedTuple):
+class Duplicate(NamedTuple):
+    """Which text another one repeats, and how closely."""
+
     of: str
     similarity: float
 
     def __str__(self) -> str:
-        return f"a near-duplicate of {self.of} ({self.similarity:.0%} alike)"
+        return f"a near-duplicate of {self.of} ({self.similarity:.0%} similar)"
 
 
 def other_questions(paths: Iterable[Path]) -> dict[str, str]:
-    """The prompts of other benchmarks, by BENCHMARK/TASK. A sealed one needs no passphrase."""
-    found = {}
+    """The prompts of other benchmarks, by BENCHMARK/TASK. A sealed benchmark needs no passphrase."""
+    prompts = {}
     for path in paths:
         benchmark = load_questions(path)
         for question in benchmark.questions:
             name = f"{benchmark.name}/{question.task_id}"
-            found[f"{path}/{question.task_id}" if name in found else name] = question.prompt
-    return found
+            prompts[f"{path}/{question.task_id}" if name in prompts else name] = question.prompt
+    return prompts
 
 
 def near_duplicates(
     texts: Mapping[str, str], others: Mapping[str, str] | None = None, threshold: float = THRESHOLD
-) -> dict[str, Twin]:
-    """Each text that is too like one of `others`, or like an earlier text that is itself no duplicate.
+) -> dict[str, Duplicate]:
+    """Each of `texts` that is too similar to one of `others`, or to an earlier text that is not itself a duplicate.
 
-    Likeness is the cosine between sets of terms (words, or pairs of Chinese, Japanese and Korean characters), each
-    weighted by its rarity, so that shared boilerplate counts for little. Texts that each hold a number which the
-    other lacks ask about different years or editions, and are never duplicates.
+    Similarity is the cosine between IDF-weighted sets of terms (words, or pairs of Chinese, Japanese and Korean
+    characters), so shared boilerplate counts for little. Two texts that each hold a number which the other lacks ask
+    about different years or editions, and are never duplicates.
     """
-    entries = [*(others or {}).items(), *texts.items()]
-    terms = [frozenset(query_terms(text)) for _, text in entries]
-    spread = Counter(term for each in terms for term in each)
-    weight = {term: math.log(1 + len(entries) / count) ** 2 for term, count in spread.items()}
-    sizes = [math.fsum(weight[term] for term in each) for each in terms]
-    numbers = [{term for term in each if any(map(str.isdigit, term))} for each in terms]
-    holders: defaultdict[str, list[int]] = defaultdict(list)
-    twins = {}
-    for at, (name, _) in enumerate(entries):
-        if at >= len(entries) - len(texts):
-            likeness = {
-                other: math.fsum(weight[term] for term in terms[at] & terms[other])
-                / math.sqrt(sizes[at] * sizes[other])
-                for other in sorted({o for term in _telling(terms[at], weight, threshold) for o in holders[term]})
-                if numbers[at] <= numbers[other] or numbers[other] <= numbers[at]
-            }
-            best = max(likeness, key=likeness.__getitem__, default=None)
-            if best is not None and likeness[best] >= threshold - 1e-9:
-                twins[name] = Twin(entries[best][0], min(likeness[best], 1.0))
-                continue
-        for term in terms[at]:
-            holders[term].append(at)
-    return twins
+    others = others or {}
+    names = [*others, *texts]
+    index = _SimilarityIndex([*others.values(), *texts.values()])
+    for position in range(len(others)):
+        index.add(position)
+    duplicates = {}
+    for position, name in enumerate(texts, len(others)):
+        similarities = index.similarities(position, threshold)
+        best = max(similarities, key=similarities.__getitem__, default=None)
+        if best is not None and similarities[best] >= threshold - 1e-9:
+            duplicates[name] = Duplicate(names[best], min(similarities[best], 1.0))
+        else:
+            index.add(position)
+    return duplicates
 
 
-def _telling(terms: frozenset[str], weight: Mapping[str, float], threshold: float) -> list[str]:
-    """The rarest terms, enough of them that a text which shares none cannot reach the threshold."""
-    ranked = sorted(terms, key=lambda term: (-weight[term], term))
-    rest = whole = math.fsum(weight[term] for term in ranked)
-    for count, term in enumerate(ranked, 1):
-        rest -= weight[term]
-        if rest < whole * threshold**2 - 1e-6:
-            return ranked[:count]
-    return ranked
+class _SimilarityIndex:
+    """An inverted index. Term weights come from all of the texts, but only those that were added can be found."""
+
+    def __init__(self, texts: Sequence[str]) -> None:
+        self._terms = [frozenset(query_terms(text)) for text in texts]
+        frequencies = Counter(term for terms in self._terms for term in terms)
+        self._weights = {term: math.log(1 + len(texts) / count) ** 2 for term, count in frequencies.items()}
+        self._totals = [self._weight(terms) for terms in self._terms]
+        self._numbers = [{term for term in terms if any(map(str.isdigit, term))} for terms in self._terms]
+        self._postings: defaultdict[str, list[int]] = defaultdict(list)
+
+    def add(self, position: int) -> None:
+        for term in self._terms[position]:
+            self._postings[term].append(position)
+
+    def similarities(self, position: int, threshold: float) -> dict[int, float]:
+        """The similarity of one text to each added text that could reach the threshold."""
+        others = {other for term in self._rarest_terms(position, threshold) for other in self._postings[term]}
+        return {
+            other: self._cosine(position, other) for other in sorted(others) if self._numbers_agree(position, other)
+        }
+
+    def _cosine(self, first: int, second: int) -> float:
+        shared = self._weight(self._terms[first] & self._terms[second])
+        return shared / math.sqrt(self._totals[first] * self._totals[second])
+
+    def _numbers_agree(self, first: int, second: int) -> bool:
+        return self._numbers[first] <= self._numbers[second] or self._numbers[second] <= self._numbers[first]
+
+    def _rarest_terms(self, position: int, threshold: float) -> list[str]:
+        """Prefix filtering: enough of the rarest terms that a text which shares none cannot reach the threshold."""
+        ranked = sorted(self._terms[position], key=lambda term: (-self._weights[term], term))
+        remaining = total = self._totals[position]
+        for count, term in enumerate(ranked, 1):
+            remaining -= self._weights[term]
+            if remaining < total * threshold**2 - 1e-6:
+                return ranked[:count]
+        return ranked
+
+    def _weight(self, terms: Iterable[str]) -> float:
+        return math.fsum(self._weights[term] for term in terms)

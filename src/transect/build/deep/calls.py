@@ -1,11 +1,11 @@
-"""The short calls of a deep build: a prompt, some material, and a reply that fits a schema."""
+"""The single model calls of a deep build: a prompt file, an input, and a JSON reply that fits a schema."""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from functools import wraps
 from typing import Any, TypeVar
 
 from transect.build.prompts import prompt
-from transect.build.stages import Decision
+from transect.build.stages import StageResult
 from transect.errors import ServiceError
 from transect.models.prices import estimate_tokens
 from transect.models.protocol import Message, Model, ReplyError, Request
@@ -15,46 +15,57 @@ from transect.records import Record, Usage, object_schema
 
 R = TypeVar("R", bound=Record)
 T = TypeVar("T")
-TEXT, TRUTH = {"type": "string"}, {"type": "boolean"}
+STRING = {"type": "string"}
+BOOLEAN = {"type": "boolean"}
 
 
 def one_of(names: Sequence[str]) -> dict[str, Any]:
+    """The JSON schema of a choice among these names."""
     return {"type": "string", "enum": list(names)}
 
 
 async def ask(
     model: Model,
-    name: str,
-    material: str,
-    form: type[R],
+    prompt_name: str,
+    user_text: str,
+    reply_type: type[R],
     fields: Mapping[str, dict[str, Any]],
     *,
     private: bool = False,
     check: Callable[[R], bool] = lambda _: True,
 ) -> tuple[R, Usage]:
-    """Ask with the prompt of this `name`. `fields` are the schemas of the reply's fields, in the order wanted."""
-    messages = (Message("system", prompt(name), ends_prefix=True), Message("user", material))
+    """Send the named prompt and `user_text`, and parse the reply.
+
+    `fields` are the JSON schemas of the reply's fields, in the order wanted. A `private` request is never cached, and
+    no error quotes it.
+    """
+    messages = (Message("system", prompt(prompt_name), ends_prefix=True), Message("user", user_text))
     request = Request(messages, schema=object_schema(**fields), private=private)
-    read, reply = await ask_for(form, model, request, check)
-    return read, reply.worth
+    parsed, reply = await ask_for(reply_type, model, request, check)
+    return parsed, reply.worth
 
 
-def dropping_refusals(work: Callable[[T], Awaitable[Decision[R]]]) -> Callable[[T], Awaitable[Decision[R]]]:
-    """Real traffic holds queries that a model will never work on: as failures, they would keep a build incomplete."""
+def drop_on_refusal(work: Callable[[T], Awaitable[StageResult[R]]]) -> Callable[[T], Awaitable[StageResult[R]]]:
+    """Wrap a stage's work so that a model's refusal drops the candidate.
+
+    A real log holds queries that a model will always refuse. As failures, they would keep a build from ever finishing.
+    """
 
     @wraps(work)
-    async def attempt(item: T) -> Decision[R]:
+    async def attempt(item: T) -> StageResult[R]:
         try:
             return await work(item)
         except ServiceError as error:
             if error.kind != "refusal":
                 raise
-            return Decision(None, "the model refused", error.reply.usage if isinstance(error, ReplyError) else None)
+            return StageResult(None, "the model refused", error.reply.usage if isinstance(error, ReplyError) else None)
 
     return attempt
 
 
-def planner(models: Models, model: Model, name: str, read: int, written: int) -> Callable[[int], None]:
-    """For a dry run: one call a candidate, with about this many tokens besides the prompt."""
-    tokens = estimate_tokens(prompt(name)) + read
-    return lambda calls: models.plan(model, calls=calls, input_tokens=tokens, output_tokens=written)
+def call_planner(
+    models: Models, model: Model, prompt_name: str, input_tokens: int, output_tokens: int
+) -> Callable[[int], None]:
+    """For a dry run: plan one call for each candidate, with about this many tokens besides the prompt."""
+    tokens = estimate_tokens(prompt(prompt_name)) + input_tokens
+    return lambda calls: models.plan(model, calls=calls, input_tokens=tokens, output_tokens=output_tokens)

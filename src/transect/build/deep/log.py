@@ -1,16 +1,20 @@
-"""Reading a query log. No message from here quotes the log: not a value, and not a name, which may be a value too."""
+"""Read a query log. No message from here quotes the log: not a value, and not a field name, which may be a value."""
 
 import json
-import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from transect.build.deep.settings import LogSettings
+from transect.build.language import ALL_LANGUAGES
 from transect.errors import InputError
-from transect.files.rows import Broken, Row, open_rows
+from transect.files.errors import FileError
+from transect.files.rows import BrokenLine, Row, open_rows
 from transect.files.values import find_field, name_key, quoted, to_text
 
+# Our name for each field, and the names that logs usually give it.
 # `domain` is never guessed, since its values are the only part of a log that is copied.
 FIELDS: dict[str, tuple[str, ...]] = {
     "query": ("query", "question", "prompt", "user_message", "user_query", "input", "text", "content", "message"),
@@ -21,24 +25,15 @@ FIELDS: dict[str, tuple[str, ...]] = {
     "conversation": ("conversation_id", "session_id", "thread_id", "chat_id"),
     "role": ("role", "from", "speaker", "sender", "author"),
 }
-NEGATIVE = ("down", "thumbs down", "thumbs-down", "👎", "-1", "false", "no", "bad", "negative", "dislike", "unhelpful")
-_USERS = ("user", "human", "customer", "사용자", "用户")
-_ASSISTANTS = ("assistant", "gpt", "bot", "ai", "model", "agent", "chatbot")
-_CONTEXT = 3  # earlier questions that may be needed to understand one
-# The file reader's problems that hold no text from the file. Any other is replaced.
-_SAFE = re.compile(
-    r"no such file|this is (a folder|not a text file|not a JSON object)|too large: [\w ]+|the workbook has a password"
-    r"|a stray quote|a quote that opens here is never closed|the line has bytes that are not [\w-]+, the file's "
-    r"encoding|not valid JSON \([\w ',:]+ at column \d+\)|cell [A-Z]+\d+ .*formula with no saved result"
-    r"|several sheets hold.*|there is no sheet .*|the row has \d+ cells and the header has \d+"
-)
+_OTHER_ROLES = ("system", "developer", "tool", "function")  # as the chat APIs name them
+_EARLIER_MESSAGES = 3  # how many of the user's earlier messages are kept, to make sense of a query
 
 
 @dataclass(frozen=True, repr=False)
-class Entry:
-    """One raw query. It lives in memory only."""
+class LoggedQuery:
+    """One raw query. It is only ever held in memory, and its repr shows nothing of it."""
 
-    number: int  # its place among the log's queries
+    number: int  # its position among the log's queries
     query: str
     earlier: tuple[str, ...] = ()  # the user's last messages before it
     follow_up: str = ""
@@ -46,32 +41,27 @@ class Entry:
     domain: str = ""
 
 
-class _Turn(NamedTuple):
+class _LogTurn(NamedTuple):
     by_user: bool
     text: str
     thumbs_down: bool
     domain: str
 
 
-def read_log(settings: LogSettings, warn: Callable[[str], None]) -> list[Entry]:
+class _LogConversation(NamedTuple):
+    turns: list[_LogTurn]
+    follow_up: str  # to its last query, if a field holds it
+
+
+def read_log(settings: LogSettings, warn: Callable[[str], None]) -> list[LoggedQuery]:
     """Every query in the log's order, from rows of queries, rows of transcripts, or rows of single messages."""
-    for name in settings.fields.keys() - FIELDS.keys():
-        raise InputError(f"--field cannot map {quoted(name)}", remedy=f"It maps {', '.join(FIELDS)}.")
-    reader = _Reader(settings)
-    entries: list[Entry] = []
-    for turns, follow_up in reader.conversations():
-        asked = [at for at, turn in enumerate(turns) if turn.by_user and turn.text]
-        for place, (at, end) in enumerate(zip(asked, [*asked[1:], len(turns)], strict=False)):
-            entries.append(
-                Entry(
-                    number=len(entries),
-                    query=turns[at].text,
-                    earlier=tuple(turns[before].text for before in asked[max(place - _CONTEXT, 0) : place]),
-                    follow_up=turns[end].text if end < len(turns) else follow_up,
-                    thumbs_down=any(turn.thumbs_down for turn in turns[at:end]),
-                    domain=next((turn.domain for turn in (*turns[at:end], *turns) if turn.domain), ""),
-                )
-            )
+    for name in settings.fields:
+        if name not in FIELDS:
+            raise InputError(f"--field cannot map {quoted(name)}", remedy=f"It maps {', '.join(FIELDS)}.")
+    reader = _LogReader(settings)
+    entries: list[LoggedQuery] = []
+    for conversation in reader.conversations():
+        entries += _queries(conversation, first_number=len(entries))
     if reader.broken:
         warn(f"{settings.path}: skipped {len(reader.broken):,} unreadable lines; the first is line {reader.broken[0]}.")
     for ours, theirs in settings.fields.items():
@@ -83,33 +73,61 @@ def read_log(settings: LogSettings, warn: Callable[[str], None]) -> list[Entry]:
     return entries
 
 
-class _Reader:
+def _queries(conversation: _LogConversation, first_number: int) -> Iterator[LoggedQuery]:
+    """One for each message of the user. The turns up to the user's next message give it its feedback and domain."""
+    turns = conversation.turns
+    starts = [index for index, turn in enumerate(turns) if turn.by_user and turn.text]
+    texts = [turns[start].text for start in starts]
+    for position, (start, end) in enumerate(pairwise([*starts, len(turns)])):
+        exchange = turns[start:end]
+        yield LoggedQuery(
+            number=first_number + position,
+            query=texts[position],
+            earlier=tuple(texts[max(position - _EARLIER_MESSAGES, 0) : position]),
+            follow_up=turns[end].text if end < len(turns) else conversation.follow_up,
+            thumbs_down=any(turn.thumbs_down for turn in exchange),
+            domain=next((turn.domain for turn in (*exchange, *turns) if turn.domain), ""),
+        )
+
+
+class _LogReader:
     def __init__(self, settings: LogSettings) -> None:
         self._settings = settings
-        self._negative = {name_key(value) for value in settings.negative or NEGATIVE}
-        self.seen: set[str] = set()
-        self.broken: list[int] = []
+        self._negative = {name_key(value) for value in settings.negative or ALL_LANGUAGES.words("log.thumbs_down")}
+        self.seen: set[str] = set()  # our names of the fields that some record has
+        self.broken: list[int] = []  # the numbers of the lines that were skipped
 
-    def conversations(self) -> list[tuple[list[_Turn], str]]:
-        """Each conversation's turns, and the follow-up to its last question where a field holds it."""
-        threads: dict[str, list[_Turn]] = {}
-        found: list[tuple[list[_Turn], str]] = []
+    def conversations(self) -> list[_LogConversation]:
+        """The log's conversations, in the order in which they start."""
+        by_id: dict[str, _LogConversation] = {}
+        found: list[_LogConversation] = []
         for _, fields in self._rows():
             follow_up = _text(self._get(fields, "follow_up"))
-            thread = to_text(self._get(fields, "conversation")).strip()
-            if messages := self._messages(fields):
-                whole = self._turn(fields)._replace(by_user=False)  # a rating of the whole is one of its last answer
-                found.append(([*(turn for turn in map(self._message, messages) if turn), whole], follow_up))
-            elif turn := self._message(fields, roleless=True):
-                if thread and not follow_up and thread in threads:
-                    threads[thread].append(turn)
-                elif not thread and not turn.by_user and found:
-                    found[-1][0].append(turn)
-                else:
-                    found.append(([turn], follow_up))
-                    if thread and not follow_up:
-                        threads[thread] = found[-1][0]
+            chat_id = to_text(self._get(fields, "conversation")).strip()
+            if turns := self._transcript(fields):
+                found.append(_LogConversation(turns, follow_up))
+                continue
+            turn = self._message(fields, is_row=True)
+            if turn is None:
+                continue
+            if chat_id and not follow_up:  # one message of a chat that has an id
+                if chat_id not in by_id:
+                    by_id[chat_id] = _LogConversation([], "")
+                    found.append(by_id[chat_id])
+                by_id[chat_id].turns.append(turn)
+            elif not chat_id and not turn.by_user and found:  # the answer to the row before
+                found[-1].turns.append(turn)
+            else:
+                found.append(_LogConversation([turn], follow_up))
         return found
+
+    def _transcript(self, fields: Mapping[str, Any]) -> list[_LogTurn]:
+        """The turns of a record that holds a whole chat. Any other record has none."""
+        messages = self._messages(fields)
+        if not messages:
+            return []
+        rating = self._turn(fields)._replace(by_user=False)  # feedback on a whole chat counts for its last answer
+        return [*filter(None, map(self._message, messages)), rating]
 
     def _rows(self) -> Iterator[Row]:
         path = self._settings.path
@@ -119,66 +137,79 @@ class _Reader:
                 yield from file.rows
             return
         except InputError as error:
-            problem, line, remedy = error.problem, error.line, error.remedy
-        # Raised out here, so that the reader's own error is not even its context.
-        if not _SAFE.fullmatch(problem):
-            problem = "this cannot be read (the cause is not shown, since it would quote the log)"
-            remedy = "Check that the file is whole, and that each column or field has a name of its own."
-        raise InputError(problem, path=path, line=line, remedy=remedy)
+            redacted = _redacted(error, path)
+        raise redacted  # outside the handler, so that the reader's own error is not even its context
 
-    def _skip(self, broken: Broken) -> None:
+    def _skip(self, broken: BrokenLine) -> None:
         self.broken.append(broken.line.number)
 
     def _messages(self, fields: Mapping[str, Any]) -> list[Mapping[str, Any]]:
         value = self._get(fields, "messages")
-        if isinstance(value, str) and value.lstrip().startswith("["):  # JSON in a sheet's cell
+        if isinstance(value, str) and value.lstrip().startswith("["):  # JSON in a spreadsheet's cell
             try:
                 value = json.loads(value, strict=False)
             except (ValueError, RecursionError):
                 return []
         return [message for message in value if isinstance(message, dict)] if isinstance(value, list) else []
 
-    def _message(self, fields: Mapping[str, Any], *, roleless: bool = False) -> _Turn | None:
+    def _message(self, fields: Mapping[str, Any], *, is_row: bool = False) -> _LogTurn | None:
         """None for a system's or a tool's message. In a row of its own, an unknown role is the user's job title."""
         role = self._get(fields, "role")
         role = name_key(to_text(role.get("role") if isinstance(role, dict) else role))
-        if role in _ASSISTANTS:
+        if role in ALL_LANGUAGES.word_set("log.assistant_roles"):
             return self._turn(fields)._replace(by_user=False, text="")
-        if role in _USERS or (roleless and role not in ("system", "developer", "tool", "function")):
+        if role in ALL_LANGUAGES.word_set("log.user_roles") or (is_row and role not in _OTHER_ROLES):
             return self._turn(fields)
         return None
 
-    def _turn(self, fields: Mapping[str, Any]) -> _Turn:
-        said = self._get(fields, "query")
-        if said is None and "query" not in self._settings.fields:
-            said = fields.get("value") or fields.get("parts")
+    def _turn(self, fields: Mapping[str, Any]) -> _LogTurn:
+        content = self._get(fields, "query")
+        if content is None and "query" not in self._settings.fields:
+            content = fields.get("value") or fields.get("parts")
         feedback = self._get(fields, "feedback")
         if isinstance(feedback, dict):
             feedback = feedback.get(find_field(feedback, ("rating", "value", "thumbs", "vote", "type")) or "")
         down = name_key(to_text(feedback).removesuffix(".0")) in self._negative
-        return _Turn(True, _text(said), down, " ".join(to_text(self._get(fields, "domain")).split()))
+        return _LogTurn(True, _text(content), down, " ".join(to_text(self._get(fields, "domain")).split()))
 
     def _get(self, fields: Mapping[str, Any], ours: str) -> Any:
+        """The value of one of `FIELDS` in a record, or None."""
         theirs = self._settings.fields.get(ours)
         if name := find_field(fields, [theirs] if theirs else FIELDS[ours]):
             self.seen.add(ours)
             return fields[name]
         if not theirs or "." not in theirs:
             return None
-        value: Any = fields
-        for step in theirs.split("."):
-            if isinstance(value, list) and step.isdecimal() and int(step) < len(value):
-                value = value[int(step)]
-            elif isinstance(value, dict) and (name := find_field(value, [step])):
-                value = value[name]
-            else:
-                return None
+        try:
+            value = _nested_value(fields, theirs)
+        except KeyError:
+            return None
         self.seen.add(ours)
         return value
 
 
+def _nested_value(value: Any, dotted_name: str) -> Any:
+    """The value at a name such as `request.turns.0.text`. Raises KeyError if there is none."""
+    for step in dotted_name.split("."):
+        if isinstance(value, list) and step.isdecimal() and int(step) < len(value):
+            value = value[int(step)]
+        elif isinstance(value, dict) and (name := find_field(value, [step])):
+            value = value[name]
+        else:
+            raise KeyError(step)
+    return value
+
+
+def _redacted(error: InputError, path: Path) -> InputError:
+    """The file reader's error, with no text from the log in it."""
+    if isinstance(error, FileError):
+        return error.redacted()
+    problem = "this cannot be read (the cause is not shown, since it may quote the log)"
+    return InputError(problem, path=path, line=error.line, remedy="Check that the file is complete.")
+
+
 def _text(value: object) -> str:
-    """A message's words, also where they come as a list of parts. Images and tool results have none."""
+    """A message's text, which may come as a list of parts. Images and tool results have none."""
     if isinstance(value, list):
         return "\n".join(filter(None, map(_text, value)))
     if isinstance(value, dict):

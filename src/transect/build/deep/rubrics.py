@@ -1,88 +1,86 @@
-"""From curated prompts to finished tasks: drafts, people's decisions and the saturation test, with replacements."""
+"""Turn curated prompts into finished tasks: draft rubrics, apply people's reviews, and run the saturation test.
+
+A task that is dropped at any of these steps is replaced by the next candidate of its domain.
+"""
 
 from collections.abc import Mapping
 
 from transect.build.deep.curation import Curation
-from transect.build.deep.draft import Drafter
-from transect.build.deep.provenance import marks_of
-from transect.build.deep.saturation import Tester
-from transect.build.stages import Build, Outcome
+from transect.build.deep.draft import RubricDrafter
+from transect.build.deep.provenance import provenance_of
+from transect.build.deep.saturation import SaturationTester
+from transect.build.stages import Build
 from transect.records import Record, Task
 from transect.store.journal import Journal, read_journal
 from transect.store.reviews import last_decisions, saved_tasks
 
-_RETIRED = "retired.jsonl"
-_HOPELESS = 8  # drafts in a row that came to nothing: the fault is then the set-up's, and not the candidates'
+_RETIRED_FILE = "retired.jsonl"
+_MAX_BAD_DRAFTS = 8  # in a row; the cause is then the set-up, and not the candidates
 
 
-class _Retired(Record):
-    """A task that the saturation test took out, as it then stood: it may hold an expert's work."""
+class _RetiredTask(Record):
+    """A task that the saturation test dropped. It is stored whole, since it may hold an expert's edits."""
 
     task: Task
     reason: str
 
 
-def begun(build: Build) -> set[str]:
-    """The candidates on whose rubrics earlier runs have spent."""
-    return {outcome.id for outcome in read_journal(build.work / "rubric.jsonl", Outcome)}
+def already_drafted(build: Build) -> set[str]:
+    """The candidates for whose rubrics earlier runs have paid."""
+    return {outcome.id for outcome in build.saved_outcomes("rubric")}
 
 
-class Rubrics:
-    def __init__(self, drafter: Drafter, tester: Tester | None) -> None:
+class RubricPipeline:
+    """The stages after curation. Call `finish` once."""
+
+    def __init__(self, drafter: RubricDrafter, tester: SaturationTester | None) -> None:
         self._drafter, self._tester, self._build = drafter, tester, drafter.build
         self._saved = saved_tasks(self._build.out)
-        self._decisions = last_decisions(self._build.out)
-        self._retired = {one.task.id: one for one in read_journal(self._build.work / _RETIRED, _Retired)}
+        self._reviews = last_decisions(self._build.out)
+        self._rejected = {key: review for key, review in self._reviews.items() if review.action == "rejected"}
+        self._reviewed = [key for key in self._saved if key in self._reviews and key not in self._rejected]
+        self._retired = {one.task.id: one for one in read_journal(self._build.work / _RETIRED_FILE, _RetiredTask)}
         self._tasks: dict[str, Task] = {}
         self._drops: dict[str, str] = {}
 
-    async def finish(self, blanks: Mapping[str, Task], curation: Curation) -> list[Task]:
-        """The tasks to save. What a person has worked on stays, even where the mix no longer calls for it."""
-        build = self._build
-        rejections = {key: one for key, one in self._decisions.items() if one.action == "rejected"}
-        theirs = [key for key in self._saved if key in self._decisions and key not in rejections]
-        curation.lost |= rejections.keys()
-        untried = build.waiting
+    async def finish(self, candidates: Mapping[str, Task], curation: Curation) -> list[Task]:
+        """The tasks to save. One that a person has reviewed stays, even if the mix no longer calls for it."""
+        curation.excluded |= self._rejected.keys()
+        pending = self._build.pending
+        await self._draft_and_test(candidates, curation)
+        if self._build.dry_run:
+            self._plan(min(pending, curation.wanted - len(curation.choose())))
+        self._complete_funnel()
+        wanted = sorted(self._wanted(curation))
+        return [self._tasks[key] for key in wanted if key in self._tasks and key not in self._drops]
+
+    def _wanted(self, curation: Curation) -> list[str]:
+        return list(dict.fromkeys([*curation.choose(), *self._reviewed]))
+
+    async def _draft_and_test(self, candidates: Mapping[str, Task], curation: Curation) -> None:
+        """Work on the chosen candidates, and then on the replacements of those that are dropped, until none is new."""
         tried: set[str] = set()
-        barren = 0
-        while new := [key for key in dict.fromkeys([*curation.choose(), *theirs]) if key not in tried]:
+        bad_drafts = 0
+        while new := [key for key in self._wanted(curation) if key not in tried]:
             tried.update(new)
-            build.waiting = 0
-            drafts = await self._drafter.draft({key: blanks[key] for key in new if key not in theirs})
-            unusable = {drop.id for drop in build.drops if drop.stage == "rubric"}.intersection(new) - set(theirs)
-            barren = 0 if drafts else barren + len(unusable)
-            await self._test({key: self._latest(key, drafts.get(key)) for key in new if key in drafts or key in theirs})
-            curation.lost |= (unusable | self._drops.keys()) if barren < _HOPELESS else set()
-        if barren >= _HOPELESS:
-            build.notes.append(f"{barren} drafts in a row gave no rubric, so no more were tried.")
-        if build.dry_run and (more := min(untried, curation.wanted - len(curation.choose()))) > 0:
-            self._drafter.plan(more)
-            if self._tester:
-                self._tester.plan(more)
-        self._recall()
-        if self._tester or self._drops:
-            build.screen("saturation", self._tasks, self._drops)
-        if self._decisions:
-            reasons = {key: f"rejected by {one.by}" for key, one in rejections.items()}
-            build.screen("experts", {key: key for key in self._decisions}, reasons)
-        kept = dict.fromkeys([*curation.choose(), *theirs])
-        return [self._tasks[key] for key in sorted(kept) if key in self._tasks and key not in self._drops]
+            self._build.pending = 0
+            to_draft = {key: candidates[key] for key in new if key not in self._reviewed}
+            drafts = await self._drafter.draft(to_draft)
+            unusable = {drop.id for drop in self._build.drops if drop.stage == "rubric"}.intersection(to_draft)
+            bad_drafts = 0 if drafts else bad_drafts + len(unusable)
+            with_rubric = [key for key in new if key in drafts or key in self._reviewed]
+            await self._test({key: self._latest_version(key, drafts.get(key)) for key in with_rubric})
+            if bad_drafts < _MAX_BAD_DRAFTS:
+                curation.excluded |= unusable | self._drops.keys()
+        if bad_drafts >= _MAX_BAD_DRAFTS:
+            self._build.notes.append(f"{bad_drafts} drafts in a row gave no rubric, so no more were tried.")
 
-    def _recall(self) -> None:
-        """A run starts from each task's last version, and the card must still count the work that led there."""
-        tests = [test for task in self._tasks.values() if (test := marks_of(task).saturation)]
-        players = dict.fromkeys(("rubric", "harden"), self._drafter.model.name)
-        players |= {"answer": tests[-1].system, "judge": tests[-1].judge} if tests else {}
-        for stage in ("rubric", "answer", "judge", "harden"):
-            if (self._build.work / f"{stage}.jsonl").exists():
-                self._build.recall(stage)
-                if stage in players:
-                    self._build.roles.setdefault(stage, players[stage])
-
-    def _latest(self, key: str, draft: Task | None) -> Task:
-        """The draft, or what has become of it since."""
+    def _latest_version(self, key: str, draft: Task | None) -> Task:
+        """The draft, or the version that a review or an earlier run's hardening made of it."""
         later = self._saved.get(key) or (self._retired[key].task if key in self._retired else None)
-        if later and (draft is None or key in self._decisions or marks_of(later).draft == marks_of(draft).draft):
+        if later and (
+            draft is None or key in self._reviews or provenance_of(later).draft == provenance_of(draft).draft
+        ):
             return later
         assert draft
         return draft
@@ -91,14 +89,39 @@ class Rubrics:
         drops: dict[str, str] = {}
         if self._tester:
             tasks, drops = await self._tester.run(tasks)
-            if self._build.dry_run and self._build.waiting:
-                self._tester.plan(self._build.waiting)
-        # With no new test, or one that failed, a retired task stays so.
+            if self._build.dry_run and self._build.pending:
+                self._tester.plan(self._build.pending)
+        # A retired task stays retired unless a new test has passed it.
         drops |= {key: one.reason for key, one in self._retired.items() if tasks.get(key) is one.task}
         self._tasks |= tasks
         self._drops |= drops
         for key, reason in drops.items():
-            retired = _Retired(task=tasks[key], reason=reason)
+            retired = _RetiredTask(task=tasks[key], reason=reason)
             if not self._build.dry_run and self._retired.get(key) != retired:
-                with Journal(self._build.work / _RETIRED) as journal:
+                with Journal(self._build.work / _RETIRED_FILE) as journal:
                     journal.append(retired)
+
+    def _plan(self, tasks: int) -> None:
+        """For a dry run: estimate the tasks whose prompts the earlier stages have yet to write."""
+        if tasks > 0:
+            self._drafter.plan(tasks)
+            if self._tester:
+                self._tester.plan(tasks)
+
+    def _complete_funnel(self) -> None:
+        self._count_earlier_runs()
+        if self._tester or self._drops:
+            self._build.screen("saturation", self._tasks, self._drops)
+        if self._reviews:
+            reasons = {key: f"rejected by {review.by}" for key, review in self._rejected.items()}
+            self._build.screen("experts", {key: key for key in self._reviews}, reasons)
+
+    def _count_earlier_runs(self) -> None:
+        """A run starts from each task's latest version, but the data card must count the work that led to it."""
+        models = dict.fromkeys(("rubric", "harden"), self._drafter.model.name)
+        if tests := [test for task in self._tasks.values() if (test := provenance_of(task).saturation)]:
+            models |= {"answer": tests[-1].system, "judge": tests[-1].judge}
+        for stage in filter(self._build.has_journal, ("rubric", "answer", "judge", "harden")):
+            self._build.count_earlier_runs(stage)
+            if stage in models:
+                self._build.stage_models.setdefault(stage, models[stage])

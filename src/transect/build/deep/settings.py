@@ -1,4 +1,4 @@
-"""What a deep build is asked to do. It imports nothing heavy, since `--help` loads it."""
+"""The options of `build deep`. This module imports nothing heavy, since `--help` loads it."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -10,10 +10,12 @@ from transect.systems.settings import TIMEOUT, AgentSettings
 from transect.web.settings import WebSettings
 
 TASKS = 100
-CANDIDATES_A_TASK = 4
-SATURATION = 0.9
-ROUNDS = 2
-OTHER = "Other"
+CANDIDATES_PER_TASK = 4
+CANDIDATES_A_TASK = CANDIDATES_PER_TASK  # ALIAS
+SATURATION = 0.9  # a task on which the system scores more is made harder
+ROUNDS = 2  # of hardening
+OTHER = "Other"  # the domain of a query that fits no other
+# DRACO's domains, which are the default.
 DOMAINS = (
     "Finance", "Shopping/Product Comparison", "Academic", "Technology", "General Knowledge", "UX Design", "Law",
     "Medicine", "Needle in a Haystack", "Personalized Assistant",
@@ -22,15 +24,19 @@ DOMAINS = (
 
 @dataclass(frozen=True)
 class LogSettings:
+    """Where the query log is, and how to read it."""
+
     path: Path
-    fields: Mapping[str, str] = field(default_factory=dict)  # ours -> the log's; a.b reaches into JSON
+    fields: Mapping[str, str] = field(default_factory=dict)  # our name to the log's; a.b is a nested field
     negative: Sequence[str] = ()  # the feedback values that mean thumbs-down
     all_queries: bool = False  # every query counts as hard
 
 
 @dataclass(frozen=True)
 class SaturationSettings:
-    system: str = ""  # none: there is no test
+    """The options of the saturation test."""
+
+    system: str = ""  # empty: no test
     model: str = ""  # for react, ledger and closed-book
     judge: str = ""
     threshold: float = SATURATION
@@ -48,9 +54,11 @@ class SaturationSettings:
 
 @dataclass(frozen=True)
 class DeepSettings:
+    """All options of `build deep`."""
+
     log: LogSettings
     rewriter: str  # the only model that sees raw queries
-    model: str = ""  # for every later stage; the rewriter's if none
+    model: str = ""  # for every later stage; empty: the rewriter
     tasks: int = TASKS
     candidates: int | None = None
     mix: Mapping[str, float] | str = "log"  # weights by domain, `log`, or `any`
@@ -72,12 +80,14 @@ class DeepSettings:
 
 
 def parse_mix(parts: Sequence[str]) -> dict[str, float] | str:
+    """The value of --mix: "log", "any", or a weight for each domain."""
     if len(parts) <= 1 and (word := parts[0].strip() if parts else "log") in ("log", "any"):
         return word
     return parse_weights(parts, "Write log, any, or a weight for each domain, as in Law=2,Finance=3.")
 
 
 def parse_fields(parts: Sequence[str]) -> dict[str, str]:
+    """The values of --field, as a map from our name for a field to the log's."""
     pairs = [[text.strip() for text in part.split("=", 1)] for part in parts]
     if not all(len(pair) == 2 and all(pair) for pair in pairs):
         raise InputError("--field takes OURS=THEIRS", remedy="Write --field query=question, for example.")

@@ -1,1 +1,12 @@
-"""Wide tasks: from trusted data or from topics, through three gates, and refreshed when facts change."""
+"""Build wide tasks, whose gold is a table.
+
+There are three commands, each with its own module. Start with one of them:
+
+- `table.py`: `build table`, from data that the user trusts.
+- `topics.py`: `build wide`. A model designs each table (`design.py`, `tiers.py`), and an agent fills it (`gold.py`).
+- `refresh.py`: `build refresh`, which looks up the values that change over time again.
+
+A task in the making is a `WideCandidate` (`candidate.py`), whose question is a template (`question.py`). It goes
+through the checks that need no model (`checks.py`, `duplicates.py`) and through three gates (`gates.py`).
+`research.py` runs the agents.
+"""

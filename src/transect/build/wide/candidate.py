@@ -1,17 +1,17 @@
-"""A wide task on its way through the stages."""
+"""A wide task on its way through the stages, and helpers for its table."""
 
 import re
 from collections.abc import Collection, Mapping, Sequence
 
 from pydantic import JsonValue
 
-from transect.build.wide.question import fill, join, placeholders
+from transect.build.wide.question import fill_template, join_names, placeholders
 from transect.cells import infer_kind
 from transect.records import Column, Record, Table, Task, digest
 
 
 class Dispute(Record):
-    """A gold cell for which the checker found another value."""
+    """A gold cell for which the third gate found another value: an entry of `task.meta["disputed"]`."""
 
     key: tuple[str, ...]
     column: str
@@ -20,7 +20,9 @@ class Dispute(Record):
     quote: str = ""
 
 
-class Candidate(Record):
+class WideCandidate(Record):
+    """A question template, its table, and what the stages have measured so far. It is stored in the journals."""
+
     id: str
     template: str
     table: Table  # it has no rows until the gold is built
@@ -29,93 +31,117 @@ class Candidate(Record):
     category: str = ""
     topic: str = ""
     target: str = ""  # the tier that was asked for
-    fields: dict[str, str] = {}  # further placeholders of the template
-    holders: dict[str, tuple[str, ...]] | None = None  # for each attribute, the pages that hold all of it
-    dropped: dict[str, str] = {}  # columns, with the reason
-    recalled: dict[str, int] | None = None  # for each attribute, the cells that a model gave with no web
-    overlap: float | None = None
-    agreement: dict[str, float] | None = None
+    fields: dict[str, str] = {}  # the values of the template's other placeholders
+    holders: dict[str, tuple[str, ...]] | None = None  # for each attribute, the pages that hold all of its values
+    dropped: dict[str, str] = {}  # the reason for each dropped column; fingerprinted, and shown to the designing model
+    recalled: dict[str, int] | None = None  # gate 1: for each attribute, the cells that were right with no web
+    overlap: float | None = None  # gate 2: the Item-F1 of an independent list of the members
+    agreement: dict[str, float] | None = None  # gate 3: for each attribute, the share of cells that were confirmed
     disputed: tuple[Dispute, ...] = ()
 
     @property
     def attributes(self) -> tuple[str, ...]:
+        """The names of the columns that are not part of the key."""
         return tuple(name for name in self.table.names if name not in self.table.key)
 
     @property
-    def wording(self) -> str:
+    def question_text(self) -> str:
         """What the question says besides its columns and its date."""
-        return fill(self.template, dict.fromkeys(placeholders(self.template), " ") | self.fields)
+        return fill_template(self.template, dict.fromkeys(placeholders(self.template), " ") | self.fields)
 
     @property
     def task(self) -> Task:
-        table = self.table
-        values = {"columns": join(table.names, self.language), "key": join(table.key, self.language)}
-        pages = None if self.holders is None else [set(self.holders.get(name, ())) for name in self.attributes]
-        gates: dict[str, JsonValue] = {
-            "memorised": None if self.recalled is None else self.memorised(self.attributes),
-            "overlap": self.overlap,
-            "agreement": {name: self.agreement[name] for name in self.attributes} if self.agreement else None,
-        }
-        meta: dict[str, JsonValue] = {
-            "gates": {name: value for name, value in gates.items() if value is not None},
-            "dropped_columns": dict(self.dropped),
-            "disputed": [one.model_dump(mode="json") for one in self.disputed],
+        """The task as it would be saved now."""
+        values = {
+            "columns": join_names(self.table.names, self.language),
+            "key": join_names(self.table.key, self.language),
+            "as_of": self.as_of,
         }
         return Task(
             id=self.id,
-            prompt=fill(self.template, self.fields | values | {"as_of": self.as_of}),
-            gold=table,
+            prompt=fill_template(self.template, self.fields | values),
+            gold=self.table,
             language=self.language,
             as_of=self.as_of,
             category=self.category,
-            tier=table.tier,
-            cross_source=not set.intersection(*pages) if pages else None,
-            meta={name: value for name, value in meta.items() if value},
+            tier=self.table.tier,
+            cross_source=self._is_cross_source(),
+            meta=self._meta(),
         )
 
-    def memorised(self, names: Collection[str]) -> float:
+    def memorised_share(self, names: Collection[str]) -> float:
         """The share of these columns' gold cells that the first gate's model had right."""
-        cells = sum(filled(self.table, name) for name in names)
+        cells = sum(count_filled(self.table, name) for name in names)
         return sum((self.recalled or {}).get(name, 0) for name in names) / cells if cells else 0.0
 
-    def without(self, reasons: Mapping[str, str]) -> "Candidate":
-        """The same with these attribute columns dropped."""
+    def drop_columns(self, reasons: Mapping[str, str]) -> "WideCandidate":
+        """A copy without these attribute columns. `reasons` maps each one's name to why it is dropped."""
         return self.replace(
-            table=select(self.table, [name for name in self.table.names if name not in reasons]),
+            table=select_columns(self.table, [name for name in self.table.names if name not in reasons]),
             dropped=self.dropped | dict(reasons),
-            disputed=tuple(one for one in self.disputed if one.column not in reasons),
+            disputed=tuple(dispute for dispute in self.disputed if dispute.column not in reasons),
         )
 
+    def _is_cross_source(self) -> bool | None:
+        """Whether no single page holds the whole table. None if its sources are not known."""
+        if self.holders is None or not self.attributes:
+            return None
+        return not set.intersection(*(set(self.holders.get(name, ())) for name in self.attributes))
 
-def values_of(table: Table, name: str) -> list[str]:
-    at = table.names.index(name)
-    return [row[at] for row in table.rows]
+    def _meta(self) -> dict[str, JsonValue]:
+        gates: dict[str, JsonValue] = {}
+        if self.recalled is not None:
+            gates["memorised"] = self.memorised_share(self.attributes)
+        if self.overlap is not None:
+            gates["overlap"] = self.overlap
+        if self.agreement:
+            gates["agreement"] = {name: self.agreement[name] for name in self.attributes}
+        meta: dict[str, JsonValue] = {
+            "gates": gates,
+            "dropped_columns": dict(self.dropped),
+            "disputed": [dispute.model_dump(mode="json") for dispute in self.disputed],
+        }
+        return {name: value for name, value in meta.items() if value}
 
 
-def keys_of(table: Table) -> list[tuple[str, ...]]:
-    return list(zip(*(values_of(table, name) for name in table.key), strict=True))
+def column_values(table: Table, name: str) -> list[str]:
+    """The cells of one column."""
+    index = table.names.index(name)
+    return [row[index] for row in table.rows]
 
 
-def filled(table: Table, name: str) -> int:
-    return sum(bool(value.strip()) for value in values_of(table, name))
+def row_keys(table: Table) -> list[tuple[str, ...]]:
+    """The key cells of each row."""
+    return list(zip(*(column_values(table, name) for name in table.key), strict=True))
 
 
-def select(table: Table, names: Sequence[str]) -> Table:
-    places = [table.names.index(name) for name in names]
+def key_text(key: Sequence[str]) -> str:
+    """A key's parts on one line, for people and for prompts."""
+    return " / ".join(key)
+
+
+def count_filled(table: Table, name: str) -> int:
+    """How many cells of a column are not empty."""
+    return sum(bool(value.strip()) for value in column_values(table, name))
+
+
+def select_columns(table: Table, names: Sequence[str]) -> Table:
+    """The table with only these columns, in this order."""
+    indexes = [table.names.index(name) for name in names]
     return table.replace(
-        columns=tuple(table.columns[at] for at in places),
-        rows=tuple(tuple(row[at] for at in places) for row in table.rows),
+        columns=tuple(table.columns[index] for index in indexes),
+        rows=tuple(tuple(row[index] for index in indexes) for row in table.rows),
         notes=tuple(note for note in table.notes if note.column in names),
     )
 
 
-def with_kind(column: Column, values: Sequence[str]) -> Column:
-    """Write the inferred kind down, where people can see and mend it, and where no later change of values moves it."""
+def with_inferred_kind(column: Column, values: Sequence[str]) -> Column:
+    """Store the inferred kind, so that people can see and correct it, and later changes of values do not alter it."""
     return column.replace(kind=infer_kind(column.name, values))
 
 
-def task_id(text: str, *, unique: bool = True) -> str:
-    """An id that can be read, typed, and used as a file's name."""
+def make_task_id(text: str, *, unique: bool = True) -> str:
+    """An id that is easy to read and type, and safe as a file name. With `unique`, it ends in a hash of the text."""
     slug = re.sub(r"[\W_]+", "-", text.casefold()).strip("-")
     if slug and len(slug) <= 48 and not unique:
         return slug

@@ -1,110 +1,129 @@
-"""A model proposes parents for a category, and designs each one's table and question."""
+"""A model proposes topics for a category, and designs each topic's columns and question."""
 
 from collections.abc import Callable
 from typing import TypeVar
 
-from transect.build.language import is_in
+from transect.build.language import may_be_in
 from transect.build.prompts import prompt
-from transect.build.stages import Decision
-from transect.build.wide.candidate import Candidate
-from transect.build.wide.question import fill, placeholders
-from transect.build.wide.tiers import SHAPES, turn_knobs
+from transect.build.stages import StageResult
+from transect.build.wide.candidate import WideCandidate
+from transect.build.wide.question import fill_template, placeholders
+from transect.build.wide.tiers import SHAPES, tier_feedback
 from transect.files.values import find_name, name_key
-from transect.judges.fence import fence
+from transect.models.prompts import fence
 from transect.models.protocol import Message, Model, Reply, Request
 from transect.models.structured import ask_for
 from transect.records import Column, Record, Table, Usage
 
 R = TypeVar("R", bound=Record)
-_TRIES = 3
+_MAX_ATTEMPTS = 3
 
 
-class Category(Record):
+class TopicRequest(Record):
+    """A category for which `count` topics are wanted."""
+
     name: str
     count: int
     language: str
 
 
-class Parents(Record):
+class ProposedTopics(Record):
+    """The prompt and the stage call a topic a parent: the thing whose members a table lists, such as a season."""
+
     parents: tuple[str, ...]
 
 
 class Topic(Record):
+    """What one task is to be about."""
+
     id: str
     text: str
     language: str
     as_of: str
     category: str = ""
-    target: str = ""
+    target: str = ""  # the tier to aim for
 
 
-class _Heading(Record):
+class _DesignedColumn(Record):
     name: str
     volatile: bool = False
 
 
-class _Design(Record):
+class _DesignReply(Record):
     question: str
-    columns: tuple[_Heading, ...]
+    columns: tuple[_DesignedColumn, ...]
     key: tuple[str, ...]
 
 
-async def propose(category: Category, *, model: Model) -> Decision[Parents]:
+async def propose_topics(category: TopicRequest, *, model: Model) -> StageResult[ProposedTopics]:
+    """Ask for distinct topics in a category."""
     task = f"Category:\n{fence('category', category.name)}\nNumber: {category.count}\nLanguage: {category.language}"
-    found, reply = await _ask(model, [Message("system", prompt("parents")), Message("user", task)], Parents)
+    proposed, reply = await _ask(model, [Message("system", prompt("parents")), Message("user", task)], ProposedTopics)
     distinct: dict[str, str] = {}
-    for parent in filter(str.strip, found.parents):
-        distinct.setdefault(name_key(parent), parent)
-    parents = tuple(distinct.values())[: category.count]
-    reason = f"{len(parents)} of {category.count} parents proposed"
-    return Decision(Parents(parents=parents) if parents else None, reason, reply.worth)
+    for topic in filter(str.strip, proposed.parents):
+        distinct.setdefault(name_key(topic), topic)
+    topics = tuple(distinct.values())[: category.count]
+    reason = f"{len(topics)} of {category.count} topics proposed"
+    return StageResult(ProposedTopics(parents=topics) if topics else None, reason, reply.worth)
 
 
-async def design(topic: Topic, *, model: Model) -> Decision[Candidate]:
-    """A design that stays at another tier is kept: the tier is derived from the finished table anyway."""
-    return await _converse(model, topic, "", lambda _: True)
+async def design_table(topic: Topic, *, model: Model) -> StageResult[WideCandidate]:
+    """Design a topic's question and columns. A design of another tier is kept, since the finished table decides it."""
+    return await _design(model, topic, "", lambda candidate: True)
 
 
-async def widen(candidate: Candidate, *, model: Model) -> Decision[Candidate]:
-    """Design again a finished table that is under its tier, without the columns that it lost."""
+async def widen_table(candidate: WideCandidate, *, model: Model) -> StageResult[WideCandidate]:
+    """Redesign a finished table that is below its target tier, without the columns that were dropped from it."""
     topic = Topic(text=candidate.topic, **candidate.model_dump(include=set(Topic.model_fields)))
-    lost = "; ".join(f"{name} ({why})" for name, why in candidate.dropped.items()) or "none"
-    values = {"question": candidate.template, "columns": "; ".join(candidate.table.names), "lost": lost}
-    history = fill(prompt("widen"), values | {"knobs": turn_knobs(candidate.table, candidate.target)})
+    values = {
+        "question": candidate.template,
+        "columns": "; ".join(candidate.table.names),
+        "lost": "; ".join(f"{name} ({reason})" for name, reason in candidate.dropped.items()) or "none",
+        "knobs": tier_feedback(candidate.table, candidate.target),
+    }
 
-    def is_new(wider: Candidate) -> bool:
-        return wider.table.tier == topic.target and not any(find_name(n, wider.table.names) for n in candidate.dropped)
+    def is_acceptable(wider: WideCandidate) -> bool:
+        reuses_column = any(find_name(name, wider.table.names) for name in candidate.dropped)
+        return wider.table.tier == topic.target and not reuses_column
 
-    return await _converse(model, topic, history, is_new)
+    return await _design(model, topic, fill_template(prompt("widen"), values), is_acceptable)
 
 
-async def _converse(model: Model, topic: Topic, history: str, good: Callable[[Candidate], bool]) -> Decision[Candidate]:
+async def _design(
+    model: Model, topic: Topic, history: str, is_acceptable: Callable[[WideCandidate], bool]
+) -> StageResult[WideCandidate]:
+    """Ask for a design, and send it back with feedback until there is none. The last acceptable design is kept."""
     task = f"Topic:\n{fence('topic', topic.text)}\nLanguage: {topic.language}\nShape: {SHAPES[topic.target]}"
     messages = [Message("system", prompt("design")), Message("user", f"{task}\n\n{history}".strip())]
-    usage, best, fault = Usage(), None, ""
-    for _ in range(_TRIES):
-        found, reply = await _ask(model, messages, _Design)
+    usage, best, feedback = Usage(), None, ""
+    for _ in range(_MAX_ATTEMPTS):
+        design, reply = await _ask(model, messages, _DesignReply)
         usage += reply.worth
-        candidate = _candidate(topic, found)
-        fault = _fault(candidate)
-        if not fault:
-            best = candidate if good(candidate) else best
-            fault = turn_knobs(candidate.table, topic.target) or ("" if good(candidate) else "It has a lost column.")
-        if not fault:
+        candidate = _to_candidate(topic, design)
+        feedback = _why_invalid(candidate)
+        if not feedback:
+            feedback = tier_feedback(candidate.table, topic.target)
+            if is_acceptable(candidate):
+                best = candidate
+            else:
+                feedback = feedback or "It has a lost column."
+        if not feedback:
             break
-        messages += [reply.message, Message("user", f"{fault} Reply with the whole JSON object again.")]
-    return Decision(best, fault or f"designed as {candidate.table.tier}", usage)
+        messages += [reply.message, Message("user", f"{feedback} Reply with the whole JSON object again.")]
+    return StageResult(best, feedback or f"designed as {candidate.table.tier}", usage)
 
 
-def _candidate(topic: Topic, found: _Design) -> Candidate:
-    columns = tuple(Column(name=" ".join(one.name.split()), volatile=one.volatile) for one in found.columns)
-    key = tuple(dict.fromkeys(find_name(name, (column.name for column in columns)) or name for name in found.key))
+def _to_candidate(topic: Topic, design: _DesignReply) -> WideCandidate:
+    columns = tuple(Column(name=" ".join(column.name.split()), volatile=column.volatile) for column in design.columns)
+    names = [column.name for column in columns]
+    key = tuple(dict.fromkeys(find_name(name, names) or name for name in design.key))
     table = Table(columns=columns, key=key, rows=())
     shared = topic.model_dump(exclude={"text"})
-    return Candidate(template=found.question.strip(), table=table, topic=topic.text, **shared)
+    return WideCandidate(template=design.question.strip(), table=table, topic=topic.text, **shared)
 
 
-def _fault(candidate: Candidate) -> str:
+def _why_invalid(candidate: WideCandidate) -> str:
+    """Feedback for the model, or "" if the design is valid."""
     table = candidate.table
     if not all(table.names) or len(set(map(name_key, table.names))) < len(table.names) or "|" in "".join(table.names):
         return "Each column needs a name of its own, without a | in it."
@@ -112,10 +131,10 @@ def _fault(candidate: Candidate) -> str:
         return "The key must be one or two of the columns, and leave at least one attribute."
     if set(placeholders(candidate.template)) != {"columns", "as_of"}:
         return "The question must hold the placeholders {columns} and {as_of}, and no other."
-    if not is_in(candidate.wording, candidate.language):
+    if not may_be_in(candidate.question_text, candidate.language):
         return f"The question is not in the language asked for ({candidate.language})."
     return ""
 
 
-async def _ask(model: Model, messages: list[Message], form: type[R]) -> tuple[R, Reply]:
-    return await ask_for(form, model, Request(tuple(messages), scope="build/design"))
+async def _ask(model: Model, messages: list[Message], reply_type: type[R]) -> tuple[R, Reply]:
+    return await ask_for(reply_type, model, Request(tuple(messages), scope="build/design"))

@@ -1,7 +1,7 @@
-"""Duplicates among wide tasks.
+"""Find duplicates among wide tasks.
 
-Two questions that differ in one name are nearly the same text and quite different tasks, so where there are
-tables, the tables decide.
+Two questions that differ in one name are nearly the same text but quite different tasks, so tables are compared
+wherever they are available.
 """
 
 from collections.abc import Mapping, Sequence
@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from transect.build.duplicates import near_duplicates, other_questions
-from transect.build.wide.candidate import Candidate, values_of
+from transect.build.wide.candidate import WideCandidate, column_values
 from transect.cells import comparator, is_blank
 from transect.formats.benchmarks import load_benchmark
 from transect.formats.sealed import can_open, sealed_folder
@@ -18,80 +18,91 @@ from transect.records import Table, Task
 
 _SAME_WORDS = 0.999
 _SAME_MEMBERS = 0.8  # of the larger table
-_SAME_FACTS = 0.5  # of the smaller table
+_SAME_VALUES = 0.5  # of the smaller table
 
 
-class _Contents:
+class _TableContents:
+    """A task's members and values, normalised so that they can be compared with another task's."""
+
     def __init__(self, task: Task) -> None:
         assert isinstance(task.gold, Table)
         self.prompt, self._table = task.prompt, task.gold
 
-    def _normal(self, name: str) -> list[str]:
-        table, values = self._table, values_of(self._table, name)
+    def _normalised(self, name: str) -> list[str]:
+        table, values = self._table, column_values(self._table, name)
         normal = comparator(table.columns[table.names.index(name)], values, key=name in table.key).normal
         return ["" if is_blank(value) else normal(value) for value in values]
 
     @cached_property
     def _keys(self) -> list[tuple[str, ...]]:
-        return [tuple(sorted(key)) for key in zip(*map(self._normal, self._table.key), strict=True)]
+        return [tuple(sorted(key)) for key in zip(*map(self._normalised, self._table.key), strict=True)]
 
     @cached_property
     def members(self) -> set[tuple[str, ...]]:
         return set(self._keys)
 
     @cached_property
-    def facts(self) -> set[tuple[tuple[str, ...], str]]:
-        columns = (self._normal(name) for name in self._table.names if name not in self._table.key)
+    def member_values(self) -> set[tuple[tuple[str, ...], str]]:
+        columns = (self._normalised(name) for name in self._table.names if name not in self._table.key)
         return {(key, value) for values in columns for key, value in zip(self._keys, values, strict=True) if value}
 
 
-class Others(NamedTuple):
-    """Other benchmarks' tasks."""
+class OtherTasks(NamedTuple):
+    """The tasks of the benchmarks named by --against."""
 
     questions: dict[str, str]
-    tables: dict[str, _Contents]  # of those whose gold is a table that can be read
+    tables: dict[str, _TableContents]  # of those whose gold is a table that can be read
 
 
-def load_others(paths: Sequence[Path]) -> Others:
-    tables: dict[str, _Contents] = {}
+def load_other_tasks(paths: Sequence[Path]) -> OtherTasks:
+    """Load the questions of these benchmarks, and the tables of those that are not sealed or can be unsealed."""
+    tables: dict[str, _TableContents] = {}
     for path in paths:
         if can_open() or not sealed_folder(path):
             benchmark = load_benchmark(path)
-            tables |= {f"{benchmark.name}/{t.id}": _Contents(t) for t in benchmark.tasks if t.kind == "wide"}
-    return Others(other_questions(paths), tables)
+            for task in benchmark.tasks:
+                if isinstance(task.gold, Table):
+                    tables[f"{benchmark.name}/{task.id}"] = _TableContents(task)
+    return OtherTasks(other_questions(paths), tables)
 
 
-def twin_questions(candidates: Mapping[str, Candidate], others: Others) -> dict[str, str]:
-    """Before any gold is paid for: questions in the same words, and those like one that has no table to compare."""
+def duplicate_questions(candidates: Mapping[str, WideCandidate], others: OtherTasks) -> dict[str, str]:
+    """The reason to drop each duplicate that can be found before its gold is paid for.
+
+    These are questions in the same words as another, and those similar to one that has no table to compare.
+    """
     prompts = {name: candidate.task.prompt for name, candidate in candidates.items()}
-    twins = near_duplicates(prompts, others.questions, _SAME_WORDS)
-    if tableless := {name: text for name, text in others.questions.items() if name not in others.tables}:
+    duplicates = near_duplicates(prompts, others.questions, _SAME_WORDS)
+    if without_table := {name: text for name, text in others.questions.items() if name not in others.tables}:
         for name, text in prompts.items():
-            twins = near_duplicates({name: text}, tableless) | twins
-    return {name: str(twin) for name, twin in twins.items()}
+            duplicates = near_duplicates({name: text}, without_table) | duplicates
+    return {name: str(duplicate) for name, duplicate in duplicates.items()}
 
 
-def twin_tables(candidates: Mapping[str, Candidate], others: Others) -> dict[str, str]:
-    """Tables that repeat an earlier one's facts in whatever words, or its members under much the same question."""
-    earlier, twins = dict(others.tables), {}
+def duplicate_tables(candidates: Mapping[str, WideCandidate], others: OtherTasks) -> dict[str, str]:
+    """The reason to drop each table that repeats an earlier one's values, or its members under a similar question."""
+    earlier, duplicates = dict(others.tables), {}
     for name, candidate in candidates.items():
-        own = _Contents(candidate.task)
-        reasons = (f"a near-duplicate of {label}: {why}" for label, one in earlier.items() if (why := _alike(own, one)))
+        own = _TableContents(candidate.task)
+        reasons = (
+            f"a near-duplicate of {label}: {why}" for label, one in earlier.items() if (why := _why_duplicate(own, one))
+        )
         if reason := next(reasons, ""):
-            twins[name] = reason
+            duplicates[name] = reason
         else:
             earlier[name] = own
-    return twins
+    return duplicates
 
 
-def _alike(a: _Contents, b: _Contents) -> str:
+def _why_duplicate(a: _TableContents, b: _TableContents) -> str:
+    """Why one table is a duplicate of the other, or ""."""
     shared = len(a.members & b.members)
     if 2 * shared < min(len(a.members), len(b.members)):
         return ""
-    share = len(a.facts & b.facts) / max(min(len(a.facts), len(b.facts)), 1)
-    if share > _SAME_FACTS:
+    share = len(a.member_values & b.member_values) / max(min(len(a.member_values), len(b.member_values)), 1)
+    if share > _SAME_VALUES:
         return f"{share:.0%} of the smaller table's values are the same"
     same_members = shared >= _SAME_MEMBERS * max(len(a.members), len(b.members))
     if same_members and near_duplicates({"a": a.prompt}, {"b": b.prompt}):
-        return "the same members, and much the same question"
+        return "the same members, and a similar question"
     return ""

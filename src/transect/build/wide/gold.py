@@ -1,67 +1,85 @@
-"""Building a gold table with the ledger agent, which takes no value without a quote."""
+"""Build a gold table with the ledger agent, which accepts no value without a quote from a page."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
-from transect.build.stages import Decision
-from transect.build.wide.candidate import Candidate, with_kind
-from transect.build.wide.research import Research, Researcher
-from transect.cells import bears, fold
+from transect.build.stages import StageResult
+from transect.build.wide.candidate import WideCandidate, with_inferred_kind
+from transect.build.wide.research import Researcher, ResearchResult, SourcedRow
+from transect.cells import contains_value, fold
 from transect.formats.lint import lint
-from transect.records import Benchmark, CellNote, Column
-from transect.systems.agents.ledger import Entry
+from transect.records import Benchmark, CellNote, Column, Table
 from transect.web.pages.passages import without_links
 from transect.web.urls import url_key
 
-_PAGES_TRIED = 3
+_PAGES_CHECKED = 3
 
 
-async def build_gold(candidate: Candidate, *, agent: Researcher, least_rows: int) -> Decision[Candidate]:
-    found = await agent.research(candidate.task.question)
-    table, rows, usage = candidate.table, found.rows, found.answer.usage
-    # The gates judge a table for which the turns ran out. Any other early end is no work to judge.
-    if len(rows) < least_rows or found.answer.stop != "iterations":
-        found.require_finished()
-    if len(rows) < least_rows:
-        return Decision(None, f"the builder found {len(rows)} members, and {least_rows} are needed", usage)
+async def build_gold(candidate: WideCandidate, *, agent: Researcher, min_rows: int) -> StageResult[WideCandidate]:
+    """Fill a designed table. It is dropped if it has too few rows, or if the lint finds an error in it."""
+    research = await agent.research(candidate.task.question)
+    rows, usage = research.rows, research.answer.usage
+    # A table for which the turns ran out goes on, and the gates judge it. Any other early end is a failure.
+    if len(rows) < min_rows or research.answer.stop != "iterations":
+        research.require_finished()
+    if len(rows) < min_rows:
+        return StageResult(None, f"the builder found {len(rows)} members, and {min_rows} are needed", usage)
+    built = candidate.replace(table=_filled_table(candidate.table, rows), holders=_pages_by_column(research, candidate))
+    for problem in lint(Benchmark(name="", tasks=(built.task,))):
+        if problem.severity != "warning":
+            return StageResult(None, problem.problem, usage)
+    early_end = f"; the agent {research.why_unfinished}" if research.why_unfinished else ""
+    return StageResult(built, f"{len(rows)} members{early_end}", usage)
+
+
+def _filled_table(table: Table, rows: Sequence[SourcedRow]) -> Table:
     values = {name: [row[name].value if name in row else "" for row in rows] for name in table.names}
-    table = table.replace(
-        columns=tuple(with_kind(column, values[column.name]) for column in table.columns),
+    return table.replace(
+        columns=tuple(with_inferred_kind(column, values[column.name]) for column in table.columns),
         rows=tuple(zip(*values.values(), strict=True)),
         notes=tuple(
-            CellNote(row=at, column=name, sources=(entry.source,))
-            for at, row in enumerate(rows)
+            CellNote(row=index, column=name, sources=(entry.source,))
+            for index, row in enumerate(rows)
             for name, entry in row.items()
         ),
     )
-    built = candidate.replace(table=table, holders=_holders(found, table.key, candidate.attributes))
-    for fault in lint(Benchmark(name="", tasks=(built.task,))):
-        if fault.severity != "warning":
-            return Decision(None, fault.problem, usage)
-    early = f"; the agent {found.hindrance}" if found.hindrance else ""
-    return Decision(built, f"{len(rows)} members{early}", usage)
 
 
-def _holders(found: Research, key: Sequence[str], attributes: Sequence[str]) -> dict[str, tuple[str, ...]]:
-    """A page may hold a cell that the builder quoted from another, so the most quoted pages are read again."""
-    cited = Counter(url_key(entry.source.url) for row in found.rows for entry in row.values())
-    pages: dict[str, list[tuple[str, str]]] = {page: [] for page, _ in cited.most_common(_PAGES_TRIED)}
-    for step in found.answer.trace:
-        if step.tool != "search" and step.urls and (page := url_key(step.urls[0])) in pages:
-            pages[page] += [(line, fold(line)) for line in without_links(step.output).splitlines()]
-    return {
-        name: tuple(
-            page
-            for page, lines in pages.items()
-            if all(_holds(page, lines, row, key, name) for row in found.rows if name in row)
+def _pages_by_column(research: ResearchResult, candidate: WideCandidate) -> dict[str, tuple[str, ...]]:
+    """For each attribute, which of the most cited pages hold all of its values."""
+    pages = _most_cited_pages(research)
+    found = {}
+    for column in candidate.attributes:
+        rows = [row for row in research.rows if column in row]
+        found[column] = tuple(
+            page.url for page in pages if all(page.has_cell(row, candidate.table.key, column) for row in rows)
         )
-        for name in attributes
-    }
+    return found
 
 
-def _holds(page: str, lines: list[tuple[str, str]], row: Mapping[str, Entry], key: Sequence[str], name: str) -> bool:
-    if url_key(row[name].source.url) == page:
-        return True
-    parts = [fold(row[part].value) for part in key]
-    about = (line for line, folded in lines if all(part in folded for part in parts))
-    return any(bears(line, row[name].value, Column(name=name)) for line in about)
+class _CitedPage:
+    """What the agent was shown of one page."""
+
+    def __init__(self, url: str) -> None:
+        self.url = url
+        self._lines: list[tuple[str, str]] = []  # each as it was shown, and folded
+
+    def add_text(self, text: str) -> None:
+        self._lines += [(line, fold(line)) for line in without_links(text).splitlines()]
+
+    def has_cell(self, row: SourcedRow, key: Sequence[str], column: str) -> bool:
+        """A page may hold a value that the agent quoted from another, so its lines about the member are searched."""
+        if url_key(row[column].source.url) == self.url:
+            return True
+        parts = [fold(row[name].value) for name in key]
+        member_lines = (line for line, folded in self._lines if all(part in folded for part in parts))
+        return any(contains_value(line, row[column].value, Column(name=column)) for line in member_lines)
+
+
+def _most_cited_pages(research: ResearchResult) -> list[_CitedPage]:
+    citations = Counter(url_key(entry.source.url) for row in research.rows for entry in row.values())
+    pages = {url: _CitedPage(url) for url, _ in citations.most_common(_PAGES_CHECKED)}
+    for step in research.answer.trace:
+        if step.tool != "search" and step.urls and (page := pages.get(url_key(step.urls[0]))):
+            page.add_text(step.output)
+    return list(pages.values())

@@ -1,107 +1,91 @@
-"""Question templates. The columns and the date are placeholders, so that a dropped column leaves the question too."""
+"""Question templates. The columns and the date are placeholders, so a dropped column leaves the question too.
+
+The built-in sentences are the `[question]` section of each file in `cells/languages/`.
+"""
 
 import datetime
 import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from transect.build.language import base, is_traditional
+from transect.build.language import ALL_LANGUAGES, base_language, is_traditional_chinese
+from transect.cells.lexicon import load_lexicon
 
 _PLACEHOLDER = re.compile(r"\{([^{}\n\"']+)\}")
-_MONTHS = "January February March April May June July August September October November December"
 
 
-class Wording(NamedTuple):
-    whole: str
-    group: str
+class QuestionSentences(NamedTuple):
+    """The templates from which a question is put together, in one language."""
+
+    whole: str  # asks for all members
+    group: str  # asks for the members of one group
     columns: str
     as_of: str
-    space: str = " "
+    space: str = " "  # between sentences
+    list_separator: str = ""  # between names, if it is not a comma
 
 
-# No Korean particle follows a placeholder, since its form would depend on the word.
-_WORDINGS = {
-    "en": Wording(
-        'List every {key} in "{name}".',
-        'List every {key} in "{name}" whose {group_by} is {group}.',
-        "Answer with one Markdown table that has the columns {columns}.",
-        "Give the facts as of {as_of}.",
-    ),
-    "ko": Wording(
-        "'{name}'에 속하는 {key} 전체를 빠짐없이 찾아 주세요.",
-        "'{name}' 중 {group_by} 값이 '{group}'인 {key} 전체를 빠짐없이 찾아 주세요.",
-        "{columns} 열로 이루어진 마크다운 표 하나로 답해 주세요.",
-        "기준일은 {as_of}입니다.",
-    ),
-    "zh": Wording(
-        "请列出“{name}”中的全部{key}。",
-        "请列出“{name}”中{group_by}为“{group}”的全部{key}。",
-        "请用一个 Markdown 表格作答，各列依次为：{columns}。",
-        "数据截至 {as_of}。",
-        "",
-    ),
-    "zh-Hant": Wording(
-        "請列出「{name}」中的全部{key}。",
-        "請列出「{name}」中{group_by}為「{group}」的全部{key}。",
-        "請用一個 Markdown 表格作答，各欄依序為：{columns}。",
-        "資料截至 {as_of}。",
-        "",
-    ),
-    "ja": Wording(
-        "「{name}」に含まれる{key}をすべて挙げてください。",
-        "「{name}」のうち、{group_by}が「{group}」である{key}をすべて挙げてください。",
-        "{columns}を列とする Markdown の表一つで答えてください。",
-        "{as_of} 時点の情報を示してください。",
-        "",
-    ),
-}
+def has_sentences(language: str) -> bool:
+    """Whether this language has built-in sentences."""
+    return _load_sentences(base_language(language)) is not None
 
 
-def has_wording(language: str) -> bool:
-    return base(language) in _WORDINGS
-
-
-def wording(language: str, sample: str = "") -> Wording:
-    """The built-in sentences, in English for a language that has none."""
-    if base(language) == "zh":
-        region = language.partition("-")[2].lower()
-        return _WORDINGS["zh-Hant" if region.startswith(("hant", "tw", "hk")) or is_traditional(sample) else "zh"]
-    return _WORDINGS.get(base(language), _WORDINGS["en"])
+def sentences(language: str, sample: str = "") -> QuestionSentences:
+    """The built-in sentences, in English for a language that has none. `sample` helps to choose the Chinese script."""
+    base, _, subtags = language.partition("-")
+    traditional = subtags.lower().startswith(("hant", "tw", "hk")) or is_traditional_chinese(sample)
+    section = "traditional" if base == "zh" and traditional else "sentences"
+    found = _load_sentences(base, section) or _load_sentences("en")
+    assert found
+    return found
 
 
 def placeholders(template: str) -> list[str]:
+    """The names that stand in braces."""
     return _PLACEHOLDER.findall(template)
 
 
-def fill(template: str, values: Mapping[str, str]) -> str:
-    """In one pass, so that braces in a value stay as they are."""
+def fill_template(template: str, values: Mapping[str, str]) -> str:
+    """Replace the placeholders that have a value. It takes one pass, so braces within a value stay as they are."""
     return _PLACEHOLDER.sub(lambda found: values.get(found[1], found[0]), template)
 
 
-def join(names: tuple[str, ...], language: str) -> str:
-    if base(language) in ("zh", "ja") and not any("、" in name for name in names):
-        return "、".join(names)
+def join_names(names: tuple[str, ...], language: str) -> str:
+    """A list of column names, with a separator that none of them contains."""
+    separator = sentences(language).list_separator
+    if separator and not any(separator in name for name in names):
+        return separator.join(names)
     return ("; " if any("," in name for name in names) else ", ").join(names)
 
 
-def redate(prompt: str, old: str, new: str, language: str) -> str | None:
-    """The prompt with its as-of date replaced, in the same notation. None when it cannot be found with certainty."""
+def replace_date(prompt: str, old: str, new: str, language: str) -> str | None:
+    """The prompt with its as-of date replaced in the same notation, or added if it has none.
+
+    None if the prompt names the old year but not the whole date, since it may then state the date in some other way.
+    """
     try:
-        pairs = zip(_spellings(old), _spellings(new), strict=True)
-    except ValueError:
-        pairs = zip((), (), strict=True)
-    changes = dict(pairs)
-    pattern = re.compile(rf"(?<!\d)({'|'.join(map(re.escape, changes))})(?!\d)")
-    if changes and pattern.search(prompt):
-        return pattern.sub(lambda found: changes[found[0]], prompt)
+        replacements = dict(zip(_date_notations(old), _date_notations(new), strict=True))
+    except ValueError:  # the task has no date, or not a whole one
+        replacements = {}
+    pattern = re.compile(rf"(?<!\d)({'|'.join(map(re.escape, replacements))})(?!\d)")
+    if replacements and pattern.search(prompt):
+        return pattern.sub(lambda found: replacements[found[0]], prompt)
     if old and old[:4] in prompt:
         return None
-    words = wording(language, prompt)
-    return prompt + words.space + fill(words.as_of, {"as_of": new})
+    built_in = sentences(language, prompt)
+    return prompt + built_in.space + fill_template(built_in.as_of, {"as_of": new})
 
 
-def _spellings(text: str) -> list[str]:
-    day = datetime.date.fromisoformat(text)
-    y, m, d, month = day.year, day.month, day.day, _MONTHS.split()[day.month - 1]
-    padded = [f"{y}{mark}{m:02}{mark}{d:02}" for mark in "-./"]
-    return [*padded, f"{y}년 {m}월 {d}일", f"{y}年{m}月{d}日", f"{month} {d}, {y}", f"{d} {month} {y}"]
+def _load_sentences(language: str, section: str = "sentences") -> QuestionSentences | None:
+    found = load_lexicon(language).entries(f"question.{section}") if language in ALL_LANGUAGES.languages else []
+    return QuestionSentences(**found[0]) if found else None
+
+
+def _date_notations(iso_date: str) -> list[str]:
+    """The ways in which a question may write this date, in any language."""
+    date = datetime.date.fromisoformat(iso_date)
+    notations = [f"{date.year}{mark}{date.month:02}{mark}{date.day:02}" for mark in "-./"]
+    for dates in ALL_LANGUAGES.entries("question.dates"):
+        month = dates["months"][date.month - 1] if "months" in dates else date.month
+        notations += [form.format(year=date.year, month=month, day=date.day) for form in dates["formats"]]
+    return notations

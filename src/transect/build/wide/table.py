@@ -2,21 +2,19 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
-from contextlib import AsyncExitStack
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
-from transect.build.card import BuildResult
-from transect.build.language import guess
+from transect.build.language import detect_language, keep_older_detections, script_language
+from transect.build.save import BuildResult, save_keeping_reviews
 from transect.build.stages import open_build
-from transect.build.web_cache import open_kept_web
-from transect.build.wide.candidate import Candidate, filled, task_id, with_kind
-from transect.build.wide.checks import screen_columns
+from transect.build.web_cache import open_cached_web
+from transect.build.wide.candidate import WideCandidate, count_filled, key_text, make_task_id, with_inferred_kind
+from transect.build.wide.checks import column_warnings, screen_columns, task_warnings
 from transect.build.wide.gates import Gates, gate_facts, run_gates
-from transect.build.wide.question import has_wording, placeholders, wording
-from transect.build.wide.save import save_tasks
-from transect.build.wide.warnings import column_cautions, task_cautions
+from transect.build.wide.question import has_sentences, placeholders, sentences
 from transect.cells import comparator
 from transect.concurrency import Progress
 from transect.errors import InputError
@@ -28,107 +26,113 @@ from transect.records import Column, Table
 from transect.tables.grade import prepare
 from transect.web.settings import WebSettings
 
-_SHOWN = 10
+_MAX_PROBLEMS_SHOWN = 10
+_SAMPLE_ROWS = 200  # for detecting the language
 
 
 @dataclass(frozen=True)
 class TableSettings:
+    """The options of `build table`."""
+
     data: Path
     key: Sequence[str]
     columns: Sequence[str] = ()  # empty: all
     group_by: str = ""
     question: str = ""
-    language: str = ""  # empty: the data's
+    language: str = ""  # empty: detect it
     volatile: Sequence[str] = ()
     as_of: str = ""
     category: str = ""
-    tolerance: float | None = None  # of number columns; None: the comparator's own
+    tolerance: float | None = None  # of number columns; None: the comparator's default
 
 
 async def build_table(
     out: Path, settings: TableSettings, gates: Gates, web: WebSettings, models: Models, progress: Progress | None = None
 ) -> BuildResult:
-    searches = bool(gates.complete or gates.verified)
-    if web.spec and not searches:
+    """Make tasks from the user's data, put them through any gates that have a model, and save them in `out`."""
+    needs_web = bool(gates.complete or gates.verified)
+    if web.spec and not needs_web:
         raise InputError("only a gate uses --web", remedy="Name a model with --complete-model or --verified-model.")
     candidates, notes = read_candidates(settings)
     with open_build(out, "table", models, progress) as build:
         if (earlier := build.remember("data", settings.data.name)) != settings.data.name:
             raise InputError(f"this benchmark was built from {earlier}", path=out, remedy="Name another with --out.")
+        keep_older_detections(build, settings.language)
         kept = build.screen("table", candidates, {})
         if gates.models:
-            kept = screen_columns(build, "columns", kept, gates.limits.filled)
-            async with models, AsyncExitStack() as stack:
-                opened = (
-                    await stack.enter_async_context(open_kept_web(build, web, settings.as_of)) if searches else None
-                )
-                kept = await run_gates(build, kept, gates, opened)
+            kept = screen_columns(build, "columns", kept, gates.thresholds.filled)
+            async with (
+                models,
+                open_cached_web(build, web, settings.as_of) if needs_web else nullcontext() as cached_web,
+            ):
+                kept = await run_gates(build, kept, gates, cached_web)
         else:
-            notes += task_cautions(kept.values(), gates.limits.filled)
+            notes += task_warnings(kept.values(), gates.thresholds.filled)
         facts = {"Gold": "the user's own data", **gate_facts(gates, kept)}
-        result = save_tasks(build, [one.task for one in kept.values()], facts)
+        result = save_keeping_reviews(build, [candidate.task for candidate in kept.values()], facts)
     return result.replace(notes=(*notes, *result.notes))
 
 
-def read_candidates(settings: TableSettings) -> tuple[dict[str, Candidate], list[str]]:
-    """A candidate for the whole table, or for each group; and what the user should know."""
-    named = [*settings.key, *settings.columns, *settings.volatile, *filter(None, [settings.group_by])]
-    grid = read_grid(settings.data, expect=named)
+def read_candidates(settings: TableSettings) -> tuple[dict[str, WideCandidate], list[str]]:
+    """A candidate for the whole table, or one for each group; and notes for the user."""
+    grid = read_grid(settings.data, expect=_named_columns(settings))
     if not grid.rows:
         raise InputError("the data has no rows", path=grid.path, remedy="It needs a header and a row for each member.")
-    spelt = {name: _column(grid, name) for name in named}
-    group_by = spelt.get(settings.group_by, "")
-    key = tuple(name for name in dict.fromkeys(spelt[name] for name in settings.key) if name != group_by)
-    if not key:
-        raise InputError("the key needs a column besides that of --group-by", remedy="Name it with --key.")
-    chosen = [spelt[name] for name in settings.columns] or [name for name in grid.header if name != group_by]
-    names = list(dict.fromkeys([*(name for name in key if name not in chosen), *chosen]))
-    volatile = {spelt[name] for name in settings.volatile}
-    if volatile - set(names):
-        raise InputError(f"--volatile names {listed(volatile - set(names))}, which is not among the task's columns")
-    if volatile and not settings.as_of:
-        raise InputError("a volatile column needs a date", remedy="Say with --as-of on which day the data held.")
-
     values = dict(zip(grid.header, zip(*grid.rows, strict=True), strict=True))
-    columns = tuple(with_kind(Column(name=name, volatile=name in volatile), values[name]) for name in names)
-    columns = tuple(
-        column.replace(tolerance=settings.tolerance) if column.kind == "number" and column.name not in key else column
-        for column in columns
-    )
-    groups = _groups(grid, group_by)
-    _check_keys(groups, [columns[names.index(name)] for name in key])
-    sample = " ".join(cell for row in (names, *grid.select(names).rows[:200]) for cell in row)
-    language = settings.language or _language(settings.question, " ".join(names), sample)
-    template = _template(settings, group_by, language, f"{settings.question} {sample}")
-    name = unicodedata.normalize("NFC", split_sheet(settings.data)[1] or stem(settings.data))  # macOS splits Hangul
-    notes = column_cautions([column for column in columns if column.name not in key], values)
-    if not settings.question:
-        notes.append(f"The question calls the set only {quoted(name)}. Tell an agent what it is with --question.")
+    empty_table, group_by = _choose_columns(settings, grid, values)
+    names, key = empty_table.names, empty_table.key
+    groups = _split_groups(grid, group_by)
+    _check_keys(groups, [empty_table.columns[names.index(name)] for name in key])
 
-    labels = {value: f"{name}-{value}" if group_by else name for value in groups}
-    clashes = Counter(task_id(label, unique=False) for label in labels.values())
+    sample = " ".join(cell for row in (names, *grid.select(names).rows[:_SAMPLE_ROWS]) for cell in row)
+    language = settings.language or _detect_language(settings.question, " ".join(names), sample)
+    template = _question_template(settings, group_by, language, f"{settings.question} {sample}")
+    # NFC, because macOS stores Hangul file names decomposed.
+    name = unicodedata.normalize("NFC", split_sheet(settings.data)[1] or stem(settings.data))
+
     candidates = {}
-    for value, rows in groups.items():
-        table = Table(columns=columns, key=key, rows=rows.select(names).rows)
-        fields = {"name": " ".join(name.replace("_", " ").split())}
-        candidate = Candidate(
-            id=task_id(labels[value], unique=clashes[task_id(labels[value], unique=False)] > 1),
+    for group, task_id in _task_ids(name, list(groups)).items():
+        fields = {group_by: group, "group": group, "group_by": group_by} if group_by else {}
+        candidate = WideCandidate(
+            id=task_id,
             template=template,
-            table=table,
+            table=empty_table.replace(rows=groups[group].select(names).rows),
             language=language,
             as_of=settings.as_of,
             category=settings.category,
-            fields=({group_by: value, "group": value, "group_by": group_by} if group_by else {}) | fields,
+            fields=fields | {"name": " ".join(name.replace("_", " ").split())},
         )
-        empty = {column: "empty" for column in candidate.attributes if not filled(table, column)}
-        candidates[candidate.id] = candidate.without(empty)
-        prepare(table)  # it refuses a table too large to score
-    if emptied := dict.fromkeys(column for candidate in candidates.values() for column in candidate.dropped):
-        notes.append(f"Left out of the tasks in which it has no value: {listed(emptied)}.")
-    return candidates, notes
+        prepare(candidate.table)  # it refuses a table that is too large to score
+        candidates[task_id] = _without_empty_columns(candidate)
+
+    notes = column_warnings([column for column in empty_table.columns if column.name not in key], values)
+    return candidates, notes + _question_notes(settings, name, language, template) + _empty_column_notes(candidates)
 
 
-def _column(grid: Grid, name: str) -> str:
+def _named_columns(settings: TableSettings) -> list[str]:
+    return [*settings.key, *settings.columns, *settings.volatile, *filter(None, [settings.group_by])]
+
+
+def _choose_columns(settings: TableSettings, grid: Grid, values: Mapping[str, Sequence[str]]) -> tuple[Table, str]:
+    """The tasks' columns and key as a table with no rows, and the --group-by column, all spelt as in the header."""
+    in_header = {name: _find_column(grid, name) for name in _named_columns(settings)}
+    group_by = in_header.get(settings.group_by, "")
+    key = tuple(dict.fromkeys(in_header[name] for name in settings.key if in_header[name] != group_by))
+    if not key:
+        raise InputError("the key needs a column besides that of --group-by", remedy="Name it with --key.")
+    chosen = [in_header[name] for name in settings.columns] or [name for name in grid.header if name != group_by]
+    names = list(dict.fromkeys([*(name for name in key if name not in chosen), *chosen]))
+    volatile = {in_header[name] for name in settings.volatile}
+    _check_volatile(volatile, names, settings.as_of)
+    columns = []
+    for name in names:
+        column = with_inferred_kind(Column(name=name, volatile=name in volatile), values[name])
+        has_tolerance = column.kind == "number" and name not in key
+        columns.append(column.replace(tolerance=settings.tolerance) if has_tolerance else column)
+    return Table(columns=tuple(columns), key=key, rows=()), group_by
+
+
+def _find_column(grid: Grid, name: str) -> str:
     found = find_name(name, grid.header)
     if found is None:
         several = all(find_name(part, grid.header) for part in name.split(","))
@@ -137,70 +141,126 @@ def _column(grid: Grid, name: str) -> str:
     return found
 
 
-def _groups(grid: Grid, group_by: str) -> dict[str, Grid]:
-    """Spellings that differ in case or spacing are one group: apart, neither table would be complete."""
+def _check_volatile(volatile: set[str], names: Sequence[str], as_of: str) -> None:
+    if unknown := volatile - set(names):
+        raise InputError(f"--volatile names {listed(unknown)}, which is not among the task's columns")
+    if volatile and not as_of:
+        raise InputError("a volatile column needs a date", remedy="Give the date of the data with --as-of.")
+
+
+def _split_groups(grid: Grid, group_by: str) -> dict[str, Grid]:
+    """Spellings that differ only in case or spacing are one group, or else neither table would be complete."""
     if not group_by:
         return {"": grid}
-    at, places = grid.header.index(group_by), dict[str, list[int]]()
-    for number, row in enumerate(grid.rows):
-        if not row[at]:
+    column = grid.header.index(group_by)
+    indexes: dict[str, list[int]] = {}
+    for index, row in enumerate(grid.rows):
+        if not row[column]:
             remedy = "Fill it in, repeating a merged cell's value in each row, or delete the row."
-            raise InputError(f"{quoted(group_by)} is empty", path=grid.path, line=grid.lines[number], remedy=remedy)
-        places.setdefault(name_key(row[at]), []).append(number)
+            raise InputError(f"{quoted(group_by)} is empty", path=grid.path, line=grid.lines[index], remedy=remedy)
+        indexes.setdefault(name_key(row[column]), []).append(index)
     return {
-        grid.rows[rows[0]][at]: grid._replace(
+        grid.rows[rows[0]][column]: grid._replace(
             rows=tuple(grid.rows[row] for row in rows), lines=tuple(grid.lines[row] for row in rows)
         )
-        for rows in places.values()
+        for rows in indexes.values()
     }
 
 
-def _check_keys(groups: dict[str, Grid], key: Sequence[Column]) -> None:
-    faults: list[tuple[int, str]] = []
-    for grid in groups.values():
-        rows = grid.select([column.name for column in key]).rows
-        normals = [comparator(column, [row[at] for row in rows], key=True).normal for at, column in enumerate(key)]
-        seen: dict[tuple[str, ...], int] = {}
-        for line, row in zip(grid.lines, rows, strict=True):
-            first = seen.setdefault(tuple(normal(part) for normal, part in zip(normals, row, strict=True)), line)
-            if not all(row):
-                faults.append((line, f"the key {quoted(key[row.index('')].name)} is empty"))
-            elif first != line:
-                faults.append((line, f"repeated key {quoted(' / '.join(row))}, first on line {first}"))
-    if faults:
-        (line, problem), *more = sorted(faults)
-        problem += "".join(f"; line {number}: {text}" for number, text in more[:_SHOWN])
-        problem += f"; and {len(more) - _SHOWN:,} more" if more[_SHOWN:] else ""
-        remedy = "Each row needs a key of its own: mend or delete these rows, or add a --key that tells them apart."
-        raise InputError(problem, path=grid.path, line=line, remedy=remedy)
+def _check_keys(groups: Mapping[str, Grid], key: Sequence[Column]) -> None:
+    """Raise one error that names the lines with an empty or a repeated key."""
+    problems = sorted(problem for grid in groups.values() for problem in _key_problems(grid, key))
+    if not problems:
+        return
+    (line, message), *others = problems
+    message += "".join(f"; line {number}: {text}" for number, text in others[:_MAX_PROBLEMS_SHOWN])
+    if len(others) > _MAX_PROBLEMS_SHOWN:
+        message += f"; and {len(others) - _MAX_PROBLEMS_SHOWN:,} more"
+    remedy = "Each row needs a key of its own: correct or delete these rows, or add a --key that tells them apart."
+    raise InputError(message, path=next(iter(groups.values())).path, line=line, remedy=remedy)
 
 
-def _language(question: str, header: str, sample: str) -> str:
-    """That of the user's question; else of the header, unless it is the English header of data in another script."""
+def _key_problems(grid: Grid, key: Sequence[Column]) -> Iterator[tuple[int, str]]:
+    rows = grid.select([column.name for column in key]).rows
+    comparators = [comparator(column, [row[index] for row in rows], key=True) for index, column in enumerate(key)]
+    first_lines: dict[tuple[str, ...], int] = {}
+    for line, row in zip(grid.lines, rows, strict=True):
+        normalised = tuple(rules.normal(part) for rules, part in zip(comparators, row, strict=True))
+        first = first_lines.setdefault(normalised, line)
+        if not all(row):
+            yield line, f"the key {quoted(key[row.index('')].name)} is empty"
+        elif first != line:
+            yield line, f"repeated key {quoted(key_text(row))}, first on line {first}"
+
+
+def _detect_language(question: str, header: str, sample: str) -> str:
+    """The language of the user's question if there is one, or else of the data, if it has built-in sentences."""
     if question:
-        return guess(" ".join(part.rpartition("}")[2] for part in question.split("{")))
-    found = guess(header)
-    if found == "zh" and guess(sample) == "ja":
-        return "ja"
-    found = guess(sample) if found == "en" else found
-    return found if has_wording(found) else "en"
+        without_placeholders = " ".join(part.rpartition("}")[2] for part in question.split("{"))
+        return detect_language(without_placeholders)
+    language = script_language(header)
+    # The cells decide under an English header, and under one in Chinese characters if they are Japanese.
+    if not language or (language == "zh" and script_language(sample) == "ja"):
+        language = script_language(sample)
+    return language if has_sentences(language) else "en"
 
 
-def _template(settings: TableSettings, group_by: str, language: str, sample: str) -> str:
-    """The user's template, with a sentence added for the columns or the date where it lacks them."""
-    words = wording(language, sample)
-    template = settings.question.strip() or (words.group if group_by else words.whole)
-    known = ["columns", "key", "name", *(["as_of"] if settings.as_of else [])]
-    known += ["group", "group_by", group_by] if group_by else []
+def _question_template(settings: TableSettings, group_by: str, language: str, sample: str) -> str:
+    """The user's template or the built-in one, with a sentence added for the columns or the date if it lacks them."""
+    built_in = sentences(language, sample)
+    template = settings.question.strip() or (built_in.group if group_by else built_in.whole)
     used = placeholders(template)
+    _check_placeholders(used, group_by, settings.as_of)
+    added = []
+    if "columns" not in used:
+        added.append(built_in.columns)
+    if settings.as_of and "as_of" not in used:
+        added.append(built_in.as_of)
+    # A question in Latin letters with no --language gets the English sentences, and a note.
+    if added and not has_sentences(language) and (settings.language or script_language(template)):
+        remedy = "Give --question, with {columns} in it, and {as_of} if there is a date."
+        raise InputError(f"there is no built-in question for the language {quoted(language)}", remedy=remedy)
+    return built_in.space.join([template, *added])
+
+
+def _check_placeholders(used: Sequence[str], group_by: str, as_of: str) -> None:
+    known = ["columns", "key", "name"]
+    if as_of:
+        known.append("as_of")
+    if group_by:
+        known += ["group", "group_by", group_by]
     for name in used:
         if name not in known:
             remedy = f"With these options there are: {', '.join(f'{{{each}}}' for each in known)}."
             raise InputError(f"--question has the placeholder {quoted(f'{{{name}}}')}", remedy=remedy)
     if group_by and "group" not in used and group_by not in used:
         raise InputError("--question would be the same for every group", remedy="Put {group} in it.")
-    added = [words.columns] * ("columns" not in used) + [words.as_of] * (bool(settings.as_of) and "as_of" not in used)
-    if added and not has_wording(language):
-        remedy = "Give --question, with {columns} in it, and {as_of} if there is a date."
-        raise InputError(f"there is no built-in question for the language {quoted(language)}", remedy=remedy)
-    return words.space.join([template, *added])
+
+
+def _task_ids(name: str, groups: Sequence[str]) -> dict[str, str]:
+    """The id of each group's task. Groups whose ids would clash, such as C++ and C#, get a hash added."""
+    labels = {group: f"{name}-{group}" if group else name for group in groups}
+    plain = {group: make_task_id(label, unique=False) for group, label in labels.items()}
+    uses = Counter(plain.values())
+    return {group: make_task_id(label, unique=uses[plain[group]] > 1) for group, label in labels.items()}
+
+
+def _without_empty_columns(candidate: WideCandidate) -> WideCandidate:
+    empty = [name for name in candidate.attributes if not count_filled(candidate.table, name)]
+    return candidate.drop_columns(dict.fromkeys(empty, "empty"))
+
+
+def _question_notes(settings: TableSettings, name: str, language: str, template: str) -> list[str]:
+    if not settings.question:
+        return [f"The question calls the set only {quoted(name)}. Tell an agent what it is with --question."]
+    if not has_sentences(language) and template != settings.question.strip():
+        return [
+            f"The question seems to be in {quoted(language)}, and English was added to it. "
+            "To avoid that, put {columns} in --question, and {as_of} if there is a date."
+        ]
+    return []
+
+
+def _empty_column_notes(candidates: Mapping[str, WideCandidate]) -> list[str]:
+    empty = dict.fromkeys(column for candidate in candidates.values() for column in candidate.dropped)
+    return [f"Left out of the tasks in which it has no value: {listed(empty)}."] if empty else []

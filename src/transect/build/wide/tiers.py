@@ -1,4 +1,4 @@
-"""The mix of tiers, and the two knobs that reach one: more columns, and a second dimension."""
+"""The mix of difficulty tiers, and the feedback that steers a design to its tier: more columns, or a grid."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -8,6 +8,7 @@ from transect.errors import InputError
 from transect.records import Table
 
 TIERS = ("EASY", "MEDIUM", "HARD")
+# What the designing model is told for each target tier.
 SHAPES = {
     "": "Use 3 to 7 columns, the key among them. The key may have one part or two.",
     "EASY": "Use 3 or 4 columns, the key among them. The key is one column.",
@@ -27,30 +28,32 @@ def parse_mix(options: Sequence[str]) -> dict[str, float]:
     return mix
 
 
-def targets(mix: Mapping[str, float], count: int) -> list[str]:
-    """A tier for each task. Every beginning of the list fits the mix, so more topics move no earlier one."""
+def target_tiers(mix: Mapping[str, float], count: int) -> list[str]:
+    """A tier for each task. Every prefix of the list fits the mix, so adding topics changes no earlier one's tier."""
     given: Counter[str] = Counter()
     chosen = []
     for _ in range(count):
-        tier = max((t for t in TIERS if mix.get(t)), key=lambda t: mix[t] / (2 * given[t] + 1), default="")
+        priorities = {tier: mix[tier] / (2 * given[tier] + 1) for tier in TIERS if mix.get(tier)}  # Sainte-Laguë
+        tier = max(priorities, key=priorities.__getitem__, default="")
         given[tier] += 1
         chosen.append(tier)
     return chosen
 
 
-def falls_short(table: Table, target: str) -> bool:
+def is_below_tier(table: Table, target: str) -> bool:
+    """Whether the table is easier than its target tier, if it has one."""
     return bool(target) and TIERS.index(table.tier) < TIERS.index(target)
 
 
-def turn_knobs(table: Table, target: str) -> str:
-    """What to tell the designer of a table that has another tier; or nothing."""
+def tier_feedback(table: Table, target: str) -> str:
+    """What to tell the model that designed a table of the wrong tier, or "" if the tier is right."""
     if not target or table.tier == target:
         return ""
     steps = []
-    if not falls_short(table, target):
+    if not is_below_tier(table, target):
         steps.append("Make it smaller.")
     elif target == "HARD" and len(table.key) == 1:
         steps.append("Cross the members with a second dimension, such as years or editions, and add it to the key.")
-    if falls_short(table, target) and len(table.columns) < 7:
+    if is_below_tier(table, target) and len(table.columns) < 7:
         steps.append("Widen it with more attribute columns.")
     return f"The table is {table.tier}, and must be {target}. {' '.join(steps)} {SHAPES[target]}"

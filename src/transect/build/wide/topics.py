@@ -7,20 +7,19 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from transect.build.card import BuildResult
-from transect.build.language import guess
+from transect.build.language import detect_language, keep_older_detections
 from transect.build.prompts import prompt
+from transect.build.save import BuildResult, save_keeping_reviews
 from transect.build.stages import Build, open_build
-from transect.build.web_cache import KeptWeb, open_kept_web
-from transect.build.wide.candidate import Candidate, task_id
+from transect.build.web_cache import CachedWeb, open_cached_web
+from transect.build.wide.candidate import WideCandidate, make_task_id
 from transect.build.wide.checks import screen_columns
-from transect.build.wide.design import Category, Parents, Topic, design, propose, widen
-from transect.build.wide.duplicates import Others, load_others, twin_questions, twin_tables
+from transect.build.wide.design import ProposedTopics, Topic, TopicRequest, design_table, propose_topics, widen_table
+from transect.build.wide.duplicates import OtherTasks, duplicate_questions, duplicate_tables, load_other_tasks
 from transect.build.wide.gates import Gates, gate_facts, run_gates
 from transect.build.wide.gold import build_gold
 from transect.build.wide.research import Researcher
-from transect.build.wide.save import save_tasks
-from transect.build.wide.tiers import falls_short, targets
+from transect.build.wide.tiers import is_below_tier, target_tiers
 from transect.concurrency import Progress
 from transect.errors import InputError
 from transect.files.rows import read_rows
@@ -35,13 +34,15 @@ _DESIGN_TOKENS = {"input_tokens": 600, "output_tokens": 300}  # guesses, for a d
 
 @dataclass(frozen=True)
 class WideSettings:
+    """The options of `build wide`."""
+
     builder: Model
     gates: Gates
     web: WebSettings
     topics: Sequence[tuple[str, str]] = ()  # each with its category, which may be empty
     categories: Sequence[str] = ()
     per_category: int = 5
-    language: str = ""  # empty: that of each topic
+    language: str = ""  # empty: detect it in each topic
     as_of: str = ""
     mix: Mapping[str, float] = field(default_factory=dict)
     least_rows: int = 5
@@ -49,13 +50,14 @@ class WideSettings:
 
     @property
     def caution(self) -> str:
+        """A warning if the gates are not independent of the builder, or ""."""
         if len({(model.name, model.endpoint) for model in (self.builder, *self.gates.models)}) > 1:
             return ""
-        return f"{self.builder.name} plays every part, so the gates share the builder's blind spots."
+        return f"{self.builder.name} is the builder and every gate, so the gates may repeat its mistakes."
 
 
 def read_topics(path: Path) -> list[tuple[str, str]]:
-    """A .txt file has a topic on each line. Any other has the column `topic`, and perhaps `category`."""
+    """Each topic with its category. A .txt file has a topic on each line; others have `topic` and `category`."""
     if path.suffix.lower() in (".txt", ""):
         return [(line, "") for line in read_text(path).splitlines() if line.strip()]
     topics = []
@@ -71,113 +73,134 @@ def read_topics(path: Path) -> list[tuple[str, str]]:
 async def build_wide(
     out: Path, settings: WideSettings, models: Models, progress: Progress | None = None
 ) -> BuildResult:
+    """Design a table for each topic, research its gold, put it through the gates, and save the tasks in `out`."""
     named = [*(text for text, _ in settings.topics), *settings.categories]
     if not named or not all(text.strip() for text in named):
         problem = "a topic or category is empty" if named else "there is nothing to build"
         raise InputError(problem, remedy="Give --topic, --topics or --category.")
-    others = load_others(settings.against)
+    others = load_other_tasks(settings.against)
     with open_build(out, "wide", models, progress) as build:
         as_of = build.remember("as_of", datetime.date.today().isoformat(), settings.as_of)
-        build.notes += filter(None, [settings.caution])
-        async with models, open_kept_web(build, settings.web, as_of) as web:
-            steps = _Steps(build, settings, models, web, others)
-            topics = await steps.topics(as_of)
-            finished = await steps.finish(await steps.design(topics))
-            finished |= await steps.widen(finished)
-        facts = gate_facts(settings.gates, finished)
-        facts["Columns"] = f"dropped under {settings.gates.limits.filled:.0%} filled"
-        facts["Gold"] = "built by a model, with a source and a quote for each cell"
-        facts["Screened against"] = f"{len(others.questions):,} tasks of other benchmarks"
-        if settings.mix:
-            asked = Counter(topic.target for topic in topics.values())
-            facts["Tiers asked for"] = ", ".join(f"{count} {tier}" for tier, count in asked.items())
+        keep_older_detections(build, settings.language)
+        if settings.caution:
+            build.notes.append(settings.caution)
+        async with models, open_cached_web(build, settings.web, as_of) as web:
+            stages = _WideStages(build, settings, models, web, others)
+            topics = await stages.topics(as_of)
+            finished = await stages.research_and_check(await stages.design(topics))
+            finished |= await stages.widen(finished)
         if missed := sum(bool(one.target) and one.table.tier != one.target for one in finished.values()):
-            build.notes.append(f"Tasks that did not reach the tier asked for, and carry their real one: {missed}.")
-        return save_tasks(build, [one.task for one in finished.values()], facts)
+            build.notes.append(f"Tasks that did not reach the tier asked for, and keep their actual tier: {missed}.")
+        facts = gate_facts(settings.gates, finished) | _card_facts(settings, topics, others)
+        return save_keeping_reviews(build, [candidate.task for candidate in finished.values()], facts)
+
+
+def _card_facts(settings: WideSettings, topics: Mapping[str, Topic], others: OtherTasks) -> dict[str, str]:
+    facts = {
+        "Columns": f"dropped under {settings.gates.thresholds.filled:.0%} filled",
+        "Gold": "built by a model, with a source and a quote for each cell",
+        "Screened against": f"{len(others.questions):,} tasks of other benchmarks",
+    }
+    if settings.mix:
+        targets = Counter(topic.target for topic in topics.values())
+        facts["Tiers asked for"] = ", ".join(f"{count} {tier}" for tier, count in targets.items())
+    return facts
 
 
 @dataclass(frozen=True)
-class _Steps:
+class _WideStages:
+    """The stages of `build wide`, in order."""
+
     build: Build
     settings: WideSettings
     models: Models
-    web: KeptWeb
-    others: Others
+    web: CachedWeb
+    others: OtherTasks
 
     async def topics(self, as_of: str) -> dict[str, Topic]:
-        settings, size = self.settings, self.settings.per_category
-        slots: list[tuple[str, str]] = list(settings.topics)
+        """The user's topics and those proposed for the categories, each with its language and target tier."""
+        settings = self.settings
         categories = {
-            name: Category(name=name, count=size, language=settings.language or guess(name))
+            name: TopicRequest(name=name, count=settings.per_category, language=self._language(name))
             for name in map(str.strip, settings.categories)
         }
-        if categories:
-            work = partial(propose, model=settings.builder)
-            found = await self.build.stage(
-                "parents",
-                categories,
-                work,
-                Parents,
-                settings=prompt("parents"),
-                model=settings.builder,
-                plan=self._plan,
-            )
-            self.build.waiting *= size
-            # A category keeps its slots when it fails, so that the retry moves no other topic to another tier.
-            for name in categories:
-                parents = found[name].parents if name in found else ()
-                slots += [(text, name) for text in (*parents, *[""] * (size - len(parents)))]
+        slots = [*settings.topics, *await self._propose(categories)]
         topics: dict[str, Topic] = {}
-        for (text, category), target in zip(slots, targets(settings.mix, len(slots)), strict=True):
+        for (text, category), target in zip(slots, target_tiers(settings.mix, len(slots)), strict=True):
             text = " ".join(text.split())
             if text and name_key(text) not in topics:
-                language = settings.language or (
-                    categories[category].language if category in categories else guess(text)
-                )
+                language = categories[category].language if category in categories else self._language(text)
                 topics[name_key(text)] = Topic(
-                    id=task_id(text), text=text, language=language, as_of=as_of, category=category, target=target
+                    id=make_task_id(text), text=text, language=language, as_of=as_of, category=category, target=target
                 )
         return {topic.id: topic for topic in topics.values()}
 
-    async def design(self, topics: Mapping[str, Topic]) -> dict[str, Candidate]:
+    async def design(self, topics: Mapping[str, Topic]) -> dict[str, WideCandidate]:
+        """Design each topic's table, and drop duplicate questions."""
         model = self.settings.builder
-        work = partial(design, model=model)
+        work = partial(design_table, model=model)
         kept = await self.build.stage(
-            "design", topics, work, Candidate, settings=prompt("design"), model=model, plan=self._plan
+            "design", topics, work, WideCandidate, settings=prompt("design"), model=model, plan=self._plan
         )
-        return self.build.screen("new-question", kept, twin_questions(kept, self.others))
+        return self.build.screen("new-question", kept, duplicate_questions(kept, self.others))
 
-    async def finish(
-        self, designs: Mapping[str, Candidate], prefix: str = "", beside: Mapping[str, Candidate] | None = None
-    ) -> dict[str, Candidate]:
-        """Build each design's gold, and put it through the checks and gates. It may not repeat a table `beside` it."""
+    async def research_and_check(
+        self,
+        designs: Mapping[str, WideCandidate],
+        prefix: str = "",
+        finished: Mapping[str, WideCandidate] | None = None,
+    ) -> dict[str, WideCandidate]:
+        """Build each design's gold, and put it through the checks and gates. It may not repeat a `finished` table."""
         build, settings, gates = self.build, self.settings, self.settings.gates
         agent = Researcher(build, f"{prefix}gold", settings.builder, self.web, gates.agent)
-        work = partial(build_gold, agent=agent, least_rows=settings.least_rows)
+        work = partial(build_gold, agent=agent, min_rows=settings.least_rows)
         inputs = [agent.identity, settings.least_rows]
         kept = await build.stage(
-            agent.stage, designs, work, Candidate, settings=inputs, model=settings.builder, plan=agent.plan
+            agent.stage, designs, work, WideCandidate, settings=inputs, model=settings.builder, plan=agent.plan
         )
-        kept = screen_columns(build, f"{prefix}columns", kept, gates.limits.filled)
-        kept = build.screen(f"{prefix}new-table", kept, twin_tables({**(beside or {}), **kept}, self.others))
+        kept = screen_columns(build, f"{prefix}columns", kept, gates.thresholds.filled)
+        kept = build.screen(f"{prefix}new-table", kept, duplicate_tables({**(finished or {}), **kept}, self.others))
         return await run_gates(build, kept, gates, self.web, prefix)
 
-    async def widen(self, finished: Mapping[str, Candidate]) -> dict[str, Candidate]:
-        """One more round for the tables under their tier. Where it comes to nothing, the first table stands."""
-        if self.build.dry_run and self.build.waiting and self.settings.mix:
+    async def widen(self, finished: Mapping[str, WideCandidate]) -> dict[str, WideCandidate]:
+        """Build the tables that are below their target tier once more, and return those that replace the first ones."""
+        if self.build.dry_run and self.build.pending and self.settings.mix:
             self.models.note("A table that ends under its tier is built once more, which the estimate leaves out.")
-        self.build.waiting = 0
-        short = {name: one for name, one in finished.items() if falls_short(one.table, one.target)}
-        if not short:
+        self.build.pending = 0
+        below = {key: one for key, one in finished.items() if is_below_tier(one.table, one.target)}
+        if not below:
             return {}
         model, prompts = self.settings.builder, [prompt("design"), prompt("widen")]
-        work = partial(widen, model=model)
+        work = partial(widen_table, model=model)
         designs = await self.build.stage(
-            "widen", short, work, Candidate, settings=prompts, model=model, plan=self._plan
+            "widen", below, work, WideCandidate, settings=prompts, model=model, plan=self._plan
         )
-        wider = await self.finish(designs, "wider-", {name: one for name, one in finished.items() if name not in short})
-        return {name: one for name, one in wider.items() if len(one.table.names) >= len(short[name].table.names)}
+        unchanged = {key: one for key, one in finished.items() if key not in below}
+        wider = await self.research_and_check(designs, "wider-", unchanged)
+        return {key: one for key, one in wider.items() if len(one.table.names) >= len(below[key].table.names)}
+
+    async def _propose(self, categories: Mapping[str, TopicRequest]) -> list[tuple[str, str]]:
+        """`per_category` pairs of a topic and its category, for each category.
+
+        A topic that is missing is "", so that retrying a failed category changes no other topic's target tier.
+        """
+        if not categories:
+            return []
+        model, size = self.settings.builder, self.settings.per_category
+        work = partial(propose_topics, model=model)
+        proposed = await self.build.stage(
+            "parents", categories, work, ProposedTopics, settings=prompt("parents"), model=model, plan=self._plan
+        )
+        self.build.pending *= size
+        slots = []
+        for name in categories:
+            topics = proposed[name].parents if name in proposed else ()
+            slots += [(text, name) for text in (*topics, *[""] * (size - len(topics)))]
+        return slots
+
+    def _language(self, text: str) -> str:
+        return self.settings.language or detect_language(text)
 
     def _plan(self, calls: int) -> None:
         self.models.plan(self.settings.builder, calls=calls, **_DESIGN_TOKENS)
-        self.models.note("The estimate supposes that every candidate passes every gate.")
+        self.models.note("The estimate assumes that every candidate passes every gate.")
