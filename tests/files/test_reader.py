@@ -5,6 +5,7 @@ import io
 import json
 import os
 import threading
+import zipfile
 
 import openpyxl
 import pytest
@@ -222,6 +223,25 @@ def test_a_workbook_reads_as_it_is_shown(tmp_path):
     dates = ("2024-03-01", "2024-03", "2024", "2024-03-01 09:30")
     assert first == ("x", "2005", "0.3", "12.5%", "007", *dates, "12345678901234", "5")
     assert second[:2] == ("x", "1")
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (b"schemas.openxmlformats.org/spreadsheetml/2006/main", b"purl.oclc.org/ooxml/spreadsheetml/main"),
+        (b"<fills", b"<fills><fill/></fills><fills"),
+    ],
+    ids=["strict", "empty-fill"],
+)
+def test_workbooks_as_other_programs_write_them(tmp_path, old, new):
+    book = workbook(tmp_path / "a.xlsx", Data=[["k", "v"], ["a", 0.5]])
+    book["Data"]["B2"].number_format = "0%"
+    book.save(tmp_path / "a.xlsx")
+    with zipfile.ZipFile(tmp_path / "a.xlsx") as source, zipfile.ZipFile(tmp_path / "b.xlsx", "w") as changed:
+        assert old in source.read("xl/styles.xml")
+        for name in source.namelist():
+            changed.writestr(name, source.read(name).replace(old, new))
+    assert load_table(tmp_path / "b.xlsx", "k").rows == (("a", "50%"),)
 
 
 def test_the_sheet_is_found_or_asked_for(tmp_path):

@@ -9,15 +9,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, NamedTuple, cast
 
-from transect.files.encoding import decode_received, detect_encoding, replace_surrogates, stated_encoding
+from transect.files.encoding import detect_encoding, replace_surrogates, stated_encoding
 from transect.files.errors import FileError, FileProblem
 from transect.warn import Warn as Warn  # ALIAS
 from transect.warn import log_warning as log_warning  # ALIAS
-
-
-def decode(data: bytes, _hint: str = "") -> str:  # ALIAS for encoding.decode_received(data)
-    return decode_received(data)
-
 
 whole_characters = replace_surrogates  # ALIAS
 

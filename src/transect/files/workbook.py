@@ -1,18 +1,19 @@
 """The cells of a workbook, as its author saw them.
 
-calamine reads the values of XLSX, XLS and ODS. It leaves out number formats and errors, which openpyxl adds for XLSX.
+calamine reads the values of XLSX, XLS and ODS. It leaves out number formats and errors, so for XLSX these are read
+from the XML here. openpyxl could supply them, but reading took over three times as long with it, and it rejects
+workbooks that calamine reads: Strict Open XML, and those whose styles are missing or have an empty fill.
 """
 
 import datetime
 import io
 import re
-import warnings
 import zipfile
 import zlib
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from xml.etree import ElementTree
 
 from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
@@ -23,8 +24,9 @@ from transect.files.values import listed, quoted, suggestion, to_text
 
 MAX_CELLS = 10_000_000  # in the rectangle that a sheet's values span
 _LITERALS_AND_COLOURS = re.compile(r'"[^"]*"|\[[^\]]*\]|[\\_*].')  # in a number format
-# What the two libraries raise for a damaged file. XML parsers raise SyntaxError, and openpyxl lets much else through.
-_DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, SyntaxError, LookupError, ValueError, TypeError, OSError)
+_DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, ElementTree.ParseError, LookupError)
+_BUILT_IN_FORMATS = {"9": "0%", "10": "0.00%", "17": "mmm-yy"}  # those that change a value's meaning
+_CELL_ADDRESS = re.compile(r"([A-Z]+)(\d+)")
 
 
 @dataclass
@@ -38,14 +40,12 @@ class _CellDetails:
 def read_workbook(data: bytes, path: Path, expect: Collection[str], sheet: str) -> list[SheetRow]:
     """The rows of the sheet named, or else of the only sheet that holds a table with the expected names."""
     try:
-        is_xlsx = _check_archive(data, path)
+        archive = _open_xlsx(data, path)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         names = _sheets_to_read(book, sheet, path)
         # The details come first, since they include the size check.
-        details = _read_details(data, names, path) if is_xlsx else {name: _CellDetails() for name in names}
+        details = {name: _read_details(archive, name, path) if archive else _CellDetails() for name in names}
         sheets = {name: _read_sheet(book, name, details[name]) for name in names}
-    except FileError:
-        raise
     except PasswordError:
         raise FileError(FileProblem.PASSWORD, path) from None
     except _DAMAGE as error:
@@ -61,13 +61,13 @@ def read_workbook(data: bytes, path: Path, expect: Collection[str], sheet: str) 
     return sheets[name]
 
 
-def _check_archive(data: bytes, path: Path) -> bool:
-    """Check the decompressed size of a workbook that is a ZIP archive. Returns whether it is XLSX."""
+def _open_xlsx(data: bytes, path: Path) -> zipfile.ZipFile | None:
+    """The archive of an XLSX workbook; None for another format. Checks the decompressed size of any archive."""
     if not data.startswith(b"PK"):
-        return False
+        return None
     archive = zipfile.ZipFile(io.BytesIO(data))
     check_size(path, sum(member.file_size for member in archive.infolist()), MAX_FILE)
-    return "xl/workbook.xml" in archive.namelist()
+    return archive if "xl/workbook.xml" in archive.namelist() else None
 
 
 def _sheets_to_read(book: CalamineWorkbook, named: str, path: Path) -> list[str]:
@@ -112,48 +112,61 @@ def _read_sheet(book: CalamineWorkbook, name: str, details: _CellDetails) -> lis
     return [SheetRow(line, texts) for line, texts in enumerate(grid, 1)]
 
 
-def _read_details(data: bytes, names: list[str], path: Path) -> dict[str, _CellDetails]:
-    import openpyxl
-
-    with warnings.catch_warnings(action="ignore"):  # about features that openpyxl would lose if it saved the file
-        # openpyxl gives a cell's formula or its saved result, never both.
-        formulas = openpyxl.load_workbook(io.BytesIO(data), read_only=True, keep_links=False)
-        results = openpyxl.load_workbook(io.BytesIO(data), read_only=True, keep_links=False, data_only=True)
-        return {name: _sheet_details(formulas[name], results[name], path) for name in names}
-
-
-def _sheet_details(formulas: Any, results: Any, path: Path) -> _CellDetails:
+def _read_details(archive: zipfile.ZipFile, name: str, path: Path) -> _CellDetails:
+    formats_by_style = _number_formats(archive)
     details = _CellDetails()
-    computed: set[str] = set()  # the cells that hold a formula or an error
-    width = 0
-    for cell in _stored_cells(formulas):
-        if cell.value is None:
-            continue
-        width = max(width, cell.column)
-        if cell.row * width > MAX_CELLS:
-            name = quoted(formulas.title)
-            problem = f"sheet {name} reaches to {cell.coordinate}, past the limit of {MAX_CELLS:,} cells"
-            raise FileError(FileProblem.SHEET_TOO_LARGE, path, problem=problem, cell=cell.coordinate, limit=MAX_CELLS)
-        if cell.has_style:
-            details.number_formats[cell.row - 1, cell.column - 1] = cell.number_format
-        if cell.data_type in ("f", "e"):
-            computed.add(cell.coordinate)
-    if computed:
-        unknown = (cell for cell in _stored_cells(results) if cell.coordinate in computed and _is_unknown(cell))
-        details.unknown_cell = next((cell.coordinate for cell in unknown), "")
+    height = width = 0
+    for address, row, column, cell in _filled_cells(archive, name):
+        height, width = max(height, row), max(width, column)
+        if height * width > MAX_CELLS:
+            problem = f"sheet {quoted(name)} reaches to {address}, past the limit of {MAX_CELLS:,} cells"
+            raise FileError(FileProblem.SHEET_TOO_LARGE, path, problem=problem, cell=address, limit=MAX_CELLS)
+        if number_format := formats_by_style.get(cell.get("s", "0")):
+            details.number_formats[row - 1, column - 1] = number_format
+        if not details.unknown_cell and _is_unknown(cell):
+            details.unknown_cell = address
     return details
 
 
-def _stored_cells(sheet: Any) -> Iterator[Any]:
-    from openpyxl.cell.read_only import EMPTY_CELL
+def _filled_cells(archive: zipfile.ZipFile, name: str) -> Iterator[tuple[str, int, int, ElementTree.Element]]:
+    """The address, row, column (both from 1) and XML element of each cell that has content."""
+    with archive.open(_sheet_member(archive, name)) as file:
+        for _, element in ElementTree.iterparse(file):
+            if element.tag.endswith("}row"):
+                element.clear()
+            elif (
+                element.tag.endswith("}c") and len(element) and (found := _CELL_ADDRESS.fullmatch(element.get("r", "")))
+            ):
+                column = 0
+                for letter in found[1]:
+                    column = 26 * column + ord(letter) - ord("A") + 1
+                yield found[0], int(found[2]), column, element
 
-    sheet.reset_dimensions()  # the size that a sheet declares is often wrong
-    return (cell for row in sheet.iter_rows() for cell in row if cell is not EMPTY_CELL)
+
+def _is_unknown(cell: ElementTree.Element) -> bool:
+    """Whether a cell holds an error, or a formula with no saved result. One of type "str" may give empty text."""
+    has_formula = cell[0].tag.endswith("}f")
+    return cell.get("t") == "e" or (has_formula and cell.get("t") != "str" and not cell.findtext("{*}v"))
 
 
-def _is_unknown(result: Any) -> bool:
-    """Whether a saved result is an error or is missing. A formula whose result is empty text has the type "str"."""
-    return bool(result.data_type == "e" or (result.value is None and result.data_type != "str"))
+def _sheet_member(archive: zipfile.ZipFile, name: str) -> str:
+    """The path of a sheet's XML within the archive."""
+    sheets = ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet")
+    ids = {sheet.get("name"): value for sheet in sheets for key, value in sheet.items() if key.endswith("}id")}
+    links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+    target = {link.get("Id"): link.get("Target", "") for link in links}[ids[name]]
+    return target[1:] if target.startswith("/") else f"xl/{target}"
+
+
+def _number_formats(archive: zipfile.ZipFile) -> dict[str, str]:
+    """The number format of each cell style, by the style's index."""
+    if "xl/styles.xml" not in archive.namelist():
+        return {}
+    styles = ElementTree.fromstring(archive.read("xl/styles.xml"))
+    custom = {each.get("numFmtId", ""): each.get("formatCode", "") for each in styles.iterfind("{*}numFmts/{*}numFmt")}
+    formats = _BUILT_IN_FORMATS | custom
+    cell_styles = styles.iterfind("{*}cellXfs/{*}xf")
+    return {str(index): formats.get(style.get("numFmtId", ""), "") for index, style in enumerate(cell_styles)}
 
 
 def _as_shown(value: object, number_format: str) -> str:

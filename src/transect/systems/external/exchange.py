@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from transect.files.text import decode
+from transect.files.encoding import decode_received
 from transect.records import Answer, Question
 
 MAX_REPLY_BYTES = 16 << 20
@@ -24,7 +24,7 @@ def task_fields(question: Question, repeat: int) -> dict[str, Any]:
 
 def read_reply(reply: object, question: Question, repeat: int) -> Answer:
     """A reply is the answer's text, or JSON: that text, or an object with `response` and optionally its trace."""
-    value = reply = decode(reply, "utf-8") if isinstance(reply, bytes) else reply
+    value = reply = decode_received(reply) if isinstance(reply, bytes) else reply
     if isinstance(reply, str) and reply.lstrip().startswith(("{", '"')):
         with suppress(ValueError, RecursionError):
             value = json.loads(reply)
