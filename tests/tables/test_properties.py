@@ -113,7 +113,7 @@ def test_a_reasoning_tag_in_a_cell_is_text(cell):
     assert find_tables(to_markdown(("h",), [(cell,), ("b",)])) == [(("h",), ((cell,), ("b",)))]
 
 
-@pytest.mark.parametrize("size", [5, 16])
+@pytest.mark.parametrize("size", [5, 16])  # the subset search, and scipy
 @given(rng=st.randoms(use_true_random=True))
 def test_pairing_finds_the_greatest_weight(size, rng):
     matrix = [[rng.choice((0, rng.randint(1, 9))) for _ in range(size)] for _ in range(size)]

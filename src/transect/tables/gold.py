@@ -126,8 +126,9 @@ class PreparedGold:
         if column not in self._value_indexes:
             by_text = defaultdict(list)
             for member in self.members:
-                for text in self._accepted_values(member, column):
-                    by_text[text].append(member)
+                by_text[self.rows[member][column]].append(member)
+                for alias in self.aliases.get((member, column), ()) if self.aliases else ():
+                    by_text[alias].append(member)
             index: dict[str, list[int]] = defaultdict(list)
             for text, members in by_text.items():
                 index[self.lookup_form(column, text)] += members

@@ -112,7 +112,7 @@ def _column_bound(sure: Sequence[CountedPair], unsure: Sequence[CountedPair], *,
     optional = list(map(counts, unsure))
 
     def bound(denominator: Callable[[_ColumnCounts], float]) -> float:
-        fractions = [(row.right, denominator(row)) for row in optional if denominator(row)]
+        fractions = [(row.right, total) for row in optional if (total := denominator(row))]
         return _extreme_ratio(fixed.right, denominator(fixed), fractions, highest=upper)
 
     return _PrecisionRecall(

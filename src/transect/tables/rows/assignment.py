@@ -5,13 +5,14 @@ from collections.abc import Iterable, Mapping
 Edge = tuple[int, int]  # a row on the left, and a row on the right
 
 _MAX_MATRIX_SIZE = 4_000_000  # a larger group keeps its greedy pairing
+_MAX_SUBSETS = 20_000  # up to here, trying every subset is quicker than importing scipy's solver
 
 
 def best_pairs(weights: Mapping[Edge, int]) -> list[Edge]:
     """Weights are positive. Ties are broken by the order of `weights`, never by the numbers of the rows.
 
-    Importing scipy's solver takes about 0.5 s, far longer than grading a typical answer. So it is used only for groups
-    whose greedy pairing is not provably the best: about 1 in 500 on public answers.
+    Only large, hard groups go to scipy. Importing its solver costs 0.2 to 0.5 s in each worker, against 10 ms for a
+    typical answer. It also breaks ties differently, which would change the verdicts of some judged answers.
     """
     pairs: list[Edge] = []
     for group in _connected_groups(weights):
@@ -20,6 +21,8 @@ def best_pairs(weights: Mapping[Edge, int]) -> list[Edge]:
         upper_bound = min(sum(lefts.values()), sum(rights.values()))
         if sum(group[pair] for pair in greedy) == upper_bound or len(lefts) * len(rights) > _MAX_MATRIX_SIZE:
             pairs += greedy
+        elif len(lefts) * 2 ** min(len(rights), 30) <= _MAX_SUBSETS:
+            pairs += _search_subsets(group, list(lefts))
         else:
             pairs += _solve(group, list(lefts), list(rights))
     return pairs
@@ -58,6 +61,20 @@ def _best_weight_by_row(weights: Mapping[Edge, int], side: int) -> dict[int, int
     for edge, weight in weights.items():
         best[edge[side]] = max(weight, best.get(edge[side], 0))
     return best
+
+
+def _search_subsets(weights: Mapping[Edge, int], lefts: list[int]) -> list[Edge]:
+    """Dynamic programming: for each set of right rows, keep the heaviest pairing that uses exactly those."""
+    best: dict[frozenset[int], tuple[int, tuple[Edge, ...]]] = {frozenset(): (0, ())}
+    for left in lefts:
+        options = [(right, weight) for (row, right), weight in weights.items() if row == left]
+        for used, (total, chosen) in list(best.items()):
+            for right, weight in options:
+                extended = used | {right}
+                if right not in used and (extended not in best or total + weight > best[extended][0]):
+                    best[extended] = total + weight, (*chosen, (left, right))
+    _, pairs = max(best.values(), key=lambda found: found[0])
+    return list(pairs)
 
 
 def _solve(weights: Mapping[Edge, int], lefts: list[int], rights: list[int]) -> list[Edge]:

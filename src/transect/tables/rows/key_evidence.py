@@ -81,6 +81,8 @@ class KeyEvidence:
         evidence: float,
     ) -> tuple[ValueVerdict, ...]:
         """The verdicts on the parts of a row's key against `gold_key`, revised."""
+        if len(self.gold.members) < _MIN_MEMBERS or not any(map(_is_revisable, verdicts)):
+            return verdicts
         gold_cells = self.gold.first_row(gold_key)
         pairs = [
             _PartPair(row, part, known_parts, gold_key[part], gold_cells[column], row.cells[column] or "", evidence)
@@ -95,7 +97,7 @@ class KeyEvidence:
         return tuple(revised)
 
     def _revise_part(self, pair: _PartPair, verdict: ValueVerdict) -> ValueVerdict:
-        if len(self.gold.members) < _MIN_MEMBERS or not _is_revisable(verdict):
+        if not _is_revisable(verdict):
             return verdict
         if verdict.status != "wrong":
             if verdict.rule in PARTIAL_MATCH_RULES and self._fits_several_members(pair):

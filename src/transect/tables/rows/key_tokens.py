@@ -6,6 +6,7 @@ Alone, "Elmbrook" may be a town. In a list of universities that has one Elmbrook
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from transect.cells import Lexicon
@@ -42,6 +43,7 @@ class TokenOverlap(NamedTuple):
 _NO_OVERLAP = TokenOverlap("", (), (), 0, 0)
 
 
+@lru_cache(maxsize=4096)
 def tokenise(text: str, lexicon: Lexicon) -> Tokens:
     """The tokens of a value's loose form. A long word loses an ending that does not change its meaning."""
     tokens, ending = _TOKEN.findall(text[:200]), _IGNORED_ENDING(lexicon)
