@@ -277,12 +277,13 @@ def test_a_prepared_gold_can_go_to_another_process():
     [
         POLLS.replace("North, 2022", "同上, 2022"),
         POLLS + "; 이하 생략, , ",
+        POLLS.replace("Choi", "없음"),
     ],
 )
 def test_the_golds_lexicon_decides_which_words_are_understood(reply):
     def success(*languages):
-        gold = PreparedGold(table(POLLS, key=2), EVALUATION, load_lexicon(*languages))
-        return grade_table(pickle.loads(pickle.dumps(gold)), markdown(reply)).metrics["success"]
+        gold = PreparedGold(table(POLLS.replace("Choi", "N/A"), key=2), EVALUATION, load_lexicon(*languages))
+        return grade_table(pickle.loads(pickle.dumps(gold)), markdown(reply.replace("Choi", "N/A"))).metrics["success"]
 
     assert (success("en"), success("en", "ko", "zh")) == (0, 1)
 

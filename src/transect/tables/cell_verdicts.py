@@ -15,6 +15,7 @@ from transect.tables.gold import PreparedGold
 Cells = tuple[str | None, ...]  # an answer's row under the gold's columns; None where it lacks the column
 Status = Literal["right", "wrong", "blank", "unscored"]
 
+# Not the comparator's full list of multipliers: a gold is seldom in dozens or hundreds without saying so.
 _MULTIPLIER = word_pattern(r"(?<=\d) ?(<tables.multiplier_words>\b|<tables.multiplier_characters>)", re.IGNORECASE)
 _TEXT_KINDS = ("name", "text", "enum", "list")
 _MIN_MULTIPLIER_CELLS = 3  # with the same multiplier, before it counts as the whole column's
@@ -122,7 +123,8 @@ class CellGrader:
         scored = filled = possibly_right = 0
         for column in self.gold.attributes:
             expected, answer = self.gold.rows[member][column], cells[column]
-            skip = self.gold.kind(column) in _TEXT_KINDS and answer and not is_blank(answer) and expected.strip()
+            is_text = self.gold.kind(column) in _TEXT_KINDS and expected.strip()
+            skip = is_text and answer and not is_blank(answer, self.gold.lexicon)
             status, sure, _, _, _ = _NOT_COMPARED if skip else self.verdict(member, column, answer)
             scored += status != "unscored"
             filled += status in ("right", "wrong")
@@ -150,7 +152,7 @@ class CellGrader:
     def _status(self, match: bool, answer: str) -> Status:
         if match:
             return "right"
-        return "blank" if is_blank(answer) else "wrong"
+        return "blank" if is_blank(answer, self.gold.lexicon) else "wrong"
 
     def _ruling(self, doubt: Doubt, *, sure: bool) -> Ruling | None:
         """The ruling that applies. A judge's settles only what is unsure; a person's overrides any rule."""
@@ -186,7 +188,7 @@ class CellGrader:
         """The multiplier that nearly all of the answer's column has, if the gold's column has none. Otherwise ""."""
         multiplier = _MULTIPLIER(self.gold.lexicon)
         texts = [(cells[column] or "")[:100] for cells in self._rows]
-        found = [multiplier.findall(text.lower()) for text in texts if text and not is_blank(text)]
+        found = [multiplier.findall(text.lower()) for text in texts if text and not is_blank(text, self.gold.lexicon)]
         counts = Counter(words[0] for words in found if len(words) == 1)
         if not counts or any(multiplier.search(row[column]) for row in self.gold.rows):
             return ""

@@ -253,7 +253,7 @@ class _ValueEvidence:
         if position not in self._samples:
             values = sorted({row[position] for row in self.table.rows if len(row[position]) <= MAX_CELL_CHARACTERS})
             step = len(values) // _SAMPLE_SIZE + 1
-            self._samples[position] = [value for value in values[::step] if not is_blank(value)]
+            self._samples[position] = [value for value in values[::step] if not is_blank(value, self.gold.lexicon)]
         return self._samples[position]
 
     def are_compatible(self, column: int, position: int) -> bool:
@@ -286,11 +286,12 @@ class _ValueEvidence:
         """The share of a column's values that are the gold's, row by row if rows are paired. Blanks do not count."""
         if not self._paired_rows:
             return self._share_in_gold(column, position)
+        lexicon = self.gold.lexicon
         pairs = [(self.gold.rows[member][column], row[position]) for member, row in self._paired_rows]
         agreed = [
             self._agrees(column, position, expected, answer)
             for expected, answer in pairs
-            if len(answer) <= MAX_CELL_CHARACTERS and not is_blank(answer) and not is_blank(expected)
+            if len(answer) <= MAX_CELL_CHARACTERS and not is_blank(answer, lexicon) and not is_blank(expected, lexicon)
         ]
         return sum(agreed) / len(agreed) if agreed else 0.0
 
@@ -306,7 +307,7 @@ class _ValueEvidence:
             return gold.normal[column](expected) == gold.normal[column](answer)
         if gold.lookup_form(column, expected) == gold.lookup_form(column, answer):
             return True
-        answer = with_unit(answer, self.table.header[position], gold.names[column])
+        answer = with_unit(answer, self.table.header[position], gold.names[column], gold.lexicon)
         return gold.comparators[column].compare(expected, answer).match
 
     def _share_in_gold(self, column: int, position: int) -> float:

@@ -42,7 +42,7 @@ class PreparedGold:
         self.attributes = tuple(column for column in self.columns_by_name if column not in self.key)
 
         self.comparators = tuple(
-            comparator(column, values, key=position in self.key, strict=not mode.lenient_cells)
+            comparator(column, values, key=position in self.key, strict=not mode.lenient_cells, lexicon=lexicon)
             for position, (column, values) in enumerate(zip(table.columns, zip(*self.rows, strict=True), strict=True))
         )
         # Each comparator's methods, cached: several answers to one task repeat most of their values.

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from transect.cells import bears, clean, is_blank
+from transect.cells import clean, contains_value, is_blank
 from transect.cells.lexicon import word_pattern
 from transect.tables.columns import count_named_columns, find_named_column
 from transect.tables.extract import RawTable
@@ -80,7 +80,7 @@ def _unpivot(gold: PreparedGold, table: RawTable) -> RawTable:
             for position in positions:
                 by_column = {down: row[side], across: header[position], attribute: row[position]}
                 cells = (by_column[0], by_column[1], by_column[2])
-                if not is_blank(row[position][:200]) or _is_member(gold, cells):
+                if not is_blank(row[position][:200], gold.lexicon) or _is_member(gold, cells):
                     long_rows.append(cells)
         return type(table)(gold.names, tuple(long_rows))
     return table
@@ -125,11 +125,12 @@ def _values_in_titles(gold: PreparedGold, column: int, titles: list[str]) -> lis
     if len(gold.members_by_value(column)) > _MAX_TITLE_VALUES:
         return []
     known = sorted({gold.rows[member][column] for member in gold.members})
+    definition = gold.table.columns[column]
     values, any_named = [], False
     for title in titles:
         text = clean(title).strip("# :：")
         equal = [value for value in known if gold.normal[column](value) == gold.normal[column](text)]
-        named = equal[:1] or [value for value in known if bears(text, value, gold.table.columns[column])]
+        named = equal[:1] or [value for value in known if contains_value(text, value, definition, gold.lexicon)]
         # A title that names no value is used as it is, so that its rows count as extra.
         values.append(named[0] if len(named) == 1 else text)
         any_named = any_named or len(named) == 1

@@ -179,7 +179,7 @@ def _complete_values(gold: PreparedGold, column: int, header: str, texts: list[s
         texts = _add_year(gold, column, _strip_list_numbers(gold, column, texts))
     name = gold.names[column]
     if header != name:
-        texts = [with_unit(text, header, name) if len(text) < 100 else text for text in texts]
+        texts = [with_unit(text, header, name, gold.lexicon) if len(text) < 100 else text for text in texts]
     return texts
 
 

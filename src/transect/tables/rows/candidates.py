@@ -31,7 +31,7 @@ def attribute_evidence(gold: PreparedGold, cells: Cells) -> dict[int, float]:
     evidence: dict[int, float] = defaultdict(float)
     for column in gold.attributes:
         text = cells[column]
-        if text and len(text) <= MAX_CELL_CHARACTERS and not is_blank(text):
+        if text and len(text) <= MAX_CELL_CHARACTERS and not is_blank(text, gold.lexicon):
             members = gold.members_by_value(column).get(gold.lookup_form(column, text), ())
             if len(members) <= _MAX_MEMBERS_WITH_VALUE:
                 for member in members:
