@@ -27,8 +27,8 @@ def transect(*arguments: object) -> tuple[float, float, float]:
     return time.perf_counter() - start, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024
 
 
-def multiply(results: Path, times: int, out: Path) -> None:
-    """The scored systems again under other names: as further repeats they would compress together."""
+def copy_systems(results: Path, times: int, out: Path) -> None:
+    """Copy each scored system under new names. Copies added as repeats would compress together, and look too small."""
     for system in find_systems(results):
         for copy in range(times):
             name = f"{system.name}-{copy}"
@@ -36,26 +36,27 @@ def multiply(results: Path, times: int, out: Path) -> None:
             write_scoring(out / name, system.scoring.replace(system=name))
 
 
-def measure(name: str, folder: Path, detail: str) -> None:
+def measure(name: str, folder: Path, task_selector: str) -> None:
+    """Write a report and click through to one task, whose view is ready once `task_selector` matches."""
     seconds, cpu, memory = transect("report", folder)
     path = folder / "report.html"
     problems: list[str] = []
     with launched() as browser:
         page = watched(browser, problems)
-        meter = page.context.new_cdp_session(page)
-        meter.send("Performance.enable", {"timeDomain": "threadTicks"})
+        devtools = page.context.new_cdp_session(page)
+        devtools.send("Performance.enable", {"timeDomain": "threadTicks"})
         steps = [
             (lambda: page.goto(path.as_uri()), ".leaderboard"),
             (lambda: page.click('nav a[data-view="tasks"]'), ".tasks"),
-            (lambda: page.locator(".tasks tbody th a").first.click(), detail),
+            (lambda: page.locator(".tasks tbody th a").first.click(), task_selector),
         ]
         waits = []
-        for act, part in steps:
+        for action, selector in steps:
             start = time.perf_counter()
-            act()
-            page.locator(part).first.wait_for()
+            action()
+            page.locator(selector).first.wait_for()
             waits.append(time.perf_counter() - start)
-        busy = next(m["value"] for m in meter.send("Performance.getMetrics")["metrics"] if m["name"] == "ThreadTime")
+        busy = next(m["value"] for m in devtools.send("Performance.getMetrics")["metrics"] if m["name"] == "ThreadTime")
         cut = "leaves out" in page.locator("#overview").text_content()
     print(
         f"{name}: {path.stat().st_size / 1e6:.1f} MB ({'some' if cut else 'no'} detail left out), "
@@ -78,7 +79,7 @@ def main() -> None:
         measure("Both Search-R1 runs, 1,600 answers", folder / "wide", ".diff")
         transect("score", data / "draco", *reports, *verdicts, "--out", folder / "deep")
         measure("DRACO, 17 systems, 4 with reports", folder / "deep", ".criterion")
-        multiply(folder / "wide", 10, folder / "tenfold")
+        copy_systems(folder / "wide", 10, folder / "tenfold")
         measure("Ten times the answers, as 20 systems", folder / "tenfold", ".diff")
 
 

@@ -2,8 +2,8 @@ import shutil
 
 import pytest
 
-from tests.report.folders import BENCHMARK, answers, pair, score, verdicts
-from transect.records import Answer, Benchmark, CellNote, Column, Criterion, Rubric, Source, Step, Table, Task
+from tests.report.folders import BENCHMARK, answers, pair, regrade, score, verdicts
+from transect.records import Answer, Benchmark, CellNote, Column, Criterion, Rubric, Source, Step, Table, Task, Verdict
 from transect.report.html import write_report
 from transect.tables.render import to_markdown
 
@@ -20,7 +20,9 @@ def test_from_the_leaderboard_to_a_cell_and_its_trace(results, visit):
     page = visit(results / "report.html")
     page.locator(".leaderboard").first.get_by_role("link", name="hasty").click()
     page.get_by_role("link", name="towns-2", exact=True).click()
-    expect(page.locator(".diff tbody th")).to_have_text(["✕ flawed"] * 2 + ["✓ right"] * 3 + ["− missing", "+ extra"])
+    expect(page.locator(".diff tbody th")).to_have_text(
+        ["✕ has errors"] * 2 + ["✓ right"] * 3 + ["− missing", "+ extra"]
+    )
     page.locator(".diff td").first.focus()
     page.keyboard.press("ArrowRight")
     for text in ("wrong", "1102", "1999", "Rule", "retrieved but misread", "SOURCEQUOTE"):
@@ -44,7 +46,7 @@ def test_search_filters_and_sorting_live_in_the_address(results, visit):
     expect(page.locator(".snippet bdi")).to_have_attribute("lang", "ko")
     page.get_by_label("Search tasks").fill("")
     page.get_by_label("Category").select_option("places")
-    page.get_by_label("Outcome").select_option("Used the whole budget")
+    page.get_by_label("Outcome").select_option("Reached the iteration limit")
     for _ in range(2):
         page.get_by_role("button", name="Task").click()
     shared = visit(results / "report.html", page.url[page.url.index("#") :])
@@ -59,7 +61,7 @@ def test_search_filters_and_sorting_live_in_the_address(results, visit):
 def test_two_systems_side_by_side(results, visit):
     page = visit(results / "report.html")
     page.get_by_role("link", name="Compare").click()
-    expect(page.locator("#explorer .lede")).to_contain_text("careful minus hasty is +50.0 points")
+    expect(page.locator("#explorer .evidence")).to_contain_text("careful minus hasty is +50.0 points")
     expect(page.locator(".gaps")).to_contain_text("careful higher on 12 tasks")
     page.get_by_label("Group").select_option("Deep tasks")
     page.get_by_role("link", name="essay-0").click()
@@ -68,7 +70,27 @@ def test_two_systems_side_by_side(results, visit):
     page.locator(".quote").first.click()
     assert "".join(page.locator("mark.current").all_inner_texts()) == "Moon pulls the oceans"
     page.get_by_role("button", name="they differ 2").click()
-    expect(page.locator(".criterion .tag")).to_have_text(["✕ not met", "✓ met", "! fault made", "✓ fault avoided"])
+    expect(page.locator(".criterion .tag")).to_have_text(
+        ["✕ not met", "✓ met", "! negative, met", "✓ negative, not met"]
+    )
+
+
+def test_a_persons_verdict_overrides_the_judges_in_every_view(results, tmp_path, visit):
+    def cleared(grade):
+        person = Verdict(task_id=grade.task_id, criterion_id="critid-myth", met=False, judge="reviewer", person=True)
+        return grade.replace(verdicts=(*grade.verdicts, person)) if grade.task_id == "essay-0" else grade
+
+    folder = shutil.copytree(results, tmp_path / "copy")
+    regrade(folder / "hasty", cleared)
+    page = visit(write_report(folder))
+    expect(page.locator(".negative-criteria tbody tr")).to_have_count(1)
+    page.locator(".negative-criteria a").click()
+    expect(page.locator("h1.task")).to_have_text("essay-1")
+    expect(page.locator(".criterion .tag")).to_have_text(["! negative, met"])
+    page.get_by_role("link", name="Previous").click()
+    expect(page.locator(".criterion", has_text="the wind")).to_contain_text("✓ negative, not met decided by reviewer")
+    page.evaluate("location.hash = '/tasks?board=deep&system=hasty&outcome=negative'")
+    expect(page.locator(".tasks tbody th a")).to_have_text(["essay-1"])
 
 
 def test_a_narrow_dark_page_fits_and_the_overview_needs_no_script(results, visit):
@@ -155,7 +177,7 @@ def test_hostile_text_stays_text_everywhere(tmp_path, visit):
         )
         assert page.evaluate("window.hit") is None
 
-    inert(".masthead")
+    inert(".report-title")
     page.get_by_role("link", name="Compare").click()
     inert(".tasks")
     page.locator(".tasks tbody th a", has_text="script").click()

@@ -2,7 +2,7 @@ import pytest
 
 from tests.standins.browser import watched
 from transect.page.shell import page
-from transect.report.labels import percent
+from transect.report.formatting import percent
 
 SHAPES = {
     "# A\ntext **b** *c* `d`": "<h3>A</h3><p>text <strong>b</strong> <em>c</em> <code>d</code></p>",

@@ -7,9 +7,10 @@ from tests.report.folders import BENCHMARK, answers, noise, pair, regrade, score
 from tests.standins.browser import whole_source
 from transect.audit.findings import Exhibit, Finding, Section, basis_of, save_sections
 from transect.records import Answer, Benchmark, Estimate, Usage
-from transect.report import detail
-from transect.report.charts import Point, frontier
+from transect.report import explorer_data
+from transect.report.charts import ScatterPoint, pareto_frontier
 from transect.report.html import write_report
+from transect.score.tally import Tally
 
 PRIVATE = (
     "GOLDCODE", "Alderney", "SOURCEQUOTE", "PROMPTTEXT", "METASECRET", "CRITERIONTEXT", "critid-", "ANSWERTEXT",
@@ -68,21 +69,21 @@ def test_each_analysis_has_its_numbers(results):
     assert rows(found["Blank against wrong"])[1].endswith("80.0 96 10.0 12 10.0 12")
     assert rows(found["The first stage that failed"])[1].endswith("100.0 12 0.0 0")
     assert "never retrieved" in words(found["Why cells were lost"]).lower()
-    assert " 25.0 " in rows(found["Running out of budget"])[0]
+    assert " 25.0 " in rows(found["Reaching the iteration limit"])[0]
     assert rows(found["Row-F1 against cost"])[1].startswith("2 hasty 0.0500 50.0")
     assert rows(found["Row-F1 by category"])[0].startswith("history 4 tasks 100.0")
     assert "cannot be told apart" in words(found["Row-F1 by tier"])
     assert rows(found["Citations"])[0].endswith("50.0 2 50.0 2")
-    assert rows(found["The costliest faults"]) == ["CRITERIONTEXT Blames the wind −5 hasty"] * 2
+    assert rows(found["The costliest negative criteria"]) == ["CRITERIONTEXT Blames the wind −5 hasty"] * 2
     assert rows(found["The funnel of coast"]) == ["drafted 40 0 2", "verified 12 28 0"]
-    assert {"Score by axis", "Faults made", "Cells right, by kind", "Row-F1 against tool calls"} <= set(found)
-    assert not {"The judge's lift", "Score by judge", "Row-F1 by set size", "Best of several tries"} & set(found)
+    assert {"Score by axis", "Negative criteria met", "Cells right, by kind", "Row-F1 against tool calls"} <= set(found)
+    assert not {"The judge's effect", "Score by judge", "Row-F1 by set size", "Best of the repeats"} & set(found)
 
 
 def test_the_frontier_keeps_only_unbeaten_points():
     given = {"cheap": (1, 0.2), "twin": (1, 0.2), "wasteful": (5, 0.5), "good": (3, 0.5), "poor": (2, 0.1)}
-    points = [Point(0, name, x, Estimate(value=y)) for name, (x, y) in given.items()]
-    assert [point.name for point in frontier(points)] == ["cheap", "twin", "good"]
+    points = [ScatterPoint(0, name, x, Estimate(value=y)) for name, (x, y) in given.items()]
+    assert [point.name for point in pareto_frontier(points)] == ["cheap", "twin", "good"]
 
 
 def test_an_unknown_cost_is_not_a_low_one(results, tmp_path):
@@ -111,12 +112,12 @@ def test_neither_skipping_nor_repeating_tasks_moves_a_systems_cost(tmp_path):
     assert "on the 6 tasks" in words(cost)
 
 
-def test_the_judges_lift(results, tmp_path):
+def test_the_judges_effect(results, tmp_path):
     folder = shutil.copytree(results, tmp_path / "copy")
     regrade(
         folder / "hasty", lambda grade: grade.replace(rule_metrics={"row_f1": 0.4}) if grade.kind == "wide" else grade
     )
-    [row] = rows(figures(read(folder))["The judge's lift"])
+    [row] = rows(figures(read(folder))["The judge's effect"])
     assert row.startswith("hasty 40.0") and "+10.0" in row
 
 
@@ -137,7 +138,7 @@ def test_scores_come_first_and_the_top_says_what_is_incomplete_below(tmp_path):
     assert words(page.css_first("#overview > .notice")).startswith("Incomplete further down Wide tasks")
 
 
-def test_among_several_systems_each_remark_and_signature_names_its_own(tmp_path):
+def test_among_several_systems_each_warning_and_signature_names_its_own(tmp_path):
     crashed = [Answer(task_id=answer.task_id, response="", stop="crash") for answer in answers(True, 0, 0)][:12]
     nearly = crashed[:1] + list(answers(False, 0, 0))[1:12]
     systems = {"careful": pair()["careful"], "nearly": (nearly, ()), "broken": (crashed, ())}
@@ -194,7 +195,7 @@ def test_systems_under_different_judges_are_not_ranked_together(tmp_path):
 def test_several_judges_are_shown_apart(tmp_path):
     page = read(score(tmp_path, {"one": ((), [*verdicts(False, "kind"), *verdicts(True, "stern")])}))
     assert [row.split()[:2] for row in rows(figures(page)["Score by judge"])] == [["kind", "100.0"], ["stern", "25.0"]]
-    assert rows(figures(page)["Faults made"])[0].startswith("All faults 50.0")
+    assert rows(figures(page)["Negative criteria met"])[0].startswith("All axes 50.0")
 
 
 def audited(results, tmp_path):
@@ -240,8 +241,8 @@ def test_a_large_run_is_cut_to_size_and_says_so(tmp_path, monkeypatch):
         for i, answer in enumerate(answers(True, 0, 0))
     ]
     folder = score(tmp_path, {"long": (long[:12], ())})
-    monkeypatch.setitem(detail.ROOM, "reply", 600_000)
-    monkeypatch.setattr(detail, "MOST_TASKS", 10)
+    monkeypatch.setitem(explorer_data.MAX_BYTES, "reply", 600_000)
+    monkeypatch.setattr(explorer_data, "MAX_TASKS", 10)
     page = read(folder)
     assert (folder / "report.html").stat().st_size < 800_000
     note = words(page.css_first("#overview > .note"))
@@ -254,8 +255,20 @@ def test_systems_without_answers_take_no_room_from_those_with(tmp_path, monkeypa
     long = [answer.replace(response=noise(250_000, i)) for i, answer in enumerate(answers(False, 0, 0))][12:]
     others = {f"other-{i}": ((), verdicts(True)) for i in range(3)}
     folder = score(tmp_path, {"best": (long, verdicts(False))} | others)
-    monkeypatch.setitem(detail.ROOM, "reply", 800_000)
+    monkeypatch.setitem(explorer_data.MAX_BYTES, "reply", 800_000)
     assert "leaves out" not in words(read(folder).css_first("main"))
+
+
+def test_each_systems_grades_are_tallied_once(results, tmp_path, monkeypatch):
+    tallied, original = [], Tally.__init__
+
+    def counting(tally, system):
+        tallied.append(system.name)
+        original(tally, system)
+
+    monkeypatch.setattr(Tally, "__init__", counting)
+    write_report(results, out=tmp_path / "report.html")
+    assert sorted(tallied) == ["careful", "hasty"]
 
 
 def test_the_same_results_give_the_same_bytes(results, tmp_path):

@@ -1,1 +1,6 @@
-"""What every self-contained page shares: its shell, safe markup, embedded data, styles and script helpers."""
+"""What the report and the review pages share. Each of those is one HTML file that works offline.
+
+Start at `shell.page`, which assembles a page. `markup` builds HTML with all text escaped, and `data` embeds JSON.
+Every page also gets base.css, and three scripts: dom.js builds elements, data.js reads the embedded JSON, and
+markdown.js renders a reply.
+"""

@@ -1,24 +1,25 @@
-// Reads what packing.py embedded.
+// Reads what data.py embedded.
 
-const unpacked = new Map();
+const MAX_DECODED = 24;
+const decodedData = new Map();
 
-/** The value embedded under a name. Only the latest few stay decoded. */
-function unpack(name) {
-  const value = unpacked.get(name) ?? inflate(document.getElementById(`data-${name}`).textContent);
-  unpacked.delete(name);
-  unpacked.set(name, value);
-  if (unpacked.size > 24) unpacked.delete(unpacked.keys().next().value);
+/** The value embedded under a name. Only the most recently used values stay in memory. */
+function loadData(name) {
+  const value = decodedData.get(name) ?? decodeData(document.getElementById(`data-${name}`).textContent);
+  decodedData.delete(name);
+  decodedData.set(name, value);
+  if (decodedData.size > MAX_DECODED) decodedData.delete(decodedData.keys().next().value);
   return value;
 }
 
-/** One record of a Pack, or null when it was left out. */
-async function record(reference) {
+/** One record of an `EmbeddedRecords`, or null if it was left out. */
+async function loadRecord(reference) {
   if (!reference) return null;
   const [name, position] = reference.split(":");
-  return (await unpack(name))[Number(position)];
+  return (await loadData(name))[Number(position)];
 }
 
-async function inflate(base64) {
+async function decodeData(base64) {
   const text = atob(base64);
   const bytes = new Uint8Array(text.length);
   for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);

@@ -25,12 +25,12 @@ function fill(node, ...children) {
   return node;
 }
 
-/** A field of decoded JSON whose name a user chose, and so may be "constructor". */
-function own(object, key) {
+/** A field whose name a user chose. Inherited fields, such as "constructor", do not count. */
+function ownField(object, key) {
   return object && Object.hasOwn(object, key) ? object[key] : undefined;
 }
 
-/** The language that picks a text's font. Han characters alone take the hint, since three languages share them. */
+/** The language that picks a text's font. Han characters alone could be any of three, so `hint` decides. */
 function languageOf(text, hint = "") {
   const sample = text.slice(0, 2000);
   if (/[가-힣]/.test(sample)) return "ko";
@@ -39,23 +39,27 @@ function languageOf(text, hint = "") {
   return null;
 }
 
-/** A user's text, kept from reordering its neighbours and set in its own language's font. */
-function foreign(text, hint) {
+/** A user's text in its language's font, isolated so that right-to-left text cannot reorder its neighbours. */
+function userText(text, hint) {
   return el("bdi", { lang: languageOf(text, hint) }, text);
 }
 
-/** A link to a web page. Any other kind of address is only text. */
+/** A link to a web page. Any other kind of URL, such as javascript:, is shown as text. */
 function webLink(url, label = url) {
   if (!/^https?:\/\/[^\s]+$/i.test(url)) return el("span", label);
   return el("a", { href: url, title: url, target: "_blank", rel: "noopener noreferrer" }, label);
 }
 
+/** A fraction in percent, rounded as by `report.formatting.percent`. */
 function percent(value, signed = false) {
   if (value == null) return "–";
   const text = Math.abs(100 * value).toFixed(1);
-  return (Number(text) === 0 ? "" : value < 0 ? "−" : signed ? "+" : "") + text;
+  if (Number(text) === 0) return text;
+  if (value < 0) return `−${text}`;
+  return signed ? `+${text}` : text;
 }
 
+/** A number with its noun: "1 task", "1,200 tasks". */
 function count(n, noun, plural = `${noun}s`) {
   return `${n.toLocaleString("en")} ${n === 1 ? noun : plural}`;
 }

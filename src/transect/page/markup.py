@@ -5,19 +5,19 @@ from collections.abc import Iterable
 from html import escape
 from typing import TypeAlias
 
-_VOID = frozenset({"br", "input", "meta", "link"})
-_SCRIPTS = (("ko", re.compile("[가-힣]")), ("ja", re.compile("[ぁ-ヿ]")), ("zh", re.compile("[一-鿿]")))
+_VOID_ELEMENTS = frozenset({"br", "input", "meta", "link"})
+_LANGUAGE_PATTERNS = (("ko", re.compile("[가-힣]")), ("ja", re.compile("[ぁ-ヿ]")), ("zh", re.compile("[一-鿿]")))
 
 
 class Html(str):
-    """Markup that is safe as it stands."""
+    """Markup that needs no escaping."""
 
 
 Child: TypeAlias = str | Iterable["Child"] | None
 
 
 def join(*children: Child) -> Html:
-    """Children one after another. None is nothing, and a string that is not `Html` is text."""
+    """Concatenate children. None is skipped, and a string that is not `Html` is escaped."""
     parts = []
     for child in children:
         if isinstance(child, Html):
@@ -34,11 +34,20 @@ def h(tag: str, *children: Child, **attributes: str | float | bool | None) -> Ht
     name, *classes = tag.split(".")
     text = f' class="{escape(" ".join(classes))}"' if classes else ""
     for key, value in attributes.items():
-        if value is not None and value is not False:
-            text += " " + key.rstrip("_").replace("_", "-") + ("" if value is True else f'="{escape(str(value))}"')
-    return Html(f"<{name}{text}>" + ("" if name in _VOID else f"{join(*children)}</{name}>"))
+        attribute = key.rstrip("_").replace("_", "-")
+        if value is True:
+            text += f" {attribute}"
+        elif value is not None and value is not False:
+            text += f' {attribute}="{escape(str(value))}"'
+    if name in _VOID_ELEMENTS:
+        return Html(f"<{name}{text}>")
+    return Html(f"<{name}{text}>{join(*children)}</{name}>")
 
 
-def foreign(text: str) -> Html:
-    """A user's text, kept from reordering its neighbours and marked with the language that picks its font."""
-    return h("bdi", text, lang=next((code for code, script in _SCRIPTS if script.search(text)), None))
+def user_text(text: str) -> Html:
+    """A user's text, isolated so that right-to-left text cannot reorder its neighbours. `lang` picks its font."""
+    language = next((code for code, pattern in _LANGUAGE_PATTERNS if pattern.search(text)), None)
+    return h("bdi", text, lang=language)
+
+
+foreign = user_text  # ALIAS

@@ -1,4 +1,4 @@
-"""One HTML file that holds all it needs and may load nothing."""
+"""A self-contained HTML page, whose Content Security Policy forbids loading anything else."""
 
 import base64
 import hashlib
@@ -22,13 +22,13 @@ def asset(package: str, name: str) -> str:
 def page(
     title: str, main: Child, *, nav: Child = None, data: Child = None, styles: Sequence[str], scripts: Sequence[str]
 ) -> str:
-    """A whole page. `styles` and `scripts` are source texts, which follow the shared ones in one scope."""
+    """A whole page. `styles` and `scripts` are source texts, which come after the shared ones and see their names."""
     style = "\n".join([asset(__package__, "base.css"), *styles])
     shared = [asset(__package__, name) for name in ("dom.js", "data.js", "markdown.js")]
     script = "\n".join(['"use strict";{', *shared, *scripts, "}"])
-    # Only these two exact texts may run, so even markup that slipped in could neither act nor fetch.
+    # The policy allows only this exact script and style sheet, so even injected markup could not run or fetch.
     policy = (
-        f"default-src 'none'; script-src {_fingerprint(script)}; style-src {_fingerprint(style)}; "
+        f"default-src 'none'; script-src {_csp_hash(script)}; style-src {_csp_hash(style)}; "
         "img-src data:; base-uri 'none'; form-action 'none'"
     )
     head = h(
@@ -45,10 +45,10 @@ def page(
         h("style", Html(style)),
     )
     theme = h("button.theme.scripted", "◐", type="button", id="theme", aria_label="Switch between light and dark")
-    bar = h("header.top", h("div", h("span.brand", _LOGO, h("span", "Transect")), nav, theme))
-    body = h("body", bar, h("main", main), data, h("script", Html(script)))
+    header = h("header.top", h("div", h("span.brand", _LOGO, h("span", "Transect")), nav, theme))
+    body = h("body", header, h("main", main), data, h("script", Html(script)))
     return join(Html("<!doctype html>\n"), h("html", head, body, lang="en"), "\n")
 
 
-def _fingerprint(text: str) -> str:
+def _csp_hash(text: str) -> str:
     return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"

@@ -1,33 +1,38 @@
-"""A results folder as boards: systems that may stand side by side, on one kind of task."""
+"""A results folder as boards. A board is one leaderboard: systems that can be compared, on one kind of task."""
 
 import filecmp
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from urllib.parse import urlencode
 
-from transect.kinds import RANKING_METRIC, bearing_parts
+from transect.kinds import KINDS, facet_order, metric_kind, signature_parts
 from transect.records import Benchmark, CellVerdict, Estimate, Grade, Table, TaskKind
-from transect.report.labels import FACETS, natural_order
-from transect.score.leaderboard import Place, Standing, estimate, leaderboard
+from transect.report.formatting import FACETS
+from transect.score.leaderboard import Place, Ranking, Standing, estimate, leaderboard_of_tallies
 from transect.score.tally import Tally
 from transect.store.results import INPUTS, SavedSystem, find_systems
 
 
 @dataclass(frozen=True)
-class Entry:
-    """One system on one board."""
+class BoardEntry:
+    """One system on one board. `place` is None if it is in no ranking."""
 
     saved: SavedSystem
     standing: Standing
     tally: Tally
     kind: TaskKind
-    place: Place | None
+    place: Place | None = None
 
     @property
     def name(self) -> str:
         return self.standing.name
+
+    @property
+    def metric(self) -> str:
+        return KINDS[self.kind].ranking_metric
 
     @cached_property
     def asked(self) -> dict[str, dict[str, str]]:
@@ -35,141 +40,173 @@ class Entry:
         return {task: facets for task, facets in self.tally.scoring.facets.items() if facets.get("kind") == self.kind}
 
     @cached_property
+    def answered(self) -> list[str]:
+        """The tasks of this kind that have a grade or a failure."""
+        return [task for task in self.asked if task in self.tally.tasks]
+
+    @cached_property
     def scores(self) -> dict[str, float]:
-        return self.tally.scores(RANKING_METRIC[self.kind])
+        """The ranking metric of each graded task."""
+        return self.tally.scores(self.metric)
 
     @property
     def score(self) -> Estimate | None:
-        """What the leaderboard shows: on the common tasks when ranked, so that skipping hard ones cannot pay."""
-        return self.place.estimate if self.place else self.standing.metrics.get(RANKING_METRIC[self.kind])
+        """The score shown. If ranked, it is over the common tasks, so that skipping hard tasks cannot raise it."""
+        return self.place.estimate if self.place else self.standing.metrics.get(self.metric)
 
-    def over(self, tasks: Sequence[str]) -> Estimate | None:
+    def score_on(self, tasks: Sequence[str]) -> Estimate | None:
+        """The score over those of these tasks that are graded. None if none is."""
         values = [self.scores[task] for task in tasks if task in self.scores]
-        return estimate(RANKING_METRIC[self.kind], values) if values else None
+        return estimate(self.metric, values) if values else None
 
 
 @dataclass(frozen=True)
 class Board:
-    """The systems of one ranking in their order, or some that could not be ranked."""
+    """The systems of one ranking, best first, or else some systems that could not be ranked."""
 
     id: str
     title: str
     kind: TaskKind
-    entries: tuple[Entry, ...]
+    entries: tuple[BoardEntry, ...]
 
     @property
     def metric(self) -> str:
-        return RANKING_METRIC[self.kind]
+        return KINDS[self.kind].ranking_metric
 
     @property
     def ranked(self) -> bool:
         return len(self.entries) > 1 and self.entries[0].place is not None
 
-    def rank(self, entry: Entry) -> int:
-        """Equal scores share a rank."""
-        mine = entry.place.estimate.value if entry.place else 1.0
-        return 1 + sum(other.place.estimate.value > mine + 1e-12 for other in self.entries if other.place)
+    def rank(self, entry: BoardEntry) -> int:
+        """From 1. Equal scores share a rank."""
+        score = entry.place.estimate.value if entry.place else 1.0
+        return 1 + sum(other.place.estimate.value > score + 1e-12 for other in self.entries if other.place)
 
     @cached_property
     def tasks(self) -> dict[str, dict[str, str]]:
+        """The facets of each task that any of the systems was asked."""
         return {task: facets for entry in self.entries for task, facets in entry.asked.items()}
 
     @cached_property
-    def common(self) -> list[str]:
+    def common_tasks(self) -> list[str]:
+        """The tasks that every system has a grade for. The ranking is over these."""
         return [task for task in self.tasks if all(task in entry.scores for entry in self.entries)]
 
     @property
+    def incomplete(self) -> bool:
+        """Whether some system lacks a grade for some task."""
+        return len(self.common_tasks) < len(self.tasks)
+
+    @property
     def uneven(self) -> bool:
-        """Whether some system has a grade for more than the common tasks."""
-        return any(len(entry.scores) > len(self.common) for entry in self.entries)
+        """Whether some system has grades for more than the common tasks."""
+        return any(len(entry.scores) > len(self.common_tasks) for entry in self.entries)
 
     @property
     def signatures(self) -> dict[str, str]:
-        """Each signature with its label, which names its systems when there are several."""
-        owners: dict[str, list[str]] = defaultdict(list)
+        """Each signature with its caption, which names its systems if there are several signatures."""
+        systems: dict[str, list[str]] = defaultdict(list)
         for entry in self.entries:
-            owners[entry.standing.signature].append(entry.name)
-        several = len(owners) > 1
-        return {text: f"Signature of {', '.join(names)}" if several else "Signature" for text, names in owners.items()}
+            systems[entry.standing.signature].append(entry.name)
+        several = len(systems) > 1
+        return {text: f"Signature of {', '.join(names)}" if several else "Signature" for text, names in systems.items()}
 
     @cached_property
     def facets(self) -> dict[str, list[str]]:
-        """The values of each field that divides the tasks."""
-        found = {name: {facets.get(name, "") for facets in self.tasks.values()} for name in FACETS}
-        return {name: sorted(values - {""}, key=natural_order) for name, values in found.items() if len(values) > 1}
+        """The values of each facet in which the tasks differ."""
+        values = {name: {facets.get(name, "") for facets in self.tasks.values()} for name in FACETS}
+        return {name: sorted(found - {""}, key=facet_order) for name, found in values.items() if len(found) > 1}
+
+    def metrics_starting_with(self, prefix: str) -> list[str]:
+        """The metrics of this kind of task that any system has, such as those that start with "axis:"."""
+        names = dict.fromkeys(name for entry in self.entries for name in entry.standing.metrics)
+        return [name for name in names if name.startswith(prefix) and metric_kind(name) == self.kind]
 
     @cached_property
     def benchmark(self) -> Benchmark | None:
-        """None when any of the systems was scored against a sealed copy."""
+        """None if any of the systems was scored against a sealed copy."""
         sealed = any(entry.saved.scoring.sealed for entry in self.entries)
         return None if sealed else self.entries[0].saved.benchmark()
 
-    def grades(self, entry: Entry) -> Iterator[Grade]:
-        """A system's grades, numbering rows as the board's benchmark does: its own copy may order them otherwise."""
-        first, mine = (one.saved.folder / INPUTS / "tasks.jsonl" for one in (self.entries[0], entry))
-        own = entry.saved.benchmark() if self.benchmark and not filecmp.cmp(first, mine, shallow=False) else None
+    def grades(self, entry: BoardEntry) -> Iterator[Grade]:
+        """A system's grades, with gold rows numbered as in the board's benchmark. Its own copy's order may differ."""
+        boards_file, own_file = (one.saved.folder / INPUTS / "tasks.jsonl" for one in (self.entries[0], entry))
+        differs = self.benchmark and not filecmp.cmp(boards_file, own_file, shallow=False)
+        own_benchmark = entry.saved.benchmark() if differs else None
         for grade in entry.saved.grades():
             if grade.task_id in entry.asked:
-                yield _renumbered(grade, own, self.benchmark) if own and self.benchmark else grade
+                yield (
+                    _renumber_rows(grade, own_benchmark, self.benchmark) if own_benchmark and self.benchmark else grade
+                )
+
+    def link(self, view: str, **state: str) -> str:
+        """The URL fragment of one of the explorer's views of this board. assets/routes.js reads it."""
+        return f"#/{view}?{urlencode({'board': self.id, **state})}"
 
 
 @dataclass(frozen=True)
-class Results:
+class ReportResults:
+    """All of a results folder. `notes` say why some systems cannot be compared."""
+
     title: str
     boards: tuple[Board, ...]
     notes: tuple[str, ...]
     sealed: bool
 
 
-def read_results(folder: Path) -> Results:
+def read_results(folder: Path) -> ReportResults:
+    """Read a results folder into boards, with those that have scores first."""
     systems = find_systems(folder)
-    summary = leaderboard(systems)
-    standings = {standing.name: standing for standing in summary.systems}
-    saved = {system.name: system for system in systems}
-    tallies = {name: Tally(system) for name, system in saved.items()}
-
-    def entry(name: str, kind: TaskKind, place: Place | None = None) -> Entry:
-        return Entry(saved[name], standings[name], tallies[name], kind, place)
-
-    boards = []
-    for kind in RANKING_METRIC:
-        rankings = [ranking for ranking in summary.rankings if ranking.kind == kind]
-        groups = [[entry(place.name, kind, place) for place in ranking.places] for ranking in rankings]
-        ranked = {member.name for group in groups for member in group}
-        # Those with scores but no task in common stand alone; those with no score can share a board.
-        rest: dict[tuple[str, str], list[Entry]] = defaultdict(list)
-        for one in (entry(name, kind) for name in saved if name not in ranked):
-            if one.asked:
-                rest[one.saved.scoring.signature.benchmark, one.name if one.scores else ""].append(one)
-        for number, group in enumerate([*groups, *rest.values()], 1):
-            title = f"{kind.capitalize()} tasks{_distinction(group, groups)}"
-            boards.append(Board(kind if number == 1 else f"{kind}{number}", title, kind, tuple(group)))
-    return Results(
+    tallies = [Tally(system) for system in systems]
+    leaderboard = leaderboard_of_tallies(tallies)
+    standings = {standing.name: standing for standing in leaderboard.systems}
+    boards: list[Board] = []
+    for kind in KINDS:
+        entries = {
+            system.name: BoardEntry(system, standings[system.name], tally, kind)
+            for system, tally in zip(systems, tallies, strict=True)
+        }
+        boards += _boards(kind, entries, [ranking for ranking in leaderboard.rankings if ranking.kind == kind])
+    return ReportResults(
         title=", ".join(dict.fromkeys(system.scoring.benchmark for system in systems)),
-        boards=tuple(sorted(boards, key=lambda board: not board.entries[0].scores)),  # those with scores first
-        notes=summary.notes,
+        boards=tuple(sorted(boards, key=lambda board: not board.entries[0].scores)),
+        notes=leaderboard.notes,
         sealed=any(system.scoring.sealed for system in systems),
     )
 
 
-def _renumbered(grade: Grade, old: Benchmark, new: Benchmark) -> Grade:
-    before, after = (benchmark.by_id[grade.task_id].gold for benchmark in (old, new))
-    if not (isinstance(before, Table) and isinstance(after, Table)):
-        return grade
-    places = {row: number for number, row in enumerate(after.rows)}
-    moved = [places[row] for row in before.rows]
-    cells = tuple(cell.replace(row=moved[cell.row]) for cell in grade.verdicts if isinstance(cell, CellVerdict))
-    return grade.replace(verdicts=cells, missing_rows=tuple(sorted(moved[row] for row in grade.missing_rows)))
+def _boards(kind: TaskKind, entries: Mapping[str, BoardEntry], rankings: Sequence[Ranking]) -> Iterator[Board]:
+    """A board for each ranking, and then boards for the systems that are in none."""
+    ranked = [[replace(entries[place.name], place=place) for place in ranking.places] for ranking in rankings]
+    ranked_names = {entry.name for group in ranked for entry in group}
+    # An unranked system that has scores gets a board to itself. Those with no score share one for each benchmark.
+    unranked: dict[tuple[str, str], list[BoardEntry]] = defaultdict(list)
+    for entry in entries.values():
+        if entry.name not in ranked_names and entry.asked:
+            unranked[entry.saved.scoring.signature.benchmark, entry.name if entry.scores else ""].append(entry)
+    for number, group in enumerate([*ranked, *unranked.values()], 1):
+        title = f"{kind.capitalize()} tasks{_title_suffix(group, ranked)}"
+        yield Board(kind if number == 1 else f"{kind}{number}", title, kind, tuple(group))
 
 
-def _distinction(group: Sequence[Entry], ranked: Sequence[Sequence[Entry]]) -> str:
-    """What sets a group apart from the others of its kind, as the end of its title."""
+def _title_suffix(group: Sequence[BoardEntry], ranked: Sequence[Sequence[BoardEntry]]) -> str:
+    """How a group differs from the ranked groups of its kind, such as by its judge. Empty if it is the only one."""
     if group[0].place is None:
         return f": {group[0].name}{' and others' if len(group) > 1 else ''}, not ranked"
-    mine, *others = (bearing_parts(one[0].saved.scoring.signature, one[0].kind) for one in (group, *ranked))
-    names = dict.fromkeys(name for other in others for name in mine | other if mine.get(name) != other.get(name))
-    parts = {name: f"{name} {mine.get(name, 'none')}" for name in names}
+    own, *others = (signature_parts(one[0].saved.scoring.signature, one[0].kind) for one in (group, *ranked))
+    differing = dict.fromkeys(name for other in others for name in own | other if own.get(name) != other.get(name))
+    parts = {name: f"{name} {own.get(name, 'none')}" for name in differing}
     if "bench" in parts:
         scoring = group[0].saved.scoring
-        parts["bench"] = f"{scoring.benchmark}, version {scoring.benchmark_version} ({mine['bench']})"
+        parts["bench"] = f"{scoring.benchmark}, version {scoring.benchmark_version} ({own['bench']})"
     return ": " + ", ".join(parts.values()) if parts else ""
+
+
+def _renumber_rows(grade: Grade, old: Benchmark, new: Benchmark) -> Grade:
+    old_gold, new_gold = (benchmark.by_id[grade.task_id].gold for benchmark in (old, new))
+    if not (isinstance(old_gold, Table) and isinstance(new_gold, Table)):
+        return grade
+    number_of = {row: number for number, row in enumerate(new_gold.rows)}
+    new_numbers = [number_of[row] for row in old_gold.rows]
+    cells = tuple(cell.replace(row=new_numbers[cell.row]) for cell in grade.verdicts if isinstance(cell, CellVerdict))
+    return grade.replace(verdicts=cells, missing_rows=tuple(sorted(new_numbers[row] for row in grade.missing_rows)))

@@ -2,138 +2,146 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from itertools import zip_longest
 
-from transect.display import count
-from transect.page.markup import Child, Html, foreign, h, join
-from transect.report.analyses import link
-from transect.report.boards import Board, Entry, Results
-from transect.report.charts import axis, bar, number, reach
-from transect.report.conclusion import caveats, conclude, gaps
-from transect.report.labels import BESIDE, metric_name, p_value, percent
+from transect.display import count, p_value
+from transect.kinds import KINDS, metric_title
+from transect.page.markup import Child, Html, h, join, user_text
+from transect.report.boards import Board, BoardEntry, ReportResults
+from transect.report.charts import axis, axis_end, bar, number
+from transect.report.conclusion import caveats, conclude, missing_work
+from transect.report.formatting import percent
 
-# Sections of figures by title, under the title of the board that they are about.
+# Figures, by the title of their board ("" if they are about none) and then by the title of their section.
 Sections = Mapping[str, Mapping[str, Sequence[Html]]]
 
+_MAX_NOTICE_LINES = 5
+_METHOD = (
+    "Scores are percentages. Ranges and lines are 95% intervals over tasks; repeats are averaged within a task "
+    "first. Systems are compared task by task, with a paired sign-flip test. Gaps are taken before rounding."
+)
 
-def overview(results: Results, sections: Sections, omitted: Sequence[str], *, gold: bool) -> Html:
+
+def overview(results: ReportResults, sections: Sections, omitted: Sequence[str], *, gold: bool) -> Html:
+    """The report's first view. `omitted` says what the file leaves out."""
+    several_boards = len(results.boards) > 1
+    return h(
+        "div",
+        _heading(results),
+        _notice("Not all systems can be compared", results.notes),
+        _notice("Incomplete further down", [board.title for board in results.boards[1:] if missing_work(board)]),
+        (_board_summary(board, titled=several_boards, gold=gold) for board in results.boards),
+        h("p.note", " ".join(omitted)) if omitted else None,
+        h("noscript", h("p.note", "To look into tasks and answers, open this file in a browser with scripts on.")),
+        _sections_with_contents(sections, titled=several_boards),
+        h("footer.note", _METHOD),
+        id="overview",
+    )
+
+
+def _heading(results: ReportResults) -> Html:
     entries = [entry for board in results.boards for entry in board.entries]
     systems = {entry.name for entry in entries}
     tasks = {task for board in results.boards for task in board.tasks}
-    repeats = max((entry.standing.repeats for entry in entries), default=0)
-    scope = [
-        count(len(systems), "system"),
-        count(len(tasks), "task"),
-        f"up to {repeats} repeats" if repeats > 1 else "",
-    ]
-    several = len(results.boards) > 1
+    counts = [count(len(systems), "system"), count(len(tasks), "task")]
+    if (repeats := max((entry.standing.repeats for entry in entries), default=0)) > 1:
+        counts.append(f"up to {repeats} repeats")
+    return h("h1.report-title", h("b", user_text(results.title)), " ", h("span", " · ".join(counts)))
+
+
+def _sections_with_contents(sections: Sections, *, titled: bool) -> Html | None:
     contents: list[Html] = []
-    parts: list[Html] = []
-    for owner, owned in sections.items():
+    bodies: list[Html] = []
+    for board_title, board_sections in sections.items():
+        caption = user_text(board_title) if titled and board_title else None
         links = []
-        for title, figures in owned.items():
-            anchor = f"part-{len(parts) + 1}"
+        for title, figures in board_sections.items():
+            anchor = f"part-{len(bodies) + 1}"
             links.append(h("a", title, href=f"#{anchor}"))
-            eyebrow = h("p.eyebrow", foreign(owner)) if several and owner else None
-            parts.append(h("section.part", eyebrow, h("h2", title), h("div.figures", figures), id=anchor))
+            eyebrow = h("p.eyebrow", caption) if caption else None
+            bodies.append(h("section.part", eyebrow, h("h2", title), h("div.figures", figures), id=anchor))
         if links:
-            contents.append(h("div", h("b", foreign(owner)) if several and owner else None, links))
-    return h(
-        "div",
-        h("h1.masthead", h("b", foreign(results.title)), " ", h("span", " · ".join(filter(None, scope)))),
-        _notice("Not all systems can be compared", results.notes),
-        _notice("Incomplete further down", [board.title for board in results.boards[1:] if gaps(board)]),
-        (_summary(board, titled=several, gold=gold) for board in results.boards),
-        h("p.note", " ".join(omitted)) if omitted else None,
-        h("noscript", h("p.note", "To look into tasks and answers, open this file in a browser with scripts on.")),
-        h("nav.contents.several" if several else "nav.contents", contents, aria_label="Analyses") if parts else None,
-        parts,
-        h(
-            "footer.note",
-            "Scores are percentages. Ranges and lines are 95% intervals over tasks; repeats are averaged within a task "
-            "first. Systems are compared task by task, with a paired sign-flip test. Gaps are taken before rounding.",
-        ),
-        id="overview",
-    )
+            contents.append(h("div", h("b", caption) if caption else None, links))
+    if not bodies:
+        return None
+    return join(h("nav.contents.several" if titled else "nav.contents", contents, aria_label="Analyses"), bodies)
 
 
 def _notice(title: str, lines: Sequence[str]) -> Html | None:
     if not lines:
         return None
-    shown, rest = (lines, ()) if len(lines) <= 5 else (lines[:4], lines[4:])
-    more = h("details", h("summary", f"{len(rest)} more"), h("ul", (h("li", line) for line in rest))) if rest else None
-    return h("div.notice", h("b", title), h("ul", (h("li", foreign(line)) for line in shown)), more)
+    more = None
+    if len(lines) > _MAX_NOTICE_LINES:
+        lines, rest = lines[: _MAX_NOTICE_LINES - 1], lines[_MAX_NOTICE_LINES - 1 :]
+        more = h("details", h("summary", f"{len(rest)} more"), h("ul", (h("li", line) for line in rest)))
+    return h("div.notice", h("b", title), h("ul", (h("li", user_text(line)) for line in lines)), more)
 
 
-def _summary(board: Board, *, titled: bool, gold: bool) -> Html:
-    conclusion, missing = conclude(board), gaps(board)
+def _board_summary(board: Board, *, titled: bool, gold: bool) -> Html:
+    conclusion, missing = conclude(board), missing_work(board)
     tags = [
-        h(f"span.tag.{conclusion.tone}", conclusion.label) if conclusion.label else None,
+        h(f"span.tag.{conclusion.badge.tone}", conclusion.badge.text) if conclusion.badge else None,
         h("span.tag.warn", "! Incomplete") if missing else h("span.tag", "Every task graded"),
     ]
+    signatures = (h("p.signature", user_text(name), " ", h("code", text)) for text, name in board.signatures.items())
+    evidence = re.sub(r"\bp ([<=]) ", "p\u00a0\\1\u00a0", conclusion.evidence)  # no line break within "p = 0.01"
     return h(
         "section.summary",
-        h("p.eyebrow", foreign(board.title)) if titled else None,
-        h("h2.headline", foreign(conclusion.headline)),
+        h("p.eyebrow", user_text(board.title)) if titled else None,
+        h("h2.headline", user_text(conclusion.headline)),
         h("p.tags", tags),
-        h("p.lede", re.sub(r"\bp ([<=]) ", "p\u00a0\\1\u00a0", conclusion.evidence)),
+        h("p.evidence", evidence),
         _notice("Incomplete", missing),
-        h(
-            "div.card.flush",
-            _leaderboard(board),
-            (h("p.signature", foreign(label), " ", h("code", text)) for text, label in board.signatures.items()),
-        ),
+        h("div.card.flush", _leaderboard(board), signatures),
         _notice("Bear in mind", caveats(board, gold=gold)),
     )
 
 
 def _leaderboard(board: Board) -> Html:
-    top = reach(entry.score for entry in board.entries if entry.score)
-    ranked, uneven = board.ranked, board.uneven
-    metric = metric_name(board.metric)
+    end = axis_end(entry.score for entry in board.entries if entry.score)
+    title = metric_title(board.metric)
+    extra_columns = {metric: metric_title(metric) for metric in KINDS[board.kind].secondary_metrics}
+    if board.uneven:
+        extra_columns = {board.metric: f"{title}, own tasks"} | extra_columns
     headers = [
-        h("th.rank", h("span.unseen", "Rank"), scope="col") if ranked else None,
+        h("th.rank", h("span.visually-hidden", "Rank"), scope="col") if board.ranked else None,
         h("th", "System", scope="col"),
-        h("th", f"{metric}, common tasks" if uneven else metric, scope="col"),
-        h("th.plot", axis(top), h("span.unseen", "As a bar"), scope="col"),
-        h("th", "Lead over the next", scope="col") if ranked else None,
-        h("th.extra", f"{metric}, own tasks", scope="col") if uneven else None,
-        (h("th.extra", metric_name(name), scope="col") for name in BESIDE[board.kind]),
+        h("th", f"{title}, common tasks" if board.uneven else title, scope="col"),
+        h("th.plot", axis(end), h("span.visually-hidden", "As a bar"), scope="col"),
+        h("th", "Lead over the next", scope="col") if board.ranked else None,
+        (h("th.extra", header, scope="col") for header in extra_columns.values()),
         h("th", "Graded", scope="col"),
     ]
-    rows = []
-    for i, entry in enumerate(board.entries):
-        score, metrics = entry.score, entry.standing.metrics
-        whole = len(entry.scores) == len(entry.asked)
-        cells = [
-            h("td.rank", str(board.rank(entry))) if ranked else None,
-            h("th", h("a", foreign(entry.name), href=link("tasks", board, system=entry.name)), scope="row"),
-            h("td.main", number(score)),
-            h("td.plot", bar(score, top) if score else None),
-            h("td.lead", _lead(board, entry, board.entries[i + 1 : i + 2])) if ranked else None,
-            (
-                h("td.extra", number(metrics.get(name)))
-                for name in (*([board.metric] if uneven else []), *BESIDE[board.kind])
-            ),
-            h(
-                "td.graded" if whole else "td.graded.short",
-                "" if whole else "! ",
-                f"{len(entry.scores):,} of {len(entry.asked):,}",
-            ),
-        ]
-        rows.append(h("tr", cells))
-    caption = h("caption.unseen", f"Leaderboard by {metric}, with 95% intervals")
-    style = "table.leaderboard.long" if len(rows) > 8 else "table.leaderboard"
-    return h("div.scroll", h(style, caption, h("thead", h("tr", headers)), h("tbody", rows)))
+    rows = [
+        _leaderboard_row(board, entry, next_entry, list(extra_columns), end)
+        for entry, next_entry in zip_longest(board.entries, board.entries[1:])
+    ]
+    caption = h("caption.visually-hidden", f"Leaderboard by {title}, with 95% intervals")
+    tag = "table.leaderboard.long" if len(rows) > 8 else "table.leaderboard"
+    return h("div.scroll", h(tag, caption, h("thead", h("tr", headers)), h("tbody", rows)))
 
 
-def _lead(board: Board, entry: Entry, below: Sequence[Entry]) -> Child:
-    if not (below and entry.place and below[0].place and entry.place.p_value is not None):
-        return None
-    gap = percent(entry.place.estimate.value - below[0].place.estimate.value, signed=True)
-    words = "✓ established" if entry.place.apart else "not established"
-    target = link("compare", board, a=below[0].name, b=entry.name)
-    return join(
-        h("a.up" if entry.place.apart else "a.quiet", h("b", gap), " ", words, href=target),
-        " ",
-        h("small", p_value(entry.place.p_value)),
+def _leaderboard_row(
+    board: Board, entry: BoardEntry, next_entry: BoardEntry | None, extra_metrics: Sequence[str], end: float
+) -> Html:
+    graded = f"{len(entry.scores):,} of {len(entry.asked):,}"
+    return h(
+        "tr",
+        h("td.rank", str(board.rank(entry))) if board.ranked else None,
+        h("th", h("a", user_text(entry.name), href=board.link("tasks", system=entry.name)), scope="row"),
+        h("td.main", number(entry.score)),
+        h("td.plot", bar(entry.score, end) if entry.score else None),
+        h("td.lead", _lead(board, entry, next_entry)) if board.ranked else None,
+        (h("td.extra", number(entry.standing.metrics.get(metric))) for metric in extra_metrics),
+        h("td.graded", graded) if len(entry.scores) == len(entry.asked) else h("td.graded.incomplete", f"! {graded}"),
     )
+
+
+def _lead(board: Board, entry: BoardEntry, next_entry: BoardEntry | None) -> Child:
+    place = entry.place
+    if not (place and place.p_value is not None and next_entry and next_entry.place):
+        return None
+    gap = percent(place.estimate.value - next_entry.place.estimate.value, signed=True)
+    tag, words = ("a.up", "✓ established") if place.apart else ("a.muted", "not established")
+    link = h(tag, h("b", gap), " ", words, href=board.link("compare", a=next_entry.name, b=entry.name))
+    return join(link, " ", h("small", p_value(place.p_value, labelled=True)))

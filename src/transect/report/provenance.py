@@ -1,16 +1,18 @@
-"""Why the numbers can be trusted: the audit's findings, and how the benchmark was built."""
+"""The report's last sections: the findings of `transect audit`, and how the benchmark was built."""
 
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from pydantic import JsonValue
 
-from transect.audit.findings import LEVELS, Section, load_audit
-from transect.page.markup import Child, Html, foreign, h, join
+from transect.audit.findings import LEVELS, Finding, Section, load_audit
+from transect.page.markup import Child, Html, h, join, user_text
 from transect.records import Estimate
-from transect.report.boards import Results
+from transect.report.boards import ReportResults
 from transect.report.charts import bar, figure, table
 
-_LEVELS = {
+_TONE_AND_TEXT = {
     "problem": ("bad", "✕ problem"),
     "caution": ("warn", "! caution"),
     "ok": ("good", "✓ ok"),
@@ -18,73 +20,81 @@ _LEVELS = {
 }
 
 
+class _FunnelRow(NamedTuple):
+    stage: str
+    kept: int
+    dropped: int
+    failed: int
+
+
 def audit_figures(folder: Path, *, gold: bool) -> list[Html]:
+    """A figure for each section of the folder's saved audit. Without `gold`, tables that quote it are left out."""
     current, stale = load_audit(folder)
-    figures = [shown for section in current if (shown := _section(section, gold=gold))]
+    figures = [shown for section in current if (shown := _audit_figure(section, gold=gold))]
     if stale:
         words = ("The grades have changed since this audit. Run ", h("code", "transect audit"), " on the folder again.")
-        figures.append(figure(", ".join(section.title for section in stale), h("p.notice", words), full=True))
+        figures.append(figure(", ".join(section.title for section in stale), h("p.notice", words), full_width=True))
     return figures
 
 
-def build_figures(results: Results) -> list[Html]:
-    scorings = {
-        entry.saved.scoring.benchmark: entry.saved.scoring for board in results.boards for entry in board.entries
-    }
-    funnels = {name: _funnel(scoring.benchmark_meta.get("card")) for name, scoring in scorings.items()}
-    figures = []
-    for name, stages in funnels.items():
-        if stages:
-            top = max(max(counts[0] for _, counts in stages), 1)
-            rows: list[list[Child]] = [
-                [foreign(stage), bar(Estimate(value=counts[0]), top), *(f"{n:,}" for n in counts)]
-                for stage, counts in stages
-            ]
-            body = table(["Stage", h("span.unseen", "Kept, as a bar"), "Kept", "Dropped", "Failed"], rows, "funnel")
-            note = "Tasks that each stage kept. “Failed” means that a service failed, not the task."
-            figures.append(figure(f"The funnel of {name}", body, note, full=True))
-    return figures
-
-
-def _funnel(card: JsonValue) -> list[tuple[str, list[int]]]:
-    """Anyone may write a benchmark's metadata, so a card of another shape is passed over."""
-    stages = card.get("funnel") if isinstance(card, dict) else None
-    found = []
-    for stage in stages if isinstance(stages, list) else ():
-        if isinstance(stage, dict):
-            counts = [
-                n for name in ("kept", "dropped", "failed") if isinstance(n := stage.get(name, 0), int) and n >= 0
-            ]
-            if len(counts) == 3:
-                found.append((str(stage.get("stage", "")), counts))
-    return found
-
-
-def _tag(level: str) -> Html:
-    tone, label = _LEVELS[level]
-    return h(f"span.tag.{tone}", label)
-
-
-def _with_code(text: str) -> Html:
-    """Findings put commands between backticks."""
-    return join(h("code", part) if i % 2 else foreign(part) for i, part in enumerate(text.split("`")))
-
-
-def _section(section: Section, *, gold: bool) -> Html | None:
-    findings = (
-        h("li", _tag(finding.level), h("div", _with_code(finding.text), h("small", _with_code(finding.next))))
-        for finding in sorted(section.findings, key=lambda finding: LEVELS.index(finding.level))
-    )
+def _audit_figure(section: Section, *, gold: bool) -> Html | None:
+    findings = sorted(section.findings, key=lambda finding: LEVELS.index(finding.level))
     tables = [
         h(
             "details",
-            h("summary", exhibit.title),
-            table(exhibit.headers, [[foreign(cell) for cell in row] for row in exhibit.rows], "text"),
-            h("p.note", exhibit.note),
+            h("summary", evidence.title),
+            table(evidence.headers, [[user_text(cell) for cell in row] for row in evidence.rows], "text"),
+            h("p.note", evidence.note),
         )
-        for exhibit in section.tables
-        if exhibit.rows and (gold or not exhibit.gold)
+        for evidence in section.tables
+        if evidence.rows and (gold or not evidence.gold)
     ]
-    if not (section.findings or tables):
+    if not (findings or tables):
         return None
-    return figure(section.title, join(h("ul.findings", findings), tables), full=bool(tables))
+    return figure(section.title, join(h("ul.findings", map(_finding, findings)), tables), full_width=bool(tables))
+
+
+def _finding(finding: Finding) -> Html:
+    tone, text = _TONE_AND_TEXT[finding.level]
+    body = h("div", _with_code(finding.text), h("small", _with_code(finding.next)))
+    return h("li", h(f"span.tag.{tone}", text), body)
+
+
+def _with_code(text: str) -> Html:
+    """Show what is between backticks, such as a command, as code."""
+    return join(h("code", part) if i % 2 else user_text(part) for i, part in enumerate(text.split("`")))
+
+
+def build_figures(results: ReportResults) -> list[Html]:
+    """For each benchmark with a data card, how many candidates each stage of its build kept."""
+    scorings = [entry.saved.scoring for board in results.boards for entry in board.entries]
+    funnels = {scoring.benchmark: list(_read_funnel(scoring.benchmark_meta.get("card"))) for scoring in scorings}
+    return [_funnel_figure(benchmark, funnel) for benchmark, funnel in funnels.items() if funnel]
+
+
+def _read_funnel(card: JsonValue) -> Iterator[_FunnelRow]:
+    """Anyone may write a benchmark's metadata, so whatever has another shape is skipped."""
+    stages = card.get("funnel") if isinstance(card, dict) else None
+    for stage in stages if isinstance(stages, list) else ():
+        if isinstance(stage, dict):
+            values = (stage.get(name, 0) for name in ("kept", "dropped", "failed"))
+            counts = [value for value in values if isinstance(value, int) and value >= 0]
+            if len(counts) == 3:
+                yield _FunnelRow(str(stage.get("stage", "")), *counts)
+
+
+def _funnel_figure(benchmark: str, funnel: Sequence[_FunnelRow]) -> Html:
+    end = max(1, *(row.kept for row in funnel))
+    rows: list[list[Child]] = [
+        [
+            user_text(row.stage),
+            bar(Estimate(value=row.kept), end),
+            f"{row.kept:,}",
+            f"{row.dropped:,}",
+            f"{row.failed:,}",
+        ]
+        for row in funnel
+    ]
+    body = table(["Stage", h("span.visually-hidden", "Kept, as a bar"), "Kept", "Dropped", "Failed"], rows, "funnel")
+    note = "Tasks that each stage kept. “Failed” means that a service failed, not the task."
+    return figure(f"The funnel of {benchmark}", body, note, full_width=True)

@@ -91,10 +91,14 @@ def compare(a: SavedSystem, b: SavedSystem, metric: str | None = None) -> Compar
 
     Raises InputError if the two were not scored alike.
     """
-    first, second = Tally(a), Tally(b)
-    _check_benchmark_and_scorer(a, b)
+    return compare_tallies(Tally(a), Tally(b), metric)
+
+
+def compare_tallies(first: Tally, second: Tally, metric: str | None = None) -> Comparison:
+    """As `compare`, for a caller that has already read the grades."""
+    _check_benchmark_and_scorer(first, second)
     chosen = _choose_metric(first, second, metric)
-    judges = _shared_judges(a, b, metric_kind(chosen))
+    judges = _shared_judges(first, second, metric_kind(chosen))
     result = _measure(first, second, chosen, judges)
     notes = [
         *_few_differences_notes(result),
@@ -107,13 +111,13 @@ def compare(a: SavedSystem, b: SavedSystem, metric: str | None = None) -> Compar
     return result.replace(notes=tuple(notes))
 
 
-def _check_benchmark_and_scorer(a: SavedSystem, b: SavedSystem) -> None:
+def _check_benchmark_and_scorer(a: Tally, b: Tally) -> None:
     first, second = a.scoring.signature, b.scoring.signature
     parts = {"benchmark": (first.benchmark, second.benchmark), "scorer": (first.scorer, second.scorer)}
     _refuse_differences(a, b, {name: (one, other) for name, (one, other) in parts.items() if one != other})
 
 
-def _shared_judges(a: SavedSystem, b: SavedSystem, kind: TaskKind) -> list[str]:
+def _shared_judges(a: Tally, b: Tally, kind: TaskKind) -> list[str]:
     """The judges that graded both systems. Their panels may differ if they share a judge; nothing else may."""
     first, second = a.scoring.signature, b.scoring.signature
     shared = [judge for judge in first.panel(kind) if judge in second.panel(kind)]
@@ -124,11 +128,11 @@ def _shared_judges(a: SavedSystem, b: SavedSystem, kind: TaskKind) -> list[str]:
     return shared
 
 
-def _refuse_differences(a: SavedSystem, b: SavedSystem, differences: Mapping[str, tuple[str, str]]) -> None:
+def _refuse_differences(a: Tally, b: Tally, differences: Mapping[str, tuple[str, str]]) -> None:
     if differences:
         listed = "; ".join(f"{name}: {one} against {other}" for name, (one, other) in differences.items())
         raise InputError(
-            f"{a.name} and {b.name} were not scored alike ({listed})",
+            f"{a.scoring.system} and {b.scoring.system} were not scored alike ({listed})",
             remedy="Score both in one command, or with the same benchmark and options.",
         )
 

@@ -126,7 +126,11 @@ class Leaderboard(Record):
 
 def leaderboard(systems: Sequence[SavedSystem], by: Sequence[str] = ()) -> Leaderboard:
     """Summarise and rank saved results. `by` names fields of the tasks to group on."""
-    tallies = [Tally(system) for system in systems]
+    return leaderboard_of_tallies([Tally(system) for system in systems], by)
+
+
+def leaderboard_of_tallies(tallies: Sequence[Tally], by: Sequence[str] = ()) -> Leaderboard:
+    """As `leaderboard`, for a caller that needs the tallies too and should not read the grades twice."""
     check_fields(by, (facets for tally in tallies for facets in tally.scoring.facets.values()))
     rankings, notes = _rankings(tallies)
     order = list(dict.fromkeys(place.name for ranking in rankings for place in ranking.places))

@@ -47,6 +47,7 @@ class TaskTally:
     repeats: int = 0
     failures: list[Failure] = field(default_factory=list)
     leaked: bool = False  # the system may have seen a leaked copy of the gold
+    stages: Counter[str] = field(default_factory=Counter)  # the graded repeats, by their first failing stage
     best: Metrics = field(default_factory=dict)
     mean: _RunningMeans = field(default_factory=_RunningMeans)
     low: _RunningMeans = field(default_factory=_RunningMeans)  # of the lower bounds
@@ -58,6 +59,8 @@ class TaskTally:
         self.repeats += 1
         if grade.failure:
             self.failures.append(grade.failure)
+        elif grade.stage:
+            self.stages[grade.stage] += 1
         self.leaked |= any(flag.startswith("leak:") for flag in grade.flags)
         self.best |= {name: value for name, value in grade.metrics.items() if value >= self.best.get(name, 0.0)}
         self.mean.add(grade.metrics)

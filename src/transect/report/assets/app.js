@@ -1,45 +1,66 @@
-// Shows the view that the address names. The overview is already in the file; the others are drawn on demand.
+// The explorer's entry point: shows the view that the URL names. The overview is already in the file; the other views
+// are drawn on demand from the index that explorer_data.py embeds:
+//
+//   index   {boards, rules: {name: explanation}, detailed, omitted: [sentence]}
+//   board   {id, title, kind, metric, metrics: [[name, title]], headlineMetrics, facets: [[name, title, values]],
+//            systems: [name], tasks, pairs: [{systems, badge, tone, text}]}
+//   task    {id, facets: [value], prompt, language, gold, answers: for each system, an answer for each repeat}
+//   answer  {repeat, values: one for each of board.metrics, outcomes, hasReply, steps, grade, reply, trace}
+//
+// `gold`, `grade`, `reply` and `trace` are references for loadRecord(), or null if the record was left out.
 
-const VIEWS = new Map([["tasks", tasksView], ["compare", compareView], ["task", taskView]]);
-const TITLE = document.title;
-let lastList = null; // the address of the list that the reader came from
-let listed = []; // and its tasks, in order
-let place = null;
+const VIEWS = new Map([["tasks", taskListView], ["compare", compareView], ["task", taskView]]);
+const REPORT_TITLE = document.title;
+let shownPage = null; // the view and task on screen, to tell a change of page from a change of menu
 
-async function show() {
+async function showView() {
   const hash = location.hash;
-  const { view, state } = route();
+  const { view, state } = currentRoute();
   const [overview, explorer] = ["overview", "explorer"].map((id) => document.getElementById(id));
-  const drawn = VIEWS.has(view);
-  const focused = document.activeElement?.id;
-  if (drawn) {
-    let content;
+  const inExplorer = VIEWS.has(view);
+  const focusedId = document.activeElement?.id;
+  if (inExplorer) {
     try {
-      const index = await unpack("index");
-      if (location.hash !== hash) return;
-      const fits = (board) => (view === "task" ? board.tasks.some((task) => task.id === state.id) : view !== "compare" || board.pairs.length > 0);
-      const board = index.boards.find(({ id }) => id === state.board) ?? index.boards.find(fits) ?? index.boards[0];
-      content = await VIEWS.get(view)(index, board, state);
-      if (view === "task" && location.hash !== hash) return;
+      const index = await loadData("index");
+      if (location.hash !== hash) return; // the reader has moved on
+      const content = await VIEWS.get(view)(index, chooseBoard(index, view, state), state);
+      if (view === "task" && location.hash !== hash) return; // only this view waits for more data
+      fill(explorer, content);
     } catch (error) {
-      content = el("p.notice", `This view could not be drawn (${error}). It needs an undamaged file and a browser from 2025 or later.`);
+      fill(explorer, el("p.notice", `This view could not be drawn (${error}). It needs an undamaged file and a browser from 2025 or later.`));
       reportError(error);
     }
-    fill(explorer, content);
   }
-  document.title = drawn ? `${explorer.querySelector("h1")?.textContent ?? "Error"} · ${TITLE}` : TITLE;
-  overview.hidden = drawn;
-  explorer.hidden = !drawn;
-  const current = !drawn ? "overview" : view === "task" ? "tasks" : view;
-  for (const link of document.querySelectorAll(".top nav a")) link.ariaCurrent = link.dataset.view === current ? "page" : null;
-  // A change of menu keeps the reader's place. A change of page starts at its top.
-  const [before, now] = [place, `${view} ${state.id}`];
-  place = now;
-  if (!drawn && hash.length > 1 && !view) document.getElementById(hash.slice(1))?.scrollIntoView();
-  else if (before !== null && before !== now) scrollTo(0, 0);
-  const target = explorer.querySelector(`[id="${CSS.escape(focused ?? "")}"]`) ?? (before !== now && explorer.querySelector("h1"));
-  if (drawn && target) target.focus({ preventScroll: true });
+  document.title = inExplorer ? `${explorer.querySelector("h1")?.textContent ?? "Error"} · ${REPORT_TITLE}` : REPORT_TITLE;
+  overview.hidden = inExplorer;
+  explorer.hidden = !inExplorer;
+  markNavigation(inExplorer ? view : "overview");
+
+  // A change of menu keeps the scroll position and the focus. A new page starts at its top.
+  const previousPage = shownPage;
+  shownPage = `${view} ${state.id}`;
+  const isNewPage = previousPage !== shownPage;
+  if (!view && hash.length > 1) document.getElementById(hash.slice(1))?.scrollIntoView();
+  else if (isNewPage && previousPage !== null) scrollTo(0, 0);
+  if (inExplorer) {
+    const sameControl = explorer.querySelector(`[id="${CSS.escape(focusedId ?? "")}"]`);
+    (sameControl ?? (isNewPage ? explorer.querySelector("h1") : null))?.focus({ preventScroll: true });
+  }
 }
 
-addEventListener("hashchange", show);
-show();
+/** The board that the URL names, or else the first that has something for this view. */
+function chooseBoard(index, view, state) {
+  const suitsView = (board) => {
+    if (view === "task") return board.tasks.some((task) => task.id === state.id);
+    return view !== "compare" || board.pairs.length > 0;
+  };
+  return index.boards.find(({ id }) => id === state.board) ?? index.boards.find(suitsView) ?? index.boards[0];
+}
+
+function markNavigation(view) {
+  const current = view === "task" ? "tasks" : view;
+  for (const link of document.querySelectorAll(".top nav a")) link.ariaCurrent = link.dataset.view === current ? "page" : null;
+}
+
+addEventListener("hashchange", showView);
+showView();

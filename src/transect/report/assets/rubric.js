@@ -1,100 +1,121 @@
 // One or two reports beside their criteria, with the judge's quotes marked.
 
+// The tone and the text of each state that a criterion can be in.
 const CRITERION_STATES = {
   met: ["good", "✓ met"],
-  missed: ["bad", "✕ not met"],
-  triggered: ["bad", "! fault made"],
-  avoided: ["good", "✓ fault avoided"],
+  unmet: ["bad", "✕ not met"],
+  negativeMet: ["bad", "! negative, met"],
+  negativeUnmet: ["good", "✓ negative, not met"],
   split: ["warn", "± split"],
-  open: ["warn", "? no verdict"],
+  noVerdict: ["warn", "? no verdict"],
 };
+const CRITERION_FILTERS = [["differ", "≠ they differ"], ...Object.entries(CRITERION_STATES).map(([name, [, text]]) => [name, text])];
 
-/** What the verdicts on one criterion come to. A person's overrides every judge's. */
+/** The verdicts that count for one criterion: the last person's alone, or else all. As `deciding_verdicts` in Python. */
+function decidingVerdicts(verdicts) {
+  const byPerson = verdicts.findLast((verdict) => verdict.person);
+  return byPerson ? [byPerson] : verdicts;
+}
+
 function criterionState(criterion, verdicts) {
-  const deciding = verdicts.some((verdict) => verdict.person) ? [verdicts.findLast((verdict) => verdict.person)] : verdicts;
+  const deciding = decidingVerdicts(verdicts);
   const met = deciding.filter((verdict) => verdict.met).length;
-  if (!deciding.length) return "open";
+  if (!deciding.length) return "noVerdict";
   if (met > 0 && met < deciding.length) return "split";
-  return criterion.weight < 0 ? (met ? "triggered" : "avoided") : met ? "met" : "missed";
+  if (criterion.weight < 0) return met ? "negativeMet" : "negativeUnmet";
+  return met ? "met" : "unmet";
 }
 
 function rubricView(task, sides, state) {
   const reports = sides.map((side) => side.reply && markdown(side.reply.report ?? side.reply.response, task.language));
-  const grouped = sides.map((side) => Map.groupBy(side.grade?.verdicts ?? [], (verdict) => verdict.criterion_id));
+  const verdictsBySide = sides.map((side) => Map.groupBy(side.grade?.verdicts ?? [], (verdict) => verdict.criterion_id));
   const items = task.gold.criteria.map((criterion) => {
-    const verdicts = grouped.map((byCriterion) => byCriterion.get(criterion.id) ?? []);
+    const verdicts = verdictsBySide.map((byCriterion) => byCriterion.get(criterion.id) ?? []);
     const states = verdicts.map((list) => criterionState(criterion, list));
-    const lines = sides.map((side, i) => verdictLines(verdicts[i], states[i], reports[i], sides.length > 1 && side.label));
-    const weight = `${criterion.weight < 0 ? "−" : "+"}${Math.abs(criterion.weight)}`;
-    const node = el(
-      "li.criterion",
-      el("span.weight", { title: "Weight" }, el("span.unseen", "Weight "), weight),
-      el("div", el("p", { title: criterion.id }, foreign(criterion.text, task.language)), sources(criterion.sources ?? []), lines),
-    );
-    return { node, axis: criterion.axis ?? "", holds: new Set(states).size > 1 ? [...states, "differ"] : states };
+    const blocks = sides.map((side, i) => verdictBlock(verdicts[i], states[i], reports[i], sides.length > 1 && side.label));
+    const tags = new Set(states).size > 1 ? [...states, "differ"] : states;
+    return { node: criterionItem(criterion, blocks, task.language), axis: criterion.axis ?? "", tags };
   });
-  const labels = [["differ", "≠ they differ"], ...Object.entries(CRITERION_STATES).map(([name, [, label]]) => [name, label])];
-  const options = labels.map(([name, label]) => [name, label, items.filter((item) => item.holds.includes(name)).length]);
-  const present = [["", "All criteria", items.length], ...options.filter(([, , n]) => n)];
-  const chosen = present.some(([name]) => name === state.show) ? state.show : "";
+  const matching = (filter) => items.filter((item) => !filter || item.tags.includes(filter));
+  const { options, chosen } = usableFilters(["", "All criteria", items.length], CRITERION_FILTERS, (filter) => matching(filter).length, state.show);
   const list = el("section.card.criteria", { "aria-label": "Criteria" });
   const draw = (filter) => {
-    const axes = Map.groupBy(items.filter((item) => !filter || item.holds.includes(filter)), (item) => item.axis);
-    fill(list, [...axes].map(([axis, members]) => [
-      axis && el("h3", foreign(axis.replaceAll("-", " "))),
-      el("ul", members.map((item) => item.node)),
+    const byAxis = Map.groupBy(matching(filter), (item) => item.axis);
+    fill(list, [...byAxis].map(([axis, group]) => [
+      axis && el("h3", userText(axis.replaceAll("-", " "))),
+      el("ul", group.map((item) => item.node)),
     ]));
   };
   draw(chosen);
   const choose = (filter) => {
-    remember({ show: filter });
+    saveState({ show: filter });
     draw(filter);
   };
-  const panes = sides.map((side, i) =>
-    el(
-      "section.card.report",
-      { tabindex: 0, "aria-label": `The report of ${side.label}` },
-      el("p.eyebrow", foreign(side.label), side.reply?.report != null && ". Its reasoning is not graded: see Whole reply."),
-      reports[i] ? [reports[i], !reports[i].textContent && el("p.quiet", "The report is empty."), clipped(side.reply)] : noReply(side),
-      citationList(side.grade?.citations),
-    ),
-  );
-  const layout = reports.some(Boolean) ? el("div.beside", list, el("div.reports", panes)) : [list, noReply(sides[0])];
-  return el("div", chips("Criteria to show", present, chosen, choose), layout);
+  const panes = sides.map((side, i) => reportPane(side, reports[i]));
+  const layout = reports.some(Boolean) ? el("div.beside", list, el("div.reports", panes)) : [list, noReplyNotice(sides[0])];
+  return el("div", filterButtons("Criteria to show", options, chosen, choose), layout);
 }
 
-function verdictLines(verdicts, state, report, system) {
-  const [tone, label] = CRITERION_STATES[state];
-  const person = verdicts.findLast((verdict) => verdict.person);
-  const tally = verdicts.length > 1 && !person && ` present in ${verdicts.filter((v) => v.met).length} of ${verdicts.length} verdicts`;
-  const marked = new Map();
-  const lines = verdicts.map((verdict) => {
-    const { quote, explanation, flags } = verdict;
-    if (quote && report && !marked.has(quote)) marked.set(quote, markQuote(report, quote));
-    const marks = marked.get(quote) ?? [];
-    const onclick = () => {
-      for (const mark of document.querySelectorAll("mark.current")) mark.classList.remove("current");
-      for (const mark of marks) mark.classList.add("current");
-      // Only the report's own pane should move, so that the criterion stays under the pointer.
-      const pane = report.parentNode;
-      pane.scrollTop += marks[0].getBoundingClientRect().top - pane.getBoundingClientRect().top - pane.clientHeight / 4;
-      marks[0].scrollIntoView({ block: "nearest" });
-    };
-    const pass = verdicts.some((other) => other.pass) && !verdict.person ? `, pass ${(verdict.pass ?? 0) + 1}` : "";
-    const who = verdicts.length > 1 && el("b", foreign(verdict.judge || "Judge"), `${pass}: ${verdict.met ? "present" : "absent"}. `);
-    const quoted = quote && el("q", foreign(quote));
-    if (!(who || explanation || quote || flags)) return null;
-    return el(
-      "div.why",
-      who,
-      explanation && [foreign(explanation), " "],
-      marks.length ? el("button.quote", { type: "button", title: "Show in the report", onclick }, quoted) : quoted,
-      quote && report && !marks.length && " (not located in the report)",
-      flags?.map((flag) => [" ", el("span.tag.warn", flag)]),
-    );
-  });
-  const head = [el(`span.tag.${tone}`, label), el("small", system && [" ", foreign(system)], tally, person && [" decided by ", foreign(person.judge || "a person")])];
+function criterionItem(criterion, verdictBlocks, language) {
+  const weight = `${criterion.weight < 0 ? "−" : "+"}${Math.abs(criterion.weight)}`;
+  const text = el("p", { title: criterion.id }, userText(criterion.text, language));
+  return el(
+    "li.criterion",
+    el("span.weight", { title: "Weight" }, el("span.visually-hidden", "Weight "), weight),
+    el("div", text, sourceLinks(criterion.sources ?? []), verdictBlocks),
+  );
+}
+
+function reportPane(side, report) {
+  return el(
+    "section.card.report",
+    { tabindex: 0, "aria-label": `The report of ${side.label}` },
+    el("p.eyebrow", userText(side.label), side.reply?.report != null && ". Its reasoning is not graded: see Whole reply."),
+    report ? [report, !report.textContent && el("p.muted", "The report is empty."), clippedNotice(side.reply)] : noReplyNotice(side),
+    citationList(side.grade?.citations),
+  );
+}
+
+/** One report's verdicts on one criterion. Their quotes get marked in `report`. */
+function verdictBlock(verdicts, state, report, systemLabel) {
+  const marksByQuote = new Map();
+  for (const { quote } of verdicts) {
+    if (quote && report && !marksByQuote.has(quote)) marksByQuote.set(quote, markQuote(report, quote));
+  }
+  const lines = verdicts.map((verdict) => verdictLine(verdict, verdicts, report, marksByQuote.get(verdict.quote) ?? []));
+  const [first] = decidingVerdicts(verdicts);
+  let detail = null;
+  if (first?.person) detail = [" decided by ", userText(first.judge || "a person")];
+  else if (verdicts.length > 1) detail = ` met in ${verdicts.filter((verdict) => verdict.met).length} of ${verdicts.length} verdicts`;
+  const [tone, text] = CRITERION_STATES[state];
+  const head = [el(`span.tag.${tone}`, text), el("small", systemLabel && [" ", userText(systemLabel)], detail)];
   return lines.length > 1 ? el("details.verdict", el("summary", head), lines) : el("div.verdict", head, lines);
+}
+
+function verdictLine(verdict, allVerdicts, report, marks) {
+  const { quote, explanation, flags } = verdict;
+  const pass = allVerdicts.some((other) => other.pass) && !verdict.person ? `, pass ${(verdict.pass ?? 0) + 1}` : "";
+  const author = allVerdicts.length > 1 && el("b", userText(verdict.judge || "Judge"), `${pass}: ${verdict.met ? "met" : "not met"}. `);
+  if (!(author || explanation || quote || flags)) return null;
+  const quoted = quote && el("q", userText(quote));
+  const onclick = () => scrollToQuote(report, marks);
+  return el(
+    "div.explanation",
+    author,
+    explanation && [userText(explanation), " "],
+    marks.length ? el("button.quote", { type: "button", title: "Show in the report", onclick }, quoted) : quoted,
+    quote && report && !marks.length && " (not located in the report)",
+    flags?.map((flag) => [" ", el("span.tag.warn", flag)]),
+  );
+}
+
+function scrollToQuote(report, marks) {
+  for (const mark of document.querySelectorAll("mark.current")) mark.classList.remove("current");
+  for (const mark of marks) mark.classList.add("current");
+  // Only the report's own pane should move, so that the criterion stays under the pointer.
+  const pane = report.parentNode;
+  pane.scrollTop += marks[0].getBoundingClientRect().top - pane.getBoundingClientRect().top - pane.clientHeight / 4;
+  marks[0].scrollIntoView({ block: "nearest" });
 }
 
 function citationList(citations) {
@@ -106,7 +127,7 @@ function citationList(citations) {
       el(`span.tag.${tags[status][0]}`, tags[status][1]),
       supports != null && [" ", supports ? el("span.tag.good", "✓ supports the claim") : el("span.tag.bad", "✕ does not support the claim")],
       [" ", webLink(url)],
-      claim && el("div.why", foreign(claim)),
+      claim && el("div.explanation", userText(claim)),
     ),
   );
   return el("div.citations", el("h3", "Citations, checked against the trace"), el("ul", items));

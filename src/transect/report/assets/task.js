@@ -1,145 +1,167 @@
 // One task: its question, and one answer or two side by side.
 
+// The main tab of an answer, for each kind of task.
+const KIND_VIEWS = {
+  wide: { tabTitle: "Table against gold", draw: (index, task, sides, state, sideBySide) => sideBySide((side) => tableView(index, task, side, state)) },
+  deep: { tabTitle: "Report and criteria", draw: (index, task, sides, state) => rubricView(task, sides, state) },
+};
+
 async function taskView(index, board, state) {
-  const at = board.tasks.findIndex((task) => task.id === state.id);
-  const entry = board.tasks[at];
-  const back = el("a", { href: lastList ?? address("tasks", { board: board.id }) }, "← Tasks");
+  const entry = board.tasks.find((task) => task.id === state.id); // the index's entry; `task` below is the full record
+  const back = el("a", { href: lastList.link ?? linkTo("tasks", { board: board.id }) }, "← Tasks");
   if (!entry) return [el("p.eyebrow", back), el("h1", { tabindex: -1 }, "This file has no such task")];
-  const system = board.systems.includes(state.system) ? state.system : fullest(board, entry, board.systems);
+  const system = board.systems.includes(state.system) ? state.system : defaultSystem(board, entry, board.systems);
   const other = board.systems.includes(state.vs) ? state.vs : "";
-  const choices = [[system, state.repeat, ""], ...(other ? [[other, state.vsrepeat, "vs"]] : [])];
-  const [task, ...sides] = await Promise.all([record(entry.gold), ...choices.map((choice) => loadSide(board, entry, ...choice))]);
-  const tabs = [
-    ["", board.kind === "wide" ? "Table against gold" : "Report and criteria"],
-    ...(sides.some((side) => side.reply) ? [["reply", "Whole reply"]] : []),
-    ...(sides.some((side) => side.run?.steps) ? [["trace", "Trace"]] : []),
-  ];
-  const tab = tabs.some(([name]) => name === state.tab) ? state.tab : "";
-  const option = (name) => [name, `${name} (${percent(taskScore(board, entry, name, board.metric))})`];
-  // Previous and Next follow the list that the reader came from.
-  const order = listed.includes(entry) ? listed : board.tasks;
-  const step = (by, label) => {
-    const next = order[order.indexOf(entry) + by];
-    return next && el("a", { href: changed({ id: next.id, show: "", vsshow: "" }), id: `step${by}` }, label);
-  };
-  const tabLinks = tabs.map(([name, label]) =>
-    el("a", { href: changed({ tab: name }), id: `tab-${name}`, "aria-current": name === tab && "true" }, label),
-  );
-  const facets = board.facets.map(([, label], i) => entry.facets[i] && el("span.tag", `${label}: `, foreign(entry.facets[i])));
-  const choosers = (board.systems.length > 1 || entry.runs[0].length > 1) && [
-    menu("System", "system", board.systems.map(option), system),
-    menu("Beside", "vs", [["", "No other"], ...board.systems.map(option)], other),
-  ];
+  const [task, ...sides] = await Promise.all([
+    loadRecord(entry.gold),
+    loadSide(board, entry, system, state.repeat, ""),
+    ...(other ? [loadSide(board, entry, other, state.vsrepeat, "vs")] : []),
+  ]);
   return [
-    el("p.eyebrow.steps", back, step(-1, "Previous"), step(1, "Next")),
-    el("div.heading", el("div", el("h1.task", { tabindex: -1 }, foreign(entry.id)), el("p.tags", facets)), choosers),
+    el("p.eyebrow.steps", back, neighbourLink(board, entry, -1, "Previous"), neighbourLink(board, entry, 1, "Next")),
+    taskHeading(board, entry, system, other),
     task && question(task),
     el("div.sides", sides.map((side) => sideSummary(board, entry, side))),
-    index.detailed
-      ? [el("nav.tabs", { "aria-label": "Parts of the answer" }, tabLinks), answerView(index, board, task, sides, tab, state)]
-      : el("p.notice", index.omitted.join(" ")),
+    index.detailed ? answerTabs(index, board, task, sides, state) : el("p.notice", index.omitted.join(" ")),
   ];
 }
 
+/** A link to the previous or next task, in the order of the list that the reader came from. */
+function neighbourLink(board, entry, step, label) {
+  const tasks = lastList.tasks.includes(entry) ? lastList.tasks : board.tasks;
+  const neighbour = tasks[tasks.indexOf(entry) + step];
+  return neighbour && el("a", { href: linkWith({ id: neighbour.id, show: "", vsshow: "" }), id: `step${step}` }, label);
+}
+
+function taskHeading(board, entry, system, other) {
+  const facets = board.facets.map(([, label], i) => entry.facets[i] && el("span.tag", `${label}: `, userText(entry.facets[i])));
+  const options = board.systems.map((name) => [name, `${name} (${percent(taskScore(board, entry, name, board.metric))})`]);
+  const menus = (board.systems.length > 1 || entry.answers[0].length > 1) && [
+    menu("System", "system", options, system),
+    menu("Beside", "vs", [["", "No other"], ...options], other),
+  ];
+  return el("div.heading", el("div", el("h1.task", { tabindex: -1 }, userText(entry.id)), el("p.tags", facets)), menus);
+}
+
+function answerTabs(index, board, task, sides, state) {
+  const tabs = [["", KIND_VIEWS[board.kind].tabTitle]];
+  if (sides.some((side) => side.reply)) tabs.push(["reply", "Whole reply"]);
+  if (sides.some((side) => side.answer?.steps)) tabs.push(["trace", "Trace"]);
+  const tab = tabs.some(([name]) => name === state.tab) ? state.tab : "";
+  const links = tabs.map(([name, label]) =>
+    el("a", { href: linkWith({ tab: name }), id: `tab-${name}`, "aria-current": name === tab && "true" }, label),
+  );
+  return [el("nav.tabs", { "aria-label": "Parts of the answer" }, links), tabContent(index, board, task, sides, tab, state)];
+}
+
+/** A side is one answer with its records. `prefix` starts the names of its state in the URL. */
 async function loadSide(board, entry, system, repeat, prefix) {
-  const runs = runsOf(board, entry, system);
-  const run = runs.find((candidate) => String(candidate.repeat) === repeat) ?? runs[0];
-  const [grade, reply, trace] = await Promise.all([run?.grade, run?.reply, run?.trace].map(record));
-  return { system, label: runs.length > 1 ? `${system}, repeat ${run.repeat}` : system, prefix, run, grade, reply, trace };
+  const answers = answersOf(board, entry, system);
+  const answer = answers.find((candidate) => String(candidate.repeat) === repeat) ?? answers[0];
+  const [grade, reply, trace] = await Promise.all([answer?.grade, answer?.reply, answer?.trace].map(loadRecord));
+  return { system, label: answers.length > 1 ? `${system}, repeat ${answer.repeat}` : system, prefix, answer, grade, reply, trace };
 }
 
 function question(task) {
   const text = el("div.question", { lang: languageOf(task.prompt, task.language), dir: "auto" }, task.prompt);
-  const extras = facts([task.as_of && ["As of", task.as_of], task.gold.entity && ["Hidden subject", foreign(task.gold.entity)]]);
-  const summary = el("summary", el("b", "Question "), el("span.snippet", foreign(task.prompt.slice(0, 400), task.language)));
-  return el("details.card.asked", { open: task.prompt.length < 200 }, summary, text, extras);
+  const extras = facts([task.as_of && ["As of", task.as_of], task.gold.entity && ["Hidden entity", userText(task.gold.entity)]]);
+  const summary = el("summary", el("b", "Question "), el("span.snippet", userText(task.prompt.slice(0, 400), task.language)));
+  return el("details.card.question-card", { open: task.prompt.length < 200 }, summary, text, extras);
 }
 
-function sideSummary(board, entry, { system, prefix, run, grade, reply }) {
-  const title = el("h2", foreign(system));
-  if (!run) return el("section.card.side", title, el("p.quiet", "This system gave no answer to this task."));
-  const column = (metric) => board.metrics.findIndex(([name]) => name === metric);
-  const runs = runsOf(board, entry, system);
-  const repeats = runs.map(({ repeat, values }) => [String(repeat), `${repeat} (${percent(values[column(board.metric)])})`]);
-  const figures = board.headline.map((metric) => {
-    const [value, bounds] = [run.values[column(metric)], own(grade?.bounds, metric)];
-    const range = bounds && bounds[0] !== bounds[1] && el("small", `could be ${percent(bounds[0])} to ${percent(bounds[1])}`);
-    return (value != null || range) && [board.metrics[column(metric)][1], [el("b", percent(value)), range]];
-  });
-  const usage = grade?.usage ?? {};
-  const remarks = [
-    ...run.outcomes.filter((name) => name !== "flagged").map((name) => OUTCOMES.get(name)),
-    ...(grade?.flags ?? []),
-    grade?.stop && !["answered", "iterations"].includes(grade.stop) && `Stopped: ${grade.stop}`,
-    usage.tool_calls && count(usage.tool_calls, "tool call"),
-    usage.cost && `$${usage.cost.toFixed(usage.cost < 1 ? 4 : 2)}`,
-    usage.seconds && `${usage.seconds.toFixed(1)} s`,
-    ...Object.entries(grade?.judge_metrics ?? {}).map(([judge, metrics]) => `${judge}: ${percent(own(metrics, board.metric))}`),
-  ];
+function sideSummary(board, entry, { system, prefix, answer, grade, reply }) {
+  const title = el("h2", userText(system));
+  if (!answer) return el("section.card.side", title, el("p.muted", "This system gave no answer to this task."));
+  const column = metricIndex(board, board.metric);
+  const repeats = answersOf(board, entry, system).map(({ repeat, values }) => [String(repeat), `${repeat} (${percent(values[column])})`]);
   return el(
     "section.card.side",
-    el("header", title, runs.length > 1 && menu("Repeat", `${prefix}repeat`, repeats, String(run.repeat))),
-    facts(figures),
-    el("p.tags", remarks.filter(Boolean).map((text) => el("span.tag", text))),
+    el("header", title, repeats.length > 1 && menu("Repeat", `${prefix}repeat`, repeats, String(answer.repeat))),
+    facts(board.headlineMetrics.map((metric) => metricFact(board, metric, answer, grade))),
+    el("p.tags", answerTags(board, answer, grade ?? {}).map((text) => el("span.tag", text))),
     grade?.failure && el("p.notice", el("b", "Not graded, and not counted as zero. "), `${grade.failure.kind}: ${grade.failure.message}`),
-    reply?.error && el("p.notice", el("b", "The system's own error: "), foreign(reply.error)),
+    reply?.error && el("p.notice", el("b", "The system's own error: "), userText(reply.error)),
   );
 }
 
-function answerView(index, board, task, sides, tab, state) {
-  const answered = sides.filter((side) => side.run);
-  const each = (draw) =>
-    el("div.sides", answered.map((side) => el("div", sides.length > 1 && el("h3", foreign(side.label)), draw(side))));
-  if (tab === "reply") return each((side) => (side.reply ? [rawText(side.reply.response, task), clipped(side.reply)] : noReply(side)));
-  if (tab === "trace") return each(traceView);
+/** A metric's title, and its value with its bounds. False if the answer has neither. */
+function metricFact(board, metric, answer, grade) {
+  const value = answer.values[metricIndex(board, metric)];
+  const bounds = ownField(grade?.bounds, metric);
+  const range = bounds && bounds[0] !== bounds[1] && el("small", `could be ${percent(bounds[0])} to ${percent(bounds[1])}`);
+  return (value != null || range) && [metricTitle(board, metric), [el("b", percent(value)), range]];
+}
+
+function answerTags(board, answer, grade) {
+  const usage = grade.usage ?? {};
+  return [
+    ...answer.outcomes.filter((name) => name !== "flagged").map((name) => OUTCOMES.get(name)),
+    ...(grade.flags ?? []),
+    grade.stop && !["answered", "iterations"].includes(grade.stop) && `Stopped: ${grade.stop}`,
+    usage.tool_calls && count(usage.tool_calls, "tool call"),
+    usage.cost && `$${usage.cost.toFixed(usage.cost < 1 ? 4 : 2)}`,
+    usage.seconds && `${usage.seconds.toFixed(1)} s`,
+    ...Object.entries(grade.judge_metrics ?? {}).map(([judge, metrics]) => `${judge}: ${percent(ownField(metrics, board.metric))}`),
+  ].filter(Boolean);
+}
+
+function tabContent(index, board, task, sides, tab, state) {
+  const answered = sides.filter((side) => side.answer);
+  const sideBySide = (draw) =>
+    el("div.sides", answered.map((side) => el("div", sides.length > 1 && el("h3", userText(side.label)), draw(side))));
+  if (tab === "reply") return sideBySide((side) => (side.reply ? [rawText(side.reply.response, task), clippedNotice(side.reply)] : noReplyNotice(side)));
+  if (tab === "trace") return sideBySide(traceView);
   if (!answered.length) return null;
-  if (!task || answered.some((side) => !side.grade)) return leftOut("The verdicts on this task were");
-  if (board.kind === "deep") return rubricView(task, answered, state);
-  return each((side) => [
+  if (!task || answered.some((side) => !side.grade)) return leftOutNotice("The verdicts on this task were");
+  return KIND_VIEWS[board.kind].draw(index, task, answered, state, sideBySide);
+}
+
+function tableView(index, task, side, state) {
+  return [
     side.grade.stage === "no table" && [
       el("p", "No table that fits the task was found in this reply."),
       side.reply && el("div.excerpt", rawText(side.reply.response, task)),
     ],
     side.grade.stage && diffView(index, task, side, state, `${side.prefix}show`),
-  ]);
+  ];
 }
 
 function rawText(text, task) {
-  return text ? el("pre.raw", { lang: languageOf(text, task?.language) }, text) : el("p.card.quiet", "The reply is empty.");
+  return text ? el("pre.raw", { lang: languageOf(text, task?.language) }, text) : el("p.card.muted", "The reply is empty.");
 }
 
-function leftOut(subject) {
+function leftOutNotice(subject) {
   return el("p.notice", `${subject} left out to keep this file small. See `, el("code", "transect show"), " on the results folder.");
 }
 
-function noReply(side) {
-  return side.run?.answered ? leftOut("This reply was") : el("p.note", "Only verdicts were given, so there is no reply to show.");
+function noReplyNotice(side) {
+  return side.answer?.hasReply ? leftOutNotice("This reply was") : el("p.note", "Only verdicts were given, so there is no reply to show.");
 }
 
-function clipped(part) {
+function clippedNotice(part) {
   return part.clipped > 0 && el("p.note", `${count(part.clipped, "more character")} left out of this file.`);
 }
 
-function traceView({ run, trace }) {
-  if (!run.steps) return el("p.card.quiet", "This answer has no trace.");
-  if (!trace) return leftOut("This trace was");
+function traceView({ answer, trace }) {
+  if (!answer.steps) return el("p.card.muted", "This answer has no trace.");
+  if (!trace) return leftOutNotice("This trace was");
   const list = el("ol.card.flush.trace");
   const draw = (step) => {
-    const given = Object.values(step.arguments ?? {}).map((value) => (typeof value === "string" ? value : JSON.stringify(value)));
+    const values = Object.values(step.arguments ?? {}).map((value) => (typeof value === "string" ? value : JSON.stringify(value)));
     const summary = el(
       "summary",
       el("span.turn", `Turn ${step.turn}`),
       el(step.error ? "span.tag.bad" : "span.tag", step.error && "✕ ", step.tool),
-      el("span.snippet", foreign((given.join(" · ") || step.output || step.error || "").slice(0, 300))),
+      el("span.snippet", userText((values.join(" · ") || step.output || step.error || "").slice(0, 300))),
     );
     const body = [
-      given.length > 0 && el("pre", JSON.stringify(step.arguments, null, 1)),
-      step.error && el("p.notice", foreign(step.error)),
+      values.length > 0 && el("pre", JSON.stringify(step.arguments, null, 1)),
+      step.error && el("p.notice", userText(step.error)),
       step.urls?.map((url) => el("div.source", webLink(url))),
       step.output && rawText(step.output),
-      clipped(step),
+      clippedNotice(step),
     ];
     return el("li", el("details", summary, body));
   };
-  return [list, paged(list, trace, draw, 200)];
+  return [list, paginate(list, trace, draw, 200)];
 }

@@ -1,16 +1,16 @@
 // An answer's table against the gold, cell by cell.
 
-const CELL_MARKS = { right: "✓", wrong: "✕", blank: "○", unscored: "·" };
+const CELL_SYMBOLS = { right: "✓", wrong: "✕", blank: "○", unscored: "·" };
 const ROW_FILTERS = [
   ["wrong", "✕ Wrong cells"],
   ["blank", "○ Blank cells"],
   ["unsure", "? Unsure cells"],
   ["missing", "− Missing rows"],
   ["extra", "+ Extra rows"],
-  ["whole", "✓ Right rows"],
+  ["all-right", "✓ Right rows"],
 ];
 
-/** Matched rows first, then the missing and the extra ones. `holds` lists what the filters count. */
+/** Matched rows first, then the missing and the extra ones. `tags` has the names of ROW_FILTERS, once for each cell or row that they count. */
 function diffRows(gold, grade) {
   const names = gold.columns.map((column) => column.name);
   const matched = Map.groupBy(grade.verdicts ?? [], (verdict) => verdict.row);
@@ -19,17 +19,17 @@ function diffRows(gold, grade) {
       const absent = { row, column, gold: gold.rows[row][i], status: "unscored" };
       return verdicts.find((verdict) => verdict.column === column) ?? absent;
     });
-    const holds = cells.flatMap((cell) => (cell.sure === false ? [cell.status, "unsure"] : cell.status));
-    const whole = !holds.includes("wrong") && !holds.includes("blank");
-    return { kind: whole ? "whole" : "flawed", cells, holds: whole ? [...holds, "whole"] : holds };
+    const tags = cells.flatMap((cell) => (cell.sure === false ? [cell.status, "unsure"] : cell.status));
+    const allRight = !tags.includes("wrong") && !tags.includes("blank");
+    return { kind: allRight ? "all-right" : "errors", cells, tags: allRight ? [...tags, "all-right"] : tags };
   });
   for (const row of grade.missing_rows ?? []) {
     const cells = names.map((column, i) => ({ row, column, gold: gold.rows[row][i], status: "missing" }));
-    rows.push({ kind: "missing", cells, holds: ["missing"] });
+    rows.push({ kind: "missing", cells, tags: ["missing"] });
   }
   for (const { values, reason } of grade.extra_rows ?? []) {
     const cells = names.map((column, i) => ({ column, answer: values[i], reason, status: "extra" }));
-    rows.push({ kind: "extra", cells, holds: ["extra"] });
+    rows.push({ kind: "extra", cells, tags: ["extra"] });
   }
   return rows;
 }
@@ -37,53 +37,58 @@ function diffRows(gold, grade) {
 function diffView(index, task, side, state, filterName) {
   const { gold, language } = task;
   const rows = diffRows(gold, side.grade);
-  const held = rows.flatMap((row) => row.holds);
-  const options = ROW_FILTERS.map(([name, label]) => [name, label, held.filter((kind) => kind === name).length]);
-  const present = [["", "All rows", rows.length], ...options.filter(([, , n]) => n)];
-  const chosen = present.some(([name]) => name === state[filterName]) ? state[filterName] : "";
+  const tags = rows.flatMap((row) => row.tags);
+  const countOf = (filter) => tags.filter((tag) => tag === filter).length;
+  const { options, chosen } = usableFilters(["", "All rows", rows.length], ROW_FILTERS, countOf, state[filterName]);
   const inspector = el("div.inspector", { "aria-live": "polite", hidden: true });
-  const holder = el("div");
-  const header = gold.columns.map(({ name }) => {
-    const theirs = own(side.grade.headers, name);
-    const remark = theirs === undefined ? side.grade.headers && "not in the answer" : theirs !== name && (theirs ? `as “${theirs}”` : "had no header");
-    const key = gold.key.includes(name) && [" ", el("span.tag", "key")];
-    return el("th", { scope: "col" }, foreign(name, language), key, remark && el("small", foreign(remark, language)));
-  });
+  const container = el("div");
+  const header = gold.columns.map(({ name }) => columnHeader(name, task, side.grade));
   const inspect = (cell) => {
     const close = el("button", { type: "button", onclick: () => (inspector.hidden = true) }, "Close");
     fill(inspector, cellFacts(index, task, cell), close).hidden = false;
   };
   const draw = (filter) => {
     const body = el("tbody", { onkeydown: (event) => moveInGrid(event, inspector) });
-    const wanted = rows.filter((row) => !filter || row.holds.includes(filter));
-    const more = paged(body, wanted, (row) => diffRow(row, language, inspect), 200);
+    const wanted = rows.filter((row) => !filter || row.tags.includes(filter));
+    const moreButton = paginate(body, wanted, (row) => diffRow(row, language, inspect), 200);
     body.querySelector("td")?.setAttribute("tabindex", 0);
     const head = el("thead", el("tr", el("th", { scope: "col" }, "Row"), header));
     const table = el("table.diff", { role: "grid", "aria-label": `${side.system} against the gold` }, head, body);
-    fill(holder, el("div.card.flush.scroll", table), more);
+    fill(container, el("div.card.flush.scroll", table), moreButton);
   };
   draw(chosen);
   const choose = (filter) => {
-    remember({ [filterName]: filter });
+    saveState({ [filterName]: filter });
     draw(filter);
   };
   const hint = el("p.note", "Select a cell for its gold, answer, rule and source. Arrow keys move between cells.");
-  return el("div", chips("Rows to show", present, chosen, choose), holder, hint, inspector);
+  return el("div", filterButtons("Rows to show", options, chosen, choose), container, hint, inspector);
+}
+
+/** A gold column's name, and how the answer named it if that differs. */
+function columnHeader(name, { gold, language }, grade) {
+  const answerHeader = ownField(grade.headers, name);
+  let remark = null;
+  if (answerHeader === undefined) remark = grade.headers && "not in the answer";
+  else if (answerHeader === "") remark = "had no header";
+  else if (answerHeader !== name) remark = `as “${answerHeader}”`;
+  const keyTag = gold.key.includes(name) && [" ", el("span.tag", "key")];
+  return el("th", { scope: "col" }, userText(name, language), keyTag, remark && el("small", userText(remark, language)));
 }
 
 function diffRow(row, language, inspect) {
-  const label = { whole: "✓ right", flawed: "✕ flawed", missing: "− missing", extra: "+ extra" }[row.kind];
+  const label = { "all-right": "✓ right", errors: "✕ has errors", missing: "− missing", extra: "+ extra" }[row.kind];
   const cells = row.cells.map((cell) => {
     const text = (cell.status === "missing" ? cell.gold : cell.answer) ?? "";
     const unsure = cell.sure === false;
-    const mark = CELL_MARKS[cell.status];
-    const differs = mark && cell.gold !== "" && (cell.status !== "right" || unsure);
+    const symbol = CELL_SYMBOLS[cell.status];
+    const showGold = symbol && cell.gold !== "" && (cell.status !== "right" || unsure);
     return el(
       `td.${cell.status}${unsure ? ".unsure" : ""}`,
       { tabindex: -1, onfocus: () => inspect(cell) },
-      mark && el("span.mark", { role: "img", "aria-label": `${cell.status}${unsure ? ", unsure" : ""}` }, mark, unsure && "?"),
-      text ? el("span.value", foreign(text, language)) : mark && el("i.quiet", "empty"),
-      differs && el("small.value", el("b", "gold "), foreign(cell.gold, language)),
+      symbol && el("span.symbol", { role: "img", "aria-label": `${cell.status}${unsure ? ", unsure" : ""}` }, symbol, unsure && "?"),
+      text ? el("span.value", userText(text, language)) : symbol && el("i.muted", "empty"),
+      showGold && el("small.value", el("b", "gold "), userText(cell.gold, language)),
     );
   });
   return el(`tr.${row.kind}`, el("th", { scope: "row" }, label), cells);
@@ -103,19 +108,19 @@ function moveInGrid(event, inspector) {
 
 function cellFacts(index, task, cell) {
   const note = task.gold.notes?.find(({ row, column }) => row === cell.row && column === cell.column);
-  const text = (value) => (value ? foreign(value, task.language) : el("i.quiet", "empty"));
-  const rows = { missing: "the answer has no row for this member", extra: "this row matches no member" };
-  const verdict = rows[cell.status] ?? (cell.sure === false ? `${cell.status}, but the rules are not sure` : cell.status);
+  const text = (value) => (value ? userText(value, task.language) : el("i.muted", "empty"));
+  const unmatched = { missing: "the answer has no row for this member", extra: "this row matches no member" };
+  const verdict = unmatched[cell.status] ?? (cell.sure === false ? `${cell.status}, but the rules are not sure` : cell.status);
   return facts([
-    [foreign(cell.column, task.language), [el("b", verdict), cell.kind && ` (compared as ${cell.kind})`]],
+    [userText(cell.column, task.language), [el("b", verdict), cell.kind && ` (compared as ${cell.kind})`]],
     cell.gold !== undefined && ["Gold", text(cell.gold)],
     note?.aliases && ["Also right", text(note.aliases.join("; "))],
     cell.answer !== undefined && ["Answer", text(cell.answer)],
-    cell.rule && ["Rule", [el("code", cell.rule), " ", own(index.rules, cell.rule)]],
+    cell.rule && ["Rule", [el("code", cell.rule), " ", ownField(index.rules, cell.rule)]],
     cell.by && [cell.person ? "Decided by a person" : "Decided by a judge", text(cell.by)],
     cell.reason && ["Reason", text(cell.reason)],
     cell.origin && ["In the trace, the gold was", cell.origin],
     cell.supported != null && ["The answer's value", cell.supported ? "is on a page in the trace" : "is on no page in the trace"],
-    note?.sources && ["Gold's source", sources(note.sources)],
+    note?.sources && ["Gold's source", sourceLinks(note.sources)],
   ]);
 }
