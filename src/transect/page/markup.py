@@ -48,6 +48,3 @@ def user_text(text: str) -> Html:
     """A user's text, isolated so that right-to-left text cannot reorder its neighbours. `lang` picks its font."""
     language = next((code for code, pattern in _LANGUAGE_PATTERNS if pattern.search(text)), None)
     return h("bdi", text, lang=language)
-
-
-foreign = user_text  # ALIAS

@@ -56,7 +56,7 @@ def write_page(
         "texts": list(text_indexes),
     }
     body = (
-        h("h1.unseen", mode.title),
+        h("h1.visually-hidden", mode.title),
         h("p.notice", "This page needs a browser from 2025 or later, with scripts on.", id="needs-scripts"),
         h("div", id="notices", role="alert"),
         h("div", id="view"),

@@ -83,12 +83,12 @@ function startReview(sheet) {
         state.replace(changes);
         state.markSaved();
         go(undecided()[0] ?? state.cursor);
-        showNotice("good", "Loaded ", el("b", foreign(file.name)), `: ${progress().join(" of ")} decided.`);
+        showNotice("good", "Loaded ", el("b", userText(file.name)), `: ${progress().join(" of ")} decided.`);
       };
       if (state.unsaved) confirmReplacing(file.name, replace);
       else replace();
     } catch (error) {
-      showNotice("warn", el("b", foreign(file.name)), ` was not loaded: ${error.message}. Your work is unchanged.`);
+      showNotice("warn", el("b", userText(file.name)), ` was not loaded: ${error.message}. Your work is unchanged.`);
     }
     filePicker.value = "";
   }
@@ -162,7 +162,7 @@ function startReview(sheet) {
   container.addEventListener("click", (event) => event.detail > 1 && event.target.closest(".choices") && event.stopPropagation(), true);
 }
 
-unpack("sheet").then((sheet) => {
+loadData("sheet").then((sheet) => {
   const rows = sheet.rows.map((row) => Object.fromEntries(Object.entries(row).map(([name, at]) => [name, sheet.texts[at]])));
   startReview({ ...sheet, rows });
 });

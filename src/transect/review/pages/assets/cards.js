@@ -18,15 +18,15 @@ function statusTags(row, original) {
 
 function taskBody(row, original, task) {
   return [
-    el("p.eyebrow", el("b", foreign(row.task)), row.about && [" · ", foreign(row.about)], statusTags(row, original)),
+    el("p.eyebrow", el("b", userText(row.task)), row.about && [" · ", userText(row.about)], statusTags(row, original)),
     el("div.row-text", plainText(row.text, task.language), originalText(row, original, task), remarks(task.remarks)),
   ];
 }
 
 function criterionBody(row, original, task) {
   const weight = Number(row.weight);
-  const signed = el("b.weight", el("span.unseen", "Weight "), weight ? `${weight < 0 ? "−" : "+"}${Math.abs(weight)}` : "?");
-  const heading = [signed, weight < 0 && " mistake", row.axis && [" · ", foreign(row.axis.replaceAll("-", " "))]];
+  const signed = el("b.weight", el("span.visually-hidden", "Weight "), weight ? `${weight < 0 ? "−" : "+"}${Math.abs(weight)}` : "?");
+  const heading = [signed, weight < 0 && " mistake", row.axis && [" · ", userText(row.axis.replaceAll("-", " "))]];
   const links = row.sources.split("\n").filter(normalized).map((url) => el("p.source", webLink(url.trim())));
   return [
     el("p.eyebrow", { title: row.about }, heading, statusTags(row, original)),
@@ -40,10 +40,10 @@ function cellBody(row, original, task, cell) {
       "div",
       el("p.eyebrow", title),
       el("div.value", plainText(value, task.language)),
-      sources.map(({ url, quote }) => [quote && el("p.remark", el("q", foreign(quote, task.language))), url && el("p.source", webLink(url))]),
+      sources.map(({ url, quote }) => [quote && el("p.remark", el("q", userText(quote, task.language))), url && el("p.source", webLink(url))]),
     );
   return [
-    el("p.eyebrow", el("b", foreign(row.about, task.language)), row.label ? statusTags(row, original) : [" ", el("span.tag", "? disputed")]),
+    el("p.eyebrow", el("b", userText(row.about, task.language)), row.label ? statusTags(row, original) : [" ", el("span.tag", "? disputed")]),
     el(
       "div.cell-values",
       valueWithSources("The gold says", original.text, cell.sources),
@@ -54,11 +54,11 @@ function cellBody(row, original, task, cell) {
 }
 
 function originalText(row, original, task) {
-  return original && row.text !== original.text && el("p.remark", "Was: ", el("del", foreign(original.text, task.language)));
+  return original && row.text !== original.text && el("p.remark", "Was: ", el("del", userText(original.text, task.language)));
 }
 
 function remarks(lines) {
-  return lines.filter(Boolean).map((line) => el("p.remark", foreign(line)));
+  return lines.filter(Boolean).map((line) => el("p.remark", userText(line)));
 }
 
 /** The gold table with the reviewer's decisions applied. `rowOf(dispute)` gives a disputed cell's row of the sheet. */
@@ -74,7 +74,7 @@ function goldTable(task, rowOf) {
   const lang = languageOf([...header, ...rows.slice(0, 5).flat()].join(" "), task.language);
   return el(
     "section.card.gold",
-    el("h2.eyebrow", `The gold: ${count(rows.length, "row")}`, entity && [", about ", foreign(entity, task.language)]),
+    el("h2.eyebrow", `The gold: ${count(rows.length, "row")}`, entity && [", about ", userText(entity, task.language)]),
     el("div.scroll", { tabindex: 0, role: "group", "aria-label": "Gold table" }, el("table", { lang }, el("thead", el("tr", header.map((name) => el("th", name)))), body)),
   );
 }
@@ -104,6 +104,6 @@ function editForm(row, task, axes, onChange, onDone) {
       axes.some(Boolean) && field("Axis", "axis", el("select", axes.map((axis) => el("option", { value: axis }, axis || "none")))),
     ],
     row.part !== "task" && field("Sources, one to a line", "sources", el("textarea", { rows: 1 })),
-    el("div.choices", commandButton({ keys: ["Enter"], name: "Done", run: onDone }), el("span.quiet", "Shift+Enter starts a new line.")),
+    el("div.choices", commandButton({ keys: ["Enter"], name: "Done", run: onDone }), el("span.muted", "Shift+Enter starts a new line.")),
   );
 }

@@ -54,5 +54,5 @@ function pane(title, ...children) {
 
 /** A text as it was written, with its line breaks. */
 function plainText(text, hint) {
-  return text.trim() ? el("p.verbatim", { dir: "auto", lang: languageOf(text, hint) }, text) : el("p.quiet", "(empty)");
+  return text.trim() ? el("p.verbatim", { dir: "auto", lang: languageOf(text, hint) }, text) : el("p.muted", "(empty)");
 }

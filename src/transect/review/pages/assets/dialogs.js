@@ -31,7 +31,7 @@ function showList(items) {
       go();
     };
     const attributes = { type: "button", onclick, autofocus: current, title: caption };
-    return el(label ? "button.decided" : "button", attributes, el("span", foreign(caption)), " ", el("small", label || "open"));
+    return el(label ? "button.decided" : "button", attributes, el("span", userText(caption)), " ", el("small", label || "open"));
   });
   const onkeydown = (event) => {
     const columns = buttons.filter((button) => button.offsetTop === buttons[0].offsetTop).length;
@@ -50,7 +50,7 @@ function confirmReplacing(name, replace) {
   };
   const dialog = openDialog(
     "Replace your unsaved work?",
-    el("p", "This page has work that is not saved to a file. Loading ", foreign(name), " replaces it."),
+    el("p", "This page has work that is not saved to a file. Loading ", userText(name), " replaces it."),
     el("button", { type: "button", onclick }, "Replace it"),
   );
 }

@@ -123,7 +123,7 @@ function reviewView(sheet, state, app) {
             problems.filter((problem) => problem.key === row.key).map((problem) => el("p.problem", `! ${problem.text}`)),
             expanded && el("div.choices", buttons),
             expanded && el("div.secondary-actions", noteBox(state, row.key), row.part === "task" && [commandButton(previous), commandButton(next)]),
-            !expanded && row.note && el("p.remark", "Your note: ", foreign(row.note)),
+            !expanded && row.note && el("p.remark", "Your note: ", userText(row.note)),
           ],
     );
   }
