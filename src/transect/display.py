@@ -61,8 +61,3 @@ def truncate(text: str, most: int = 70) -> str:
     """A text on one line of at most `most` characters."""
     text = " ".join(text.split())
     return text if len(text) <= most else text[: most - 1] + "…"
-
-
-span = interval  # ALIAS
-some = first_few  # ALIAS
-short = truncate  # ALIAS

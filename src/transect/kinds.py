@@ -134,7 +134,3 @@ def signature_differences(a: Signature, b: Signature, kind: TaskKind) -> dict[st
     first, second = signature_parts(a, kind), signature_parts(b, kind)
     pairs = {name: (first.get(name, "none"), second.get(name, "none")) for name in first | second}
     return {name: pair for name, pair in pairs.items() if pair[0] != pair[1]}
-
-
-bearing_parts = signature_parts  # ALIAS
-differences = signature_differences  # ALIAS

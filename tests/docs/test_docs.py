@@ -37,7 +37,10 @@ def demo(tmp_path_factory):
 def test_the_examples_run(page, demo, tmp_path):
     shutil.copytree(demo, tmp_path, dirs_exist_ok=True)
     if scripts := blocks(page, "sh"):
-        run(["bash", "-euo", "pipefail", "-c", "\n".join(scripts)], tmp_path)
+        printed = run(["bash", "-euo", "pipefail", "-c", "\n".join(scripts)], tmp_path)
+        if page.name == "tutorial.md":  # its `text` blocks are excerpts of real output
+            for line in "".join(blocks(page, "text")).splitlines():
+                assert " ".join(line.split()) in " ".join(printed.split())
     if programs := blocks(page, "python"):
         run([sys.executable, "-c", "\n".join(programs)], tmp_path)
 

@@ -5,7 +5,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from tests.report.folders import BENCHMARK, answers, noise, pair, regrade, score, verdicts
 from tests.standins.browser import whole_source
-from transect.audit.findings import Exhibit, Finding, Section, basis_of, save_sections
+from transect.audit.findings import Finding, Section, SectionTable, input_hashes, save_sections
 from transect.records import Answer, Benchmark, Estimate, Usage
 from transect.report import explorer_data
 from transect.report.charts import ScatterPoint, pareto_frontier
@@ -200,10 +200,10 @@ def test_several_judges_are_shown_apart(tmp_path):
 
 def audited(results, tmp_path):
     folder = shutil.copytree(results, tmp_path / "copy")
-    naming = Exhibit(title="Disputed", headers=("Criterion",), rows=(("critid-myth",),), gold=True)
+    naming = SectionTable(title="Disputed", headers=("Criterion",), rows=(("critid-myth",),), gold=True)
     finding = Finding(level="caution", check="agreement", text="The judges disagree often.")
     save_sections(
-        folder, [Section(name="judges", title="Judges", findings=(finding,), tables=(naming,))], basis_of(folder)
+        folder, [Section(name="judges", title="Judges", findings=(finding,), tables=(naming,))], input_hashes(folder)
     )
     return folder
 

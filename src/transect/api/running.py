@@ -8,12 +8,12 @@ from transect.api.results import StrPath
 from transect.api.scoring import as_list, open_models
 from transect.concurrency import run_sync
 from transect.errors import StopError
-from transect.files.text import log_warning
 from transect.formats.benchmarks import load_questions
 from transect.records import Benchmark, Question
 from transect.run.job import RunResult, run_benchmark
 from transect.run.settings import RunSettings
 from transect.systems.settings import ITERATIONS, TIMEOUT, AgentSettings, SystemSettings
+from transect.warn import log_warning
 from transect.web.settings import WebSettings
 
 

@@ -96,7 +96,3 @@ def _hash_of_lines(path: Path) -> str:
     with path.open("rb") as file:
         lines = sorted(hashlib.sha256(line.strip()).digest() for line in file)
     return hashlib.sha256(b"".join(lines)).hexdigest()[:16]
-
-
-Exhibit = SectionTable  # ALIAS
-basis_of = input_hashes  # ALIAS

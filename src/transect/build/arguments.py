@@ -45,7 +45,3 @@ def parse_weights(options: Sequence[str], remedy: str) -> dict[str, float]:
     if weights and not any(weights.values()):
         raise InputError("every weight of --mix is 0", remedy=remedy)
     return weights
-
-
-check_code = parse_language  # ALIAS
-check_day = parse_as_of  # ALIAS

@@ -97,6 +97,3 @@ def web_outage(answer: Answer) -> str:
     return (
         f"could not read any page ({attempts[-1].error})" if attempts and all(step.error for step in attempts) else ""
     )
-
-
-priced = with_search_price  # ALIAS

@@ -25,8 +25,6 @@ from transect.cells.search import contains_value
 from transect.cells.text import clean, fold
 from transect.cells.values import as_text, read_yes_no, yes_no_words
 
-bears = contains_value  # ALIAS
-
 __all__ = [
     "DEFAULT_LEXICON",
     "DEFAULT_TOLERANCE",
@@ -49,4 +47,3 @@ __all__ = [
     "with_unit",
     "yes_no_words",
 ]
-__all__ += ["bears"]  # ALIAS

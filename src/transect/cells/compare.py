@@ -11,7 +11,6 @@ from transect.cells.caching import lazy
 from transect.cells.hedges import adds_hedge, is_vague
 from transect.cells.lexicon import DEFAULT_LEXICON, Lexicon
 from transect.cells.match.contradictions import has_negation
-from transect.cells.match.numbers import DEFAULT_TOLERANCE as DEFAULT_TOLERANCE  # ALIAS
 from transect.cells.match.textual import is_part_of_gold
 from transect.cells.match.typed import compare_by_kind
 from transect.cells.match.urls import compare_urls

@@ -12,9 +12,8 @@ from transect.files.json_rows import BrokenLine, OnBroken, Row, read_objects
 from transect.files.layout import named_rows
 from transect.files.text import MAX_FILE, TextLine, open_bytes, read_lines, read_whole
 
-__all__ = ["Broken", "BrokenLine", "Row", "RowFile", "format_suffix", "open_rows", "read_rows", "split_sheet", "stem"]
+__all__ = ["BrokenLine", "Row", "RowFile", "format_suffix", "open_rows", "read_rows", "split_sheet", "stem"]
 
-Broken = BrokenLine  # ALIAS
 
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # XLSX and ODS; XLS
 _OTHER_SIGNATURES = (b"%PDF", b"PAR1")  # PDF; Parquet

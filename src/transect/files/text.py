@@ -9,12 +9,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, NamedTuple, cast
 
-from transect.files.encoding import detect_encoding, replace_surrogates, stated_encoding
+from transect.files.encoding import detect_encoding, stated_encoding
 from transect.files.errors import FileError, FileProblem
-from transect.warn import Warn as Warn  # ALIAS
-from transect.warn import log_warning as log_warning  # ALIAS
-
-whole_characters = replace_surrogates  # ALIAS
+from transect.warn import log_warning
 
 MB = 1 << 20
 MAX_FILE = 256 * MB  # a file that has to be read whole

@@ -53,9 +53,6 @@ class CheckResult(Record):
     faults: tuple[ReportedProblem, ...]
 
 
-Checked = CheckResult  # ALIAS
-
-
 def check_benchmark(path: Path) -> CheckResult:
     """Describe and check a benchmark. Of a sealed one with no passphrase, only the readable part."""
     folder = sealed_folder(path)

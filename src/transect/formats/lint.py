@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import assert_never
 
 from transect.cells import comparator, fold, is_blank
-from transect.cells.match.urls import read_addresses
+from transect.cells.match.urls import read_urls
 from transect.cells.parse.dates import read_dates
 from transect.cells.parse.quantities import read_quantity
 from transect.files.values import quoted
@@ -21,7 +21,7 @@ _READERS: dict[str, Callable[[str], object]] = {
     "number": read_quantity,
     "year": lambda cell: read_dates(cell) or re.search(r"(?<!\d)\d{1,4}(?!\d)", cell),
     "date": lambda cell: read_dates(cell) or re.fullmatch(r"\d{4}", cell),
-    "url": read_addresses,
+    "url": read_urls,
 }
 
 
@@ -42,9 +42,6 @@ def require_no_new_errors(before: Benchmark, after: Benchmark) -> None:
         for problem in errors:
             if (problem.task_id, problem.problem) not in known:
                 raise problem.error()
-
-
-refuse_new_faults = require_no_new_errors  # ALIAS
 
 
 def lint_tasks(tasks: Sequence[LoadedTask], key_severity: Severity) -> None:

@@ -38,7 +38,3 @@ def _parse(text: str) -> PairVerdict | None:
         if winner == named:
             return PairVerdict(winner, str(fields.get("explanation") or ""))
     return None
-
-
-Choice = PairVerdict  # ALIAS
-choose = judge_pair  # ALIAS

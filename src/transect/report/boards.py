@@ -11,7 +11,7 @@ from urllib.parse import urlencode
 from transect.kinds import KINDS, facet_order, metric_kind, signature_parts
 from transect.records import Benchmark, CellVerdict, Estimate, Grade, Table, TaskKind
 from transect.report.formatting import FACETS
-from transect.score.leaderboard import Place, Ranking, Standing, estimate, leaderboard_of_tallies
+from transect.score.leaderboard import RankedSystem, Ranking, Standing, estimate, leaderboard_of_tallies
 from transect.score.tally import Tally
 from transect.store.results import INPUTS, SavedSystem, find_systems
 
@@ -24,7 +24,7 @@ class BoardEntry:
     standing: Standing
     tally: Tally
     kind: TaskKind
-    place: Place | None = None
+    place: RankedSystem | None = None
 
     @property
     def name(self) -> str:

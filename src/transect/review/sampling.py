@@ -26,8 +26,6 @@ from transect.errors import InputError
 from transect.files.atomic import replacing
 from transect.records import AnswerId, CellVerdict, Doubt, Grade, Rubric, Table, Task
 from transect.review.sheet import Sheet, opaque_id
-from transect.review.verdicts import read_labels as read_labels  # ALIAS
-from transect.review.verdicts import record_labels as record_labels  # ALIAS
 from transect.review.verdicts import verdict_sheet
 from transect.rubrics.score import positive_weight
 from transect.stats.ppi import MIN_LABELLED_TASKS, MIN_LABELS, draw

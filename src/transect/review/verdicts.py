@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple, assert_never
 
 from transect.audit.saved_grades import AuditedSystem, results_root, unsealed_benchmark
-from transect.cells.compare import DEFAULT_TOLERANCE
+from transect.cells.match.numbers import DEFAULT_TOLERANCE
 from transect.cells.values import yes_no_words
 from transect.errors import InputError
 from transect.records import AnswerId, Column, Rubric, Table

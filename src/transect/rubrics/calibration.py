@@ -201,6 +201,3 @@ def _common_slope(tasks: Sequence[tuple[np.ndarray, np.ndarray, np.ndarray]]) ->
     means = (np.bincount(systems, short) / np.maximum(np.bincount(systems), 1))[systems]
     instrument = short + _SYSTEM_WEIGHT * means
     return max(float(instrument @ full / (instrument @ short)), 1.0) if instrument @ short > 1e-12 else 1.0
-
-
-Evidence = TaskVerdicts  # ALIAS

@@ -114,6 +114,3 @@ class _Measurements:
 def _verdict(a: np.ndarray, b: np.ndarray) -> int:
     """1 if B is significantly better than A, -1 if worse, and 0 if that is unclear."""
     return int(np.sign(b.sum() - a.sum())) if sign_flip_p(a.tolist(), b.tolist()) < ALPHA else 0
-
-
-FEWEST_SYSTEMS = MIN_SYSTEMS  # ALIAS

@@ -145,8 +145,3 @@ def _weighted_share(criteria: Sequence[Criterion], met: Mapping[str, bool]) -> f
 
 def _clamp(value: float) -> float:
     return min(max(value, 0.0), 1.0)
-
-
-Sheet = JudgePass  # ALIAS
-BELOW_LINK = BELOW_CALIBRATION  # ALIAS
-ABOVE_LINK = ABOVE_CALIBRATION  # ALIAS

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from transect.cells import bears, fold, is_blank
+from transect.cells import fold, is_blank
+from transect.cells.search import contains_value
 from transect.records import CellVerdict, Column, Step, Table
 from transect.web.pages.mentions import Member, page_lines
 from transect.web.tools import is_web_step, shown_texts
@@ -22,7 +23,9 @@ def attribute_cells(table: Table, verdicts: Sequence[CellVerdict], trace: Sequen
     for cell in verdicts:
         column, text = columns[cell.column], retrieved[cell.row]
         if not is_blank(cell.answer):
-            cell = cell.replace(supported=bool(text) and (cell.column in table.key or bears(text, cell.answer, column)))
+            cell = cell.replace(
+                supported=bool(text) and (cell.column in table.key or contains_value(text, cell.answer, column))
+            )
         if cell.status in ("wrong", "blank") and not is_blank(cell.gold):
             right_values = (cell.gold, *aliases.get((cell.row, cell.column), ()))
             cell = cell.replace(origin=_origin(cell, right_values, text, column))
@@ -70,6 +73,6 @@ def _retrieved_text(members: Sequence[Member], rows: set[int], trace: Sequence[S
 
 
 def _origin(cell: CellVerdict, right_values: Sequence[str], retrieved: str, column: Column) -> str:
-    if not any(bears(retrieved, value, column) for value in right_values):
+    if not any(contains_value(retrieved, value, column) for value in right_values):
         return "never retrieved"
     return "retrieved but misread" if cell.status == "wrong" else "retrieved but left out"

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import BinaryIO
 
 from transect.errors import InputError
-from transect.files.text import Warn
 from transect.formats.answers import read_answers, read_reply_file
 from transect.formats.fields import default_system
 from transect.formats.gold import load_table
@@ -17,6 +16,7 @@ from transect.records import Answer, AnswerId, Benchmark, Rubric, Task, Verdict
 from transect.score.graders.base import Submission
 from transect.store.journal import to_line
 from transect.store.results import ANSWERS, INPUTS, folder_name
+from transect.warn import Warn
 
 _ONE_TABLE_TASK = "table"
 _SKIP_REMEDY = "Check that this is the right benchmark. To skip such lines, choose tasks with --task (such as '*')."

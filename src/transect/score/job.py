@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING
 
 from transect.concurrency import Progress, cores, ordered_gather, ordered_map, run_sync
 from transect.errors import InputError, StopError
-from transect.files.text import Warn, log_warning
 from transect.formats.benchmarks import save_benchmark
 from transect.records import Answer, Benchmark, Label, Task, select_ids
 from transect.score.graders import grade_bundle, grader_for, judge_bundle
@@ -24,6 +23,7 @@ from transect.store import results
 from transect.store.journal import read_journal
 from transect.store.lock import locked
 from transect.store.results import SavedSystem
+from transect.warn import Warn, log_warning
 
 if TYPE_CHECKING:
     from transect.models.session import Models

@@ -320,6 +320,3 @@ def _rank(metric: str, values: Mapping[str, Sequence[float]]) -> tuple[RankedSys
             )
         )
     return tuple(ranked)
-
-
-Place = RankedSystem  # ALIAS

@@ -112,6 +112,3 @@ class Tally:
             self.usage = (self.usage or Usage()) + grade.usage
         if grade.judge_usage:
             self.judge_usage = (self.judge_usage or Usage()) + grade.judge_usage
-
-
-Outcome = BriefGrade  # ALIAS

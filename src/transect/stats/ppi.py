@@ -174,10 +174,3 @@ def _expected_score(
     overturned[:, list(known)] = list(known.values())
     together = np.clip(answer.raw + overturned @ steps, 0, 1) - overturned @ effects
     return float(together.mean() + rates @ effects)
-
-
-Judged = JudgedAnswer  # ALIAS
-Checked = LabelledVerdict  # ALIAS
-Corrected = CorrectedScores  # ALIAS
-FEWEST_LABELS = MIN_LABELS  # ALIAS
-FEWEST_TASKS = MIN_LABELLED_TASKS  # ALIAS

@@ -87,6 +87,3 @@ def _sums_of_squares(tasks: Sequence[Sequence[Sequence[float]]]) -> tuple[float,
             between_answers += len(answer) * (answer_mean - task_mean) ** 2
             within_answers += sum((score - answer_mean) ** 2 for score in answer)
     return between_tasks, between_answers, within_answers
-
-
-Source = NoiseSource  # ALIAS

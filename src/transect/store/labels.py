@@ -87,10 +87,3 @@ def read_samples(folder: Path) -> list[Sample]:
 def read_corrections(folder: Path) -> list[SheetLabel]:
     """People's labels on a results folder, the oldest first."""
     return list(read_journal(folder / CORRECTIONS, SheetLabel))
-
-
-Ask = SampleItem  # ALIAS
-Pick = SampleUnit  # ALIAS
-Frame = AnswerSnapshot  # ALIAS
-Draw = Sample  # ALIAS
-read_draws = read_samples  # ALIAS

@@ -52,6 +52,3 @@ def apply_reviews(folder: Path, tasks: Sequence[Task]) -> list[Task]:
         elif task_id in saved or task_id in merged:
             merged[task_id] = saved.get(task_id, review.task)
     return list(merged.values())
-
-
-revised = apply_reviews  # ALIAS

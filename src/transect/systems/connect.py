@@ -158,6 +158,3 @@ def _without_secrets(text: str) -> str:
     """Without an address's login, and with its query as a fingerprint: either may hold a key."""
     address, _, query = re.sub(r"(?<=://)[^/]*@", "", text).partition("?")
     return address.rstrip("/") + (f"?{digest(query)}" if query else "")
-
-
-Connected = ConnectedSystem  # ALIAS

@@ -14,7 +14,7 @@ from pydantic import JsonValue
 from transect.cells import clean, fold, is_blank, with_unit
 from transect.records import Answer, Question, Step, Usage
 from transect.tables.extract import LooseTable, RawTable, find_tables
-from transect.tables.header_similarity import conflict, likeness, read_name
+from transect.tables.header_similarity import conflict, parse_header_name, similarity
 from transect.tables.render import to_markdown
 from transect.web.corpus.terms import query_terms
 from transect.web.pages.passages import LINK, without_links
@@ -201,12 +201,15 @@ def _fill(row: dict[str, str], column: str, cell: str, header: str) -> None:
 
 def _match_headers(columns: Sequence[str], headers: Sequence[str]) -> dict[str, int]:
     """Pair columns with headers one to one, the most similar first."""
-    ours, theirs = [read_name(name) for name in columns], [read_name(without_links(name)) for name in headers]
+    ours, theirs = (
+        [parse_header_name(name) for name in columns],
+        [parse_header_name(without_links(name)) for name in headers],
+    )
     pairs = sorted(
         (-score, a.whole != b.whole, index, column)
         for column, a in zip(columns, ours, strict=True)
         for index, b in enumerate(theirs)
-        if (score := likeness(a, b)) >= _MIN_HEADER_SIMILARITY and not conflict(a, b)
+        if (score := similarity(a, b)) >= _MIN_HEADER_SIMILARITY and not conflict(a, b)
     )
     positions: dict[str, int] = {}
     for *_, index, column in pairs:

@@ -15,8 +15,6 @@ from transect.tables.reshape import reshape
 from transect.tables.rows.match import RowMatching, RowPair, match_rows
 from transect.tables.select_table import SelectedTable, select_table
 
-Prepared = PreparedGold  # ALIAS
-
 __all__ = ["PreparedGold", "TableResult", "grade_table", "prepare"]
 
 

@@ -95,7 +95,3 @@ def script(text: str) -> str:
 def in_different_scripts(a: str, b: str) -> bool:
     """Whether two texts are in different scripts, so that one could be a translation of the other."""
     return bool(script(a) and script(b)) and script(a) != script(b)
-
-
-read_name = parse_header_name  # ALIAS
-likeness = similarity  # ALIAS

@@ -57,9 +57,6 @@ def status_error(response: Response) -> ServiceError | None:
     return ServiceError(message, kind)
 
 
-fault = status_error  # ALIAS
-
-
 class _Attempt(NamedTuple):
     outcome: Response | ServiceError
     retry_after: float | None = None  # read by `retry_wait`

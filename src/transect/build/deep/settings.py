@@ -11,7 +11,6 @@ from transect.web.settings import WebSettings
 
 TASKS = 100
 CANDIDATES_PER_TASK = 4
-CANDIDATES_A_TASK = CANDIDATES_PER_TASK  # ALIAS
 SATURATION = 0.9  # a task on which the system scores more is made harder
 ROUNDS = 2  # of hardening
 OTHER = "Other"  # the domain of a query that fits no other

@@ -72,6 +72,3 @@ def compare_urls(gold: str, answer: str, host_only: bool) -> Match | None:
     if {(host, page.lower()) for host, page in wanted} == {(host, page.lower()) for host, page in given}:
         return Match(False, False, Rule.DIFFERENT_URL)  # many servers ignore case, and many do not
     return Match(False, not wanted & given, Rule.DIFFERENT_URL)
-
-
-read_addresses = read_urls  # ALIAS

@@ -92,7 +92,7 @@ def labels(
     from transect.audit.results import audit_labels
     from transect.cli.output.audit import print_audit
     from transect.cli.output.terminal import warn
-    from transect.review.sampling import read_labels, record_labels
+    from transect.review.verdicts import read_labels, record_labels
 
     found = read_labels(folder, sheet, reviewer or sheet.stem)
     new = record_labels(folder, found)

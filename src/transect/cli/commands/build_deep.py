@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from transect.build.deep.settings import (
-    CANDIDATES_A_TASK,
+    CANDIDATES_PER_TASK,
     ROUNDS,
     SATURATION,
     TASKS,
@@ -97,7 +97,7 @@ def deep(
     candidates: Annotated[
         int | None,
         typer.Option(
-            "--candidates", min=1, metavar="N", help=f"Sample N queries (default: {CANDIDATES_A_TASK} for each task)."
+            "--candidates", min=1, metavar="N", help=f"Sample N queries (default: {CANDIDATES_PER_TASK} for each task)."
         ),
     ] = None,
     mix: Annotated[list[str] | None, typer.Option("--mix", metavar="MIX", help=_MIX_HELP)] = None,

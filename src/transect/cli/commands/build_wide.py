@@ -63,13 +63,13 @@ class _GateOptions(NamedTuple):
     ] = 0.9
 
     def make_gates(self, models: "Models", research: ResearchOptions, default_model: str = "") -> "Gates":
-        from transect.build.web_cache import priced
+        from transect.build.web_cache import with_search_price
         from transect.build.wide.gates import Gates, Thresholds
 
         specs = [spec or default_model for spec in (self.memorised_model, self.complete_model, self.verified_model)]
         memorised, complete, verified = (models.get(spec) if spec else None for spec in specs)
         thresholds = Thresholds(self.max_memorised, self.min_overlap, self.min_agreement, self.min_filled)
-        return Gates(memorised, complete, verified, thresholds, priced(research.agent, research.web))
+        return Gates(memorised, complete, verified, thresholds, with_search_price(research.agent, research.web))
 
 
 _gate_options = option_group("gates", _GateOptions, "Gate options")

@@ -8,7 +8,7 @@ from transect.cli.options.common import BenchArgument, JsonOption
 from transect.cli.options.encoding import encoding_option
 
 if TYPE_CHECKING:
-    from transect.formats.check import Checked
+    from transect.formats.check import CheckResult
 
 
 @encoding_option
@@ -30,7 +30,7 @@ def check(bench: BenchArgument, as_json: JsonOption = False) -> None:
         raise typer.Exit(2)
 
 
-def _print_description(checked: "Checked") -> None:
+def _print_description(checked: "CheckResult") -> None:
     from transect.cli.output.terminal import say
 
     say(f"{checked.name}, version {checked.version}", "bold")

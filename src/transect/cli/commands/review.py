@@ -18,7 +18,7 @@ from transect.cli.options.common import (
 from transect.cli.options.encoding import encoding_option
 
 if TYPE_CHECKING:
-    from transect.review.pages.html import Written
+    from transect.review.pages.html import WrittenPage
 
 OutPageOption = Annotated[Path, typer.Option("--out", metavar="FILE", help="The page to write: a new .html file.")]
 
@@ -76,7 +76,7 @@ def tasks(
     _print_next_steps(written, out, "gold", f"transect build apply {shlex.quote(str(bench))} FILE --reviewer NAME")
 
 
-def _print_next_steps(written: "Written", out: Path, private_content: str, next_command: str) -> None:
+def _print_next_steps(written: "WrittenPage", out: Path, private_content: str, next_command: str) -> None:
     from transect.cli.output.terminal import say, warn
 
     say(f"Wrote {out}, with {written.items:,} to decide. It holds {private_content}, so send it to the reviewer alone.")

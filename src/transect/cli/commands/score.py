@@ -64,8 +64,8 @@ def score(
     For a single table: transect score GOLD.csv ANSWER.md --key COLUMN
     """
     from transect.formats.benchmarks import load_benchmark
+    from transect.score.inputs import one_table
     from transect.score.job import ScoreJob
-    from transect.score.single import one_table
 
     answers = answers or []
     if key:

@@ -5,7 +5,7 @@ from typing import Annotated, NamedTuple
 
 import typer
 
-from transect.build.arguments import check_code, check_day
+from transect.build.arguments import parse_as_of, parse_language
 from transect.cli.options.groups import option_group
 from transect.cli.options.models import model_options
 from transect.cli.options.run import agent_options
@@ -19,14 +19,14 @@ OutBenchOption = Annotated[
 ]
 AsOfOption = Annotated[
     str,
-    typer.Option("--as-of", metavar="YYYY-MM-DD", callback=check_day, help="The date on which the facts are true."),
+    typer.Option("--as-of", metavar="YYYY-MM-DD", callback=parse_as_of, help="The date on which the facts are true."),
 ]
 LanguageOption = Annotated[
     str,
     typer.Option(
         "--language",
         metavar="CODE",
-        callback=check_code,
+        callback=parse_language,
         help="The tasks' language, such as ko (default: the language of the input).",
     ),
 ]

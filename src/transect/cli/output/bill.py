@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 from transect.cli.output.terminal import print_json, say, warn
 from transect.display import count
-from transect.models.bill import Bill
-from transect.models.budget import dollars
+from transect.models.budget import Bill, dollars
 from transect.records import Usage
 
 

@@ -2,7 +2,7 @@
 
 import typer
 
-from transect.build.card import BuildResult
+from transect.build.save import BuildResult
 from transect.cli.output.bill import print_bill
 from transect.cli.output.terminal import print_json, print_table, say, warn
 from transect.display import count

@@ -71,6 +71,3 @@ def write_page(
         scripts=[asset(__package__, f"assets/{name}") for name in scripts],
     )
     write_text(path, html)
-
-
-Written = WrittenPage  # ALIAS

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
-from transect.build.card import save_revised
 from transect.build.deep.provenance import rubric_facts
+from transect.build.save import save_revised
 from transect.errors import InputError
 from transect.files.values import quoted, to_id
 from transect.formats.benchmarks import load_benchmark

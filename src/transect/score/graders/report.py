@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Iterable, Iterator, Sequence
 
 from transect.errors import InputError
-from transect.judges.usage import Account
+from transect.judges.ask import CallLog
 from transect.records import Answer, AnswerId, Benchmark, Failure, Grade, Rubric, Signature, Task, Usage, Verdict
 from transect.rubrics.score import JudgePass, grade_report
 from transect.score.citations import check_citations, opened_pages
@@ -159,7 +159,7 @@ async def _judge(bundle: Bundle, submission: Submission, panel: Panel) -> Grade:
     verdicts = [verdict for judging in judgings for verdict in judging.verdicts]
     grade = _grade(bundle, submission, answer, verdicts, passes)
     grade = grade.replace(flags=(*grade.flags, *_judging_flags(answer, report, verdicts)))
-    error = Account(errors=[error for judging in judgings for error in judging.account.errors]).error
+    error = CallLog(errors=[error for judging in judgings for error in judging.account.errors]).error
     if grade.failure and error:
         grade = grade.replace(failure=panel.record_failure(grade, error, f"{grade.failure.message}: "))
 
@@ -168,11 +168,11 @@ async def _judge(bundle: Bundle, submission: Submission, panel: Panel) -> Grade:
 
 
 def _judging_flags(answer: Answer, report: str, verdicts: Sequence[Verdict]) -> Iterator[str]:
-    from transect.judges.fence import addresses_judge
+    from transect.judges.injection import has_prompt_injection
 
     if report != answer.response.strip():
         yield "reasoning-removed"
-    if addresses_judge(report):
+    if has_prompt_injection(report):
         yield "addresses-judge"
     if any("quote-not-found" in verdict.flags for verdict in verdicts):
         yield "quote-not-found"
@@ -184,7 +184,7 @@ async def _judge_citations(grade: Grade, answer: Answer, panel: Panel) -> tuple[
 
     opened = opened_pages(answer.trace)
     pages = {cited.url: "\n\n".join(texts) for cited in grade.citations if (texts := opened.get(url_key(cited.url)))}
-    first_judge, account = next(iter(panel.judges.values())), Account()
+    first_judge, account = next(iter(panel.judges.values())), CallLog()
     grade = grade.replace(citations=await judge_citations(first_judge, grade.citations, pages, account))
     if account.errors:
         grade = grade.replace(flags=(*grade.flags, "citations-unjudged"))

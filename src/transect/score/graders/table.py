@@ -4,13 +4,14 @@ import asyncio
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from transect.judges.usage import Account
+from transect.judges.ask import CallLog
 from transect.records import Answer, Benchmark, Doubt, Grade, Ruling, Signature, Table, Task, Usage
 from transect.rubrics.score import mean_metrics
 from transect.score.attribution import attribute_cells
 from transect.score.graders.base import MAX_BUNDLE_SIZE, Bundle, reply_text
 from transect.score.graders.panel import Panel
-from transect.tables.grade import Prepared, TableResult, grade_table, prepare
+from transect.tables.gold import PreparedGold
+from transect.tables.grade import TableResult, grade_table, prepare
 
 
 class TableGrader:
@@ -94,7 +95,7 @@ class _AnswerState:
 
     answer: Answer
     result: TableResult  # with the rulings so far
-    entity_check: Account = field(default_factory=Account)  # its usage and errors
+    entity_check: CallLog = field(default_factory=CallLog)  # its usage and errors
     wrong_entity: bool = False
 
 
@@ -102,7 +103,7 @@ class _JudgeRun:
     """One judge's work on the answers of one bundle."""
 
     def __init__(
-        self, panel: Panel, judge: str, task: Task, gold: Prepared, corrections: Mapping[Doubt, Ruling]
+        self, panel: Panel, judge: str, task: Task, gold: PreparedGold, corrections: Mapping[Doubt, Ruling]
     ) -> None:
         from transect.judges.table import TableJudging
 
@@ -145,7 +146,7 @@ class _JudgeRun:
             return grade.replace(metrics=zeros, bounds={}, stage="entity", flags=(*grade.flags, "wrong-entity"))
 
         errors = [*state.entity_check.errors, *(failed[doubt] for doubt in result.doubts if doubt in failed)]
-        error = Account(errors=errors).error
+        error = CallLog(errors=errors).error
         if error is None:
             return grade
         bounds = dict(result.bounds)

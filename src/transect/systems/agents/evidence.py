@@ -7,9 +7,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from transect.cells import bears, fold, is_blank
+from transect.cells import fold, is_blank
+from transect.cells.search import contains_value
 from transect.records import Column, Source
-from transect.web.pages.mentions import Line, Member, page_lines
+from transect.web.pages.mentions import Member, PageLine, page_lines
 from transect.web.pages.passages import LINK, without_links
 from transect.web.urls import url_key
 
@@ -31,12 +32,12 @@ class Quote:
     url: str
     text: str
     context: str
-    lines: tuple[Line, ...]  # those that it touches
+    lines: tuple[PageLine, ...]  # those that it touches
 
     def contains_value(self, value: str, column: Column) -> bool:
         """Whether the quote states this value."""
         # The context catches a quote that is cut in the middle of a value: "234" out of "1,234,567".
-        return bears(self.text, value, column) and bears(self.context, value, column)
+        return contains_value(self.text, value, column) and contains_value(self.context, value, column)
 
     def support(self, value: str, column: Column, facts: Sequence[str] = ()) -> Source | None:
         """The source of a value that the quote contains, or that is derived from `facts` that it contains."""
@@ -85,7 +86,7 @@ class ShownPages:
         """A line of the page that contains the value, such as the heading that names a grid's year."""
         for text, shown_url in self._shown(url).items():
             for line in text.splitlines():
-                if len(line) <= MAX_QUOTE and bears(line, value, column):
+                if len(line) <= MAX_QUOTE and contains_value(line, value, column):
                     return Source(url=shown_url, quote=line.strip())
         return None
 
@@ -108,7 +109,7 @@ class ShownPages:
 
 
 @lru_cache(maxsize=64)
-def _lines(text: str) -> tuple[Line, ...]:
+def _lines(text: str) -> tuple[PageLine, ...]:
     return tuple(page_lines(text))
 
 

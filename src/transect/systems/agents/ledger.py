@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from transect.cells import bears, comparator, fold, is_blank
+from transect.cells import comparator, fold, is_blank
+from transect.cells.search import contains_value
 from transect.records import Column, Source
 from transect.systems.agents.evidence import Quote, RejectedEntryError, ShownPages
 from transect.tables.render import to_markdown
@@ -148,7 +149,7 @@ class Ledger:
     def _is_about(self, quote: Quote, identity: tuple[str, ...], value: str, column: str) -> bool:
         """The value's line is about this member; or it is about no other, and the page names this one."""
         member, members = self._members[identity], list(self._members.values())
-        lines = [line for line in quote.lines if bears(line.text, value, Column(name=column))] or quote.lines
+        lines = [line for line in quote.lines if contains_value(line.text, value, Column(name=column))] or quote.lines
         if any(member.owns(line, members) for line in lines):
             return True
         if any(other.is_named(line.framed) for line in lines for other in members):
@@ -186,6 +187,3 @@ def _one_line(text: str) -> str:
 def _cell_text(row: _LedgerRow, name: str) -> str:
     entry = row.get(name)
     return entry.value if entry else "" if name in row else "?"
-
-
-Entry = SourcedValue  # ALIAS

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from transect.errors import InputError, ServiceError
 from transect.records import Answer, Question
 from transect.systems.external.exchange import MAX_REPLY_BYTES, NO_SYSTEM, no_answer, read_reply, task_fields
-from transect.web.http import Http, Response, fault
+from transect.web.http import Http, Response, status_error
 
 TOKEN = "TRANSECT_SYSTEM_TOKEN"
 _SYSTEM_ERRORS = (500, 413)  # the system failed on this task; other errors come from a proxy or gateway
@@ -60,4 +60,4 @@ def check_url(url: str) -> None:
 def _check_response(response: Response) -> ServiceError | None:
     if 300 <= response.status < 400 or response.status in (404, 405):
         return ServiceError(f"this address takes no task (HTTP {response.status})", NO_SYSTEM)
-    return None if response.status in _SYSTEM_ERRORS else fault(response)
+    return None if response.status in _SYSTEM_ERRORS else status_error(response)

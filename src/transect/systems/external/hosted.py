@@ -21,7 +21,7 @@ from transect.systems.agents.instructions import task_text
 from transect.systems.external.endpoint import check_url
 from transect.systems.external.exchange import no_answer
 from transect.systems.external.hosted_vendors import VENDORS, Json
-from transect.web.http import Http, Response, fault
+from transect.web.http import Http, Response, status_error
 
 FIRST_POLL = 0.5
 _LONGEST_POLL = 20.0
@@ -164,7 +164,7 @@ class HostedSystem:
                 return ServiceError("the vendor no longer has the job", "job")
             if response.status == 404 or (response.status == 429 and "insufficient_quota" in response.text):
                 return StopError(f"HTTP {response.status} {response.text[:2000]}", "account")
-            return fault(response)
+            return status_error(response)
 
         name, prefix = self._vendor.header
         headers = {name: prefix + self._key} if self._key else {}

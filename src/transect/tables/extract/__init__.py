@@ -9,8 +9,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from transect.cells.lexicon import DEFAULT_LEXICON, Lexicon
-from transect.reasoning import strip_reasoning as strip_reasoning  # ALIAS
-from transect.reasoning import strip_tool_results
+from transect.reasoning import strip_reasoning, strip_tool_results
 from transect.tables.extract.delimited import read_delimited
 from transect.tables.extract.html_tables import read_html
 from transect.tables.extract.json_tables import read_json

@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from transect.cells import bears, fold
+from transect.cells import fold
+from transect.cells.search import contains_value
 from transect.records import Column
 from transect.web.pages.passages import without_links
 
@@ -25,9 +26,6 @@ class PageLine:
     def framed(self) -> str:
         """The line followed by its `frame`."""
         return f"{self.text}\n{self.frame}"
-
-
-Line = PageLine  # ALIAS
 
 
 def page_lines(text: str) -> Iterator[PageLine]:
@@ -61,7 +59,7 @@ class Member:
     def is_named(self, text: str) -> bool:
         """Whether the text names every part of the member's key."""
         return self.may_be_in(fold(text)) and all(
-            any(bears(text, spelling, column) for spelling, _ in texts) for column, texts in self._parts
+            any(contains_value(text, spelling, column) for spelling, _ in texts) for column, texts in self._parts
         )
 
     def owns(self, line: PageLine, members: Sequence["Member"]) -> bool:

@@ -1,1 +1,0 @@
-from transect.models.budget import Bill as Bill  # ALIAS

@@ -1,1 +1,0 @@
-from transect.score.graders.panel import Panel as Panel  # ALIAS

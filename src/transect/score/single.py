@@ -1,1 +1,0 @@
-from transect.score.inputs import one_table as one_table  # ALIAS
