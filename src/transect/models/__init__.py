@@ -3,4 +3,7 @@
 Start with `protocol.py` (the `Model` that callers use) and `session.py` (`Models`, which makes one from a name). A
 request then passes through `cached.py`, `retry.py` and a client in `providers/`. `structured.py` asks for a reply
 and parses it.
+
+`limits.py` sets how many calls run at once, and lowers that after a 429. `errors.py` classifies a provider's errors.
+`budget.py` stops calls before they cost too much, and `batch.py` sends them through batch files.
 """

@@ -5,6 +5,8 @@
     report.py   deep tasks: a report against a rubric
     panel.py    the judges of one command
 
+Each grader applies people's labels, which override the judges: for a criterion, in `rubrics.score.deciding_verdicts`.
+
 To add a kind of task, write its grader and return it from `grader_for`.
 """
 
