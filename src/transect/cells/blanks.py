@@ -3,7 +3,7 @@
 from functools import cache
 from typing import Literal
 
-from transect.cells.caching import cached, lazy
+from transect.cells.caching import cached_per_lexicon, lazy
 from transect.cells.lexicon import DEFAULT_LEXICON, Lexicon
 from transect.cells.text import plain, split_asides
 
@@ -17,7 +17,7 @@ def _unspaced(name: str, lexicon: Lexicon) -> frozenset[str]:
     return frozenset(word.replace(" ", "") for word in lexicon.words(name))
 
 
-@cached
+@cached_per_lexicon
 def _kind_of_blank(text: str, lexicon: Lexicon) -> Literal["empty", "marker", "unknown"] | None:
     text = plain(text)
     if not text:

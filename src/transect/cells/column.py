@@ -5,7 +5,7 @@ from collections.abc import Callable
 from decimal import Decimal
 from typing import Literal, NamedTuple, get_args
 
-from transect.cells.caching import cached
+from transect.cells.caching import cached_per_lexicon
 from transect.cells.lexicon import DEFAULT_LEXICON, Lexicon, word_pattern
 from transect.cells.parse.multipliers import split_header_multiplier, written_multiplier
 from transect.cells.parse.numerals import NUMERAL_START, read_numeral
@@ -52,7 +52,7 @@ _RATE = word_pattern(r"<header.units.per> ?[\d,]*0\b|<header.units.rates>")  # "
 _FILLER = word_pattern("<header.units.filler:bounded>|:")
 
 
-@cached
+@cached_per_lexicon
 def read_header(name: str, lexicon: Lexicon = DEFAULT_LEXICON) -> Header:
     """What a column's name says about its cells."""
     text = plain(name[:MAX_VALUE]).casefold()

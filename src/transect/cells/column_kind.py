@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from transect.cells.blanks import is_blank
-from transect.cells.caching import cached, lazy
+from transect.cells.caching import cached_per_lexicon, lazy
 from transect.cells.column import Header, read_header
 from transect.cells.lexicon import DEFAULT_LEXICON, Lexicon
 from transect.cells.match.lists import items
@@ -39,7 +39,7 @@ def is_year(cell: str, header: Header, lexicon: Lexicon) -> bool:
     return is_date(cell, lexicon) or abs(dates.points[0].year or 0) > 200
 
 
-@cached
+@cached_per_lexicon
 def may_be_typed(cell: str, lexicon: Lexicon) -> bool:
     """Whether a cell is a number, a date, a code or a URL. Quickly false for plain words, which most cells are."""
     text = plain(cell)

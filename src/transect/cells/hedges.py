@@ -2,7 +2,7 @@
 
 import re
 
-from transect.cells.caching import cached
+from transect.cells.caching import cached_per_lexicon
 from transect.cells.lexicon import Lexicon, word_pattern
 from transect.cells.text import plain
 
@@ -19,13 +19,13 @@ def is_vague(text: str, lexicon: Lexicon) -> bool:
     return bool(_VAGUE(lexicon).search(plain(text)))
 
 
-@cached
+@cached_per_lexicon
 def is_hedged(text: str, lexicon: Lexicon) -> bool:
     """Whether a cell says "maybe", or ends in a question mark."""
     return bool(HEDGE(lexicon).search(plain(text)))
 
 
-@cached
+@cached_per_lexicon
 def has_alternative(text: str, lexicon: Lexicon) -> bool:
     """Whether a cell says "or"."""
     return bool(ALTERNATIVE(lexicon).search(plain(text)))

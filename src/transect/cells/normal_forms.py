@@ -1,7 +1,7 @@
 """Forms of a cell that can be looked up or sorted, so that keys are matched without comparing each with each."""
 
 from transect.cells.blanks import is_marker
-from transect.cells.caching import cached
+from transect.cells.caching import cached_per_lexicon
 from transect.cells.column_kind import may_be_typed
 from transect.cells.match.dates import normal_date
 from transect.cells.match.lists import items, normal_list
@@ -17,7 +17,7 @@ from transect.cells.text import plain, split_asides, squash
 from transect.records.tasks import CellKind
 
 
-@cached
+@cached_per_lexicon
 def normal_form(text: str, settings: ColumnSettings) -> str:
     """A form that two cells of a column share only if they are surely the same value."""
     lexicon = settings.lexicon

@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from transect.cells.caching import cached
+from transect.cells.caching import cached_per_lexicon
 from transect.cells.lexicon import Lexicon, word_pattern
 from transect.cells.parse.words import words
 from transect.cells.result import Rule
@@ -51,7 +51,7 @@ def _script(word: str) -> str:
     return "hangul" if "가" <= word[0] <= "힣" else "han" if word[0] >= "\u3040" else "alphabet"
 
 
-@cached
+@cached_per_lexicon
 def _senses(text: str, lexicon: Lexicon) -> frozenset[Sense]:
     """The senses of a text's words. In CJK, each character and each pair of characters may be a word."""
     candidates = set(words(text, lexicon))
@@ -71,7 +71,7 @@ def are_opposites(gold: str, answer: str, lexicon: Lexicon) -> bool:
     return first is not None and take_opposite_sides(first, known.get(fold(answer), frozenset()))
 
 
-@cached
+@cached_per_lexicon
 def _negated(folded: str, lexicon: Lexicon) -> set[str]:
     """The start of each word that a text negates. It is empty for a bare "not"."""
     return {found[found.lastgroup or 0] for found in _NEGATION(lexicon).finditer(folded)}

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from transect.cells.caching import cached
+from transect.cells.caching import cached_per_lexicon
 from transect.cells.lexicon import Lexicon, word_pattern
 from transect.cells.result import Match, Rule
 from transect.cells.text import plain, squash
@@ -23,7 +23,7 @@ _CONJUNCTION = word_pattern(
 _BULLET_OR_ETC = word_pattern(r"^(?:[-*·] |·|\d{1,2}[.)] |<lists.and> |& )|<lists.etc>$")
 
 
-@cached
+@cached_per_lexicon
 def items(cell: str, lexicon: Lexicon) -> tuple[str, ...]:
     """The items of a cell. A comma inside brackets, in a number or before "Jr." separates nothing."""
     text = plain(cell)
@@ -34,7 +34,7 @@ def items(cell: str, lexicon: Lexicon) -> tuple[str, ...]:
     return tuple(item for item in parts if any(map(str.isalnum, item)))
 
 
-@cached
+@cached_per_lexicon
 def finer_items(cell: str, lexicon: Lexicon) -> tuple[str, ...]:
     """The items of a cell, split at "and" too."""
     return tuple(part for item in items(cell, lexicon) for part in _CONJUNCTION(lexicon).split(item))

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from transect.cells.caching import cached, lazy
+from transect.cells.caching import cached_per_lexicon, lazy
 from transect.cells.lexicon import Lexicon, word_pattern
 from transect.cells.match.places import find_place, is_region, surrounds
 from transect.cells.parse.words import numerals, words
@@ -17,7 +17,7 @@ _TITLE = word_pattern(r"^(?:(?!<names.not_titles>)<names.articles+names.titles> 
 _COMPANY_OR_HONORIFIC = word_pattern(
     r"(?: <names.company_words>){1,4}$|(?<=..) ?<names.group>?<names.company_endings+names.honorifics>$"
 )
-_SCHOOL = word_pattern(r"(?<=..)<names.short_school_endings>$")
+_SCHOOL = word_pattern(r"(?<=..)<names.short_school_endings>$")  # 서울대학교 is 서울대
 _SUFFIX = word_pattern(r" <names.suffix_words>$|(?<=..) ?<names.suffix_endings>$")
 _ONLY_CJK = lazy(f"[{CJK}]+")
 
@@ -29,7 +29,7 @@ class NameParts(NamedTuple):
     suffix: str = ""
 
 
-@cached
+@cached_per_lexicon
 def split_name(name: str, lexicon: Lexicon) -> NameParts:
     """The core and the suffix of a name."""
     if "(" in name:
@@ -39,7 +39,7 @@ def split_name(name: str, lexicon: Lexicon) -> NameParts:
     # Endings are short, so only the end of the text is searched.
     if ending := _COMPANY_OR_HONORIFIC(lexicon).search(text, max(len(text) - 24, 0)):
         text = text[: ending.start()]
-    if school := _SCHOOL(lexicon).search(text, max(len(text) - 24, 0)):  # 서울대학교 is 서울대
+    if not text.isascii() and (school := _SCHOOL(lexicon).search(text, max(len(text) - 7, 0))):
         text = text[: school.start()] + lexicon.meanings("names.short_school_endings")[school[0]]
     suffix = _SUFFIX(lexicon).search(text, max(len(text) - (18 if text.isascii() else 7), 0))
     return NameParts(text[: suffix.start()], suffix[0].strip()) if suffix else NameParts(text)
@@ -76,6 +76,8 @@ def _is_rotation(first: tuple[str, ...], second: tuple[str, ...]) -> bool:
 
 def is_catalogue_form(name: str, other: str, lexicon: Lexicon) -> bool:
     """Whether a name is the other with its family name first: "King, Martin Luther, Jr."."""
+    if "," not in name:
+        return False
     parts = [part.strip() for part in name.split(",")]
     if len(parts) == 3 and fold(parts[2]) not in lexicon.word_set("people.generations"):
         return False

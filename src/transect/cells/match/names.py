@@ -6,7 +6,7 @@ A mismatch is seldom sure: names that look unlike may be translations or aliases
 import re
 from typing import NamedTuple
 
-from transect.cells.caching import cached, lazy
+from transect.cells.caching import cached_per_lexicon, lazy
 from transect.cells.hedges import ALTERNATIVE, HEDGE, adds_alternative, adds_hedge
 from transect.cells.lexicon import Lexicon, word_pattern
 from transect.cells.match.contradictions import contradiction
@@ -58,7 +58,7 @@ def _compare_with_variants(gold: str, answer: str, lexicon: Lexicon) -> Match:
     return first_result(_RULES, pair) or found
 
 
-@cached
+@cached_per_lexicon
 def _variants(name: str, lexicon: Lexicon) -> list[str]:
     """The other ways in which a cell gives its one name: without its note or nickname, or in one of two scripts."""
     main, asides = split_asides(name)

@@ -28,6 +28,8 @@ def _given_names_fit(first: str, second: str, lexicon: Lexicon) -> bool:
 
 def initials_fit(first: tuple[str, ...], second: tuple[str, ...], lexicon: Lexicon) -> bool:
     """J. Smith for John Smith, or Ann Lee for Ann B. Lee. Middle names, where both have some, must agree."""
+    if len(first) < 2 or len(second) < 2:
+        return False
     junior = lexicon.word_set("people.junior")
     short, long = sorted(([word for word in name if word not in junior] for name in (first, second)), key=len)
     if not 2 <= len(short) <= len(long) <= 4 or short[-1] != long[-1] or not re.fullmatch("[a-z]+", "".join(long)):

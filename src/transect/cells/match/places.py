@@ -4,7 +4,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from transect.cells.caching import cached
+from transect.cells.caching import cached_per_lexicon
 from transect.cells.lexicon import Lexicon, word_pattern
 from transect.cells.text import HAN, HANGUL, squash
 
@@ -54,14 +54,16 @@ def _codes() -> set[str]:
     return {code for place in _gazetteer().values() for code in place.codes}
 
 
-@cached
+@cached_per_lexicon
 def find_place(text: str, lexicon: Lexicon) -> KnownPlace | None:
     """The place that a whole text names."""
     name = squash(text)
     if len(name) > _MAX_LENGTH or any(map(str.isdigit, name)):
         return None
-    forms = [name, *(name.removeprefix(article) for article in lexicon.words("names.articles"))]
-    return next(filter(None, map(_gazetteer().get, forms)), None)
+    for article in ("", *lexicon.words("names.articles")):
+        if place := _gazetteer().get(name.removeprefix(article)):
+            return place
+    return None
 
 
 def is_code_of(text: str, place: KnownPlace) -> bool:

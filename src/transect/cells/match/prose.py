@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import OSA
 
-from transect.cells.caching import cached, lazy
+from transect.cells.caching import cached_per_lexicon, lazy
 from transect.cells.lexicon import Lexicon, word_pattern
 from transect.cells.match.contradictions import contradiction
 from transect.cells.match.lists import finer_items, items, pair_items
@@ -99,15 +99,18 @@ def lists_more(gold: str, answer: str, lexicon: Lexicon) -> bool:
     return False
 
 
-@cached
+@cached_per_lexicon
 def _tokens(text: str, lexicon: Lexicon) -> tuple[str, ...]:
     """Words, with each CJK character as one."""
-    return tuple(token for word in words(text, lexicon) for token in (word if has_cjk(word) else [word]))
+    tokens: list[str] = []
+    for word in words(text, lexicon):
+        tokens += word if has_cjk(word) else [word]
+    return tuple(tokens)
 
 
-@cached
+@cached_per_lexicon
 def _token_starts(text: str, lexicon: Lexicon) -> frozenset[str]:
-    return frozenset(token[:3] for token in _tokens(text, lexicon))
+    return frozenset({token[:3] for token in _tokens(text, lexicon)})
 
 
 def _are_forms_of_one_word(first: str, second: str, lexicon: Lexicon) -> bool:

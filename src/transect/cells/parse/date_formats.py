@@ -6,7 +6,7 @@ from datetime import date
 from functools import cache
 from typing import NamedTuple
 
-from transect.cells.caching import cached
+from transect.cells.caching import cached_per_lexicon
 from transect.cells.lexicon import Lexicon, word_pattern
 from transect.cells.parse.numerals import read_numeral
 
@@ -127,7 +127,7 @@ def scan_dates(text: str, lexicon: Lexicon) -> Iterator[tuple[PartialDate, int, 
                 break
 
 
-@cached
+@cached_per_lexicon
 def whole_day(text: str, lexicon: Lexicon) -> PartialDate | None:
     """The day that a text gives in one of the commonest notations, with nothing around it."""
     if len(text) > 24:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import date, timedelta
 from typing import NamedTuple
 
-from transect.cells.caching import cached, lazy
+from transect.cells.caching import cached_per_lexicon, lazy
 from transect.cells.lexicon import DEFAULT_LEXICON, Lexicon, word_pattern
 from transect.cells.parse.date_formats import MONTH_NAME, PRESENT, PartialDate, in_digits, scan_dates, whole_day
 from transect.cells.parse.quantities import says_between
@@ -33,7 +33,7 @@ _FILLER = word_pattern("<dates.filler:word>")
 _UNREAD_NOTE = "number"  # in `words` when a number in the cell may be no date, so that no verdict on it is sure
 
 
-@cached
+@cached_per_lexicon
 def read_dates(cell: str, lexicon: Lexicon = DEFAULT_LEXICON) -> Dates | None:
     """The dates of a cell, without those in brackets, or None if it has none."""
     if iso := _ISO.fullmatch(cell):
@@ -159,7 +159,7 @@ def may_be_dates(text: str, lexicon: Lexicon) -> bool:
     return bool(_OPENING(lexicon).match(text.casefold()))
 
 
-@cached
+@cached_per_lexicon
 def is_date(cell: str, lexicon: Lexicon) -> bool:
     """Whether a cell is clearly dates and nothing else. A bare number is not, though it may be a year."""
     text = plain(cell)

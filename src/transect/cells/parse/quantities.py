@@ -5,7 +5,7 @@ from fractions import Fraction
 from functools import cache
 from typing import Literal, NamedTuple
 
-from transect.cells.caching import cached, lazy
+from transect.cells.caching import cached_per_lexicon, lazy
 from transect.cells.lexicon import DEFAULT_LEXICON, Lexicon, word_pattern
 from transect.cells.parse.amounts import Amount, join_parts, scan_amounts
 from transect.cells.parse.numerals import NUMERAL_START, roman_value
@@ -40,7 +40,7 @@ _LATIN_WORD = lazy(r"[a-z]+")
 _ROMAN_NOTE = "roman"  # in `words`, so that a Roman numeral never counts as a plain amount: XL may be a size
 
 
-@cached
+@cached_per_lexicon
 def read_quantity(cell: str, lexicon: Lexicon = DEFAULT_LEXICON) -> Quantity | None:
     """The amounts of a cell, without those in brackets, or None if it has none."""
     text = plain(cell)
@@ -94,7 +94,7 @@ def _shape(gaps: list[str], lexicon: Lexicon) -> Shape:
     return "size" if lexicon.word_set("amounts.by").issuperset(between) else "list"
 
 
-@cached
+@cached_per_lexicon
 def _bound_and_words(rest: str, lexicon: Lexicon) -> tuple[str, str]:
     """The bound and the other words in the text around a cell's amounts."""
     bound = _BOUND(lexicon).search(rest)
@@ -140,7 +140,7 @@ def may_be_amounts(text: str, lexicon: Lexicon) -> bool:
     return not text[:1].isalpha() or text[0] in _openings(lexicon)[1] or bool(NUMERAL_START(lexicon).match(text))
 
 
-@cached
+@cached_per_lexicon
 def is_quantity(cell: str, lexicon: Lexicon) -> bool:
     """Whether a cell is amounts and nothing else. A lone character such as "千" is more likely a name."""
     text = plain(cell)

@@ -8,7 +8,7 @@ import re
 from fractions import Fraction
 from typing import NamedTuple
 
-from transect.cells.caching import cached
+from transect.cells.caching import cached_per_lexicon
 from transect.cells.lexicon import Lexicon, word_pattern
 from transect.cells.text import MAX_VALUE, plain
 
@@ -101,7 +101,7 @@ class OpeningHours(NamedTuple):
     single_times: set[int]
 
 
-@cached
+@cached_per_lexicon
 def read_opening_hours(cell: str, lexicon: Lexicon) -> OpeningHours:
     """The times in a cell. It has none if it is too long, or has a word such as 오후, which `read_clock` handles."""
     text = plain(cell).lower()

@@ -1,9 +1,8 @@
 """Split a name or a phrase into normalised words, so that two spellings of it give the same words."""
 
-import re
 from functools import cache
 
-from transect.cells.caching import cached, lazy
+from transect.cells.caching import cached_per_lexicon, lazy
 from transect.cells.lexicon import Lexicon, word_pattern
 from transect.cells.parse.numerals import read_numeral, roman_value
 from transect.cells.text import CJK, fold
@@ -29,7 +28,7 @@ def _replacements(lexicon: Lexicon) -> dict[str, str]:
     return lexicon.meanings("words.normal_forms") | numbers | dict.fromkeys(lexicon.words("words.stop_words"), "")
 
 
-@cached
+@cached_per_lexicon
 def words(text: str, lexicon: Lexicon) -> tuple[str, ...]:
     """Folded words, with numerals as digits and no articles or prepositions. A run of CJK is one word."""
     tokens = _TOKEN.findall(_normalise_phrases(fold(text), lexicon))
@@ -44,15 +43,18 @@ def words(text: str, lexicon: Lexicon) -> tuple[str, ...]:
 
 
 def _normalise_phrases(folded: str, lexicon: Lexicon) -> str:
-    def digits(found: re.Match[str]) -> str:
-        numeral = read_numeral(found[0], 0, lexicon)
-        return str(numeral.value) if numeral else ""
-
-    folded = _ORDINAL_ENDING(lexicon).sub("", folded)
+    if not folded.replace(" ", "").isalpha():
+        folded = _ORDINAL_ENDING(lexicon).sub("", folded)
     folded = _ABBREVIATION(lexicon).sub(lambda found: lexicon.meanings("words.long_forms")[found[0]], folded)
     if folded.isascii():
         return folded
-    return _NUMBERED_PART(lexicon).sub(r" \1 ", _HAN_NUMERAL(lexicon).sub(digits, folded))
+    folded = _HAN_NUMERAL(lexicon).sub(lambda found: _in_digits(found[0], lexicon), folded)
+    return _NUMBERED_PART(lexicon).sub(lambda found: f" {found[1]} ", folded)
+
+
+def _in_digits(han_numeral: str, lexicon: Lexicon) -> str:
+    numeral = read_numeral(han_numeral, 0, lexicon)
+    return str(numeral.value) if numeral else ""
 
 
 def _roman_in_name(tokens: list[str], at: int, lexicon: Lexicon) -> int:
@@ -78,7 +80,7 @@ def numerals(tokens: tuple[str, ...]) -> list[str]:
     return [token.removesuffix(".0").lstrip("0") or "0" for token in tokens if token[-1].isdigit()]
 
 
-@cached
+@cached_per_lexicon
 def terms(text: str, lexicon: Lexicon) -> frozenset[str]:
     """What two wordings of one thing would share: word stems, and pairs of neighbouring CJK characters."""
     endings = lexicon.words("words.plural_endings")
