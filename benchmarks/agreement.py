@@ -1,10 +1,10 @@
 """How well `transect.compare_cell` agrees with WideSearch's model judge on hard cell pairs.
 
 A pair is hard when neither side is blank and their letters and digits differ. Each distinct pair counts once, with its
-majority verdict. The verdicts are model-labelled, and some are wrong. Hashes of their ids part the tasks in three:
-those that the rules were written on, those that they were then revised on, and those whose pairs were never read. A
-task and its `wide2deep_` twin count as one. A few tables supply most pairs, so each part is also shown with its tasks
-weighted equally, and with a 95% interval from resampling its tasks.
+majority verdict. The verdicts are model-labelled, and some are wrong. Hashes of their ids split the tasks into two
+tuning sets, which the rules were fitted to, and a held-out set, of which only totals are used. A task and its
+`wide2deep_` copy count as one. A few tables supply most pairs, so each set is also shown with its tasks weighted
+equally, and with a 95% interval from resampling its tasks.
 """
 
 import gzip
@@ -24,10 +24,10 @@ BLANKS = {"", "na", "nan", "none", "unknown", "notavailable", "notspecified", "æ
 FIGURES = ("balanced accuracy", "false accepts", "sure", "agreement when sure")
 
 
-def part_of(task):
+def set_of(task):
     if zlib.crc32(task.encode()) % 3:
-        return "written on"
-    return "revised on" if hashlib.sha256(task.encode()).digest()[0] % 2 else "never read"
+        return "tuning set 1"
+    return "tuning set 2" if hashlib.sha256(task.encode()).digest()[0] % 2 else "held-out set"
 
 
 def hard_pairs(rows):
@@ -84,13 +84,13 @@ def main():
     started, whole = time.process_time(), counts(rows)
     pairs = whole[0] + whole[1]
     print(f"all: {pairs:,} pairs, {(time.process_time() - started) / pairs * 1000:.2f} ms of CPU each: {shown(whole)}")
-    tasks, parts = defaultdict(list), defaultdict(list)
+    tasks, sets = defaultdict(list), defaultdict(list)
     for row in rows:
         tasks[row["instance_id"].removeprefix("wide2deep_")].append(row)
     for task in sorted(tasks):
         if any(tally := counts(tasks[task])):
-            parts[part_of(task)].append(tally)
-    for name, tallies in sorted(parts.items(), reverse=True):
+            sets[set_of(task)].append(tally)
+    for name, tallies in sorted(sets.items()):
         print(f"{name}: {len(tallies)} tasks, {sum(added(tallies)[:2]):,} pairs: {shown(added(tallies))}")
         print(f"  95% intervals: {intervals(tallies)}")
         print(f"  tasks weighted equally: {shown(added([n / sum(tally[:2]) for n in tally] for tally in tallies))}")

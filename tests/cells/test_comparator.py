@@ -1,6 +1,8 @@
 """A column's comparator: its settings, keys, strictness, normal forms and inferred kinds."""
 
+import json
 import math
+import pickle
 
 import pytest
 
@@ -82,6 +84,7 @@ def test_host_only_and_contains():
     assert of("url", host_only=True).compare("https://a.example/x", "www.a.example/y") == (True, True, "same-host")
     assert not of("url", host_only=True).compare("https://a.example/x", "https://b.example/x").match
     parts = of("exact", contains=True)
+    assert parts.compare("red, green, blue", "green") == (True, True, "part-of-gold")
     answers = ("green", "blue, red", "e", "re", "red, black", "")
     assert [parts.compare("red, green, blue", answer).match for answer in answers] == [True] * 2 + [False] * 4
 
@@ -205,7 +208,7 @@ Romania, in red and blue; rated 4.5. See https://www.a.example/bridge/ for the Y
 
 
 @pytest.mark.parametrize(
-    ("value", "borne"),
+    ("value", "found"),
     [
         *((value, True) for value in ["2020-03-05", "2020년 3월", "2020", "2021-03-07", "2019", "1,200 m", "12亿美元"]),
         *((value, True) for value in ["9,400,000", "150 min", "Smith, John", "Acme Inc.", "Seoul", "blue, red"]),
@@ -214,14 +217,21 @@ Romania, in red and blue; rated 4.5. See https://www.a.example/bridge/ for the Y
         *((value, False) for value in ["Oman", "York", "Jane Smith", "red, green", "https://a.example/x", "", "N/A"]),
     ],
 )
-def test_bears(value, borne):
-    assert contains_value(PASSAGE, value, Column(name="Fact")) is borne
+def test_contains_value(value, found):
+    assert contains_value(PASSAGE, value, Column(name="Fact")) is found
 
 
-def test_bears_under_a_header_with_a_multiplier():
+def test_contains_value_under_a_header_with_a_multiplier():
     cost = Column(name="Cost (USD millions)", kind="number")
     assert [contains_value(PASSAGE, value, cost) for value in ("1,200", "1,300", "1.2")] == [True, False, False]
     assert contains_value("| Bridge | 1,200 |", "1,200", cost)
+
+
+def test_a_rule_prints_and_serialises_as_its_name():
+    found = compare_cell("1000", "1,000")
+    assert repr(found) == "Match(match=True, sure=True, rule='same-number')"
+    assert (f"{found.rule}", json.dumps(found)) == ("same-number", '[true, true, "same-number"]')
+    assert pickle.loads(pickle.dumps(found)) == (True, True, "same-number")
 
 
 def test_clean_fold_and_explain():

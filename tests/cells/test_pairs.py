@@ -1,4 +1,8 @@
-"""Pairs of cells with their right verdicts. Each misgrade that is found becomes one more line of siblings.txt."""
+"""Pairs of cells with their right verdicts. Each misgrade that is found becomes one more line in `pairs/*.txt`.
+
+In those files, a line in [brackets] sets the kind and, after a colon, the column's header. `GOLD == ANSWER` must match,
+and `GOLD != ANSWER` must not. A third = or ! (`===` or `!!=`) demands a sure verdict.
+"""
 
 import json
 import re
@@ -7,24 +11,24 @@ from pathlib import Path
 
 import pytest
 
-from transect.cells import compare_cell
-from transect.cells.result import Rule
+from transect.cells import TABLE_RULES, Rule, compare_cell
 
 HERE = Path(__file__).parent
 CASES = [json.loads(line) for line in (HERE / "cases.jsonl").read_text(encoding="utf-8").splitlines()]
 
 
-def siblings():
+def read_pairs():
     sections = {}
-    for line in (HERE / "siblings.txt").read_text(encoding="utf-8").splitlines():
-        if heading := re.fullmatch(r"\[(\w+)(?:: (.+))?\]", line):
-            pairs = sections.setdefault((heading[1], heading[2] or ""), [])
-        elif line and not line.startswith("# "):
-            pairs.append(re.fullmatch(r"(.+?) (===|!!=|==|!=) ?(.*)", line).groups())
+    for path in sorted((HERE / "pairs").glob("*.txt")):
+        for line in path.read_text(encoding="utf-8").splitlines():
+            if heading := re.fullmatch(r"\[(\w+)(?:: (.+))?\]", line):
+                pairs = sections.setdefault((heading[1], heading[2] or ""), [])
+            elif line and not line.startswith("# "):
+                pairs.append(re.fullmatch(r"(.+?) (===|!!=|==|!=) ?(.*)", line).groups())
     return sections
 
 
-SIBLINGS = siblings()
+PAIRS = read_pairs()
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: f"{case['kind']}-{case['gold']}-{case['answer']}")
@@ -33,27 +37,42 @@ def test_case(case):
     assert found.match is case["match"], found
 
 
-@pytest.mark.parametrize(("kind", "column"), SIBLINGS)
-def test_siblings(kind, column):
+@pytest.mark.parametrize(("kind", "column"), PAIRS)
+def test_pairs(kind, column):
     wrong = []
-    for gold, sign, answer in SIBLINGS[kind, column]:
+    for gold, sign, answer in PAIRS[kind, column]:
         found = compare_cell(gold, answer, kind=kind, column=column)
-        if found.match is not (sign[0] == "=") or (len(sign) == 3 and not found.sure) or found.rule not in set(Rule):
+        if found.match is not (sign[0] == "=") or (len(sign) == 3 and not found.sure):
             wrong.append(f"{gold} {sign} {answer}: {tuple(found)}")
     assert not wrong, "\n".join(wrong)
 
 
+def test_no_pair_is_listed_twice():
+    assert [section for section, pairs in PAIRS.items() if len(set(pairs)) < len(pairs)] == []
+
+
+def test_every_rule_decides_some_pair():
+    used = {
+        compare_cell(gold, answer, kind=kind, column=column).rule
+        for (kind, column), pairs in PAIRS.items()
+        for gold, _, answer in pairs
+    }
+    # These need equal cells, an empty gold or a column's settings, so test_comparator.py has them.
+    elsewhere = {Rule.IDENTICAL, Rule.WITHIN_DAYS, Rule.SAME_HOST, Rule.PART_OF_GOLD, Rule.NO_GOLD}
+    assert set(Rule) - used == TABLE_RULES | elsewhere
+
+
 @pytest.mark.parametrize(
-    "dress",
+    "markup",
     ["**{}**", " {} [12]", "`{}`", "<b>{}</b>", "\u200b{}\xa0"],
     ids=["bold", "cited", "code", "html", "invisible"],
 )
-def test_markup_and_decomposed_letters_change_no_verdict(dress):
-    for (kind, column), pairs in SIBLINGS.items():
+def test_markup_and_decomposed_letters_change_no_verdict(markup):
+    for (kind, column), pairs in PAIRS.items():
         for gold, sign, answer in pairs:
             if answer and not set(answer) & set("*`<[【_~"):
-                dressed = unicodedata.normalize("NFD", dress.format(answer))
-                assert compare_cell(gold, dressed, kind=kind, column=column).match is (sign[0] == "="), (gold, dressed)
+                marked = unicodedata.normalize("NFD", markup.format(answer))
+                assert compare_cell(gold, marked, kind=kind, column=column).match is (sign[0] == "="), (gold, marked)
 
 
 @pytest.mark.parametrize(

@@ -9,13 +9,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.cells.test_pairs import SIBLINGS
+from tests.cells.test_pairs import PAIRS
 from transect.cells import comparator, compare_cell, contains_value, infer_kind, with_unit
 from transect.cells.result import TABLE_RULES, Rule
 from transect.records.tasks import CellKind, Column
 
 KINDS = get_args(CellKind)
-CELLS = sorted({cell for pairs in SIBLINGS.values() for gold, _, answer in pairs for cell in (gold, answer)})
+CELLS = sorted({cell for pairs in PAIRS.values() for gold, _, answer in pairs for cell in (gold, answer)})
 FRAGMENTS = sorted({part for cell in CELLS for part in re.findall(r"\d+|[A-Za-z]+|.", cell)} | set("\0\n\ud800ſİ٣²0"))
 texts = st.one_of(st.text(max_size=20), st.lists(st.sampled_from(FRAGMENTS), max_size=8).map("".join))
 
@@ -26,7 +26,7 @@ def use_everything(gold, answer, kind, header=""):
         compared = comparator(column, [gold], key=key, strict=key)
         found = compared.compare(gold, answer)
         assert (type(found.match), type(found.sure)) == (bool, bool)
-        assert found.rule in set(Rule)
+        assert isinstance(found.rule, Rule)
         assert compared.compare(answer, answer)[:2] == (True, True)
         assert isinstance(compared.normal(answer) + compared.loose(answer), str)
     assert isinstance(contains_value(answer, gold, column), bool)
@@ -41,10 +41,12 @@ def test_no_text_raises(gold, answer, kind, header):
 
 
 @pytest.mark.parametrize("piece", [*"9 *[(<一万,", "1,", "1.", "1-", "[1](", "a.", "a, ", "1e99", "one ", "not ", "a/"])
-def test_long_runs_finish(piece):
+def test_long_runs_of_one_piece_do_not_hide_a_difference(piece):
     for text in (piece * (390 // len(piece)), piece * 1500):
         for kind in ("auto", "number", "date", "url", "list"):
             use_everything(text + "1", text + " 2", kind)
+        found = compare_cell(text + " 1", text + " 2", tolerance=0)
+        assert not (found.match and found.sure), found
 
 
 @pytest.mark.parametrize("kind", KINDS)
