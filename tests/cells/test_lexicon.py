@@ -76,7 +76,9 @@ def test_each_language_works_alone(language):
 def test_every_list_that_the_comparator_names_exists():
     # A misspelt name would be an empty list, and so change verdicts with no error.
     source = "".join(path.read_text("utf-8") for path in SOURCE.rglob("*.py") if path.name != "lexicon.py")
-    looked_up = re.findall(r'\b(?:words|word_set|table|meanings|numbers|entries|_unspaced)\("([a-z_]+\.[\w.]+)"', source)
+    looked_up = re.findall(
+        r'\b(?:words|word_set|table|meanings|numbers|entries|_unspaced)\("([a-z_]+\.[\w.]+)"', source
+    )
     in_patterns = "+".join(re.findall(r"<([a-z_]+\.[\w.+]+)(?::\w+)?>", source)).split("+")
     names = {*looked_up, *in_patterns}
     assert len(names) > 150

@@ -62,7 +62,7 @@ def unit_name(unit: Unit, lexicon: Lexicon) -> str | None:
 
 
 def _awkwardness(name: str) -> tuple[bool, bool, bool, int, bool]:
-    return not name.isascii(), name.endswith("s"), len(name) < 2, len(name), not name[0].isalpha()
+    return not name.isascii(), name.endswith("s"), len(name) < 2, len(name), not any(map(str.isalpha, name))
 
 
 @cache
