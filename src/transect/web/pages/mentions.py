@@ -53,7 +53,7 @@ class Member:
         self._is_named_cached = cache(self.is_named)  # many lines share a frame
 
     def may_be_in(self, words: str) -> bool:
-        """A cheap test of folded text. `bears` then rules out a name inside a longer word or number."""
+        """A cheap test of folded text. `is_named` then rules out a name inside a longer word or number."""
         return all(any(substring in words for _, substring in texts) for _, texts in self._parts)
 
     def is_named(self, text: str) -> bool:

@@ -1,4 +1,4 @@
-"""Reading a long page: in parts, or index the places that match."""
+"""Reading a long page: in parts, or at the places that match."""
 
 import re
 import unicodedata
