@@ -61,7 +61,7 @@ KINDS: Mapping[TaskKind, Kind] = {
         bounds_cause="unsure cells",
         category_title="Category",
         judge_part="table-judge",
-        signature_parts=("table-judge", "table-prompt"),
+        signature_parts=("language", "table-judge", "table-prompt"),
     ),
     "deep": Kind(
         metric_titles={"score": "Score", "pass_rate": "Pass rate"},

@@ -11,7 +11,7 @@ import pytest
 
 from tests.cells.test_pairs import PAIRS
 from transect import cells
-from transect.cells import DEFAULT_LEXICON, as_text, comparator, is_blank, lexicon, read_yes_no
+from transect.cells import DEFAULT_LEXICON, Comparator, as_text, is_blank, lexicon, read_yes_no
 from transect.cells.lexicon import available_languages, fill_pattern, load_lexicon
 from transect.cells.parse import units
 from transect.records.tasks import Column
@@ -41,7 +41,7 @@ hour = ["stunden"]
 
 
 def verdict(words, gold, answer, kind="auto", name=""):
-    return comparator(Column(name=name, kind=kind), lexicon=words).compare(gold, answer)
+    return Comparator(Column(name=name, kind=kind), (), key=False, strict=False, lexicon=words).compare(gold, answer)
 
 
 def test_a_new_language_is_one_file(tmp_path, monkeypatch):
@@ -65,7 +65,7 @@ def test_a_new_language_is_one_file(tmp_path, monkeypatch):
 def test_each_language_works_alone(language):
     words = load_lexicon(language)
     for (kind, name), pairs in PAIRS.items():
-        column = comparator(Column(name=name, kind=kind), lexicon=words)
+        column = Comparator(Column(name=name, kind=kind), (), key=False, strict=False, lexicon=words)
         for gold, _, answer in pairs:
             found = column.compare(gold, answer)
             if not re.search(r"[^\W\d]", name + gold + answer):  # digits and signs are read alike in every language

@@ -19,7 +19,9 @@ def test_a_kinds_row_lists_its_graders_metrics_and_signature_parts(kind):
     task, reply = EXAMPLES[kind]
     answers = [{"task_id": "t", "response": reply, "repeat": repeat} for repeat in range(2)]
     with ModelServer(lambda call: verdict(True)) as server:
-        results = score_answers(Benchmark(name="b", tasks=(task,)), {"mine": answers}, judge=server.spec())
+        results = score_answers(
+            Benchmark(name="b", tasks=(task.replace(language="ko"),)), {"mine": answers}, judge=server.spec()
+        )
     (standing,) = results.leaderboard().systems
     row = KINDS[kind]
     assert {metric_kind(metric) for metric in standing.metrics} == {kind}

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
 
+from transect.cells import require_language
 from transect.errors import InputError
 from transect.formats.gold import load_table
 from transect.records import Bounds, CellVerdict, ExtraRow, Metrics, Stage
@@ -44,15 +45,21 @@ class TableScore:
 
 
 def score_table(
-    gold: str | PathLike[str] | Iterable[Mapping[str, object]], answer: str | None, *, key: Sequence[str]
+    gold: str | PathLike[str] | Iterable[Mapping[str, object]],
+    answer: str | None,
+    *,
+    key: Sequence[str],
+    language: str | None = None,
 ) -> TableScore:
     """Score a system's whole reply against a gold table: a file, or one dict for each row.
 
-    `key` names the columns that identify a row. No judge is called.
+    `key` names the columns that identify a row. `language` is a BCP 47 tag, such as "ko" or "de"; with none, the
+    gold's script decides. No judge is called.
     """
+    require_language(language)
     if not isinstance(answer, str | None):
         raise InputError(f"the answer is a {type(answer).__name__}", remedy="Pass the system's reply as text.")
-    result = grade_table(prepare(load_table(gold, key)), answer or "")
+    result = grade_table(prepare(load_table(gold, key), language=language), answer or "")
     return TableScore(
         column_f1=result.metrics.get("column_f1"),
         **{name: result.metrics[name] for name in ("item_f1", "row_f1", "cell_f1", "success", "parsed")},

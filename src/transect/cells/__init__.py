@@ -12,12 +12,14 @@ gives the forms by which keys are looked up, and `search` finds a value in a pas
 text and reads yes or no.
 
 No module holds a word list. Words are in `languages/*.toml`, and reach the code through a `lexicon.Lexicon`.
+`language` chooses a task's lexicon, by its tag or by the script (`scripts`) of its gold.
 """
 
 from transect.cells.blanks import is_blank, is_marker
 from transect.cells.column import with_unit
 from transect.cells.column_kind import infer_kind
 from transect.cells.compare import Comparator, comparator, compare_cell
+from transect.cells.language import lexicon_for, require_language, table_lexicon
 from transect.cells.lexicon import DEFAULT_LEXICON, Lexicon
 from transect.cells.match.numbers import DEFAULT_TOLERANCE
 from transect.cells.result import TABLE_RULES, Match, Rule, explain
@@ -43,7 +45,10 @@ __all__ = [
     "infer_kind",
     "is_blank",
     "is_marker",
+    "lexicon_for",
     "read_yes_no",
+    "require_language",
+    "table_lexicon",
     "with_unit",
     "yes_no_words",
 ]

@@ -9,6 +9,7 @@ from typing import cast, get_args
 from transect.cells.blanks import is_marker
 from transect.cells.caching import lazy
 from transect.cells.hedges import adds_hedge, is_vague
+from transect.cells.language import lexicon_for, require_language
 from transect.cells.lexicon import DEFAULT_LEXICON, Lexicon
 from transect.cells.match.contradictions import has_negation
 from transect.cells.match.textual import is_part_of_gold
@@ -139,27 +140,41 @@ def comparator(
     *,
     key: bool = False,
     strict: bool = False,
-    lexicon: Lexicon = DEFAULT_LEXICON,
+    language: str | None = None,
 ) -> Comparator:
     """The comparator of a column. `gold_values` settle an `auto` kind; without them each gold cell does.
 
-    A key gets no tolerance. `strict` is for training rewards: a date must reach the gold's precision. `lexicon` holds
-    the words of the languages that the cells are read in.
+    A key gets no tolerance. `strict` is for training rewards: a date must reach the gold's precision. `language` is
+    a BCP 47 tag, such as "ko" or "de". With none, the script of the header and the gold values decides.
     """
+    require_language(language)
+    lexicon = lexicon_for(language, (column.name, *gold_values))
     return Comparator(column, gold_values, key=key, strict=strict, lexicon=lexicon)
 
 
 @lru_cache(maxsize=256)
-def _cached_comparator(kind: CellKind, name: str, tolerance: float | None) -> Comparator:
-    return comparator(Column(name=name, kind=kind, tolerance=tolerance))
+def _cached_comparator(kind: CellKind, name: str, tolerance: float | None, lexicon: Lexicon) -> Comparator:
+    return Comparator(Column(name=name, kind=kind, tolerance=tolerance), (), key=False, strict=False, lexicon=lexicon)
 
 
 def compare_cell(
-    gold: object, answer: object, *, kind: str = "auto", column: str = "", tolerance: float | None = None
+    gold: object,
+    answer: object,
+    *,
+    kind: str = "auto",
+    column: str = "",
+    tolerance: float | None = None,
+    language: str | None = None,
 ) -> Match:
-    """Compare one answer with its gold. `column` is the header, which may carry a unit or say "year"."""
+    """Compare one answer with its gold. `column` is the header, which may carry a unit or say "year".
+
+    `language` is a BCP 47 tag, such as "ko" or "de". With none, the script of the gold and the header decides.
+    """
+    require_language(language)
     if kind not in get_args(CellKind):
         raise InputError(f"there is no cell kind {kind!r}", remedy=f"Use one of: {', '.join(get_args(CellKind))}.")
     if tolerance is not None and not (isinstance(tolerance, int | float) and 0 <= tolerance < math.inf):
         raise InputError(f"the tolerance {tolerance!r} is not a share of 0 or more", remedy="Write 5% as 0.05.")
-    return _cached_comparator(cast(CellKind, kind), as_text(column), tolerance).compare(as_text(gold), as_text(answer))
+    gold_text, header = as_text(gold), as_text(column)
+    rules = _cached_comparator(cast(CellKind, kind), header, tolerance, lexicon_for(language, (header, gold_text)))
+    return rules.compare(gold_text, as_text(answer))

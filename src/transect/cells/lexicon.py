@@ -22,19 +22,21 @@ _NEVER = "(?!)"  # the pattern of an empty list
 
 
 class Lexicon:
-    """The word lists of some languages together. Get one from `load_lexicon`.
+    """The word lists of some languages together. Get a task's from `language.lexicon_for`.
 
     Caches and compiled patterns are keyed by the lexicon object, so one language's words never reach another's cells.
     """
 
-    def __init__(self, languages: tuple[str, ...]) -> None:
-        self.languages = languages
+    def __init__(self, languages: tuple[str, ...], tag: str) -> None:
+        self.languages = languages  # the names of its files
+        self.tag = tag  # the task's language, such as "zh-TW"
+        self.language = tag.partition("-")[0]  # the same without its script and region: "zh"
 
     def __repr__(self) -> str:
-        return f"load_lexicon({', '.join(map(repr, self.languages))})"
+        return f"load_lexicon({', '.join(map(repr, self.languages))}, tag={self.tag!r})"
 
-    def __reduce__(self) -> tuple[Callable[..., "Lexicon"], tuple[str, ...]]:
-        return load_lexicon, self.languages  # a worker process uses its own lexicon and caches
+    def __reduce__(self) -> tuple[Callable[..., "Lexicon"], tuple[tuple[str, ...], str]]:
+        return _shared_lexicon, (self.languages, self.tag)  # a worker process uses its own lexicon and caches
 
     def entries(self, name: str) -> list[Any]:
         """What each language has under a dotted name, as TOML gives it. A language may have nothing."""
@@ -62,10 +64,14 @@ class Lexicon:
         return _numbers(self, name)
 
 
+def load_lexicon(*languages: str, tag: str = "en") -> Lexicon:
+    """The lexicon of the languages with these file names, for a task in the language `tag`."""
+    return _shared_lexicon(languages, tag)
+
+
 @cache
-def load_lexicon(*languages: str) -> Lexicon:
-    """The lexicon of the languages with these file names: `load_lexicon("en", "ko")`."""
-    return Lexicon(languages)
+def _shared_lexicon(languages: tuple[str, ...], tag: str) -> Lexicon:
+    return Lexicon(languages, tag)
 
 
 DEFAULT_LEXICON = load_lexicon("en", "ko", "zh", "ja")

@@ -131,10 +131,13 @@ def _shared_judges(a: Tally, b: Tally, kind: TaskKind) -> list[str]:
 def _refuse_differences(a: Tally, b: Tally, differences: Mapping[str, tuple[str, str]]) -> None:
     if differences:
         listed = "; ".join(f"{name}: {one} against {other}" for name, (one, other) in differences.items())
-        raise InputError(
-            f"{a.scoring.system} and {b.scoring.system} were not scored alike ({listed})",
-            remedy="Score both in one command, or with the same benchmark and options.",
-        )
+        remedy = "Score both in one command, or with the same benchmark and options."
+        if "scorer" in differences:
+            remedy = (
+                "The scoring rules changed between them. Score the saved answers again, which runs no system: "
+                "transect score BENCH ANSWERS... --out DIR"
+            )
+        raise InputError(f"{a.scoring.system} and {b.scoring.system} were not scored alike ({listed})", remedy=remedy)
 
 
 def _choose_metric(first: Tally, second: Tally, metric: str | None) -> str:

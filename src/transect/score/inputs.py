@@ -7,6 +7,7 @@ from operator import itemgetter
 from pathlib import Path
 from typing import BinaryIO
 
+from transect.cells import require_language
 from transect.errors import InputError
 from transect.formats.answers import read_answers, read_reply_file
 from transect.formats.fields import default_system
@@ -151,11 +152,16 @@ class InputReader:
         return self.systems[name]
 
 
-def one_table(gold: Path, reply: Path, key: Sequence[str]) -> tuple[Benchmark, dict[str, list[Answer]]]:
+def one_table(
+    gold: Path, reply: Path, key: Sequence[str], language: str = ""
+) -> tuple[Benchmark, dict[str, list[Answer]]]:
     """For `transect score GOLD.csv ANSWER.md`: a benchmark of one task, and the one system's answer to it."""
+    require_language(language)
     table = load_table(gold, key)
     if not reply.is_file():
         raise InputError("no such file", path=reply, remedy="Name the file that holds the reply.")
-    task = Task(id=_ONE_TABLE_TASK, prompt=f"A table with the columns {', '.join(table.names)}.", gold=table)
+    task = Task(
+        id=_ONE_TABLE_TASK, prompt=f"A table with the columns {', '.join(table.names)}.", gold=table, language=language
+    )
     answer = Answer(task_id=_ONE_TABLE_TASK, response=read_reply_file(reply))
     return Benchmark(name=gold.stem, tasks=(task,)), {reply.stem: [answer]}

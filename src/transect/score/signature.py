@@ -2,15 +2,16 @@
 
 from collections.abc import Collection, Sequence
 
+from transect.cells import table_lexicon
 from transect.kinds import KINDS
-from transect.records import Benchmark, Label, Signature, Task, TaskKind, digest
+from transect.records import Benchmark, Label, Signature, Table, Task, TaskKind, digest
 from transect.score.graders import grader_for
 from transect.score.graders.panel import Panel
 from transect.score.inputs import SystemInput
 from transect.store.results import Scoring
 
 # Raise it with any change to the rules or the arithmetic that can change a score.
-SCORER_VERSION = "1"
+SCORER_VERSION = "2"
 
 
 def sign(
@@ -18,12 +19,25 @@ def sign(
 ) -> Signature:
     """The signature of answers of these kinds. `saved_judges` are the judges of any saved verdicts."""
     signature = Signature(benchmark=benchmark.content_hash, scorer=SCORER_VERSION)
+    if languages := _languages(benchmark):
+        signature = signature.replace(settings={"language": languages})
     if saved_judges:
         signature = signature.replace(judges=tuple(sorted(saved_judges)), protocol="saved")
     for kind in KINDS:
         if panel and kind in kinds:
             signature = grader_for(kind).sign(signature, panel)
     return signature
+
+
+def _languages(benchmark: Benchmark) -> str:
+    """The languages that the tables are read in, unless all are English. The content hash leaves them out."""
+    tags = {
+        task.id: table_lexicon(task.gold, task.language).tag for task in benchmark.tasks if isinstance(task.gold, Table)
+    }
+    distinct = sorted(set(tags.values()))
+    if len(distinct) > 1:  # which task has which matters too
+        return f"{'+'.join(distinct)}@{digest(repr(sorted(tags.items())))[:8]}"
+    return "" if distinct == ["en"] else "".join(distinct)
 
 
 def describe_scoring(

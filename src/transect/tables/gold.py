@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
 from itertools import islice, product
 
-from transect.cells import DEFAULT_LEXICON, Lexicon, comparator
+from transect.cells import DEFAULT_LEXICON, Comparator, Lexicon
 from transect.errors import InputError
 from transect.records import Table
 from transect.tables.extract.raw import MAX_CELLS, MAX_COLUMNS, MAX_ROWS
@@ -42,7 +42,7 @@ class PreparedGold:
         self.attributes = tuple(column for column in self.columns_by_name if column not in self.key)
 
         self.comparators = tuple(
-            comparator(column, values, key=position in self.key, strict=not mode.lenient_cells, lexicon=lexicon)
+            Comparator(column, values, key=position in self.key, strict=not mode.lenient_cells, lexicon=lexicon)
             for position, (column, values) in enumerate(zip(table.columns, zip(*self.rows, strict=True), strict=True))
         )
         # Each comparator's methods, cached: several answers to one task repeat most of their values.

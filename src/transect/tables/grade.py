@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
+from transect.cells import table_lexicon
 from transect.records import Bounds, CellVerdict, Doubt, ExtraRow, Metrics, Ruling, Stage, Table
 from transect.tables import metrics
 from transect.tables.cell_verdicts import CellGrader
@@ -33,9 +34,12 @@ class TableResult:
     flags: tuple[str, ...] = ()  # "reasoning-removed", "too-large:rows", ...
 
 
-def prepare(table: Table, *, strict: bool = False) -> PreparedGold:
-    """Do the work that all answers to one task share. `strict` selects the mode for rewards: see `mode.py`."""
-    return PreparedGold(table, REWARD if strict else EVALUATION)
+def prepare(table: Table, *, strict: bool = False, language: str | None = None) -> PreparedGold:
+    """Do the work that all answers to one task share. `strict` selects the mode for rewards: see `mode.py`.
+
+    `language` is the task's. If it is empty or unknown, the gold's script decides.
+    """
+    return PreparedGold(table, REWARD if strict else EVALUATION, table_lexicon(table, language))
 
 
 @contextmanager

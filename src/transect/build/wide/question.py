@@ -8,8 +8,9 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from transect.build.language import ALL_LANGUAGES, base_language, is_traditional_chinese
+from transect.build.language import ALL_LANGUAGES, base_language
 from transect.cells.lexicon import load_lexicon
+from transect.cells.scripts import is_traditional_chinese
 
 _PLACEHOLDER = re.compile(r"\{([^{}\n\"']+)\}")
 

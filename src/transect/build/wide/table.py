@@ -7,7 +7,7 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
-from transect.build.language import detect_language, keep_older_detections, script_language
+from transect.build.language import detect_language, keep_older_detections
 from transect.build.save import BuildResult, save_keeping_reviews
 from transect.build.stages import open_build
 from transect.build.web_cache import open_cached_web
@@ -16,6 +16,7 @@ from transect.build.wide.checks import column_warnings, screen_columns, task_war
 from transect.build.wide.gates import Gates, gate_facts, run_gates
 from transect.build.wide.question import has_sentences, placeholders, sentences
 from transect.cells import comparator
+from transect.cells.scripts import script_language
 from transect.concurrency import Progress
 from transect.errors import InputError
 from transect.files.rows import split_sheet, stem

@@ -41,6 +41,15 @@ def score(
             help="Score one answer against one gold table, whose rows this column identifies. Repeatable.",
         ),
     ] = None,
+    language: Annotated[
+        str,
+        typer.Option(
+            "--language",
+            metavar="TAG",
+            show_default=False,
+            help="With --key: the table's language, such as ko or de (default: that of the gold's script).",
+        ),
+    ] = "",
     out: Annotated[
         Path | None, typer.Option("--out", metavar="DIR", help="Save the grades and report.html here.")
     ] = None,
@@ -71,9 +80,11 @@ def score(
     if key:
         if len(answers) != 1 or verdicts:
             raise InputError("--key scores one reply against one table", remedy="Give GOLD.csv ANSWER.md --key COLUMN.")
-        benchmark, given = one_table(bench, answers[0], key)
+        benchmark, given = one_table(bench, answers[0], key, language)
     elif _looks_like_single_table(bench, answers):
         raise InputError("a gold table needs a key", path=bench, remedy="Name its key column with --key COLUMN.")
+    elif language:
+        raise InputError("--language goes with --key", remedy="In a benchmark, set each task's `language`.")
     else:
         benchmark, given = load_benchmark(bench), {}
     job = ScoreJob(

@@ -21,12 +21,12 @@ class TableGrader:
     judged_bundle_size = MAX_BUNDLE_SIZE  # the answers to one task share many doubts, and each is asked once
 
     def grade(self, bundle: Bundle) -> Iterator[Grade]:
-        gold, corrections = prepare(_gold_table(bundle.task)), _corrections(bundle)
+        gold, corrections = prepare(_gold_table(bundle.task), language=bundle.task.language), _corrections(bundle)
         for answer in _answers(bundle):
             yield table_grade(bundle.task, answer, grade_table(gold, answer.response, corrections))
 
     async def grade_with_judges(self, bundle: Bundle, panel: Panel) -> list[Grade]:
-        gold, corrections = prepare(_gold_table(bundle.task)), _corrections(bundle)
+        gold, corrections = prepare(_gold_table(bundle.task), language=bundle.task.language), _corrections(bundle)
         by_rules = [(answer, grade_table(gold, answer.response, corrections)) for answer in _answers(bundle)]
         by_judge = await asyncio.gather(
             *(_JudgeRun(panel, judge, bundle.task, gold, corrections).grade(by_rules) for judge in panel.table_judges)
