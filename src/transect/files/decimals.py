@@ -23,6 +23,10 @@ _POINT = re.compile(rf"(?:\d+|[1-9]\d{{0,2}}(?:(?:,|{_GAP})\d{{3}})+)(?:\.\d+)?"
 _Quantities = dict[int, re.Match[str]]  # matches of _QUANTITY, by row
 
 
+class StoredNumber(str):
+    """The text of a cell that a workbook holds as a number. Its point is a decimal point, whatever its column holds."""
+
+
 def with_decimal_points(
     rows: Sequence[Sequence[str]], lines: Sequence[int], path: Path, *, delimiter: str, keep: Collection[int] = ()
 ) -> list[list[str]]:

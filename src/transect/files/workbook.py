@@ -17,6 +17,7 @@ from xml.etree import ElementTree
 
 from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
+from transect.files.decimals import StoredNumber
 from transect.files.errors import FileError, FileProblem
 from transect.files.layout import HEADER_SEARCH_ROWS, SheetRow, count_expected, find_header
 from transect.files.text import MAX_FILE, check_size
@@ -175,7 +176,7 @@ def _as_shown(value: object, number_format: str) -> str:
     if isinstance(value, bool):
         return str(value).upper()
     if isinstance(value, int | float):
-        return _number_as_shown(value, code)
+        return StoredNumber(_number_as_shown(value, code))
     if isinstance(value, datetime.date):
         return _date_as_shown(value, code)
     if isinstance(value, datetime.time):

@@ -18,6 +18,7 @@ from transect.formats.fields import (
     REPEAT_FIELDS,
     TASK_FIELDS,
     default_system,
+    first_value,
     is_transect_line,
     read_count,
     read_id,
@@ -98,11 +99,10 @@ def _read_file(path: Path, system: str, warn: Warn) -> Iterator[LocatedAnswer]:
     has_response = False
     for row in _expand_id_mapping(read_rows(path, expect=TASK_FIELDS + RESPONSE_FIELDS, on_broken=recover), path):
         is_transect_file = is_transect_line(row, path)
-        read_id(row, TASK_FIELDS, path)
-        waiting.append(row)
+        waiting.append(_with_widesearch_name(row, read_id(row, TASK_FIELDS, path), path))
         has_response = has_response or find_field(row.fields, RESPONSE_FIELDS) is not None
         if has_response:
-            yield from ((_system_name(each, path, system), each.line, _answer(each, path, warn)) for each in waiting)
+            yield from ((read_system(each, system), each.line, _answer(each, path, warn)) for each in waiting)
             waiting.clear()
         elif len(waiting) > 1000:
             break
@@ -128,10 +128,23 @@ def _expand_id_mapping(rows: Iterator[Row], path: Path) -> Iterator[Row]:
         yield Row(head[0].line, {"task_id": task_id} | (value if is_line else {"response": value}))
 
 
-def _system_name(row: Row, path: Path, default: str) -> str:
-    ending = f"_{row.fields.get('instance_id')}_{row.fields.get('trial_idx')}{WIDESEARCH_ENDING}"
-    name = to_id(path.name)
-    return read_system(row, name.removesuffix(ending) if name.endswith(ending) else default)
+def _with_widesearch_name(row: Row, task_id: str, path: Path) -> Row:
+    """The row, with the system and the repeat that it lacks taken from a name MODEL_TASK_TRIAL[_MODE]_response.jsonl.
+
+    A mode, such as `multi_agent`, makes another system of the same model: MODEL_MODE.
+    """
+    if not path.name.endswith(WIDESEARCH_ENDING):
+        return row
+    model, _, rest = to_id(path.name).removesuffix(WIDESEARCH_ENDING).rpartition(f"_{task_id}_")
+    parts = rest.split("_")
+    trial = next((part for part in parts if part.isdecimal()), None)
+    if not model or trial is None:
+        return row
+    parts.remove(trial)
+    fields = dict(row.fields, system=read_system(row, "_".join([model, *parts])))
+    if first_value(row, REPEAT_FIELDS) in (None, ""):
+        fields["repeat"] = trial
+    return Row(row.line, fields)
 
 
 def _answer(row: Row, path: Path | None, warn: Warn) -> Answer:

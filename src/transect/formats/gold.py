@@ -10,7 +10,7 @@ from typing import NamedTuple
 from transect.cells import comparator
 from transect.cells.lexicon import DEFAULT_LEXICON, word_pattern
 from transect.errors import InputError
-from transect.files.decimals import with_decimal_points
+from transect.files.decimals import StoredNumber, with_decimal_points
 from transect.files.rows import Row, open_rows
 from transect.files.text import MB
 from transect.files.values import find_name, name_key, quoted, suggestion, to_text
@@ -85,17 +85,33 @@ def read_grid(
     path: Path, *, expect: Collection[str] = (), verbatim: Collection[str] = (), published: bool = False
 ) -> Grid:
     """A file's table. Numbers get decimal points, except in the columns named in `verbatim` and in a published gold."""
+    stored_numbers: set[tuple[int, int]] = set()
     with open_rows(path, expect=expect, limit=MAX_GOLD, lenient=published) as file:
-        grid = grid_from_rows(file.rows, file.header, path)
+        grid = grid_from_rows(_noting_stored_numbers(file.rows, stored_numbers), file.header, path)
     if published or not file.header:
         return grid
     grid = _without_footnotes(grid)
-    if not file.delimiter:
-        return grid
     verbatim_keys = {name_key(name) for name in verbatim}
     keep = [column for column, name in enumerate(grid.header) if name_key(name) in verbatim_keys]
-    rows = with_decimal_points(grid.rows, grid.lines, path, delimiter=file.delimiter, keep=keep)
-    return grid._replace(rows=tuple(map(tuple, rows)))
+    # A workbook's text cells are read as a CSV file's would be. Its numbers are neither evidence nor rewritten.
+    texts = [
+        ["" if (line, column) in stored_numbers else cell for column, cell in enumerate(row)]
+        for line, row in zip(grid.lines, grid.rows, strict=True)
+    ]
+    rewritten = with_decimal_points(texts, grid.lines, path, delimiter=file.delimiter or ",", keep=keep)
+    rows = (
+        tuple([new or old for new, old in zip(new_row, old_row, strict=True)])
+        for new_row, old_row in zip(rewritten, grid.rows, strict=True)
+    )
+    return grid._replace(rows=tuple(rows))
+
+
+def _noting_stored_numbers(rows: Iterable[Row], found: set[tuple[int, int]]) -> Iterable[Row]:
+    """Pass the rows on, and add the line and column of each `StoredNumber` to `found`."""
+    for row in rows:
+        cells = enumerate(row.fields.values())
+        found.update((row.line, column) for column, cell in cells if isinstance(cell, StoredNumber))
+        yield row
 
 
 def _without_footnotes(grid: Grid) -> Grid:

@@ -10,7 +10,7 @@ from transect.records import Table
 
 _TOTAL = word_pattern("<spreadsheets.totals>", re.IGNORECASE)
 _SHEET_ERROR = re.compile(r"#(DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!|SPILL!|#{2,})")
-_DAY_COUNT = re.compile(r"[1-5]\d{4}")  # how spreadsheets store the dates of 1927 to 2064
+_DAY_COUNT = re.compile(r"[1-5]\d{4}(?:\.\d+)?")  # how spreadsheets store the dates of 1927 to 2064
 _SLASHED_DATE = re.compile(r"(\d{1,2})/(\d{1,2})/\d{4}")
 
 
@@ -57,14 +57,16 @@ def _spreadsheet_errors(table: Table, row: int) -> Iterator[GoldProblem]:
 
 
 def _dates_saved_as_numbers(name: str, cells: list[str]) -> Iterator[GoldProblem]:
-    filled = [row for row, cell in enumerate(cells) if cell]
-    if not filled or not all(_DAY_COUNT.fullmatch(cells[row]) for row in filled):
+    # One is enough: earlier dates are shorter numbers, and those before 1900 stay text.
+    first = next((row for row, cell in enumerate(cells) if _DAY_COUNT.fullmatch(cell)), None)
+    if first is None:
         return
     from transect.cells.column import read_header
 
-    if read_header(name).role == "date":
-        problem = f"{quoted(name)} holds numbers such as {cells[filled[0]]}, not dates"
-        yield GoldProblem(filled[0], problem, "Format the column as dates, and save it again.")
+    if read_header(name).role in ("date", "year"):
+        problem = f"{quoted(name)} holds numbers such as {cells[first]}, not dates"
+        remedy = "They look like a spreadsheet's day counts. Format the column as dates, and save it again."
+        yield GoldProblem(first, problem, remedy)
 
 
 def _ambiguous_dates(name: str, cells: list[str]) -> Iterator[GoldProblem]:

@@ -23,6 +23,7 @@ _ACCEPT = {"Accept": "text/html,application/xhtml+xml,application/pdf,text/*;q=0
 _BUSY = (429, 502, 503, 504)
 _LOCAL_HOSTS = ("localhost", "127.0.0.1", "::1")
 _MAX_DELAY = 10.0  # seconds; the most that Crawl-delay or Retry-After can make us wait
+_ROBOTS_BYTES = 512_000  # the 500 KiB that RFC 9309 requires
 _CACHE_CHARACTERS = 50_000_000
 
 
@@ -101,8 +102,7 @@ class Fetcher:
                 _, response = await self._follow_redirects(httpx2.URL(f"{origin}/robots.txt"), obey_robots=False)
                 if response.status >= 500 or response.status == 429:
                     raise PageError(f"the site answered HTTP {response.status} for its robots.txt")
-                text = response.body[:500_000].decode("utf-8-sig", "replace") if response.status < 300 else ""
-                rules = Protego.parse(text)
+                rules = Protego.parse(_robots_text(response.body) if response.status < 300 else "")
                 delay = min(rules.crawl_delay(AGENT) or 0.0, _MAX_DELAY)
                 crawl_delay = AsyncLimiter(1, delay) if delay > 0 else None
                 if crawl_delay:
@@ -135,6 +135,12 @@ class Fetcher:
             await robots.crawl_delay.acquire()
         if self._limits.interval and host not in _LOCAL_HOSTS:
             await self._rate_limits.setdefault(host, AsyncLimiter(1, self._limits.interval)).acquire()
+
+
+def _robots_text(body: bytes) -> str:
+    """The start of a robots.txt, to the end of the line at the limit: half a rule would cover other pages."""
+    rest_of_line = b"".join(body[_ROBOTS_BYTES : 2 * _ROBOTS_BYTES].splitlines()[:1])
+    return (body[:_ROBOTS_BYTES] + rest_of_line).decode("utf-8-sig", "replace")
 
 
 def _is_briefly_busy(response: Response) -> bool:
