@@ -11,7 +11,7 @@ import pytest
 
 from tests.cells.test_pairs import PAIRS
 from transect import cells
-from transect.cells import DEFAULT_LEXICON, Comparator, as_text, is_blank, lexicon, read_yes_no
+from transect.cells import DEFAULT_LEXICON, Comparator, as_text, comparator, is_blank, lexicon, read_yes_no
 from transect.cells.lexicon import available_languages, fill_pattern, load_lexicon
 from transect.cells.parse import units
 from transect.records.tasks import Column
