@@ -46,9 +46,12 @@ class Doubt(NamedTuple):
     """A question about a table that the rules cannot settle: do these two texts mean the same?
 
     For a header, `gold` is the column's name and `answer` the reply's header. For a key, they are one part of it.
+
+    A doubt about a table asks instead: does the reply give this table as its answer, or as a part of it? `column` is
+    then empty, `gold` lists the gold's column names, and `answer` describes the table and the text above it.
     """
 
-    about: Literal["header", "key", "cell"]
+    about: Literal["table", "header", "key", "cell"]
     column: str
     gold: str
     answer: str
@@ -142,6 +145,8 @@ class Grade(Record):
         verdicts: A table's `CellVerdict`s, or a report's `Verdict`s.
         stage: The earliest stage at which a table failed, or "none".
         headers: The reply's header for each gold column that it has.
+        unmatched_columns: The headers of the reply's columns that were matched with no gold column.
+        layout_doubts: The doubts about headers, and about which table is the answer, that nobody has ruled on.
         missing_rows: The indexes of the gold rows that the reply lacks.
         extra_rows: The reply's rows that match no member.
         citations: Each `url` that a report cites, with its `claim` and whether the agent opened it (`status`).
@@ -162,6 +167,8 @@ class Grade(Record):
     verdicts: tuple[CellVerdict, ...] | tuple[Verdict, ...] = ()
     stage: Stage | None = None
     headers: dict[str, str] = {}
+    unmatched_columns: tuple[str, ...] = ()
+    layout_doubts: tuple[Doubt, ...] = ()
     missing_rows: tuple[int, ...] = ()
     extra_rows: tuple[ExtraRow, ...] = ()
     citations: tuple[Citation, ...] = ()
