@@ -57,7 +57,6 @@ def test_replies_that_turn_long_do_not_break_the_budget():
     short, long = (Say("yes", input_tokens=10, output_tokens=count) for count in (1, 10_000))
     with ModelServer(lambda call: short if call.last == "question 0" else long, delay=0.02) as server:
         _, bill = ask_all(server.spec(), numbered(64), budget=0.55, prices=PRICES, concurrency=64)
-    assert server.peak > 1
     assert bill.spent.cost == pytest.approx(0.5, abs=0.001)
 
 

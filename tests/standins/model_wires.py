@@ -33,6 +33,13 @@ class Call:
         return self.messages[-1].text
 
     @property
+    def max_tokens(self):
+        """The request's limit on the reply, under any provider's name for it."""
+        fields = self.body.get("generationConfig", self.body)
+        names = ("max_tokens", "max_completion_tokens", "max_output_tokens", "maxOutputTokens")
+        return next((fields[name] for name in names if fields.get(name)), None)
+
+    @property
     def turn(self):
         """How often the model has spoken before."""
         return sum(turn.role == "assistant" for turn in self.messages)
@@ -42,14 +49,18 @@ class Call:
 class Say:
     text: str = ""
     tools: list = field(default_factory=list)  # (name, arguments); arguments given as a text go out as they are
-    finish: str = "stop"  # or "length", or "refusal"
+    finish: str = "stop"  # or "length", "refusal", or a reason in the provider's own words
     reasoning: str = ""  # goes out with the signature "signed:" + reasoning, where the format has signatures
     input_tokens: int | None = None  # cached ones included; by default a quarter of the request's bytes
     output_tokens: int | None = None
     cached_tokens: int = 0
+    written_tokens: int = 0  # to the prefix cache
     model: str = ""
 
     def filled(self, call, size):
+        if call.max_tokens and (self.output_tokens or 0) > call.max_tokens:
+            text = self.text[: len(self.text) * call.max_tokens // self.output_tokens]
+            return replace(self, text=text, finish="length", output_tokens=call.max_tokens).filled(call, size)
         return replace(
             self,
             tools=[(f"call_{call.turn}_{n}", name, arguments) for n, (name, arguments) in enumerate(self.tools)],
@@ -104,7 +115,7 @@ class Chat:
             "prompt_tokens": say.input_tokens,
             "completion_tokens": say.output_tokens,
             "total_tokens": say.input_tokens + say.output_tokens,
-            "prompt_tokens_details": {"cached_tokens": say.cached_tokens},
+            "prompt_tokens_details": {"cached_tokens": say.cached_tokens, "cache_write_tokens": say.written_tokens},
         }
         choice = {"index": 0, "message": message, "finish_reason": finish, "native_finish_reason": finish}
         head = {"id": "chatcmpl-1", "object": "chat.completion", "created": 1, "provider": "stand-in"}
@@ -149,7 +160,7 @@ class Responses(Chat):
             output.append({"type": "function_call", "status": "completed", **use})
         usage = {
             "input_tokens": say.input_tokens,
-            "input_tokens_details": {"cached_tokens": say.cached_tokens},
+            "input_tokens_details": {"cached_tokens": say.cached_tokens, "cache_write_tokens": say.written_tokens},
             "output_tokens": say.output_tokens,
             "output_tokens_details": {"reasoning_tokens": 0},
             "total_tokens": say.input_tokens + say.output_tokens,
@@ -184,13 +195,14 @@ class Anthropic:
         content += [{"type": "tool_use", "id": id, "name": name, "input": input} for id, name, input in say.tools]
         endings = {"stop": "tool_use" if say.tools else "end_turn", "length": "max_tokens", "refusal": "refusal"}
         usage = {
-            "input_tokens": say.input_tokens - say.cached_tokens,
+            "input_tokens": say.input_tokens - say.cached_tokens - say.written_tokens,
             "cache_read_input_tokens": say.cached_tokens,
-            "cache_creation_input_tokens": 0,
+            "cache_creation_input_tokens": say.written_tokens,
             "output_tokens": say.output_tokens,
         }
         head = {"id": "msg_1", "type": "message", "role": "assistant", "model": say.model}
-        return {**head, "content": content, "stop_reason": endings[say.finish], "stop_sequence": None, "usage": usage}
+        ending = endings.get(say.finish, say.finish)
+        return {**head, "content": content, "stop_reason": ending, "stop_sequence": None, "usage": usage}
 
     def error(self, fail):
         kinds = {400: "invalid_request", 401: "authentication", 404: "not_found", 429: "rate_limit", 529: "overloaded"}
@@ -220,7 +232,7 @@ class Gemini:
         parts += [{"functionCall": {"id": id, "name": name, "args": args}} for id, name, args in say.tools]
         if say.reasoning and parts:
             parts[-1]["thoughtSignature"] = b64encode(f"signed:{say.reasoning}".encode()).decode()
-        ending = {"stop": "STOP", "length": "MAX_TOKENS", "refusal": "SAFETY"}[say.finish]
+        ending = {"stop": "STOP", "length": "MAX_TOKENS", "refusal": "SAFETY"}.get(say.finish, say.finish)
         usage = {
             "promptTokenCount": say.input_tokens,
             "cachedContentTokenCount": say.cached_tokens,

@@ -14,7 +14,9 @@ from transect.models.meter import UsageMeter
 from transect.models.prices import request_tokens
 from transect.models.protocol import Reply, ReplyError, Request
 from transect.models.retry import RetryingClient
+from transect.models.served import record_served_model
 from transect.models.spec import ModelSpec
+from transect.models.truncation import was_truncated
 from transect.records import Usage
 from transect.store.cache import CallCache
 
@@ -22,8 +24,6 @@ if TYPE_CHECKING:
     from transect.models.providers.base import ProviderReply
 
 Accept = Callable[[Reply], bool] | None
-# Ollama silently truncates a prompt to its context window, and then reports one of these sizes.
-_CONTEXT_SIZES = {2**power - less for power in range(11, 18) for less in (0, 1)}
 
 
 @dataclass
@@ -68,9 +68,21 @@ class CachedModel:
             self.sources.cache.put(entries)
 
     def cached(self, request: Request) -> Reply | None:
-        return self._look_up(self._key(request), request)
+        reply = self._look_up(self._key(request), request)
+        if reply:
+            self._record_served_model(reply)
+        return reply
 
     async def ask(self, request: Request, *, accept: Accept = None) -> Reply:
+        reply = await self._get_reply(request, accept)
+        self._record_served_model(reply)
+        return reply
+
+    def _record_served_model(self, reply: Reply) -> None:
+        self.meter.answered_by.add(reply.model)
+        record_served_model(self, reply)
+
+    async def _get_reply(self, request: Request, accept: Accept) -> Reply:
         key, in_flight = self._key(request), self.sources.in_flight
         if not self.sources.cache:  # then identical calls are not shared either, or the bill would depend on timing
             return await self._fetch(key, request, accept)
@@ -108,7 +120,13 @@ class CachedModel:
             return None
         if self.sources.results:
             self.sources.results.mark_matched(key)
-        return from_entry(entry)
+        reply = from_entry(entry)
+        # An earlier version may have cached the reply to a prompt that the server had cut.
+        return None if self._was_truncated(request, reply.worth.input_tokens) else reply
+
+    def _was_truncated(self, request: Request, input_tokens: int) -> bool:
+        may_truncate = not self.spec.at_vendor or self.spec.provider == "openrouter"
+        return may_truncate and was_truncated(request, input_tokens)
 
     async def _fetch(self, key: str, request: Request, accept: Accept) -> Reply:
         if self.context and (length := request_tokens(request)) > self.context:
@@ -156,6 +174,7 @@ class CachedModel:
         try:
             received = await self.client.provider.parse_response(request, status, body)
         except CallError as error:
+            self.meter.record_failure(error, share=DISCOUNT)
             error.summary += ", in the batch"
             raise ServiceError(error.describe(self.spec, private=False), error.kind) from None
         return self._validate(request, received, self.meter.record(request, received, 0.0, DISCOUNT), accept)
@@ -175,8 +194,11 @@ class CachedModel:
         """The reply, if it is complete and accepted. Otherwise raises `ReplyError`."""
         reply = Reply(received.message, received.model, usage)
         read = received.tokens.input
-        if not self.spec.at_vendor and read in _CONTEXT_SIZES and request_tokens(request) > 1.25 * read:
-            kind, reason = "too-long", f"the server cut the request to {read:,} tokens. Give it a larger context"
+        if self._was_truncated(request, read):
+            cut = f"the server cut the request: it read {read:,} of about {request_tokens(request):,} tokens"
+            kind, reason = "too-long", f"{cut}. Give it a larger context (in Ollama, OLLAMA_CONTEXT_LENGTH)"
+        elif received.ending == "too-long":
+            kind, reason = "too-long", "the request and its reply are too long for the model's context"
         elif received.ending == "cut-off":
             kind, reason = "cut-off", "the reply was cut off at its length limit. A higher max_tokens may help"
         elif received.ending == "refusal":

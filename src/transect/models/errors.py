@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from transect.backoff import parse_retry_after
+from transect.models.prices import Tokens
 from transect.models.spec import ModelSpec
 
 Action = Literal["retry", "fail", "stop"]
@@ -21,12 +22,12 @@ def _any(*phrases: str) -> re.Pattern[str]:
 _TOO_LONG = _any(
     "context[ _](length|size|window)", "(prompt|input) is too long", "maximum (model |prompt )?length",
     "too many tokens", "input token count.*exceeds", "reduce the length", "request too large",
-    "longer than the (maximum|model)",
+    "longer than the (maximum|model)", "exceeds the maximum allowed length", "exceeds? (the )?context limit",
 )  # fmt: skip
 _OVER_TOKEN_RATE = _any("request too large")  # one request exceeds the limit for a whole minute, so no wait helps
 _CREDIT = _any(
     "credit[ _]balance", "insufficient[ _](quota|credit|balance|funds)", "billing_hard", "(spend|usage)_limit",
-    "API usage limits",
+    "API usage limits", "key limit exceeded",
 )  # fmt: skip
 _BAD_KEY = _any("api[ _]key (is )?(not valid|invalid|expired)", "(invalid|incorrect).(x-)?api.key")
 _BAD_MODEL = _any(
@@ -35,6 +36,7 @@ _BAD_MODEL = _any(
 _SCHEMA = _any("response_?format", "json.?schema", "output_(config|format)", r"text\.format", "structured", "json mode")
 _PARAMETER = _any("unsupported[ _](parameter|value)", "unrecognized request argument", "tool.call.parser")
 _FILTERED = _any("content[ _](filter|policy|management)", "flagged", "invalid_prompt")
+_GUARDRAIL = _any("guardrail", "moderation")
 
 
 @dataclass
@@ -50,6 +52,8 @@ class CallError(Exception):
     overloaded: bool = False  # fewer calls at once would help
     unreachable: bool = False  # no connection could be made
     about_schema: bool = False  # the server may have rejected the JSON schema
+    tokens: Tokens | None = None  # the usage that the failed call reported
+    reply_lost: bool = False  # the model may have written a reply, which may be charged
 
     def describe(self, spec: ModelSpec, *, private: bool) -> str:
         """The message for the user, without secrets."""
@@ -63,13 +67,14 @@ def from_exception(error: BaseException, spec: ModelSpec) -> CallError:
 
     cause: BaseException | None = error
     while cause is not None:  # each library wraps the error of the one below
+        if isinstance(cause, CallError):  # from our own transport
+            return cause
         if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
             remedy = "Check the address, and that the server is running."
             return CallError("network", "retry", f"cannot connect to {spec.url}", str(cause), remedy, unreachable=True)
         if isinstance(cause, TimeoutError | httpx2.TimeoutException):
-            return CallError(
-                "timeout", "retry", "no reply came in time", remedy="A slow model may need --call-timeout."
-            )
+            remedy = "A slow model may need --call-timeout."
+            return CallError("timeout", "retry", "no reply came in time", remedy=remedy, reply_lost=True)
         if isinstance(cause, httpx2.TransportError):
             return CallError("network", "retry", "the connection broke", str(cause))
         cause = cause.__cause__
@@ -112,6 +117,13 @@ def _redirect(response: _ErrorResponse) -> CallError | None:
     return CallError("account", "stop", summary, remedy="Give the final address.")
 
 
+def _credit_in_use(response: _ErrorResponse) -> CallError | None:
+    """OpenRouter answers 402 with Retry-After while running calls hold the credit."""
+    if response.status != 402 or parse_retry_after(response.headers) is None:
+        return None
+    return _temporary(response, "rate-limit", "the credit is held by running calls", overloaded=True)
+
+
 def _out_of_credit(response: _ErrorResponse) -> CallError | None:
     if response.status == 402 or (response.status < 500 and response.mentions(_CREDIT)):
         return response.error("account", "stop", "the credit or quota is used up", "Top it up, then run again.")
@@ -145,6 +157,16 @@ def _content_filter(response: _ErrorResponse) -> CallError | None:
     return response.error("refusal", "fail", "the provider's content filter blocked the call")
 
 
+def _guardrail(response: _ErrorResponse) -> CallError | None:
+    """At OpenRouter a bad key is 401, and 403 concerns one request."""
+    if response.status != 403 or response.mentions(_BAD_KEY):
+        return None
+    at_openrouter = response.spec.provider == "openrouter" or "//openrouter.ai/" in response.spec.url
+    if not at_openrouter and not response.mentions(_GUARDRAIL):
+        return None
+    return response.error("refusal", "fail", "the provider blocked this request")
+
+
 def _bad_key(response: _ErrorResponse) -> CallError | None:
     if response.status not in (401, 403) and not response.mentions(_BAD_KEY):
         return None
@@ -164,7 +186,18 @@ def _unknown_model(response: _ErrorResponse) -> CallError | None:
 
 
 # Tried in order. Those after `_server_error` see only the 4xx statuses that a retry cannot fix.
-_RULES = (_redirect, _out_of_credit, _rate_limit, _too_long, _server_error, _content_filter, _bad_key, _unknown_model)
+_RULES = (
+    _redirect,
+    _credit_in_use,
+    _out_of_credit,
+    _rate_limit,
+    _too_long,
+    _server_error,
+    _content_filter,
+    _guardrail,
+    _bad_key,
+    _unknown_model,
+)
 
 
 def _bad_request(response: _ErrorResponse) -> CallError:

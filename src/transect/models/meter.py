@@ -1,11 +1,14 @@
 """Count one model's tokens and cost, and estimate them for the budget and for dry runs."""
 
-from contextlib import AbstractAsyncContextManager
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
+from transect.errors import StopError
 from transect.models.budget import Budget
 from transect.models.cache_key import messages_key
+from transect.models.errors import CallError
 from transect.models.prices import CostFunction, Tokens, find_cost_function, message_tokens, request_tokens
 from transect.models.protocol import Request
 from transect.models.settings import Price
@@ -16,7 +19,17 @@ if TYPE_CHECKING:
     from transect.models.providers.base import ProviderReply
 
 _MIN_CACHED_PREFIX = 1024  # tokens; no provider caches less
-_LONG_REPLY = 16_000  # tokens; a reasoning model can write this many after a run of short replies
+# Under a budget, each call reserves the price of a reply of this many tokens, and is sent with that as its limit.
+_REPLY_LIMIT = 32_000
+_HIGH_REPLY_LIMIT = 128_000  # while little is known of a model's replies, and once one has been long
+_FIRST_REPLIES = 8
+
+
+class Reservation(NamedTuple):
+    """The part of the budget that one call may use."""
+
+    dollars: float
+    max_tokens: int | None  # the longest reply that this pays for. None if the budget needs no limit to be sent
 
 
 class UsageMeter:
@@ -32,7 +45,7 @@ class UsageMeter:
         self._budget = budget
         self._max_tokens = max_tokens
         self._prefixes: set[str] = set()
-        self._longest_output = 0
+        self._replies = self._longest_output = 0
         self._ratio, self._excess = 1.0, 0  # the most by which real input tokens have exceeded our estimate
 
     @cached_property
@@ -40,23 +53,51 @@ class UsageMeter:
         """The cost of a call from its tokens, or None if the price is unknown."""
         return find_cost_function(self._spec, self._price)
 
-    def reserve(self, request: Request) -> AbstractAsyncContextManager[None]:
-        """Reserve this request's estimated cost from the budget."""
-        return self._budget.reserve(lambda: self._estimates(request))
+    @asynccontextmanager
+    async def reserve(self, request: Request, min_output: int = 0) -> AsyncIterator[Reservation]:
+        """Reserve money for this request, with a reply of at least `min_output` tokens."""
+        async with self._budget.reserve(lambda: self._estimates(request, min_output)) as dollars:
+            yield Reservation(dollars, self._affordable_output(request, min_output, dollars))
 
-    def record_timeout(self, request: Request) -> None:
-        """A call that timed out may still be charged, so the budget counts its likely cost."""
-        self._budget.spent += self._estimates(request)[0]
+    def stop(self) -> StopError:
+        """Allow no further call under the budget, and return the error to raise."""
+        return self._budget.stop()
 
-    def _estimates(self, request: Request) -> tuple[float, float]:
+    def record_failure(self, error: CallError, reservation: Reservation | None = None, share: float = 1.0) -> None:
+        """Bill a failed call that reported its usage. If its reply was lost, the budget counts all that it reserved."""
+        if error.tokens:
+            self._add(self._usage(error.tokens, 1, share, 0.0))
+        elif error.reply_lost and reservation:
+            self._budget.count_unreported(reservation.dollars)
+
+    def _estimates(self, request: Request, min_output: int) -> tuple[float, float]:
         """A call's likely and worst-case cost, with no discount for a cached prefix."""
         if self._budget.limit is None or not self.cost_function:
             return 0.0, 0.0
-        expected, output = request_tokens(request), max(request.expected_output, self._longest_output)
-        sent = min(round(expected * self._ratio), expected + self._excess)
+        sent = self._likely_input(request)
+        output = max(request.expected_output, self._longest_output, min_output)
         likely = Tokens(sent, self._max_tokens or output, written=sent)
-        worst = Tokens(2 * sent, self._max_tokens or max(2 * output, _LONG_REPLY), written=2 * sent)
+        worst = Tokens(2 * sent, self._max_tokens or self._reply_limit(request, min_output), written=2 * sent)
         return self.cost_function(likely), self.cost_function(worst)
+
+    def _likely_input(self, request: Request) -> int:
+        expected = request_tokens(request)
+        return min(round(expected * self._ratio), expected + self._excess)
+
+    def _reply_limit(self, request: Request, min_output: int) -> int:
+        usually_short = self._replies >= _FIRST_REPLIES and self._longest_output < _REPLY_LIMIT
+        limit = _REPLY_LIMIT if usually_short else _HIGH_REPLY_LIMIT
+        return max(limit, 2 * self._longest_output, 2 * request.expected_output, min_output)
+
+    def _affordable_output(self, request: Request, min_output: int, dollars: float) -> int | None:
+        if self._budget.limit is None or not self.cost_function or self._max_tokens:
+            return None
+        sent, limit = self._likely_input(request), self._reply_limit(request, min_output)
+        input_cost = self.cost_function(Tokens(sent, 0, written=sent))
+        output_cost = self.cost_function(Tokens(sent, limit, written=sent)) - input_cost
+        if output_cost <= 0:
+            return None
+        return max(1, min(limit, round(limit * (dollars - input_cost) / output_cost)))
 
     def record(self, request: Request, received: "ProviderReply", seconds: float, share: float = 1.0) -> Usage:
         """Bill a reply, at this `share` of the price."""
@@ -64,6 +105,7 @@ class UsageMeter:
         if not tokens.input:  # otherwise a server that reports no counts would look free
             self.tokens_estimated = True
             tokens = Tokens(expected, tokens.output or message_tokens(received.message))
+        self._replies += 1
         self._longest_output = max(self._longest_output, tokens.output)
         self._ratio = max(self._ratio, tokens.input / max(expected, 1))
         self._excess = max(self._excess, tokens.input - expected)
@@ -71,9 +113,12 @@ class UsageMeter:
         if received.cost is not None and self._price is None:
             usage = usage.replace(cost=received.cost)
         self.answered_by.add(received.model)
+        self._add(usage)
+        return usage
+
+    def _add(self, usage: Usage) -> None:
         self.spent += usage
         self._budget.spent += usage.cost or 0
-        return usage
 
     def plan_request(self, request: Request, share: float) -> None:
         """Estimate a call that is not sent. A prompt prefix that was seen before counts as cached."""

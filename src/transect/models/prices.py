@@ -19,6 +19,7 @@ class Tokens(NamedTuple):
 
 
 CostFunction = Callable[[Tokens], float]  # returns US dollars
+_CACHE_WRITE_SURCHARGE = 0.25  # of the input price, at the providers that report cache writes
 
 
 def estimate_tokens(text: str) -> int:
@@ -45,7 +46,12 @@ def find_cost_function(spec: ModelSpec, price: Price | None) -> CostFunction | N
     """The user's price, or else the one that genai-prices lists for this address or for this vendor's model."""
     if price is not None:
         cached = price.input if price.cached is None else price.cached
-        return lambda n: ((n.input - n.cached) * price.input + n.cached * cached + n.output * price.output) / 1e6
+
+        def given(n: Tokens) -> float:
+            uncached = n.input - n.cached + n.written * _CACHE_WRITE_SURCHARGE
+            return (uncached * price.input + n.cached * cached + n.output * price.output) / 1e6
+
+        return given
 
     from genai_prices import Usage, calc_price
     from genai_prices.types import TieredPrices

@@ -2,6 +2,7 @@
 
 import gc
 import json
+import math
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
@@ -14,7 +15,7 @@ from transect.backoff import retry_wait
 from transect.errors import ServiceError, StopError
 from transect.models.errors import CallError
 from transect.models.limits import AdaptiveLimit, OutageDetector
-from transect.models.meter import UsageMeter
+from transect.models.meter import Reservation, UsageMeter
 from transect.models.protocol import SAMPLING, Message, Request
 from transect.models.spec import ModelSpec
 from transect.records import Usage
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 _MAX_ATTEMPTS = 6
 _MAX_ATTEMPTS_UNREACHED = 3  # an address that has never answered is more likely wrong than busy
 _MAX_TIMEOUTS = 2  # each may take minutes, and may be billed
+_LOW_REPLY_LIMIT = 4096  # tokens; every model can write this many, so a lower limit is never rejected as too high
 
 
 @dataclass
@@ -60,6 +62,7 @@ class RetryingClient:
         self._provider: ProviderClient | None = None
         self._stopped: tuple[str, str] | None = None  # the message and kind of the error that stopped the command
         self._schema_rejected = False
+        self._rejected_limit = math.inf  # the lowest of the budget's limits on a reply that the server has rejected
         self._sent_parameters: dict[float | None, Mapping[str, Any]] = {}  # by temperature
 
     @property
@@ -128,18 +131,59 @@ class RetryingClient:
         return await self._send(_with_schema_in_prompt(request))
 
     async def _send(self, request: Request) -> tuple["ProviderReply", Usage]:
-        provider = self.provider
-        async with self._meter.reserve(request):
-            started = time.monotonic()
-            try:
-                received = await provider.send(request)
-            except CallError as error:
-                if error.kind == "timeout":
-                    self._meter.record_timeout(request)
+        """Send within the budget. A reply that the budget's limit cut off is paid for, dropped and asked for again.
+
+        The caller never sees such a reply, which would otherwise be graded as the system's own.
+        """
+        provider, min_output = self.provider, 0
+        while True:
+            async with self._meter.reserve(request, min_output) as reservation:
+                if self._stopped:  # while this call waited for the budget
+                    raise StopError(*self._stopped)
+                started = time.monotonic()
+                received, limit = await self._send_with_limit(provider, request, reservation)
+                self._limit.record_success()
+                self._outages.record_success()
+                usage = self._meter.record(request, received, time.monotonic() - started)
+            if limit is None or not _was_cut_at(limit, received):
+                return received, usage
+            self._note(f"The budget cut off replies of {self._spec.name}. They are on the bill, and were not used.")
+            min_output = 2 * limit
+
+    async def _send_with_limit(
+        self, provider: "ProviderClient", request: Request, reservation: Reservation
+    ) -> tuple["ProviderReply", int | None]:
+        """The reply, and the budget's limit on it if one was sent.
+
+        A server rejects a limit that is above the model's own, or above the room in its context. None is then needed.
+        """
+        limit = reservation.max_tokens
+        if limit is None or limit >= min(self._rejected_limit, provider.max_output_tokens):
+            return await self._send_once(provider, request, reservation, None), None
+        try:
+            return await self._send_once(provider, request, reservation, limit), limit
+        except CallError as error:
+            if error.kind not in ("request", "too-long") or (error.about_schema and request.schema):
                 raise
-            self._limit.record_success()
-            self._outages.record_success()
-            return received, self._meter.record(request, received, time.monotonic() - started)
+            if error.kind == "request" and limit < _LOW_REPLY_LIMIT:
+                if "token" in error.detail.lower():  # the budget pays for less than the model's minimum
+                    raise self._meter.stop() from None
+                raise
+            depends_on_request = error.kind == "too-long"
+        received = await self._send_once(provider, request, reservation, None)
+        if not depends_on_request:
+            self._rejected_limit = min(self._rejected_limit, limit)
+        self._note(f"{self._spec.name} rejected the budget's limit on a reply's length, so only its own applied.")
+        return received, None
+
+    async def _send_once(
+        self, provider: "ProviderClient", request: Request, reservation: Reservation, limit: int | None
+    ) -> "ProviderReply":
+        try:
+            return await provider.send(request, limit)
+        except CallError as error:
+            self._meter.record_failure(error, reservation)
+            raise
 
     def _handle_error(self, error: CallError, request: Request, attempts: _Attempts) -> None:
         """Return if the request should be tried again. Otherwise raise `ServiceError`, or `StopError`."""
@@ -167,6 +211,11 @@ class RetryingClient:
         self._stopped = (message, error.kind)
         self._limit.end_pause()
         raise StopError(*self._stopped) from None
+
+
+def _was_cut_at(limit: int, received: "ProviderReply") -> bool:
+    """Whether this limit cut the reply off, and not a lower one of the server's. Without a count, it may have."""
+    return received.ending == "cut-off" and (not received.tokens.output or received.tokens.output >= 0.9 * limit)
 
 
 def _provider_class(spec: ModelSpec) -> "type[ProviderClient]":

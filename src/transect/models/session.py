@@ -1,9 +1,10 @@
 """All the model calls of one command: one budget, one cache and one concurrency limit."""
 
+from collections.abc import Mapping
 from contextlib import AbstractAsyncContextManager
 from importlib.util import find_spec
 from types import TracebackType
-from typing import Self
+from typing import Any, Self
 
 from anyio import CapacityLimiter
 
@@ -90,7 +91,7 @@ class Models:
         self._fees += dollars
         self._budget.charge(dollars)
 
-    def reserve(self, dollars: float) -> AbstractAsyncContextManager[None]:
+    def reserve(self, dollars: float) -> AbstractAsyncContextManager[float]:
         """Reserve part of the budget for work that is billed with `charge`. Raises `StopError` if it cannot fit."""
         return self._budget.reserve(lambda: (dollars, dollars))
 
@@ -148,7 +149,7 @@ class Models:
             answered_by=answered_by,
             budget=self._budget.limit,
             batch_files=tuple(map(str, writer.files)) if writer else (),
-            notes=(*notes, *(results.notes() if results else ())),
+            notes=(*notes, *self._budget.notes(), *(results.notes() if results else ())),
         )
 
     def _open(self, text: str) -> CachedModel:
@@ -158,7 +159,7 @@ class Models:
         parameters = named.parameters.model_dump(exclude_none=True) | self._parameters
         if spec.provider == "gemini" and "extra_body" in parameters:
             raise InputError(f"{spec.name} cannot take extra_body", remedy="Leave it out.")
-        meter = UsageMeter(spec, self._price(text, spec, named), self._budget, parameters.get("max_tokens"))
+        meter = UsageMeter(spec, self._price(text, spec, named), self._budget, _max_tokens(parameters))
         if self._budget.limit is not None and not self.settings.offline and meter.cost_function is None:
             raise InputError(
                 f"a budget needs a price, and that of {spec.name} is unknown",
@@ -187,3 +188,10 @@ class Models:
                 self._unused_prices.discard(name)
                 return prices[name]
         return named.price or prices.get("")
+
+
+def _max_tokens(parameters: Mapping[str, Any]) -> int | None:
+    """The user's own limit on a reply. One in `extra_body` would override any other."""
+    extra = parameters.get("extra_body", {})
+    given = [extra.get(name) for name in ("max_tokens", "max_completion_tokens", "max_output_tokens")]
+    return next((limit for limit in (*given, parameters.get("max_tokens")) if isinstance(limit, int)), None)

@@ -23,13 +23,15 @@ T = TypeVar("T")
 R = TypeVar("R", bound=Record)
 
 _STRING = r'"(?:[^"\\]|\\.)*+"'
+_COMMENT = r"(?<!:)//[^\n]*+|/\*[^*]*+\*/"  # not the slashes of a URL
 _START = re.compile(
     rf"(?P<opening_tag>{OPENING_TAG.pattern})|(?P<closing_tag>{CLOSING_TAG.pattern})"
-    r"""|(?P<object>(?:\[\s*){0,3}\{[\s\u200b]*(?:["'“}]|\w+\s*:|\Z))"""  # or a list of objects
+    r"""|(?P<object>(?:\[\s*){0,3}\{[\s\u200b]*(?:["'“}]|/[/*]|\w+\s*:|\Z))"""  # or a list of objects
     r"""|(?P<list>\[(?=\s*(?:["\d\]-]|true\b|false\b|null\b|\[["\d])))""",  # of plain values
     re.IGNORECASE,
 )
-_TOKEN = re.compile(rf"""{_STRING}|(?<=[\s{{\[,:])'(?:[^'\\\n]|\\.)*+'|[{{}}\[\]"]""", re.DOTALL)
+_TOKEN = re.compile(rf"""{_STRING}|{_COMMENT}|(?<=[\s{{\[,:])'(?:[^'\\\n]|\\.)*+'|[{{}}\[\]"]""", re.DOTALL)
+_STRING_OR_COMMENT = re.compile(rf"({_STRING})|{_COMMENT}", re.DOTALL)
 _REPAIRABLE = re.compile(rf"({_STRING})|,(?=\s*[}}\]])|[\u200b-\u200d\ufeff]|\b(True|False|None)\b", re.DOTALL)
 _ESCAPE = re.compile(r'\\(["\\/bfnrt]|u[0-9a-fA-F]{4})?')
 _MAX_RESCANS = 8  # a bracket that opens no list is scanned to its end, and a model in a loop writes thousands
@@ -114,7 +116,8 @@ def _end_of_value(text: str, start: int) -> int | None:
 
 
 def _parse(source: str) -> Any:
-    repaired = _REPAIRABLE.sub(_repair, source)
+    without_comments = _STRING_OR_COMMENT.sub(lambda found: found[1] or " ", source)
+    repaired = _REPAIRABLE.sub(_repair, without_comments)
     try:
         return json.loads(repaired, strict=False, object_pairs_hook=_object, parse_constant=_reject_constant)
     except json.JSONDecodeError:

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import math
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
@@ -13,10 +14,12 @@ from transect.errors import InputError
 from transect.models.errors import CallError, from_exception
 from transect.models.prices import Tokens
 from transect.models.protocol import SAMPLING, Message, Request
-from transect.models.providers.transport import Transport, local_handler
+from transect.models.providers.transport import Transport, local_handler, responses_seen
+from transect.models.providers.usage import reported_tokens
 from transect.models.spec import ModelSpec
 
 NO_KEY = "none"  # the libraries require a key, and would otherwise look for other credentials
+_FAILED = ("abort", "error", "failed", "cancelled", "schema_enforcement_failed", "server_timeout")  # finish reasons
 
 
 class ProviderReply(NamedTuple):
@@ -25,7 +28,7 @@ class ProviderReply(NamedTuple):
     message: Message
     model: str
     tokens: Tokens
-    ending: str  # "" for a whole reply, or else "cut-off" or "refusal"
+    ending: str  # "" for a whole reply, or else "cut-off", "too-long" or "refusal"
     cost: float | None  # where the provider states it
 
 
@@ -37,23 +40,28 @@ class ProviderClient(ABC):
         self._parameters = parameters
         self._timeout = timeout
         self._transport = Transport(spec)
+        self.max_output_tokens: float = math.inf  # the limit on a reply that is sent when nobody sets one
 
     @abstractmethod
-    async def _exchange(self, request: Request) -> ProviderReply:
+    async def _exchange(self, request: Request, parameters: dict[str, Any]) -> ProviderReply:
         """Post the request and read the reply. An HTTP error raises `CallError`."""
 
     async def close(self) -> None:
         await self._transport.aclose()
 
-    async def send(self, request: Request) -> ProviderReply:
-        """Make one attempt. Any failure raises `CallError`."""
+    async def send(self, request: Request, max_tokens: int | None = None) -> ProviderReply:
+        """Make one attempt. Any failure raises `CallError`, with the usage that the response reported."""
+        responses: list[httpx2.Response] = []
+        before = responses_seen.set(responses)
         try:
             async with asyncio.timeout(self._timeout):
-                return await self._exchange(request)
-        except CallError:
-            raise
+                return await self._exchange(request, self._parameters_for(request, max_tokens))
         except Exception as error:  # a malformed response makes the libraries raise errors of any class
-            raise from_exception(error, self._spec) from None
+            failure = from_exception(error, self._spec)
+            failure.tokens = reported_tokens(responses[-1].content) if responses else None
+            raise failure from None
+        finally:
+            responses_seen.reset(before)
 
     async def render_request(self, request: Request) -> tuple[str, Any]:
         """The batch API's name for the endpoint, and the body that `send` would post."""
@@ -85,8 +93,10 @@ class ProviderClient(ABC):
         sent = {name.replace("topP", "top_p"): value for name, value in body.get("generationConfig", body).items()}
         return {name: sent[name] for name in SAMPLING if sent.get(name) is not None}
 
-    def _parameters_for(self, request: Request) -> dict[str, Any]:
+    def _parameters_for(self, request: Request, max_tokens: int | None) -> dict[str, Any]:
         parameters = dict(self._parameters)
+        if max_tokens is not None:
+            parameters["max_tokens"] = max_tokens
         if request.temperature is not None:
             parameters["temperature"] = request.temperature
         if request.must_answer and request.tools:
@@ -102,8 +112,10 @@ class ProviderClient(ABC):
 
 
 def read_finish_reason(*reasons: object) -> str:
-    """Map any server's finish reason to "", "cut-off" or "refusal"."""
-    if any(reason in ("abort", "error", "failed", "cancelled") for reason in reasons):
+    """Map any server's finish reason to "", "cut-off", "too-long" or "refusal"."""
+    if "model_context_window_exceeded" in reasons:
+        return "too-long"
+    if any(reason in _FAILED for reason in reasons):
         raise CallError("server", "retry", "the provider failed in the middle of its reply")
     if any(reason in ("content_filter", "refusal") for reason in reasons):
         return "refusal"

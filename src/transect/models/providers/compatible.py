@@ -13,7 +13,6 @@ import httpx2
 from pydantic_core import to_json
 
 from transect.models.errors import from_status
-from transect.models.prices import Tokens
 from transect.models.protocol import Message, Request, ToolCall
 from transect.models.providers.base import (
     NO_KEY,
@@ -23,11 +22,13 @@ from transect.models.providers.base import (
     read_finish_reason,
     without_surrogates,
 )
+from transect.models.providers.usage import chat_tokens
 from transect.models.spec import ModelSpec
 
 _HEADERS = {"Content-Type": "application/json", "Accept": "application/json", "User-Agent": "transect"}
 _REASONING_FIELDS = ("reasoning", "reasoning_content", "reasoning_details", "extra_content")
 _OPENAI_REASONING_MODEL = re.compile(r"(openai/)?(o\d|gpt-([5-9]|\d\d)(?!-turbo))")
+_OPENAI_BREAKPOINT_MODEL = re.compile(r"([\w-]+/)*gpt-(5\.([6-9]|\d\d)|[6-9])")  # from GPT-5.6
 # Many servers treat a chat template's control tokens inside a message as real, so a page or a report could forge a
 # turn (prompt injection). A zero-width joiner is inserted into them in requests, and removed again from replies.
 _CONTROL = r"(?=[|｜][\w▁]{1,64}[|｜]?>|\w{1,32}\|>|(?:start|end)_of_turn>|/?(?:INST|SYSTEM_PROMPT)\])"
@@ -42,10 +43,14 @@ class CompatibleClient(ProviderClient):
         super().__init__(spec, parameters, timeout)
         self._url = httpx2.URL(f"{spec.url}/chat/completions")
         self._headers = httpx2.Headers({"Authorization": f"Bearer {spec.key or NO_KEY}", **_HEADERS})
+        self._breakpoint = _cache_breakpoint(spec.model)
 
-    async def _exchange(self, request: Request) -> ProviderReply:
-        posted = httpx2.Request("POST", self._url, headers=self._headers, content=to_json(self._body(request)))
-        response = await self._transport.handle_async_request(posted)
+    async def _exchange(self, request: Request, parameters: dict[str, Any]) -> ProviderReply:
+        breakpoint_field = self._breakpoint
+        response = await self._post(request, parameters)
+        if response.status_code in (400, 422) and any(name in response.text for name in breakpoint_field):
+            self._breakpoint = {}  # this gateway does not know the field
+            response = await self._post(request, parameters)
         if not response.is_success:
             raise from_status(response.status_code, _error_body(response), response.headers, self._spec)
         body = response.json()
@@ -55,16 +60,22 @@ class CompatibleClient(ProviderClient):
                 code if isinstance(code, int) and code >= 400 else 502, failure, response.headers, self._spec
             )
         choice = body["choices"][0]
+        reasons = choice.get("finish_reason"), choice.get("native_finish_reason")
         return ProviderReply(
             _from_message(choice["message"]),
             str(body.get("model") or self._spec.model),
-            _token_counts(body.get("usage") or {}),
-            "refusal" if choice["message"].get("refusal") else read_finish_reason(choice.get("finish_reason")),
+            chat_tokens(body.get("usage") or {}),
+            "refusal" if choice["message"].get("refusal") else read_finish_reason(*reasons),
             None,
         )
 
-    def _body(self, request: Request) -> dict[str, Any]:
-        body = {"model": self._spec.model, "messages": _to_messages(request.messages), **self._parameters_for(request)}
+    async def _post(self, request: Request, parameters: Mapping[str, Any]) -> httpx2.Response:
+        content = to_json(self._body(request, parameters))
+        posted = httpx2.Request("POST", self._url, headers=self._headers, content=content)
+        return await self._transport.handle_async_request(posted)
+
+    def _body(self, request: Request, parameters: Mapping[str, Any]) -> dict[str, Any]:
+        body = {"model": self._spec.model, "messages": _to_messages(request.messages, self._breakpoint), **parameters}
         if _OPENAI_REASONING_MODEL.match(self._spec.model):  # behind a gateway; other servers expect max_tokens
             if "max_tokens" in body:
                 body["max_completion_tokens"] = body.pop("max_tokens")
@@ -83,12 +94,11 @@ class CompatibleClient(ProviderClient):
         return body | extra
 
 
-def _token_counts(usage: dict[str, Any]) -> Tokens:
-    details = usage.get("prompt_tokens_details") or {}
-    sent, cached = int(usage.get("prompt_tokens") or 0), int(details.get("cached_tokens") or 0)
-    # Some servers count reasoning in the total only.
-    output = max(int(usage.get("completion_tokens") or 0), int(usage.get("total_tokens") or 0) - sent)
-    return Tokens(sent, output, min(cached, sent))
+def _cache_breakpoint(model: str) -> dict[str, Any]:
+    """The field that ends a cached prefix, for a model behind a gateway that caches nothing without one."""
+    if _OPENAI_BREAKPOINT_MODEL.match(model):
+        return {"prompt_cache_breakpoint": {"mode": "explicit"}}
+    return {"cache_control": {"type": "ephemeral"}} if "claude-" in model else {}
 
 
 def _error_body(response: httpx2.Response) -> object:
@@ -98,17 +108,21 @@ def _error_body(response: httpx2.Response) -> object:
         return response.text
 
 
-def _to_messages(messages: Sequence[Message]) -> list[dict[str, Any]]:
+def _to_messages(messages: Sequence[Message], breakpoint_field: Mapping[str, Any]) -> list[dict[str, Any]]:
     turns: list[dict[str, Any]] = []
     for message in messages:
         text = without_surrogates(message.text)
         for opening, control in _CONTROL_TOKENS:
             text = control.sub(f"{opening}\u200d", text)
+        content: str | list[dict[str, Any]] = text
+        if breakpoint_field and message.ends_prefix and message.role in ("system", "user"):
+            content = [{"type": "text", "text": text, **breakpoint_field}]
         if turns and turns[-1]["role"] == message.role and message.role in ("system", "user"):
-            turns[-1]["content"] += f"\n\n{text}"  # many chat templates require that the roles alternate
+            # Many chat templates require that the roles alternate.
+            turns[-1]["content"] = _join(turns[-1]["content"], content)
             continue
         kept = json.loads(message.native).get("chat", {}) if message.native else {}
-        turn = {"role": message.role, "content": text, **kept.get("message", {})}
+        turn = {"role": message.role, "content": content, **kept.get("message", {})}
         if message.answers:
             turn["tool_call_id"] = message.answers.id
         if message.tool_calls:
@@ -117,6 +131,16 @@ def _to_messages(messages: Sequence[Message]) -> list[dict[str, Any]]:
             ]
         turns.append(turn)
     return turns
+
+
+def _join(first: str | list[dict[str, Any]], second: str | list[dict[str, Any]]) -> str | list[dict[str, Any]]:
+    """Two messages' content as one text, or as parts if either holds a cache breakpoint."""
+    if isinstance(first, str) and isinstance(second, str):
+        return f"{first}\n\n{second}"
+    parts: list[dict[str, Any]] = []
+    for content in (first, second):
+        parts += [{"type": "text", "text": content}] if isinstance(content, str) else content
+    return parts
 
 
 def _to_call(call: ToolCall) -> dict[str, Any]:

@@ -18,8 +18,9 @@ from transect.models.providers.messages import from_response, to_history, to_par
 from transect.models.settings import TIMEOUT
 from transect.models.spec import ModelSpec
 
-# Anthropic requires a limit. This one leaves room for reasoning, and needs no streaming.
-_ANTHROPIC_MAX_TOKENS = 16_000
+# Anthropic requires a limit on a reply, so the model's maximum is sent. This is for a model whose maximum is unknown.
+_ANTHROPIC_MAX_TOKENS = 64_000
+_ANTHROPIC_LOWEST_MAXIMUM = 4096
 _JSON = {"content-type": "application/json"}
 # A failure that is reported inside a 200 has no status of its own.
 _STATUSES = {
@@ -36,16 +37,34 @@ class VendorClient(ProviderClient):
         super().__init__(spec, parameters, timeout)
         transport = _OpenRouterTransport(self._transport) if spec.provider == "openrouter" else self._transport
         self._model = _connect(spec, httpx2.AsyncClient(transport=transport, timeout=max(timeout, TIMEOUT)))
-        self._breakpoints = ["user"] if self._model.profile.get("supports_cache") else []
+        profile: Mapping[str, Any] = self._model.profile
+        caches = profile.get("supports_cache") or profile.get("openrouter_supports_cache_control")
+        self._breakpoints = ["user"] if caches else []
         if spec.provider == "anthropic":
             self._breakpoints = ["user", "tool"]
+            self.max_output_tokens = profile.get("anthropic_max_output_tokens") or _ANTHROPIC_MAX_TOKENS
 
-    async def _exchange(self, request: Request) -> ProviderReply:
+    async def _exchange(self, request: Request, parameters: dict[str, Any]) -> ProviderReply:
+        if self._spec.provider != "anthropic" or "max_tokens" in parameters:
+            return await self._request(request, parameters)
+        limit = int(self.max_output_tokens)
+        while True:  # an older model rejects a limit that is above its maximum, or above the room in its context
+            try:
+                return await self._request(request, parameters | {"max_tokens": limit})
+            except CallError as error:
+                rejected = error.kind in ("request", "too-long") and "max_tokens" in error.detail
+                if not rejected or limit <= _ANTHROPIC_LOWEST_MAXIMUM:
+                    raise
+                limit //= 2
+                if error.kind == "request":
+                    self.max_output_tokens = min(self.max_output_tokens, limit)
+
+    async def _request(self, request: Request, parameters: Mapping[str, Any]) -> ProviderReply:
         try:
             response = await model_request(
                 self._model,
                 to_history(request.messages, self._breakpoints),
-                model_settings=self._settings(request),
+                model_settings=self._settings(request, parameters),
                 model_request_parameters=to_parameters(request),
                 instrument=False,
             )
@@ -61,8 +80,8 @@ class VendorClient(ProviderClient):
             details.get("cost"),
         )
 
-    def _settings(self, request: Request) -> ModelSettings:
-        settings, provider = self._parameters_for(request), self._spec.provider
+    def _settings(self, request: Request, parameters: Mapping[str, Any]) -> ModelSettings:
+        settings, provider = dict(parameters), self._spec.provider
         if effort := settings.pop("reasoning_effort", None):
             if provider in ("openai", "openai-chat"):
                 settings["openai_reasoning_effort"] = effort
@@ -71,7 +90,6 @@ class VendorClient(ProviderClient):
         if provider == "openai" and request.private:
             settings["openai_store"] = False  # the Responses API keeps calls unless it is told not to
         if provider == "anthropic":
-            settings.setdefault("max_tokens", _ANTHROPIC_MAX_TOKENS)
             if settings.keys() & {"temperature", "top_p"}:
                 settings["extra_headers"] = {"anthropic-version": "2023-06-01"}  # later versions reject both
             if any(message.role == "system" and message.ends_prefix for message in request.messages):
@@ -141,4 +159,6 @@ def _connect(spec: ModelSpec, http: httpx2.AsyncClient) -> Model:
     from pydantic_ai.providers.openai import OpenAIProvider
 
     kind = OpenAIResponsesModel if spec.provider == "openai" else OpenAIChatModel
-    return kind(spec.model, provider=OpenAIProvider(openai_client=client))
+    # A gateway's name for the model, such as openai/NAME, would hide what pydantic-ai knows about it.
+    profile = OpenAIProvider.model_profile(spec.model.removeprefix("openai/")) if "/" in spec.model else None
+    return kind(spec.model, provider=OpenAIProvider(openai_client=client), profile=profile)

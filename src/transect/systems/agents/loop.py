@@ -135,12 +135,14 @@ class _Loop:
             except ServiceError as error:
                 if error.kind == "too-long":
                     self.trimmed = True
-                    if not self._conversation.shrink():
-                        raise _ContextOverflowError(str(error)) from None
-                elif isinstance(error, ReplyError):
+                    if self._conversation.shrink():
+                        continue
+                    if isinstance(error, ReplyError):  # the server cut the request: its set-up is at fault
+                        raise
+                    raise _ContextOverflowError(str(error)) from None
+                if isinstance(error, ReplyError):
                     return error.reply, "empty" if error.kind == "unreadable" else error.kind
-                else:
-                    raise
+                raise
 
     async def _call_all(self, calls: Sequence[ToolCall]) -> list[CompletedCall]:
         async def timed(call: ToolCall) -> CompletedCall:
