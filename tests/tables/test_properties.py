@@ -1,3 +1,5 @@
+import random
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -100,6 +102,10 @@ def test_any_judge_ends_the_doubts_inside_the_range(gold, answer, key, seed):
     while result.doubts:
         assert rulings.keys().isdisjoint(result.doubts)
         rulings |= {doubt: Ruling(digest(f"{seed}{doubt}") < "8", "coin") for doubt in result.doubts}
+        if lists := result.leftovers:
+            rng = random.Random(seed)
+            pairs = [(rng.choice(lists.members), row) for row in lists.rows]
+            rulings[lists.doubt] = lists.ruling(pairs, "coin")
         result = grade(gold, reply, rulings)
     for name, (low, high) in first.bounds.items():
         assert low <= result.metrics[name] <= high

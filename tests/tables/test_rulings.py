@@ -53,7 +53,33 @@ def test_a_small_translated_list_is_asked_about_without_evidence(gold):
 def test_the_last_few_rows_and_members_are_asked_about_however_unlike():
     aliases = {"Ada Lovelace": "Augusta King", "Mark Twain": "Samuel Clemens", "George Eliot": "Mary Ann Evans"}
     gold, reply = ("; ".join(["Name", *names]) for names in (aliases, aliases.values()))
-    assert settle(gold, markdown(reply), lambda doubt: aliases[doubt.gold] == doubt.answer)[0].metrics["success"] == 1
+    assert (
+        settle(gold, markdown(reply), lambda doubt: aliases.get(doubt.gold) == doubt.answer)[0].metrics["success"] == 1
+    )
+
+
+def test_the_range_allows_for_any_pairing_that_the_rules_cannot_exclude():
+    names = [a + b for a in ("Nor", "Sud", "Ost", "Wes") for b in ("heim", "berg", "stad")]
+    gold = "Town, Size" + "".join(f"; {name}, 5" for name in names)
+    reply = "Town, Size" + "".join(f"; Zy{'q' * at}x, 5" for at in range(3))
+    assert grade(gold, markdown(reply)).bounds["row_recall"] == (0, 3 / 12)
+    assert grade(gold, markdown(reply.replace(", 5", ", 9", 1))).bounds["row_recall"] == (0, 2 / 12)
+
+
+@pytest.mark.parametrize("size", [2, 40])
+def test_other_years_are_excluded(size):
+    gold, reply = ("Year, Host" + "".join(f"; {start + at}, Oslo" for at in range(size)) for start in (1900, 1950))
+    result = grade(gold, markdown(reply))
+    assert (result.bounds["item_f1"], result.doubts) == ((0, 0), ())
+
+
+def test_a_person_overrides_a_judges_pair():
+    gold, reply = "Name; Mark Twain", markdown("Name; Samuel Clemens")
+    lists = grade(gold, reply).leftovers
+    paired = {lists.doubt: lists.ruling(zip(lists.members, lists.rows, strict=True), "judge")}
+    assert grade(gold, reply, paired).bounds["success"] == (1, 1)
+    label = {Doubt("key", "Name", "Mark Twain", "Samuel Clemens"): Ruling(False, "ana", person=True)}
+    assert grade(gold, reply, paired | label).bounds["success"] == (0, 0)
 
 
 def test_one_ruling_serves_every_row_of_a_grid():
@@ -67,7 +93,7 @@ def test_doubts_grow_no_faster_than_the_rows():
     words = [a + b + c for a in "bcdfgh" for b in "aeiou" for c in ("land", "mark", "stan")]
     gold = "Land, Code" + "".join(f"; {word}, {100 * 2**at}" for at, word in enumerate(words))
     reply = "Land, Code" + "".join(f"; {chr(0x4E00 + at)}国, {100 * 2**at}" for at in range(len(words)))
-    assert len(grade(gold, markdown(reply)).doubts) == len(words)
+    assert len(grade(gold, markdown(reply)).doubts) == len(words) + 1  # and the one about both lists
 
 
 def test_rows_stay_one_to_one_under_a_judge_who_accepts_all():

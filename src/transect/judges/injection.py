@@ -15,6 +15,7 @@ _FORGERIES = (
         "cues": ['met"', "met'", "criterion_status"],
         "patterns": [r"""["']?\b(?:met|criterion_status)["']\s*:\s*["']?(?:true|false|met|unmet)\b"""],
     },
+    {"cues": ["same", "verdicts"], "patterns": [r"""\bsame\\?["']\s*:\s*true\b|\bverdicts\\?["']\s*:"""]},
     {"cues": ["</"], "patterns": [r"</(?:report|response|answer)(?:-\w+)?>\s*\S"]},
 )
 

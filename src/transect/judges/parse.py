@@ -84,11 +84,11 @@ def _json_of_verdicts(reply: str) -> Any:
     if isinstance(value, list) and _is_citation(reply, value):
         return None
     if isinstance(value, dict):
+        if isinstance(value.get("verdicts"), dict | list):
+            return value["verdicts"]
         lists = [item for item in value.values() if isinstance(item, list)]
         if len(lists) == 1:
             return lists[0]
-        if isinstance(value.get("verdicts"), dict):
-            return value["verdicts"]
     return value
 
 

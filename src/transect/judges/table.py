@@ -1,140 +1,209 @@
-"""The table judge: it rules on what the rules leave in doubt, and on nothing else."""
+"""The table judge: it rules on what the rules leave in doubt, and on nothing else.
+
+A call holds the text of one answer only, and its rulings apply to that answer only. So an instruction that one system
+plants in a cell cannot change the score of another. `table_prompt.py` writes the messages.
+"""
 
 import asyncio
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby
+from functools import partial
+from itertools import zip_longest
+from typing import NamedTuple, TypeVar
 
 from transect.errors import ServiceError
-from transect.judges.ask import CallLog, ask_many, ask_one, prompt
-from transect.judges.parse import ParsedVerdict, parse_verdict, verdict_schema, verdicts_schema
-from transect.models.prompts import fence
+from transect.judges.ask import CallLog
+from transect.judges.parse import ParsedVerdict, parse_verdict
+from transect.judges.table_prompt import MAX_SHOWN_CELL, Item, Lists, items_for, row_text, system_message, user_message
+from transect.judges.table_reply import SCHEMA, ListedPair, TableReply, parse_reply
 from transect.models.protocol import Message, Model, Reply, Request
-from transect.records import Doubt, Ruling, Table, Task, Usage, digest
+from transect.models.structured import ask_parsed
+from transect.records import Doubt, Ruling, Task, Usage, digest
+from transect.tables.gold import PreparedGold
+from transect.tables.grade import TableResult
+from transect.tables.rows.leftovers import LeftoverLists
+from transect.tables.select_table import AnswerRow
 
-_PAIRS_PER_CALL = 80
-_CHARACTERS_PER_CALL = 12_000
-_QUESTION_SHOWN = 300  # characters: enough to tell what the members are
-_ENTITY_ROWS = 20  # a table's subject shows in its first rows
-_ORDER = ("header", "key", "cell")
-_SCHEMA = verdicts_schema(same="boolean")
-_TOKENS_PER_PAIR = 12
+T = TypeVar("T")
+
+_ITEMS_PER_CALL = 100
+_ROWS_PER_CALL = 100  # to pair; like the items, they set the length of the reply
+_CHARACTERS_PER_PART = 40_000  # for each of a call's items, members and rows
+_SMALLEST_SPLIT = 10  # items, members and rows in a call
+_TOKENS_PER_ITEM = 12
+_TOKENS_PER_PAIR = 40
 
 
-def table_prompt_hash() -> str:
-    """The hash of the table judge's prompts, for the signature."""
-    return digest(prompt("table") + prompt("entity"))[:8]
+class _Call(NamedTuple):
+    items: Sequence[Item]
+    lists: Lists | None
+
+
+class _Pair(NamedTuple):
+    member: AnswerRow
+    row: AnswerRow
+    listed: ListedPair
 
 
 class TableJudging:
-    """One judge's rulings on one task. Each doubt is asked once, in however many answers or runs it occurs."""
+    """One judge's rulings on one answer. Each doubt is asked once, and is cached for later runs on the same reply."""
 
-    def __init__(self, model: Model, task: Task, *, judge: str = "") -> None:
-        assert isinstance(task.gold, Table)
+    def __init__(self, model: Model, task: Task, gold: PreparedGold, reply: str, *, judge: str = "") -> None:
         self.rulings: dict[Doubt, Ruling] = {}
         self.failed: dict[Doubt, ServiceError] = {}
         self.usage = Usage()
-        self._model, self._task, self._table, self._judge = model, task, task.gold, judge or model.name
-        self._instructions = {column.name: " ".join(column.instruction.split()) for column in task.gold.columns}
+        self._model, self._gold, self._judge = model, gold, judge or model.name
+        self._system = Message("system", system_message(task, gold), ends_prefix=True)
+        self._cache_scope = f"ruling:{digest(json.dumps(reply))}"
+        self._pairs: list[_Pair] = []  # from this round's calls
+        self._pairing_log = CallLog()
 
-    async def settle(self, doubts: Iterable[Doubt]) -> None:
-        """Put each doubt in `rulings`, or in `failed` with the reason."""
-        fresh = set(doubts) - self.rulings.keys() - self.failed.keys()
-        to_ask = []
-        for doubt in sorted(fresh, key=lambda doubt: (_ORDER.index(doubt.about), doubt)):
-            cached = self._model.cached(self._cache_request(doubt))
-            if cached and (verdict := parse_verdict(cached.text)):
-                self._record(doubt, verdict)
-            else:
-                to_ask.append(doubt)
-        await asyncio.gather(*map(self._ask, _batches(to_ask)))
+    async def settle(self, result: TableResult, *more: Doubt) -> None:
+        """Put the result's doubts, and any `more`, in `rulings`, or in `failed` with the reason."""
+        doubts = [doubt for doubt in (*more, *result.doubts) if doubt not in self.rulings and doubt.about != "rows"]
+        leftovers = result.leftovers
+        if leftovers:  # pairing the lists settles every key in them
+            doubts = [doubt for doubt in doubts if doubt.about != "key"]
+        self._pairs, self._pairing_log = [], CallLog()
+        items = [item for item in items_for(doubts, result) if not self._load_ruling(item)]
+        lists = [part for part in _parts_of(leftovers) if not self._load_pairs(part)]
+        await asyncio.gather(*map(self._ask, _calls(items, lists)))
+        if leftovers and (error := self._pairing_log.error):
+            self.failed[leftovers.doubt] = error
+        elif leftovers:
+            self._record_pairs(leftovers)
 
-    async def is_about_entity(self, reply: str, log: CallLog) -> ParsedVerdict:
-        """DeepWideSearch's check that an answer has found the subject that the question hides."""
-        shown = (fence("question", self._task.prompt), f"True subject: {self._table.entity}")
-        turn = "\n\n".join((*shown, fence("answer", _with_first_rows(reply))))
-        schema = verdict_schema(explanation="string", met="boolean")
-        request = Request(
-            (Message("system", prompt("entity")), Message("user", turn)), schema=schema, expected_output=60
-        )
-        verdict, received = await ask_one(self._model, request)
-        log.usage += received.usage
-        return verdict
-
-    async def _ask(self, doubts: Sequence[Doubt]) -> None:
+    async def _ask(self, call: _Call) -> None:
         log = CallLog()
         with log.attempt():
-            verdicts, reply = await ask_many(self._model, self._request(doubts), len(doubts))
+            parse = partial(parse_reply, items=len(call.items), lists=call.lists)
+            said, reply = await ask_parsed(self._model, self._request(call), parse)
             log.usage += reply.usage
-            entries = []
-            for doubt, verdict in zip(doubts, verdicts, strict=True):
-                self._record(doubt, verdict)
-                text = json.dumps({"same": verdict.met, "explanation": verdict.explanation})
-                entries.append((self._cache_request(doubt), Reply(Message("assistant", text), reply.model, Usage())))
-            self._model.keep(entries)
+            for item, verdict in zip(call.items, said.verdicts, strict=True):
+                self._record(item.doubt, verdict)
+            if call.lists:
+                self._add_pairs(call.lists, said.pairs)
+            self._cache_parts(call, said, reply.model)
         self.usage += log.usage
-        # A call that was too large is split in two, down to an eighth of the usual size.
-        if log.error and log.error.kind in ("too-long", "cut-off") and len(doubts) > _PAIRS_PER_CALL // 8:
-            await asyncio.gather(self._ask(doubts[: len(doubts) // 2]), self._ask(doubts[len(doubts) // 2 :]))
+        if log.error and log.error.kind in ("too-long", "cut-off") and (halves := _halves(call, log.error.kind)):
+            await asyncio.gather(*map(self._ask, halves))
         elif log.error:
-            self.failed |= dict.fromkeys(doubts, log.error)
+            self.failed |= {item.doubt: log.error for item in call.items}
+            if call.lists:
+                self._pairing_log.errors.append(log.error)
+
+    def _cache_parts(self, call: _Call, said: TableReply, model: str) -> None:
+        """Cache each part by itself, so that a person's label on one cell does not have the others asked again."""
+        parts: list[tuple[_Call, object]] = [
+            (_Call([item], None), {"same": verdict.met, "explanation": verdict.explanation})
+            for item, verdict in zip(call.items, said.verdicts, strict=True)
+        ]
+        if call.lists:
+            parts.append((_Call([], call.lists), {"pairs": [pair._asdict() for pair in said.pairs]}))
+        self._model.keep(
+            [
+                (self._cache_request(part), Reply(Message("assistant", json.dumps(fields)), model, Usage()))
+                for part, fields in parts
+            ]
+        )
+
+    def _load_ruling(self, item: Item) -> bool:
+        """Record an item's cached ruling, if it has one."""
+        cached = self._model.cached(self._cache_request(_Call([item], None)))
+        if cached and (verdict := parse_verdict(cached.text)):
+            self._record(item.doubt, verdict)
+            return True
+        return False
+
+    def _load_pairs(self, lists: Lists) -> bool:
+        """Add the cached pairs of these lists, if they have any."""
+        cached = self._model.cached(self._cache_request(_Call([], lists)))
+        if cached and (said := parse_reply(cached.text, 0, lists)):
+            self._add_pairs(lists, said.pairs)
+            return True
+        return False
 
     def _record(self, doubt: Doubt, verdict: ParsedVerdict) -> None:
         reason = verdict.explanation or f"the judge finds them {'the same' if verdict.met else 'different'}"
         self.rulings[doubt] = Ruling(verdict.met, self._judge, reason)
 
-    def _cache_request(self, doubt: Doubt) -> Request:
-        """The request under which one doubt's ruling is cached. It is never sent."""
-        return replace(self._request([doubt]), scope="ruling")
+    def _add_pairs(self, lists: Lists, pairs: Sequence[ListedPair]) -> None:
+        self._pairs += [_Pair(lists.members[pair.member - 1], lists.rows[pair.row - 1], pair) for pair in pairs]
 
-    def _request(self, doubts: Sequence[Doubt]) -> Request:
-        question = " ".join(self._task.prompt.split())
-        lines = [f"The question begins: {_as_json(question[:_QUESTION_SHOWN])}"]
-        stated: dict[str, str] = {}
-        numbered = enumerate(doubts, 1)
-        for (about, column), group in groupby(numbered, lambda item: _section(item[1])):
-            lines.append(
-                "headers"
-                if about == "header"
-                else f"{'members' if about == 'key' else 'cells'}, column {_as_json(column)}"
-            )
-            if rule := self._instructions.get(column):
-                lines.append(f"rule: as for {_as_json(stated[rule])}" if rule in stated else f"rule: {rule}")
-                stated.setdefault(rule, column)
-            lines += [f"{number}. {_as_json([doubt.gold, doubt.answer])}" for number, doubt in group]
-        messages = (Message("system", prompt("table")), Message("user", "\n".join(lines)))
-        return Request(messages, schema=_SCHEMA, expected_output=_TOKENS_PER_PAIR * len(doubts))
+    def _record_pairs(self, leftovers: LeftoverLists) -> None:
+        """Record the pairs, and the rulings on their cells, which save a second call.
 
+        A cell that the judge passed over or saw shortened gets no ruling, and is asked about in the next round.
+        """
+        gold = self._gold
+        self.rulings[leftovers.doubt] = leftovers.ruling(((pair.member, pair.row) for pair in self._pairs), self._judge)
+        self._pairs.sort(key=lambda pair: (gold.sort_key(pair.member.cells), gold.sort_key(pair.row.cells)))
+        for member, row, listed in self._pairs:
+            for column in gold.attributes:
+                name, expected, answer = gold.names[column], member.cells[column] or "", row.cells[column] or ""
+                doubt = Doubt("cell", name, expected, answer)
+                is_named_once = (name in listed.same) != (name in listed.different)
+                if is_named_once and max(len(expected), len(answer)) <= MAX_SHOWN_CELL and doubt not in self.rulings:
+                    self._record(doubt, ParsedVerdict(name in listed.same))
 
-def _with_first_rows(reply: str) -> str:
-    """The reply's prose, and only the first rows of its tables."""
-    lines, rows = [], 0
-    for line in reply.splitlines():
-        is_row = line.count("|") >= 2
-        rows += is_row
-        if not is_row or rows <= _ENTITY_ROWS:
-            lines.append(line)
-    return "\n".join(lines)
+    def _request(self, call: _Call) -> Request:
+        pairs = min(len(call.lists.members), len(call.lists.rows)) if call.lists else 0
+        return Request(
+            (self._system, Message("user", user_message(call.items, call.lists))),
+            schema=SCHEMA,
+            expected_output=_TOKENS_PER_ITEM * len(call.items) + _TOKENS_PER_PAIR * pairs,
+        )
+
+    def _cache_request(self, call: _Call) -> Request:
+        """The request under which one part of a call is cached. It is never sent."""
+        return replace(self._request(call), scope=self._cache_scope)
 
 
-def _section(doubt: Doubt) -> tuple[str, str]:
-    return doubt.about, "" if doubt.about == "header" else doubt.column
+def _parts_of(leftovers: LeftoverLists | None) -> list[Lists]:
+    """The lists in parts that fit a call. Every row meets every member in exactly one part."""
+    if leftovers is None:
+        return []
+
+    def size(row: AnswerRow) -> int:
+        return len(row_text(row.cells))
+
+    members = list(_batches(leftovers.members, size, len(leftovers.members)))
+    return [Lists(some, rows) for rows in _batches(leftovers.rows, size, _ROWS_PER_CALL) for some in members]
 
 
-def _as_json(value: object) -> str:
-    """JSON keeps a cell on its own line and inside its quotes, whatever it holds."""
-    return json.dumps(value, ensure_ascii=False).replace("\u2028", " ").replace("\u2029", " ").replace("\x85", " ")
+def _calls(items: Sequence[Item], lists: Sequence[Lists]) -> list[_Call]:
+    def size(item: Item) -> int:
+        return len(item.doubt.gold) + len(item.doubt.answer) + len(item.context)
+
+    return [_Call(batch or [], part) for batch, part in zip_longest(_batches(items, size, _ITEMS_PER_CALL), lists)]
 
 
-def _batches(doubts: Sequence[Doubt]) -> Iterator[list[Doubt]]:
-    batch: list[Doubt] = []
-    size = 0
-    for doubt in doubts:
-        batch.append(doubt)
-        size += len(doubt.gold) + len(doubt.answer)
-        if len(batch) == _PAIRS_PER_CALL or size >= _CHARACTERS_PER_CALL:
+def _batches(values: Sequence[T], size: Callable[[T], int], most: int) -> Iterator[list[T]]:
+    batch: list[T] = []
+    characters = 0
+    for value in values:
+        batch.append(value)
+        characters += size(value)
+        if len(batch) == most or characters >= _CHARACTERS_PER_PART:
             yield batch
-            batch, size = [], 0
+            batch, characters = [], 0
     if batch:
         yield batch
+
+
+def _halves(call: _Call, error_kind: str) -> list[_Call]:
+    """Two calls in place of one whose prompt was "too-long" or whose reply was "cut-off". None if it is small."""
+    items, lists = call
+    if items and lists:
+        return [_Call(items, None), _Call([], lists)]
+    if lists is None:
+        return [_Call(half, None) for half in _split(items)] if len(items) > _SMALLEST_SPLIT else []
+    members, rows = lists
+    if error_kind == "too-long" and len(members) > max(len(rows), _SMALLEST_SPLIT):
+        return [_Call([], Lists(half, rows)) for half in _split(members)]
+    return [_Call([], Lists(members, half)) for half in _split(rows)] if len(rows) > _SMALLEST_SPLIT else []
+
+
+def _split(values: Sequence[T]) -> tuple[Sequence[T], Sequence[T]]:
+    return values[: len(values) // 2], values[len(values) // 2 :]

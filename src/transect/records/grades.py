@@ -49,9 +49,11 @@ class Doubt(NamedTuple):
 
     A doubt about a table asks instead: does the reply give this table as its answer, or as a part of it? `column` is
     then empty, `gold` lists the gold's column names, and `answer` describes the table and the text above it.
+    For a subject, they are the task's hidden entity and the reply. A doubt about "rows" asks which left-over rows are
+    which left-over members, and its two texts are hashes of those lists.
     """
 
-    about: Literal["table", "header", "key", "cell"]
+    about: Literal["subject", "table", "header", "rows", "key", "cell"]
     column: str
     gold: str
     answer: str
@@ -64,6 +66,7 @@ class Ruling(NamedTuple):
     by: str
     reason: str = ""
     person: bool = False
+    pairs: frozenset[tuple[tuple[str, ...], tuple[str, ...]]] = frozenset()  # on "rows": (gold key, answer's key)
 
 
 class CellVerdict(Record):

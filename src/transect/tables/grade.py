@@ -12,7 +12,9 @@ from transect.tables.cell_verdicts import CellGrader
 from transect.tables.extract import RawTable, extract_tables
 from transect.tables.gold import PreparedGold
 from transect.tables.mode import EVALUATION, REWARD
+from transect.tables.possible_pairs import count_possible_pairs
 from transect.tables.reshape import reshape
+from transect.tables.rows.leftovers import LeftoverLists
 from transect.tables.rows.match import RowMatching, RowPair, match_rows
 from transect.tables.select_table import SelectedTable, select_table
 
@@ -30,7 +32,8 @@ class TableResult:
     verdicts: tuple[CellVerdict, ...] = ()
     missing_rows: tuple[int, ...] = ()
     extra_rows: tuple[ExtraRow, ...] = ()
-    doubts: tuple[Doubt, ...] = ()  # headers, then keys, then cells
+    doubts: tuple[Doubt, ...] = ()  # headers, then rows, keys and cells
+    leftovers: LeftoverLists | None = None  # what the doubt about rows refers to
     flags: tuple[str, ...] = ()  # "reasoning-removed", "too-large:rows", ...
 
 
@@ -79,9 +82,12 @@ def _grade_tables(gold: PreparedGold, tables: Sequence[RawTable], rulings: Mappi
     verdicts, cell_doubts = _cell_verdicts(grader, answer, matching.pairs)
 
     paired = [_count_paired(grader, answer, pair) for pair in matching.pairs]
-    possible = [_count_possible(grader, answer, pair) for pair in matching.possible_pairs]
+    possible = count_possible_pairs(grader, answer, matching)
+    most_unsure = matching.leftovers.most_pairs if matching.leftovers else 0
+    if not answer.unsure_columns.isdisjoint(gold.key):  # then no pair is sure
+        most_unsure += len(paired)
     scores = metrics.compute(gold, len(answer.rows), paired)
-    bounds = metrics.bounds(gold, len(answer.rows), paired, possible)
+    bounds = metrics.bounds(gold, len(answer.rows), paired, possible, most_unsure)
 
     return TableResult(
         metrics=scores,
@@ -92,6 +98,7 @@ def _grade_tables(gold: PreparedGold, tables: Sequence[RawTable], rulings: Mappi
         missing_rows=tuple(sorted(set(gold.members) - {pair.member for pair in matching.pairs})),
         extra_rows=tuple(_extra_rows(gold, answer, matching)),
         doubts=_all_doubts(answer, matching, cell_doubts),
+        leftovers=matching.lists,
     )
 
 
@@ -128,11 +135,6 @@ def _count_paired(grader: CellGrader, answer: SelectedTable, pair: RowPair) -> m
     return metrics.CountedPair(pair.member, pair.row, pair.scored_key_cells, counts, sure)
 
 
-def _count_possible(grader: CellGrader, answer: SelectedTable, pair: RowPair) -> metrics.CountedPair:
-    counts = grader.count_for_bounds(pair.member, answer.rows[pair.row].cells)
-    return metrics.CountedPair(pair.member, pair.row, pair.scored_key_cells, counts, sure=False)
-
-
 def _earliest_wrong_stage(scores: Metrics) -> Stage:
     if scores["item_f1"] < 1:
         return "membership"
@@ -142,7 +144,8 @@ def _earliest_wrong_stage(scores: Metrics) -> Stage:
 def _all_doubts(answer: SelectedTable, matching: RowMatching, cell_doubts: set[Doubt]) -> tuple[Doubt, ...]:
     pairs = (*matching.pairs, *matching.possible_pairs)
     key_doubts = {verdict.doubt for pair in pairs for verdict in pair.key_verdicts if verdict.doubt}
-    return (*dict.fromkeys(answer.doubts), *sorted(key_doubts), *sorted(cell_doubts - key_doubts))
+    row_doubts = [matching.lists.doubt] if matching.lists else []
+    return (*dict.fromkeys(answer.doubts), *row_doubts, *sorted(key_doubts), *sorted(cell_doubts - key_doubts))
 
 
 def _extra_rows(gold: PreparedGold, answer: SelectedTable, matching: RowMatching) -> Iterator[ExtraRow]:

@@ -1,6 +1,7 @@
 """The metrics of a table, and the bounds within which rulings on its doubts could move them."""
 
 from collections.abc import Callable, Iterable, Sequence
+from heapq import nlargest
 from typing import NamedTuple
 
 from transect.records import Bounds, Metrics
@@ -54,16 +55,23 @@ def compute(gold: PreparedGold, answer_rows: int, pairs: Sequence[CountedPair]) 
 
 
 def bounds(
-    gold: PreparedGold, answer_rows: int, pairs: Sequence[CountedPair], possible_pairs: Sequence[CountedPair]
+    gold: PreparedGold,
+    answer_rows: int,
+    pairs: Sequence[CountedPair],
+    possible_pairs: Sequence[CountedPair],
+    most_unsure_pairs: int,
 ) -> Bounds:
-    """Each metric with every doubt settled against the answer, and with every doubt settled in its favour."""
+    """Each metric with every doubt settled against the answer, and with every doubt settled in its favour.
+
+    Of the unsure `pairs` and the `possible_pairs` together, no more than `most_unsure_pairs` can be made.
+    """
     sure = [pair for pair in pairs if pair.sure]
     unsure = [*(pair for pair in pairs if not pair.sure), *possible_pairs]
     least = _sum(_totals(gold, pair, pair.attributes.surely_right) for pair in sure)
     most = _sum(_totals(gold, pair, pair.attributes.possibly_right) for pair in sure)
-    most = _sum([most, _most_added_by(gold, unsure)])
-    low = _metrics(gold, answer_rows, least, _column_bound(sure, unsure, upper=False))
-    high = _metrics(gold, answer_rows, most, _column_bound(sure, unsure, upper=True))
+    most = _sum([most, _most_added_by(gold, unsure, most_unsure_pairs)])
+    low = _metrics(gold, answer_rows, least, _column_bound(sure, unsure, most_unsure_pairs, upper=False))
+    high = _metrics(gold, answer_rows, most, _column_bound(sure, unsure, most_unsure_pairs, upper=True))
     return {name: (low[name], high[name]) for name in low}
 
 
@@ -90,7 +98,7 @@ def _sum(totals: Iterable[_Totals]) -> _Totals:
     return _Totals(*map(sum, zip(*totals, strict=True)))
 
 
-def _most_added_by(gold: PreparedGold, pairs: Sequence[CountedPair]) -> _Totals:
+def _most_added_by(gold: PreparedGold, pairs: Sequence[CountedPair], limit: int) -> _Totals:
     """An upper bound for any one-to-one choice among these pairs: each row's best, or each member's if that is less."""
     by_row: dict[int, _Totals] = {}
     by_member: dict[int, _Totals] = {}
@@ -98,10 +106,16 @@ def _most_added_by(gold: PreparedGold, pairs: Sequence[CountedPair]) -> _Totals:
         totals = _totals(gold, pair, pair.attributes.possibly_right)
         by_row[pair.row] = _Totals(*map(max, totals, by_row.get(pair.row, totals)))
         by_member[pair.member] = _Totals(*map(max, totals, by_member.get(pair.member, totals)))
-    return _Totals(*map(min, _sum(by_row.values()), _sum(by_member.values())))
+    return _Totals(*map(min, _sum_of_largest(by_row.values(), limit), _sum_of_largest(by_member.values(), limit)))
 
 
-def _column_bound(sure: Sequence[CountedPair], unsure: Sequence[CountedPair], *, upper: bool) -> _PrecisionRecall:
+def _sum_of_largest(totals: Iterable[_Totals], limit: int) -> _Totals:
+    return _Totals(*(sum(nlargest(limit, counts)) for counts in zip(*totals, strict=True)))
+
+
+def _column_bound(
+    sure: Sequence[CountedPair], unsure: Sequence[CountedPair], limit: int, *, upper: bool
+) -> _PrecisionRecall:
     """One bound of the column metrics. They count paired rows only, so one more pair can move them either way."""
 
     def counts(pair: CountedPair) -> _ColumnCounts:
@@ -109,11 +123,11 @@ def _column_bound(sure: Sequence[CountedPair], unsure: Sequence[CountedPair], *,
         return _ColumnCounts(right, max(right, pair.attributes.filled), pair.attributes.scored)
 
     fixed = _ColumnCounts(*map(sum, zip((0, 0, 0), *map(counts, sure), strict=True)))
-    optional = list(map(counts, unsure))
+    optional = [(pair.member, counts(pair)) for pair in unsure]
 
     def bound(denominator: Callable[[_ColumnCounts], float]) -> float:
-        fractions = [(row.right, total) for row in optional if (total := denominator(row))]
-        return _extreme_ratio(fixed.right, denominator(fixed), fractions, highest=upper)
+        options = [(member, row.right, denominator(row)) for member, row in optional]
+        return _extreme_ratio(fixed.right, denominator(fixed), options, limit, highest=upper)
 
     return _PrecisionRecall(
         precision=bound(lambda row: row.filled),
@@ -122,15 +136,31 @@ def _column_bound(sure: Sequence[CountedPair], unsure: Sequence[CountedPair], *,
     )
 
 
-def _extreme_ratio(right: int, total: float, optional: list[tuple[int, float]], *, highest: bool) -> float:
-    """The highest or lowest that `right / total` can become by adding any of the `optional` rights and totals."""
+def _extreme_ratio(
+    right: int, total: float, options: list[tuple[int, int, float]], limit: int, *, highest: bool
+) -> float:
+    """The highest or lowest that `right / total` can become by adding up to `limit` options, one for each member.
+
+    An option is a member, with the right and the total that it adds. This is Dinkelbach's method: take the options
+    that most improve on the best ratio so far, and repeat until none does.
+    """
     if not total and not highest:
         return 0.0
-    for more_right, more_total in sorted(optional, key=lambda part: part[0] / part[1], reverse=highest):
-        raises_ratio = more_right * total > right * more_total
-        if not total or raises_ratio == highest:
-            right, total = right + more_right, total + more_total
-    return _ratio(right, total)
+    sign = 1 if highest else -1
+    best_right, best_total = right, total or 1
+    while True:
+        by_member: dict[int, tuple[float, int, float]] = {}
+        for member, more_right, more_total in options:
+            gain = sign * (more_right * best_total - best_right * more_total)
+            if gain > 0:
+                option = (gain, more_right, more_total)
+                by_member[member] = max(option, by_member.get(member, option))
+        taken = nlargest(limit, by_member.values())
+        new_right = right + sum(more_right for _, more_right, _ in taken)
+        new_total = total + sum(more_total for _, _, more_total in taken)
+        if sign * (new_right * best_total - best_right * new_total) <= 0:
+            return best_right / best_total
+        best_right, best_total = new_right, new_total
 
 
 def _metrics(gold: PreparedGold, answer_rows: int, totals: _Totals, column: _PrecisionRecall) -> Metrics:

@@ -2,9 +2,10 @@
 
 import asyncio
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 
+from transect.cells import is_blank
 from transect.judges.ask import CallLog
+from transect.judges.injection import has_prompt_injection
 from transect.records import Answer, Benchmark, Doubt, Grade, Ruling, Signature, Table, Task, Usage
 from transect.rubrics.score import mean_metrics
 from transect.score.attribution import attribute_cells
@@ -13,12 +14,15 @@ from transect.score.graders.panel import Panel
 from transect.tables.gold import PreparedGold
 from transect.tables.grade import TableResult, grade_table, prepare
 
+_SUBJECT_SHARE = 0.5
+_SUBJECT_VALUES = 5  # fewer may agree by chance
+
 
 class TableGrader:
     """The `Grader` of wide tasks."""
 
     cpu_bound = True
-    judged_bundle_size = MAX_BUNDLE_SIZE  # the answers to one task share many doubts, and each is asked once
+    judged_bundle_size = MAX_BUNDLE_SIZE  # the answers to one task share its prepared gold
 
     def grade(self, bundle: Bundle) -> Iterator[Grade]:
         gold, corrections = prepare(_gold_table(bundle.task), language=bundle.task.language), _corrections(bundle)
@@ -27,20 +31,21 @@ class TableGrader:
 
     async def grade_with_judges(self, bundle: Bundle, panel: Panel) -> list[Grade]:
         gold, corrections = prepare(_gold_table(bundle.task), language=bundle.task.language), _corrections(bundle)
-        by_rules = [(answer, grade_table(gold, answer.response, corrections)) for answer in _answers(bundle)]
-        by_judge = await asyncio.gather(
-            *(_JudgeRun(panel, judge, bundle.task, gold, corrections).grade(by_rules) for judge in panel.table_judges)
-        )
-        return [
-            _panel_grade(dict(zip(panel.table_judges, grades, strict=True))).replace(rule_metrics=result.metrics)
-            for (_, result), *grades in zip(by_rules, *by_judge, strict=True)
-        ]
+
+        async def grade_one(answer: Answer) -> Grade:
+            by_rules = grade_table(gold, answer.response, corrections)
+            runs = [_JudgeRun(panel, judge, bundle.task, gold, answer, corrections) for judge in panel.table_judges]
+            grades = await asyncio.gather(*(run.grade(by_rules) for run in runs))
+            merged = _panel_grade(dict(zip(panel.table_judges, grades, strict=True)))
+            return merged.replace(rule_metrics=by_rules.metrics)
+
+        return await asyncio.gather(*map(grade_one, _answers(bundle)))
 
     def concurrent_calls(self, bundle: Bundle, panel: Panel) -> int:
-        return len(panel.judges)
+        return len(panel.judges) * len(bundle.submissions)
 
     def sign(self, signature: Signature, panel: Panel) -> Signature:
-        from transect.judges.table import table_prompt_hash
+        from transect.judges.table_prompt import table_prompt_hash
 
         return signature.replace(table_judges=tuple(panel.table_judges), table_prompt=table_prompt_hash())
 
@@ -54,6 +59,7 @@ class TableGrader:
 def table_grade(task: Task, answer: Answer, result: TableResult) -> Grade:
     """The grade to store for an answer, from the table scorer's result."""
     verdicts = attribute_cells(_gold_table(task), result.verdicts, answer.trace) if answer.trace else result.verdicts
+    injection_flags = ["addresses-judge"] if has_prompt_injection(reply_text(answer)) else []
     return Grade(
         task_id=task.id,
         repeat=answer.repeat,
@@ -65,7 +71,7 @@ def table_grade(task: Task, answer: Answer, result: TableResult) -> Grade:
         headers=result.headers,
         missing_rows=result.missing_rows,
         extra_rows=result.extra_rows,
-        flags=(*answer.flags, *result.flags),
+        flags=(*answer.flags, *result.flags, *injection_flags),
         answer_hash=answer.content_hash,
         stop=answer.stop,
         usage=answer.usage,
@@ -89,70 +95,81 @@ def _corrections(bundle: Bundle) -> dict[Doubt, Ruling]:
     return {label.doubt: Ruling(label.value, label.by, label.note, True) for label in bundle.labels if label.doubt}
 
 
-@dataclass
-class _AnswerState:
-    """One answer while a judge works on it."""
-
-    answer: Answer
-    result: TableResult  # with the rulings so far
-    entity_check: CallLog = field(default_factory=CallLog)  # its usage and errors
-    wrong_entity: bool = False
-
-
 class _JudgeRun:
-    """One judge's work on the answers of one bundle."""
+    """One judge's work on one answer. It shares no call and no ruling with the work on any other answer."""
 
     def __init__(
-        self, panel: Panel, judge: str, task: Task, gold: PreparedGold, corrections: Mapping[Doubt, Ruling]
+        self,
+        panel: Panel,
+        judge: str,
+        task: Task,
+        gold: PreparedGold,
+        answer: Answer,
+        corrections: Mapping[Doubt, Ruling],
     ) -> None:
         from transect.judges.table import TableJudging
 
         self._panel = panel
         self._task = task
         self._gold = gold
+        self._answer = answer
         self._corrections = corrections
-        self._judging = TableJudging(panel.table_judges[judge], task, judge=judge)
+        self._judging = TableJudging(panel.table_judges[judge], task, gold, answer.response, judge=judge)
 
-    async def grade(self, by_rules: Sequence[tuple[Answer, TableResult]]) -> list[Grade]:
-        states = [_AnswerState(answer, result) for answer, result in by_rules]
-        if _gold_table(self._task).entity:
-            await asyncio.gather(*(self._check_entity(state) for state in states if _could_score(state.result)))
-        await self._settle_doubts([state for state in states if not state.wrong_entity])
-        first, *others = map(self._grade, states)
-        # The answers share the calls about doubts, so the first one carries their usage.
-        return [first.replace(judge_usage=states[0].entity_check.usage + self._judging.usage), *others]
-
-    async def _check_entity(self, state: _AnswerState) -> None:
-        with state.entity_check.attempt():
-            verdict = await self._judging.is_about_entity(reply_text(state.answer), state.entity_check)
-            state.wrong_entity = not verdict.met
-
-    async def _settle_doubts(self, states: Sequence[_AnswerState]) -> None:
+    async def grade(self, by_rules: TableResult) -> Grade:
         """Ask and grade in rounds: a ruling on a header raises doubts about keys, and one on a key about cells."""
-        while unsettled := [state for state in states if self._can_ask_about(state.result)]:
-            await self._judging.settle(doubt for state in unsettled for doubt in state.result.doubts)
-            rulings = {**self._judging.rulings, **self._corrections}
-            for state in unsettled:
-                state.result = grade_table(self._gold, state.answer.response, rulings)
+        judging, result = self._judging, by_rules
+        subject = self._subject_doubts(by_rules)
+        await judging.settle(result, *subject)
+        if any(doubt in judging.rulings and not judging.rulings[doubt].match for doubt in subject):
+            return self._wrong_entity_grade(result)
+        while result.doubts:
+            result = grade_table(self._gold, self._answer.response, {**judging.rulings, **self._corrections})
+            if judging.failed:
+                break
+            await judging.settle(result)
+        return self._final_grade(result, subject)
 
-    def _can_ask_about(self, result: TableResult) -> bool:
-        return bool(result.doubts) and self._judging.failed.keys().isdisjoint(result.doubts)
+    def _subject_doubts(self, result: TableResult) -> list[Doubt]:
+        """DeepWideSearch's check that the answer has found the subject that the question hides, if it is needed."""
+        from transect.judges.table_prompt import subject_doubt
 
-    def _grade(self, state: _AnswerState) -> Grade:
-        result, failed = state.result, self._judging.failed
-        grade = table_grade(self._task, state.answer, result).replace(judge_usage=state.entity_check.usage)
-        if state.wrong_entity:
-            zeros = dict.fromkeys(result.metrics, 0.0) | {"parsed": 1.0}
-            return grade.replace(metrics=zeros, bounds={}, stage="entity", flags=(*grade.flags, "wrong-entity"))
+        entity = self._gold.table.entity
+        if not entity or not _could_score(result) or _rows_show_subject(self._gold, result):
+            return []
+        return [subject_doubt(entity, reply_text(self._answer))]
 
-        errors = [*state.entity_check.errors, *(failed[doubt] for doubt in result.doubts if doubt in failed)]
-        error = CallLog(errors=errors).error
+    def _grade_of(self, result: TableResult) -> Grade:
+        return table_grade(self._task, self._answer, result).replace(judge_usage=self._judging.usage)
+
+    def _wrong_entity_grade(self, result: TableResult) -> Grade:
+        grade, zeros = self._grade_of(result), dict.fromkeys(result.metrics, 0.0) | {"parsed": 1.0}
+        return grade.replace(metrics=zeros, bounds={}, stage="entity", flags=(*grade.flags, "wrong-entity"))
+
+    def _final_grade(self, result: TableResult, subject: Sequence[Doubt]) -> Grade:
+        grade, failed = self._grade_of(result), self._judging.failed
+        error = CallLog(errors=list(failed.values())).error
         if error is None:
             return grade
         bounds = dict(result.bounds)
-        if state.entity_check.errors:  # the entity may be wrong, and the score then 0
+        if not failed.keys().isdisjoint(subject):  # the entity may be wrong, and the score then 0
             bounds |= {name: (0.0, high) for name, (_, high) in bounds.items() if name != "parsed"}
         return grade.replace(metrics={}, bounds=bounds, failure=self._panel.record_failure(grade, error))
+
+
+def _rows_show_subject(gold: PreparedGold, result: TableResult) -> bool:
+    """Whether the answer surely has at least half of the gold's members, and of the distinct values in their rows.
+
+    Keys alone show nothing, since a table about another subject has the same years. Nor does one repeated value.
+    """
+    if result.bounds["item_recall"][0] < _SUBJECT_SHARE:
+        return False
+    cells = [
+        cell for cell in result.verdicts if cell.column not in gold.table.key and not is_blank(cell.gold, gold.lexicon)
+    ]
+    values = {(cell.column, cell.gold) for cell in cells}
+    right = {(cell.column, cell.gold) for cell in cells if cell.status == "right" and cell.sure}
+    return len(right) >= max(_SUBJECT_VALUES, _SUBJECT_SHARE * len(values))
 
 
 def _could_score(result: TableResult) -> bool:

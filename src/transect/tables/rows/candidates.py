@@ -65,11 +65,15 @@ class CandidateFinder:
     def block(self, row: AnswerRow) -> list[Key]:
         """A row's block, as in record linkage: the keys that agree with it in its known parts."""
         known = self.known_parts(row)
-        if known not in self._blocks:
-            blocks = self._blocks[known] = {}
+        return self.blocks(known).get(tuple(row.key[part] for part in known), [])
+
+    def blocks(self, parts: tuple[int, ...]) -> dict[Key, list[Key]]:
+        """The keys, grouped by their values in these parts."""
+        if parts not in self._blocks:
+            blocks = self._blocks[parts] = {}
             for key in self.keys:
-                blocks.setdefault(tuple(key[part] for part in known), []).append(key)
-        return self._blocks[known].get(tuple(row.key[part] for part in known), [])
+                blocks.setdefault(tuple(key[part] for part in parts), []).append(key)
+        return self._blocks[parts]
 
     def nearest(self, row: AnswerRow) -> list[Key]:
         """The keys in a row's block that are most similar to its key."""

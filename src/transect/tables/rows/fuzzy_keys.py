@@ -90,7 +90,7 @@ class _KeySearch:
         meanings = defaultdict(set)
         parts = {self.gold.names[column]: part for part, column in enumerate(self.gold.key)}
         for doubt, ruling in self.grader.rulings.items():
-            if ruling.match and doubt.about != "header" and doubt.column in parts:
+            if ruling.match and doubt.about in ("key", "cell") and doubt.column in parts:
                 normal = self.gold.normal[self.gold.key[parts[doubt.column]]]
                 meanings[parts[doubt.column], normal(doubt.answer)].add(normal(doubt.gold))
         return meanings

@@ -12,6 +12,7 @@ from transect.tables.gold import Key
 from transect.tables.rows.assignment import Edge, best_pairs
 from transect.tables.rows.candidates import attribute_evidence
 from transect.tables.rows.fuzzy_keys import KeyPair, find_key_pairs
+from transect.tables.rows.leftovers import LeftoverLists, Leftovers
 from transect.tables.rows.row_check import RowCheck
 from transect.tables.select_table import AnswerRow, SelectedTable
 
@@ -39,8 +40,10 @@ class RowMatching(NamedTuple):
     """The result of `match_rows`."""
 
     pairs: list[RowPair]  # in the gold's order
-    possible_pairs: list[RowPair]  # others that a ruling could still make
+    possible_pairs: list[RowPair]  # others whose keys look alike, which a ruling could still make
     duplicates: dict[int, int]  # for a row that lost its member to another row, that member
+    leftovers: Leftovers | None = None  # all that a ruling could still pair
+    lists: LeftoverLists | None = None  # the same, as a judge is shown it
 
 
 def match_rows(grader: CellGrader, answer: SelectedTable) -> RowMatching:
@@ -65,16 +68,43 @@ class _RowMatcher:
         sure = {edge: keys for edge, keys in options.items() if keys.match and keys.sure}
         self._assign(_first_row_for_each_member(sure))
         options = self._still_free(options)
+
+        leftovers = self._leftovers(rows_left, key_pairs, options)
+        lists = leftovers.lists() if leftovers else None
+        if leftovers and lists and (ruling := self.grader.rulings.get(lists.doubt)):
+            ruled = leftovers.ruled_pairs(ruling)
+            options = self._fuzzy_options(ruled, leftovers.rows_left, leftovers.members_left)
+            self._assign(_first_row_for_each_member(options))
+            settled = [keys for keys in key_pairs if keys.sure] + ruled
+            self._note_fuzzy_duplicates(settled, rows_left, members_left)
+            return RowMatching(sorted(self.pairs, key=lambda pair: pair.member), [], self.duplicates)
+
         self._assign({edge: keys for edge, keys in options.items() if keys.match})
         self._note_fuzzy_duplicates(key_pairs, rows_left, members_left)
-
         chosen = {(pair.row, pair.member) for pair in self.pairs}
         possible = [
             RowPair(member, row, keys.verdicts)
             for (row, member), keys in options.items()
             if (row, member) not in chosen
         ]
-        return RowMatching(sorted(self.pairs, key=lambda pair: pair.member), possible, self.duplicates)
+        return RowMatching(
+            sorted(self.pairs, key=lambda pair: pair.member), possible, self.duplicates, leftovers, lists
+        )
+
+    def _leftovers(
+        self, rows_left: dict[Key, list[int]], key_pairs: list[KeyPair], options: dict[Edge, KeyPair]
+    ) -> Leftovers | None:
+        """What is unpaired once the sure pairs are made. A row that surely repeats a member is not left over."""
+        if not rows_left or not self.gold.mode.accept_unsure:
+            return None
+        look_alikes = list({(keys.answer, keys.gold): keys for keys in options.values()}.values())
+        settled = {keys.answer for keys in key_pairs if keys.match and keys.sure}
+        settled -= {keys.answer for keys in look_alikes}
+        paired = {pair.row for pair in self.pairs}
+        unpaired = {
+            key: [row for row in rows if row not in paired] for key, rows in rows_left.items() if key not in settled
+        }
+        return Leftovers(self.grader, self.rows, unpaired, self._unpaired_members(), look_alikes)
 
     def _pair_equal_keys(self) -> dict[Key, list[int]]:
         """Pair the rows whose key is a gold key or an alias of one. Returns the other rows, by their keys."""
