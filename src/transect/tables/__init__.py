@@ -9,6 +9,7 @@ Start at `grade.py`, which runs these steps in order:
 5. `rows/` pairs the answer's rows with the gold's members, one to one, by their keys.
 6. `cell_verdicts.py` gives a verdict on each cell of the paired rows, using `transect.cells`.
 7. `metrics.py` turns the verdicts into precision, recall and F1, with bounds for what is unsure.
+   `possible_pairs.py` counts the rows that a ruling could still pair.
 
 What the rules cannot settle in steps 4 to 6 is returned as doubts. Grade again with the rulings of a judge or a person
 to settle them. `mode.py` lists how grading for a training reward differs from grading for an evaluation.
