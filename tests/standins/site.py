@@ -102,12 +102,12 @@ class _Handler(BaseHTTPRequestHandler):
             for name, value in (headers | served.headers).items():
                 self.send_header(name, str(value))
             self.end_headers()
-            for chunk in body:
+            for chunk in () if self.command == "HEAD" else body:
                 self.wfile.write(chunk)
         except OSError:  # the client has had enough
             pass
 
-    do_POST = do_GET
+    do_POST = do_HEAD = do_GET
 
     def log_message(self, *_):
         pass

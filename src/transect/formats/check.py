@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from transect.formats.gold import column_kind
+from transect.formats.hub import locate
 from transect.formats.lint import lint_tasks
 from transect.formats.load import NATIVE, LoadedBenchmark, read_benchmark
 from transect.formats.problems import LoadedTask, Problem, TaskLocation
@@ -36,6 +37,7 @@ class CheckResult(Record):
     version: str
     description: str = ""
     source: str = NATIVE  # whose format it is in
+    origin: str = ""  # hf:OWNER/NAME@COMMIT, if it was downloaded
     sealed: bool
     content_hash: str | None  # None when the benchmark does not load
     canary: str
@@ -55,6 +57,11 @@ class CheckResult(Record):
 
 def check_benchmark(path: Path) -> CheckResult:
     """Describe and check a benchmark. Of a sealed one with no passphrase, only the readable part."""
+    located = locate(path)
+    return _check_files(located.path).replace(origin=located.origin)
+
+
+def _check_files(path: Path) -> CheckResult:
     folder = sealed_folder(path)
     if folder is None:
         return _check_loaded(read_benchmark(path))

@@ -103,7 +103,8 @@ def _draco_line(task: Task, rubric: Rubric, canary: str) -> dict[str, Any]:
         axes.setdefault(each.axis, []).append({"id": each.id, "requirement": each.text, "weight": weight})
     sections = [{"id": axis, "title": axis.replace("-", " ").title(), "criteria": axes[axis]} for axis in axes]
     answer = json.dumps({"id": task.id, "sections": sections}, ensure_ascii=False)
-    return {"id": task.id, "domain": task.category, "problem": task.prompt, "answer": answer, "canary": canary}
+    line = {"id": task.id, "domain": task.category, "problem": task.prompt, "answer": answer, "canary": canary}
+    return line | task.model_dump(include={"do_not_publish"}, exclude_defaults=True)
 
 
 def _draco_losses(rubrics: list[tuple[Task, Rubric]]) -> dict[str, int]:

@@ -11,16 +11,30 @@ from transect.files.rows import BrokenLine, Row, open_rows, read_rows, stem
 from transect.files.text import MB
 from transect.files.values import listed, quoted, to_id
 from transect.formats.fields import default_system
+from transect.formats.ko_widesearch import (
+    KO_WIDESEARCH,
+    SPLITS,
+    is_ko_widesearch,
+    read_ko_widesearch,
+    unknown_settings_problem,
+)
 from transect.formats.native import ABOUT, TASKS, About, read_form, read_task
 from transect.formats.problems import LoadedTask, Problem, TaskLocation
-from transect.formats.published import GoldFiles, canary_of, published_format, read_published
+from transect.formats.published import GoldFiles, canary_of, is_marked_do_not_publish, published_format, read_published
 from transect.records import Benchmark, Criterion, Rubric, Table
 
 NATIVE = "Transect"
 MAX_TASK_FILE = 1024 * MB
-_ID_FIELDS = {"HealthBench": "prompt_id", "ResearchRubrics": "sample_id", "DRACO": "id", NATIVE: "id"}
+_ID_FIELDS = {
+    "HealthBench": "prompt_id",
+    "ResearchRubrics": "sample_id",
+    "DRACO": "id",
+    KO_WIDESEARCH: "id",
+    NATIVE: "id",
+}
 _ACCEPTED = (
-    "a Transect folder (tasks.jsonl), or a file of WideSearch, DeepWideSearch, DRACO, HealthBench or ResearchRubrics"
+    "a Transect folder (tasks.jsonl), or a file of WideSearch, Ko-WideSearch, DeepWideSearch, DRACO, HealthBench "
+    "or ResearchRubrics"
 )
 
 
@@ -35,7 +49,20 @@ class LoadedBenchmark(NamedTuple):
 
 def read_benchmark(path: Path) -> LoadedBenchmark:
     """Read a folder or a task file. Raises InputError only if there is no benchmark to read at all."""
-    file = _task_file(path)
+    first, *others = map(_read_task_file, _task_files(path))
+    tasks, problems = first.tasks, first.problems
+    for split in others:
+        files = {loaded.task.id: loaded.location.path for loaded in tasks}
+        for task, location, grid in split.tasks:
+            location = location._replace(problems=problems)
+            if task.id in files:
+                location.report(f"{files[task.id].name} has the same id", "Give each task its own.")
+            tasks.append(LoadedTask(task, location, grid))
+        problems += split.problems
+    return first._replace(benchmark=first.benchmark.replace(tasks=tuple(loaded.task for loaded in tasks)))
+
+
+def _read_task_file(file: Path) -> LoadedBenchmark:
     problems: list[Problem] = []
 
     def report(broken: BrokenLine) -> None:
@@ -69,6 +96,7 @@ def read_benchmark(path: Path) -> LoadedBenchmark:
 def _read_tasks(rows: list[Row], usual_format: str, file: Path, problems: list[Problem]) -> Iterator[LoadedTask]:
     golds = GoldFiles(file)
     first_lines: dict[str, int] = {}
+    unknown_settings: set[str] = set()
     for row in rows:
         format_name = _format_name(row) or usual_format
         id_field = _ID_FIELDS.get(format_name, "instance_id")
@@ -82,14 +110,22 @@ def _read_tasks(rows: list[Row], usual_format: str, file: Path, problems: list[P
             continue
         if format_name == NATIVE:
             loaded = read_task(row.fields, location)
+        elif format_name == KO_WIDESEARCH:
+            loaded = read_ko_widesearch(row.fields, location, unknown_settings)
         else:
             loaded = read_published(format_name, row.fields, location, golds)
+        if loaded and is_marked_do_not_publish(row.fields):
+            loaded = loaded._replace(task=loaded.task.replace(do_not_publish=True))
         if loaded:
             check_scorable(loaded)
             yield loaded
+    if unknown_settings:
+        problems.append(unknown_settings_problem(unknown_settings, file))
 
 
 def _format_name(row: Row) -> str:
+    if is_ko_widesearch(row.fields):
+        return KO_WIDESEARCH
     is_native = "prompt" in row.fields and not row.fields.keys().isdisjoint(("gold", "rubric", "key"))
     return NATIVE if is_native else published_format(row.fields)
 
@@ -100,22 +136,25 @@ def _default_name(file: Path, format_name: str) -> str:
     return default_system(file.parent) if file.name == TASKS else stem(file)
 
 
-def _task_file(path: Path) -> Path:
+def _task_files(path: Path) -> list[Path]:
+    """The one file that holds the tasks, or the splits of a benchmark that is published in several."""
     if not path.exists():
         raise InputError("no such file or folder", path=path, remedy=f"Name {_ACCEPTED}.")
     if not path.is_dir():
-        return path.with_name(TASKS) if path.name == ABOUT else path
+        return [path.with_name(TASKS) if path.name == ABOUT else path]
     if (path / TASKS).exists():
-        return path / TASKS
+        return [path / TASKS]
     for folder in (path, path / "data"):
         files = [file for pattern in ("*.jsonl", "*.jsonl.gz", "*.json") for file in sorted(folder.glob(pattern))]
         files = [file for file in files if not file.name.startswith(".") and file.name != ABOUT]
         found = [file for file in files if _holds_tasks(file)]
+        if len(found) > 1 and all(stem(file) in SPLITS for file in found):
+            return sorted(found, key=lambda file: SPLITS.index(stem(file)))
         if len(found) > 1:
             names = listed(file.name for file in found)
             raise InputError(f"several files here hold tasks: {names}", path=folder, remedy="Name one of them.")
         if found or len(files) == 1:  # reading the only candidate will say what is wrong with it
-            return (found or files)[0]
+            return found or files
     raise InputError("there is no benchmark in this folder", path=path, remedy=f"Name {_ACCEPTED}.")
 
 

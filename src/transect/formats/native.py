@@ -93,6 +93,7 @@ class _TaskForm(_Form):
     tier: Text = ""
     cross_source: bool | None = None
     approved_by: str = ""
+    do_not_publish: bool = False
     key: Texts = ()
     columns: tuple[Annotated[_ColumnForm, _short_for("name")], ...] = ()
     gold: Any = None

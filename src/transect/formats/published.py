@@ -124,6 +124,12 @@ def canary_of(fields: Fields) -> str:
     return to_text(fields.get("canary") or _exported_settings(fields).get("canary"))
 
 
+def is_marked_do_not_publish(fields: Fields) -> bool:
+    """Whether `transect export` marked the line's text as not to be published, in any format."""
+    settings = _exported_settings(fields).get("task")
+    return any(isinstance(each, Mapping) and each.get("do_not_publish") is True for each in (fields, settings))
+
+
 def _exported_settings(fields: Fields) -> Fields:
     """What `transect export` left in a WideSearch task."""
     try:

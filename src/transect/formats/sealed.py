@@ -10,13 +10,15 @@ import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
+from typing import Any
 
 from transect.errors import InputError
 from transect.files.atomic import replacing
 from transect.files.values import name_key
 from transect.formats.native import ABOUT, TASKS
+from transect.formats.obfuscation import obfuscate, reveal
 from transect.formats.save import json_lines, with_canary
-from transect.records import Benchmark, Question, Record, Table
+from transect.records import Benchmark, Question, Record, Table, Task
 from transect.versions import BENCHMARK, SEALED_BENCHMARK
 
 SEALED = "gold.sealed"
@@ -44,6 +46,8 @@ class Questions(Record):
     questions: tuple[Question, ...]
     facets: dict[str, dict[str, str]]  # by task id
     telling_ids: tuple[str, ...] = ()  # those that name their task's hidden entity; not known while sealed
+    do_not_publish: bool = False
+    origin: str = ""
 
 
 def revealing_ids(benchmark: Benchmark) -> tuple[str, ...]:
@@ -99,7 +103,7 @@ def seal(benchmark: Benchmark, folder: Path, passphrase: str) -> Benchmark:
     about = {"format": BENCHMARK.version} | about | {"content_hash": benchmark.content_hash}
     lines = (
         {"format": BENCHMARK.version}
-        | task.question.model_dump(mode="json", exclude_defaults=True)
+        | _question_fields(task, benchmark.canary)
         | {"facets": {name: text for name, text in task.replace(meta={}).facets.items() if name in _READABLE_FACETS}}
         | {"canary": benchmark.canary}
         for task in benchmark.tasks
@@ -116,6 +120,13 @@ def seal(benchmark: Benchmark, folder: Path, passphrase: str) -> Benchmark:
         for name, data in files.items():
             stack.enter_context(replacing(folder / name)).write_bytes(data)
     return benchmark
+
+
+def _question_fields(task: Task, canary: str) -> dict[str, Any]:
+    """A sealed folder is made to be published, so a question whose plain text may not be is obfuscated again."""
+    if task.do_not_publish:
+        return {"task_id": task.id, "obfuscated": obfuscate(task.question.model_dump_json(), canary)}
+    return task.question.model_dump(mode="json", exclude_defaults=True)
 
 
 def open_sealed(folder: Path, passphrase: str | None = None) -> Benchmark:
@@ -139,7 +150,10 @@ def sealed_questions(folder: Path) -> Questions:
     try:
         lines = [json.loads(line) for line in files[TASKS].splitlines()]
         facets = {line["task_id"]: line["facets"] for line in lines}
-        return Questions.model_validate(json.loads(files[ABOUT]) | {"questions": lines, "facets": facets})
+        questions = [json.loads(reveal(line, "obfuscated")) if "obfuscated" in line else line for line in lines]
+        do_not_publish = any("obfuscated" in line for line in lines)
+        readable = {"questions": questions, "facets": facets, "do_not_publish": do_not_publish}
+        return Questions.model_validate(json.loads(files[ABOUT]) | readable)
     except (ValueError, LookupError, TypeError):
         raise InputError("the questions were changed after they were sealed", path=folder, remedy=_RESTORE) from None
 

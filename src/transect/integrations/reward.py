@@ -17,6 +17,7 @@ from transect.formats.gold import load_table
 from transect.records import Benchmark, Table
 from transect.tables.grade import PreparedGold, grade_table, prepare
 from transect.versions import GROUND_TRUTH
+from transect.warn import log_warning
 
 __all__ = ["compute_score", "table_reward", "training_rows"]
 
@@ -25,10 +26,19 @@ _METRICS = ("row_f1", "cell_f1", "item_f1", "success")
 
 
 def training_rows(benchmark: Benchmark | str | PathLike[str]) -> list[dict[str, Any]]:
-    """A benchmark's wide tasks as rows of a training set. Each gold is one JSON string, under `ground_truth`."""
+    """A benchmark's wide tasks as rows of a training set. Each gold is one JSON string, under `ground_truth`.
+
+    Tasks marked `do_not_publish` are left out, and it is an error if no others remain.
+    """
     benchmark = benchmark if isinstance(benchmark, Benchmark) else load_benchmark(benchmark)
+    tasks = [task for task in benchmark.tasks if not task.do_not_publish]
+    if benchmark.do_not_publish:
+        problem = f"the authors of {len(benchmark.tasks) - len(tasks):,} tasks ask that they not be trained on"
+        if not tasks:
+            raise InputError(problem, remedy="Build a benchmark of your own to train on.")
+        log_warning(f"Left out: {problem}.")
     rows = []
-    for task in benchmark.tasks:
+    for task in tasks:
         if isinstance(task.gold, Table):
             table = task.gold.model_dump(mode="json", exclude_defaults=True)
             gold = json.dumps({"format": GROUND_TRUTH.version, "table": table}, ensure_ascii=False)

@@ -153,6 +153,7 @@ class Task(Record):
         tier: Its difficulty: "EASY", "MEDIUM" or "HARD". If empty, a table's shape decides.
         cross_source: Whether answering takes more than one source. None if unknown.
         approved_by: The person who approved it, if any did.
+        do_not_publish: Its authors ask that its plain text be neither posted nor trained on.
         meta: Any further fields, which `--by` can group on.
     """
 
@@ -165,6 +166,7 @@ class Task(Record):
     tier: str = ""
     cross_source: bool | None = None
     approved_by: str = ""
+    do_not_publish: bool = False
     meta: dict[str, JsonValue] = {}
 
     @property
@@ -247,6 +249,17 @@ class Benchmark(Record):
     @cached_property
     def by_id(self) -> dict[str, Task]:
         return {task.id: task for task in self.tasks}
+
+    @property
+    def do_not_publish(self) -> bool:
+        """Whether any task's plain text must be neither posted nor trained on."""
+        return any(task.do_not_publish for task in self.tasks)
+
+    @property
+    def origin(self) -> str:
+        """Where it was downloaded from, as hf:OWNER/NAME@COMMIT. Empty if it was not."""
+        origin = self.meta.get("origin")
+        return origin if isinstance(origin, str) and origin.startswith("hf:") else ""
 
     def replace(self, **changes: object) -> "Benchmark":
         # A plain copy would carry the cached hash over to the changed tasks.

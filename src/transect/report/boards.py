@@ -152,6 +152,8 @@ class ReportResults:
     boards: tuple[Board, ...]
     notes: tuple[str, ...]
     sealed: bool
+    do_not_publish: bool = False
+    origins: tuple[str, ...] = ()  # of the benchmarks that were downloaded
 
 
 def read_results(folder: Path) -> ReportResults:
@@ -172,6 +174,8 @@ def read_results(folder: Path) -> ReportResults:
         boards=tuple(sorted(boards, key=lambda board: not board.entries[0].scores)),
         notes=leaderboard.notes,
         sealed=any(system.scoring.sealed for system in systems),
+        do_not_publish=any(system.scoring.do_not_publish for system in systems),
+        origins=tuple(dict.fromkeys(system.scoring.origin for system in systems if system.scoring.origin)),
     )
 
 

@@ -25,7 +25,7 @@ def write_markdown(folder: Path, out: Path, *, gold: bool = True) -> None:
     for board in results.boards:
         if len(results.boards) > 1:
             blocks.append(f"### {_escape(board.title)}")
-        blocks += _board_blocks(board, gold=gold and not results.sealed)
+        blocks += _board_blocks(board, gold=gold and not (results.sealed or results.do_not_publish))
     blocks.append("Scores are percentages, with 95% intervals over tasks.")
     write_text(out, "\n\n".join(blocks) + "\n")
 

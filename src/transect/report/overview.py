@@ -16,6 +16,10 @@ from transect.report.formatting import percent
 Sections = Mapping[str, Mapping[str, Sequence[Html]]]
 
 _MAX_NOTICE_LINES = 5
+_DO_NOT_PUBLISH = (
+    "It holds the benchmark's plain text, as does its results folder, and the authors ask that this be neither "
+    "posted nor trained on. The Markdown summary and a report written with --no-gold leave it out."
+)
 _METHOD = (
     "Scores are percentages. Ranges and lines are 95% intervals over tasks; repeats are averaged within a task "
     "first. Systems are compared task by task, with a paired sign-flip test. Gaps are taken before rounding."
@@ -28,13 +32,14 @@ def overview(results: ReportResults, sections: Sections, omitted: Sequence[str],
     return h(
         "div",
         _heading(results),
+        _notice("Do not publish this report", [_DO_NOT_PUBLISH] if gold and results.do_not_publish else []),
         _notice("Not all systems can be compared", results.notes),
         _notice("Incomplete further down", [board.title for board in results.boards[1:] if missing_work(board)]),
         (_board_summary(board, titled=several_boards, gold=gold) for board in results.boards),
         h("p.note", " ".join(omitted)) if omitted else None,
         h("noscript", h("p.note", "To look into tasks and answers, open this file in a browser with scripts on.")),
         _sections_with_contents(sections, titled=several_boards),
-        h("footer.note", _METHOD),
+        h("footer.note", _METHOD, *(f" Downloaded from {origin}." for origin in results.origins)),
         id="overview",
     )
 

@@ -25,6 +25,7 @@ class RunInfo(Record):
     benchmark_hash: str
     system: dict[str, str]
     transect: str  # the version that began it
+    origin: str = ""  # hf:OWNER/NAME@COMMIT, if the benchmark was downloaded
 
 
 class AnswerSummary(Record):

@@ -99,6 +99,7 @@ async def run_benchmark(
             benchmark_hash=questions.content_hash,
             system=connected.identity,
             transect=version("transect"),
+            origin=questions.origin,
         )
         with ExitStack() as stack:
             if not models.dry_run:

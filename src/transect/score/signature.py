@@ -65,6 +65,8 @@ def describe_scoring(
         signature=signature.replace(settings=settings),
         facets={task.id: _facets(task, benchmark) for task in tasks},
         sealed=benchmark.sealed,
+        do_not_publish=benchmark.do_not_publish,
+        origin=benchmark.origin,
         notes=tuple(notes),
     )
 

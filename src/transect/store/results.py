@@ -43,6 +43,8 @@ class Scoring(Record):
     signature: Signature
     facets: dict[str, dict[str, str]]  # for every task that was asked for
     sealed: bool = False
+    do_not_publish: bool = False  # the benchmark's plain text, which the other files hold
+    origin: str = ""  # hf:OWNER/NAME@COMMIT, if the benchmark was downloaded
     notes: tuple[str, ...] = ()
 
 

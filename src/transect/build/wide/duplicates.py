@@ -13,6 +13,7 @@ from transect.build.duplicates import near_duplicates, other_questions
 from transect.build.wide.candidate import WideCandidate, column_values
 from transect.cells import comparator, is_blank
 from transect.formats.benchmarks import load_benchmark
+from transect.formats.hub import locate
 from transect.formats.sealed import can_open, sealed_folder
 from transect.records import Table, Task
 
@@ -58,7 +59,7 @@ def load_other_tasks(paths: Sequence[Path]) -> OtherTasks:
     """Load the questions of these benchmarks, and the tables of those that are not sealed or can be unsealed."""
     tables: dict[str, _TableContents] = {}
     for path in paths:
-        if can_open() or not sealed_folder(path):
+        if can_open() or not sealed_folder(locate(path).path):
             benchmark = load_benchmark(path)
             for task in benchmark.tasks:
                 if isinstance(task.gold, Table):

@@ -24,6 +24,7 @@ from transect.errors import InputError, ServiceError
 from transect.files.values import listed, quoted
 from transect.files.write_sheet import write_sheet
 from transect.formats.benchmarks import load_benchmark
+from transect.formats.hub import locate
 from transect.formats.lint import lint
 from transect.formats.sealed import sealed_folder
 from transect.models.protocol import Model
@@ -109,7 +110,7 @@ def _save(
 
 
 def _load_source(source: Path, out: Path) -> Benchmark:
-    if sealed_folder(source):
+    if sealed_folder(locate(source).path):
         raise InputError("the benchmark is sealed", path=source, remedy="Open it with `transect unseal` first.")
     if out.resolve() in (source.resolve(), source.resolve().parent if source.is_file() else None):
         remedy = "Name a new folder with --out: results already scored need the old version."

@@ -38,6 +38,7 @@ def _print_description(checked: "CheckResult") -> None:
         say(checked.description)
     facts = {
         "format": checked.source + (", sealed" if checked.sealed else ""),
+        "origin": checked.origin,
         "tasks": f"{checked.tasks} ({checked.wide} wide, {checked.deep} deep)",
         "tables": f"{checked.rows:,} rows, {checked.cells:,} cells" if checked.cells else "",
         "columns": _list_counts(checked.column_kinds),

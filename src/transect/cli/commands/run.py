@@ -18,6 +18,7 @@ from transect.run.settings import RunSettings
 
 if TYPE_CHECKING:
     from transect.models.session import Models
+    from transect.records import Benchmark
     from transect.run.job import RunResult
     from transect.score.job import ScoreJob
 
@@ -95,7 +96,7 @@ def evaluate(
         load_benchmark(bench), given={name: answers}, tasks=settings.tasks, limit=settings.limit, out=out, **job_options
     )
     _check_scoring(job, models, out / folder_name(name))
-    result = _run_with_progress(bench, settings, run_folder, models)
+    result = _run_with_progress(job.benchmark, settings, run_folder, models)
     if models.dry_run:
         if job.judges:
             models.note("The judge's calls depend on the answers: `transect score --dry-run` estimates them.")
@@ -125,7 +126,7 @@ def _check_scoring(job: "ScoreJob", models: "Models", grades_folder: Path) -> No
         warn("Reports can be scored only with --judge. Without it their tasks are answered, and stay ungraded.")
 
 
-def _run_with_progress(bench: Path, settings: RunSettings, out: Path, models: "Models") -> "RunResult":
+def _run_with_progress(bench: "Path | Benchmark", settings: RunSettings, out: Path, models: "Models") -> "RunResult":
     from transect.cli.output.progress import progress
     from transect.cli.output.terminal import warn
     from transect.concurrency import run_sync

@@ -55,6 +55,7 @@ def unseal(bench: BenchArgument, out: OutFolderOption) -> None:
         raise InputError("this benchmark is not sealed", path=bench, remedy=remedy)
     with locked(out):
         save_benchmark(benchmark.replace(sealed=False), out)
+    _warn_of_plain_text(benchmark.do_not_publish)
     say(f"Wrote {len(benchmark.tasks)} tasks, with their gold, to {out}. Content hash {benchmark.content_hash}.")
 
 
@@ -83,6 +84,7 @@ def export(
         questions = load_questions(bench)
         with locked(out):
             exported = writers.export_responses(questions, answers, out, warn)
+        _warn_of_plain_text(questions.do_not_publish)
     else:
         if out.resolve() == (bench if bench.is_dir() else bench.parent).resolve():
             raise InputError("the benchmark itself is in this folder", path=out, remedy="Name another for --out.")
@@ -91,9 +93,18 @@ def export(
         benchmark = load_benchmark(bench)
         with locked(out):
             exported = writers.WRITERS[target_format](benchmark, out)
+        _warn_of_plain_text(benchmark.do_not_publish)
     say(f"Wrote {exported.written} {'answers' if answers else 'tasks'} to {exported.path}.")
     if exported.losses:
         say("What the format cannot hold:\n" + "\n".join(f"  {loss}" for loss in exported.losses))
+
+
+def _warn_of_plain_text(do_not_publish: bool) -> None:
+    from transect.cli.output.terminal import warn
+    from transect.formats.obfuscation import PLAIN_TEXT_WARNING
+
+    if do_not_publish:
+        warn(PLAIN_TEXT_WARNING)
 
 
 def _require_no_other_files(folder: Path, replaceable: tuple[str, ...]) -> None:

@@ -7,7 +7,9 @@ import typer
 
 BenchArgument = Annotated[
     Path,
-    typer.Argument(metavar="BENCH", help="A benchmark: a Transect folder, or a published benchmark's file or folder."),
+    typer.Argument(
+        metavar="BENCH", help="A Transect folder, a published benchmark's file or folder, or hf:OWNER/NAME[@REVISION]."
+    ),
 ]
 BenchFolderArgument = Annotated[
     Path, typer.Argument(metavar="BENCH", help="A benchmark's folder, in Transect's own format.")
