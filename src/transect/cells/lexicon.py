@@ -40,8 +40,20 @@ class Lexicon:
 
     def entries(self, name: str) -> list[Any]:
         """What each language has under a dotted name, as TOML gives it. A language may have nothing."""
-        found = (_look_up(language, name) for language in (_SYMBOLS, *self.languages))
-        return [entry for entry in found if entry is not None]
+        found = (_look_up(_read_file(language), name) for language in (_SYMBOLS, *self.languages))
+        return [entry for entry in (*found, self._from_cldr(name)) if entry is not None]
+
+    @property
+    def uses_cldr(self) -> bool:
+        """Whether the CLDR supplies the notation of the task's language. Four languages have theirs in their files."""
+        return self.language not in DEFAULT_LEXICON.languages
+
+    def _from_cldr(self, name: str) -> Any:
+        if not self.uses_cldr:
+            return None
+        from transect.cells.cldr import word_lists
+
+        return _look_up(word_lists(self.tag), name)
 
     def words(self, name: str) -> tuple[str, ...]:
         """The words of a list, without repeats. Of a table, all the words under its keys."""
@@ -89,8 +101,7 @@ def _read_file(language: str) -> dict[str, Any]:
     return tomllib.loads((_FOLDER / f"{language}.toml").read_text(encoding="utf-8"))
 
 
-def _look_up(language: str, name: str) -> Any:
-    entry: Any = _read_file(language)
+def _look_up(entry: Any, name: str) -> Any:
     for key in name.split("."):
         if (entry := entry.get(key)) is None:
             break
@@ -159,6 +170,8 @@ def _guarded(words: Iterable[str], before: str, after: str, space: str = " ") ->
     others: list[str] = []
     for word in _longest_first(words):
         option = space.join(map(re.escape, word.split(" "))) + (after if _is_latin(word[-1]) else "")
+        if not word.isascii():
+            option = r"(?<![^\W\d])" * is_other_letter(word[0]) + option + r"(?![^\W\d])" * is_other_letter(word[-1])
         (latin if _is_latin(word[0]) else others).append(option)
     options = [f"{before}(?:{'|'.join(latin)})", *others] if latin else others
     return f"(?:{'|'.join(options) or _NEVER})"
@@ -166,6 +179,11 @@ def _guarded(words: Iterable[str], before: str, after: str, space: str = " ") ->
 
 def _is_latin(char: str) -> bool:
     return char.isascii() and char.isalpha()
+
+
+def is_other_letter(char: str) -> bool:
+    """Whether a character is a letter outside ASCII, in a script that puts spaces between words: é, ж or ع."""
+    return char.isalpha() and ("\xc0" <= char < "\u0e00" or "\u1e00" <= char < "\u2000")
 
 
 def _after(words: Iterable[str]) -> str:

@@ -12,6 +12,7 @@ from collections.abc import Callable
 from functools import cache
 
 from transect.cells.caching import cached, lazy
+from transect.cells.latex import without_latex
 from transect.cells.lexicon import available_languages, fill_pattern, load_lexicon
 
 MAX_VALUE = 400  # characters: a longer cell is prose, and is not read as a number or a date
@@ -40,7 +41,7 @@ class _TranslationTable(dict[int, str]):
 
 
 _MARKUP = lazy(r"[\[<&*_`\\~【†‡\ue200]|[(（][^()（）:：]{2,7}[:：]")
-_INVISIBLE = lazy("[\x00-\x08\x0e-\x1f\x7f\xad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff]")
+_INVISIBLE = lazy("[\x00-\x08\x0e-\x1f\x7f\xad\u061c\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff]")
 _ENTITY = lazy(r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z]{2,10});")
 _ESCAPE = lazy(r"\\([!-/:-@\[-`{-~])")
 _BREAK = lazy(r"</?(?:br|p|li|div) ?/?>", re.I)
@@ -62,6 +63,12 @@ _CITATION = (
     r"|【\d{1,4}(?::\d{1,4})?(?:†[^【】]{0,200})?】|\ue200[^\ue200\ue201]{0,200}\ue201"
     r"|<sup>[\[\d,\] *a]{1,12}</sup>|<ref[^<>]{0,100}>[^<>]{0,500}</ref>|[†‡]"
 )
+# What is left of a chat model's citation when the characters around it are lost.
+_BARE_CITATION = lazy(
+    r"\ue200[^\ue200\ue201]{0,200}\ue201"
+    r"|(?:(?:file)?cite)?(?:[ \ue202]?turn\d{1,3}[a-z]{3,10}\d{1,3}){1,20}"
+    r"|:?contentReference\[oaicite:\d{1,3}\](?:\{index=\d{1,3}\})?"
+)
 _EMPHASIS = lazy(
     r"(\*\*\*|\*\*|`{1,3})(?=\S)([^*`]{1,500}+)\1|(?<![\w*])([*_]|__)(?=[^\s*_])([^*_]{1,500}+)\3(?![\w*])"
 )
@@ -79,6 +86,9 @@ def _without_markup(text: str) -> str:
     """The text without markup. Line breaks stay, since they separate the items of a list."""
     if not text.isprintable() or not text.isascii():
         text = _INVISIBLE.sub("", text)
+    text = without_latex(text)
+    if "turn" in text or "oaicite" in text:
+        text = _BARE_CITATION.sub("", text)
     if not _MARKUP.search(text):
         return text
     text = _ESCAPE.sub(r"\1", _ENTITY.sub(lambda found: html.unescape(found[0]), text))
@@ -105,7 +115,9 @@ def _han_converters() -> tuple[Callable[[str], str], Callable[[str], str]]:
     return opencc.OpenCC("jp2t").convert, opencc.OpenCC("t2s").convert
 
 
-def _simplified(char: str) -> str:
+def _plain_character(char: str) -> str:
+    if char.isdecimal():  # of any script
+        return str(int(char))
     # Characters of everyday simplified Chinese stay: some are also Japanese short forms of other characters.
     if not "\u3400" <= char <= "\u9fff" or char.encode("gb2312", "ignore"):
         return char
@@ -115,9 +127,10 @@ def _simplified(char: str) -> str:
 
 
 _PLAIN = _TranslationTable(
-    _simplified,
+    _plain_character,
     {"‐‑‒–—―−﹣─": "-", "〜∼": "~", "‘’‚′ʻʼ": "'", "“”„": '"', "・•‧ㆍᆞ∙⋅": "·", "⁄∕": "/", "✕✖⨯": "×"}
-    | {"\r\u2028": "\n", "【〔": "[", "】〕": "]", "後": "后", "於": "于", "円": "円", "≦⩽": "≤", "≧⩾": "≥"},
+    | {"\r\u2028": "\n", "【〔": "[", "】〕": "]", "後": "后", "於": "于", "円": "円", "≦⩽": "≤", "≧⩾": "≥"}
+    | {"٫": ".", "٬،": ",", "٪": "%"},
 )
 _SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 _EXPONENT = lazy(rf"(?:(?<=[×x*]10)|(?<=[×x*] 10)|(?<=^10))(?=[⁻{_SUPERSCRIPTS}])(⁻?[{_SUPERSCRIPTS}]{{1,2}})")

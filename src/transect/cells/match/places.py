@@ -1,16 +1,18 @@
-"""Countries and first-level regions, by their names in English, Korean, Chinese and Japanese."""
+"""Countries and first-level regions, by their names in English, Korean, Chinese and Japanese, and countries in any."""
 
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from transect.cells.caching import cached_per_lexicon
+from transect.cells.cldr import country_names
 from transect.cells.lexicon import Lexicon, word_pattern
 from transect.cells.text import HAN, HANGUL, squash
 
 
 class KnownPlace(NamedTuple):
-    """A country, or a first-level region of one, from `places.tsv`."""
+    """A country, or a first-level region of one from `places.tsv`."""
 
     name: str  # in English
     country: str
@@ -20,6 +22,7 @@ class KnownPlace(NamedTuple):
 
 
 _MAX_LENGTH = 60
+_COUNTRY_LANGUAGES = ("en", "ko", "zh", "zh-Hant", "ja")  # a task's own language is added to these
 _UNLISTED_REGION = word_pattern(r"[A-Z]\.?[A-Z]\.?(?: \d{5})?|[A-Z][\w -]{2,30}<places.region_endings+places.shires>")
 _DIVISIONS = word_pattern(r"<places.address_countries>?(?:[^\W\d]{2,7}?<places.address_divisions>){1,3}")
 _ADDRESS_START = word_pattern(r"[^\W\d]{1,7}<places.town_endings+places.street_endings>")
@@ -33,11 +36,19 @@ def _read_table(name: str) -> list[list[str]]:
     return [line.split("\t") for line in lines if not line.startswith("#")]
 
 
+def _countries(own_language: str) -> Iterator[tuple[str, tuple[str, ...]]]:
+    """Each country's codes, and its names from the CLDR and from `countries.tsv`."""
+    in_each_language = [country_names(tag) for tag in (*_COUNTRY_LANGUAGES, own_language) if tag]
+    for codes, *aliases in _read_table("countries.tsv"):
+        names = [named[codes[:2]] for named in in_each_language if codes[:2] in named]
+        yield codes, tuple(dict.fromkeys(filter(None, [*names, *"".join(aliases).split("|")])))
+
+
 @cache
-def _gazetteer() -> dict[str, KnownPlace]:
+def _gazetteer(own_language: str = "") -> dict[str, KnownPlace]:
     places: dict[str, KnownPlace] = {}
-    for codes, listed in _read_table("places.tsv"):
-        names = tuple(listed.split("|"))
+    regions = [(codes, tuple(listed.split("|"))) for codes, listed in _read_table("places.tsv")]
+    for codes, names in (*_countries(own_language), *regions):
         place = KnownPlace(names[0], codes[:2], tuple(codes.split("-")[-1].split()), "-" not in codes, names)
         for name in names:
             places.setdefault(squash(name), place)
@@ -61,7 +72,7 @@ def find_place(text: str, lexicon: Lexicon) -> KnownPlace | None:
     if len(name) > _MAX_LENGTH or any(map(str.isdigit, name)):
         return None
     for article in ("", *lexicon.words("names.articles")):
-        if place := _gazetteer().get(name.removeprefix(article)):
+        if place := _gazetteer(lexicon.tag if lexicon.uses_cldr else "").get(name.removeprefix(article)):
             return place
     return None
 
