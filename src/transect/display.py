@@ -3,10 +3,14 @@
 A value that is None is shown as "-".
 """
 
+import re
 from collections.abc import Sequence
 from decimal import ROUND_HALF_UP, Decimal
 
 from transect.records import Estimate
+
+# All but the tab and the line break, and the marks that reverse the direction of the text after them.
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def percent(value: float | None, *, signed: bool = False, digits: int = 1) -> str:
@@ -55,6 +59,16 @@ def first_few(names: Sequence[str], most: int = 3) -> str:
     """The start of a list: "a, b, c and 4 more"."""
     shown = ", ".join(names[:most])
     return f"{shown} and {len(names) - most} more" if len(names) > most else shown
+
+
+def printable(text: str) -> str:
+    """A text with its control characters replaced, so that it cannot give commands to a terminal."""
+    return _CONTROL_CHARACTERS.sub("\ufffd", text)
+
+
+def printable_json(text: str) -> str:
+    """The same JSON, with an escape for each control character that JSON itself allows in a string."""
+    return _CONTROL_CHARACTERS.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
 def truncate(text: str, most: int = 70) -> str:

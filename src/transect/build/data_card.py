@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
 from transect.build.stages import Build, StageCount
+from transect.display import printable
 from transect.models.budget import dollars
 from transect.records import Benchmark, Record, Task
 from transect.tables.render import to_markdown
@@ -98,4 +99,4 @@ def _rows(values: Mapping[str, object]) -> list[list[str]]:
 
 def _escape(text: str) -> str:
     """Names come from users and models, and a Markdown viewer must not take them for HTML, links or images."""
-    return " ".join(text.split()).replace("<", "&lt;").replace("[", "&#91;")
+    return printable(" ".join(text.split())).replace("<", "&lt;").replace("[", "&#91;")

@@ -133,7 +133,7 @@ class Build:
                 async def run_one(key: str) -> None:
                     fingerprint = _fingerprint([shared, items[key]])
                     outcomes[key] = await self._attempt(name, key, fingerprint, work, items[key])
-                    journal.append(outcomes[key])
+                    await journal.save(outcomes[key])
                     self._progress(len(outcomes), len(items))
 
                 await map_concurrently(run_one, todo, limit=self.models.concurrency if self.models else 1)

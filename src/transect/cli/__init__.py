@@ -122,5 +122,7 @@ def main() -> None:
 
 
 def _exit(message: str, code: int) -> NoReturn:
-    typer.echo(f"transect: {message}", err=True)
+    from transect.display import printable
+
+    typer.echo(f"transect: {printable(message)}", err=True)
     sys.exit(code)

@@ -101,7 +101,7 @@ class CachedModel:
         try:
             reply = await self._fetch(key, request, accept)
             if not request.private:
-                cache.put({key: to_entry(reply)})
+                await cache.save({key: to_entry(reply)})
             outcome = as_cache_hit(reply)
         except ServiceError as error:
             outcome = error

@@ -157,6 +157,7 @@ class Grade(Record):
         answer_hash: A hash of the reply's text.
         stop, usage: The answer's. See `Answer`.
         judge_usage: What judging it took.
+        served_models: For each judge, the models that its server said had answered.
         failure: Why it has no score, if it has none.
     """
 
@@ -180,6 +181,7 @@ class Grade(Record):
     stop: str = ""
     usage: Usage | None = None
     judge_usage: Usage | None = None
+    served_models: dict[str, tuple[str, ...]] = {}
     failure: Failure | None = None
 
 

@@ -8,6 +8,7 @@ from transect.kinds import metric_title
 from transect.report.boards import Board, BoardEntry
 from transect.report.formatting import low_to_high, percent
 from transect.score.compare import compare_tallies
+from transect.score.served_models import mixed_model_warnings
 from transect.stats.paired import Difference, paired_difference
 
 _MAX_NAMED = 3  # systems in one sentence
@@ -125,7 +126,9 @@ def caveats(board: Board, *, gold: bool) -> list[str]:
     if board.ranked:
         first, second = board.entries[:2]
         pair = f"{first.name} and {second.name}: " if len(board.entries) > 2 else ""
-        notes += [pair + note for note in compare_tallies(second.tally, first.tally, board.metric).notes]
+        compared = compare_tallies(second.tally, first.tally, board.metric, allow_mixed_models=True)
+        at_the_top = list(mixed_model_warnings([second.tally, first.tally]))  # the report opens with these
+        notes += [pair + note for note in compared.notes if note not in at_the_top]
     systems_by_note: dict[str, list[str]] = {}
     for entry in board.entries:
         for note in _system_caveats(entry, gold=gold):

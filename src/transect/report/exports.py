@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from transect.display import p_value
+from transect.display import p_value, printable
 from transect.files.atomic import write_text
 from transect.files.write_sheet import write_sheet
 from transect.kinds import KINDS, metric_title
@@ -27,7 +27,7 @@ def write_markdown(folder: Path, out: Path, *, gold: bool = True) -> None:
             blocks.append(f"### {_escape(board.title)}")
         blocks += _board_blocks(board, gold=gold and not (results.sealed or results.do_not_publish))
     blocks.append("Scores are percentages, with 95% intervals over tasks.")
-    write_text(out, "\n\n".join(blocks) + "\n")
+    write_text(out, printable("\n\n".join(blocks)) + "\n")
 
 
 def _board_blocks(board: Board, *, gold: bool) -> Iterator[str]:

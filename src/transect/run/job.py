@@ -151,7 +151,7 @@ class _Run:
                 return
             outcome = await self._attempt(get_answer, answer_id)
             if isinstance(outcome, Answer):
-                answers.append(outcome)
+                await answers.save(outcome)
                 self._saved[AnswerId.of(outcome)] = AnswerSummary.of(outcome)
                 self._new += 1
             else:

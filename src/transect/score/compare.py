@@ -7,6 +7,7 @@ from transect.errors import InputError
 from transect.kinds import KINDS, RANKING_METRIC, metric_kind, signature_differences
 from transect.records import Estimate, Record, TaskKind
 from transect.score.leaderboard import calibration_warnings, estimate
+from transect.score.served_models import REMEDY, mixed_model_warnings, unequal_judging
 from transect.score.tally import Tally
 from transect.stats.paired import MIN_TASKS, Conclusion, Difference, paired_difference
 from transect.stats.variance import split_variance
@@ -86,21 +87,28 @@ class Comparison(Record):
         return None
 
 
-def compare(a: SavedSystem, b: SavedSystem, metric: str | None = None) -> Comparison:
+def compare(
+    a: SavedSystem, b: SavedSystem, metric: str | None = None, *, allow_mixed_models: bool = False
+) -> Comparison:
     """B minus A in `metric`, by default the ranking metric of the first kind of task that both have.
 
-    Raises InputError if the two were not scored alike.
+    Raises InputError if the two were not scored alike, or if their judge was served by different models.
     """
-    return compare_tallies(Tally(a), Tally(b), metric)
+    return compare_tallies(Tally(a), Tally(b), metric, allow_mixed_models=allow_mixed_models)
 
 
-def compare_tallies(first: Tally, second: Tally, metric: str | None = None) -> Comparison:
+def compare_tallies(
+    first: Tally, second: Tally, metric: str | None = None, *, allow_mixed_models: bool = False
+) -> Comparison:
     """As `compare`, for a caller that has already read the grades."""
     _check_benchmark_and_scorer(first, second)
     chosen = _choose_metric(first, second, metric)
     judges = _shared_judges(first, second, metric_kind(chosen))
     result = _measure(first, second, chosen, judges)
+    if not allow_mixed_models:
+        _check_served_models(first, second, chosen, judges)
     notes = [
+        *mixed_model_warnings([first, second]),
         *_few_differences_notes(result),
         *(_other_kinds_notes(result, first, second) if metric is None else ()),
         *_judge_notes(result, first, second, judges),
@@ -126,6 +134,11 @@ def _shared_judges(a: Tally, b: Tally, kind: TaskKind) -> list[str]:
         differences.pop(KINDS[kind].judge_part, None)
     _refuse_differences(a, b, differences)
     return shared
+
+
+def _check_served_models(a: Tally, b: Tally, metric: str, judges: Sequence[str]) -> None:
+    if problem := unequal_judging(a, b, judges, a.scores(metric).keys() & b.scores(metric).keys()):
+        raise InputError(problem, remedy=f"{REMEDY} To compare them as they are, pass --allow-mixed-models.")
 
 
 def _refuse_differences(a: Tally, b: Tally, differences: Mapping[str, tuple[str, str]]) -> None:

@@ -9,6 +9,7 @@ from transect.errors import InputError
 from transect.kinds import KINDS, facet_order, is_binary, signature_parts
 from transect.records import Estimate, Failure, Metrics, Record, TaskKind, Usage
 from transect.rubrics.score import ABOVE_CALIBRATION, BELOW_CALIBRATION
+from transect.score.served_models import mixed_model_warnings
 from transect.score.tally import Tally
 from transect.stats.intervals import mean_interval, wilson
 from transect.stats.paired import ALPHA, all_pairs
@@ -142,7 +143,7 @@ def leaderboard_of_tallies(tallies: Sequence[Tally], by: Sequence[str] = ()) -> 
         signature=" ; ".join(dict.fromkeys(standing.signature for standing in standings)),
         systems=tuple(standings),
         rankings=tuple(rankings),
-        notes=tuple(notes),
+        notes=(*notes, *mixed_model_warnings(tallies)),
         complete=all(standing.graded == standing.asked for standing in standings),
     )
 

@@ -1,6 +1,7 @@
 """A system's grades reduced to one entry for each task, the unit of every statistic."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from transect.records import Bounds, Failure, Metrics, Record, Stage, Usage
@@ -21,7 +22,20 @@ class BriefGrade(Record):
     stop: str = ""
     usage: Usage | None = None
     judge_usage: Usage | None = None
+    served_models: dict[str, tuple[str, ...]] = {}
     failure: Failure | None = None
+
+
+class _VerdictSource(Record):
+    judge: str = ""
+    model: str = ""
+
+
+class _VerdictSources(Record):
+    """Of a `Grade`, only who gave its verdicts."""
+
+    task_id: str
+    verdicts: tuple[_VerdictSource, ...] = ()
 
 
 class _RunningMeans:
@@ -84,10 +98,13 @@ class Tally:
         self.stops: Counter[str] = Counter()
         self.usage: Usage | None = None
         self.judge_usage: Usage | None = None
+        self.served_models: dict[str, dict[str, set[str]]] = {}  # by judge, then by task
         found: dict[str, TaskTally] = defaultdict(TaskTally)
         for grade in system.grades_as(BriefGrade):
             found[grade.task_id].add(grade)
             self._add_to_totals(grade)
+        if not self.served_models and self.scoring.signature.judges and self.judge_usage:
+            self._read_models_from_verdicts(system)
         self.tasks = {task_id: found[task_id] for task_id in self.scoring.facets if task_id in found}
         self.graded = {task_id: task.mean.get() for task_id, task in self.tasks.items() if not task.failures}
 
@@ -102,7 +119,19 @@ class Tally:
                 scores[task_id] = metrics[metric]
         return scores
 
+    def _read_models_from_verdicts(self, system: SavedSystem) -> None:
+        """Grades that an earlier version saved name the models only in their verdicts."""
+        for grade in system.grades_as(_VerdictSources):
+            for verdict in grade.verdicts:
+                if verdict.model:
+                    self._add_served_models(verdict.judge, grade.task_id, [verdict.model])
+
+    def _add_served_models(self, judge: str, task_id: str, models: Iterable[str]) -> None:
+        self.served_models.setdefault(judge, {}).setdefault(task_id, set()).update(models)
+
     def _add_to_totals(self, grade: BriefGrade) -> None:
+        for judge, models in grade.served_models.items():
+            self._add_served_models(judge, grade.task_id, models)
         self.flags.update(grade.flags)
         if grade.stage and not grade.failure:
             self.stages[grade.stage] += 1

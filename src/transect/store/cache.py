@@ -5,11 +5,13 @@ import os
 import sqlite3
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from transect.errors import InputError
+from transect.files.atomic import sync_to_disk
+from transect.store.group_sync import GroupSync
 from transect.versions import CALL_CACHE
 
 _BUSY_TIMEOUT = 30.0  # seconds to wait for another process's write
@@ -26,6 +28,7 @@ class CallCache:
     def __init__(self, folder: Path) -> None:
         self.path = folder / "calls.sqlite"
         self._connection: sqlite3.Connection | None = None
+        self._group_sync = GroupSync(self._sync)
 
     def get(self, key: str) -> Any:
         """The value under `key`, or None. Reading creates no file."""
@@ -44,6 +47,17 @@ class CallCache:
         with self._as_input_error(), self._open() as connection:
             connection.execute("BEGIN IMMEDIATE")
             connection.executemany("INSERT OR REPLACE INTO calls VALUES (?, ?)", rows)
+
+    async def save(self, entries: Mapping[str, object]) -> None:
+        """`put` what was paid for, and wait until it is on the disk."""
+        self.put(entries)
+        await self._group_sync.wait()
+
+    def _sync(self) -> None:
+        # A commit is in SQLite's write-ahead log. SQLite's own `synchronous = FULL` would sync that for each call, and
+        # block the others meanwhile. Closing this file drops none of SQLite's locks, which are on the other two.
+        with suppress(FileNotFoundError):  # the log is deleted only after its commits are safe in the main file
+            sync_to_disk(self.path.with_name(f"{self.path.name}-wal"))
 
     def prepare(self) -> None:
         """Create the file now, so that a folder that cannot be written is found before a call is paid for."""

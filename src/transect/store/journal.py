@@ -11,7 +11,9 @@ from pydantic import ValidationError
 from pydantic_core import PydanticSerializationError
 
 from transect.errors import InputError
+from transect.files.atomic import sync_to_disk
 from transect.records import Record
+from transect.store.group_sync import GroupSync
 from transect.versions import RECORD
 
 R = TypeVar("R", bound=Record)
@@ -59,14 +61,27 @@ def read_journal(path: Path, kind: type[R]) -> Iterator[R]:
 
 
 class Journal:
-    """Appends records, each with one write. Hold the folder's lock while it is open."""
+    """Appends records, each with one write. Hold the folder's lock while it is open.
+
+    `save` waits until its record is on the disk. Records from `append` are there once the journal is closed.
+    """
 
     def __init__(self, path: Path) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
+        self._path = path
+        self._is_new = not path.exists()
+        self._appended = False
+        self._group_sync = GroupSync(self._sync)
         self._file = path.open("a+b", buffering=0)
         self._repair_last_line()
 
+    async def save(self, record: Record) -> None:
+        """Append a record that was paid for, and wait until it is on the disk."""
+        self.append(record)
+        await self._group_sync.wait()
+
     def append(self, record: Record) -> None:
+        self._appended = True
         line = memoryview(to_line(record))
         start = self._file.seek(0, os.SEEK_END)
         try:
@@ -78,12 +93,20 @@ class Journal:
 
     def close(self) -> None:
         self._file.close()
+        if self._appended:
+            self._sync()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, kind: type[BaseException] | None, error: BaseException | None, at: TracebackType | None) -> None:
         self.close()
+
+    def _sync(self) -> None:
+        sync_to_disk(self._path)
+        if self._is_new:
+            sync_to_disk(self._path.parent)
+            self._is_new = False
 
     def _repair_last_line(self) -> None:
         """If the last line lacks its newline, add one. If a kill left it half written, remove it."""

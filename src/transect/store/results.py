@@ -17,6 +17,7 @@ from typing import TypeVar
 from pydantic import JsonValue
 
 from transect.errors import InputError
+from transect.files.atomic import sync_to_disk
 from transect.records import Answer, Benchmark, Grade, Record, Signature, digest
 from transect.store.journal import from_line, read_journal, to_line
 
@@ -122,6 +123,8 @@ def write_scoring(folder: Path, scoring: Scoring) -> None:
 
 def publish(draft: Path, folder: Path) -> SavedSystem:
     """Move a finished system's results into place. Other files in `folder`, such as a run's, stay."""
+    for path in draft.rglob("*"):  # before the earlier results are given up
+        sync_to_disk(path)
     folder.mkdir(exist_ok=True)
     # This file marks a folder as results. It goes first and comes back last, so a kill cannot mix old and new files.
     (folder / SCORING).unlink(missing_ok=True)
@@ -129,6 +132,8 @@ def publish(draft: Path, folder: Path) -> SavedSystem:
         shutil.rmtree(folder / INPUTS)
     for name in (INPUTS, GRADES, FAILURES, SCORING):
         (draft / name).replace(folder / name)
+    sync_to_disk(folder)
+    sync_to_disk(folder.parent)
     return SavedSystem(folder)
 
 

@@ -26,6 +26,10 @@ def compare(
         float | None,
         typer.Option("--margin", metavar="POINTS", help="Exit 1 unless B is shown to be no more than POINTS below A."),
     ] = None,
+    allow_mixed_models: Annotated[
+        bool,
+        typer.Option("--allow-mixed-models", help="Compare even if the judge was served by different models."),
+    ] = False,
     as_json: JsonOption = False,
 ) -> None:
     """Test whether system B beats system A on the same tasks."""
@@ -36,7 +40,7 @@ def compare(
 
     if margin is not None and not (math.isfinite(margin) and 0 <= margin <= 100):
         raise InputError("--margin is in percentage points, from 0 to 100", remedy="Write --margin 2, for example.")
-    result = compare_systems(find_system(a), find_system(b), metric)
+    result = compare_systems(find_system(a), find_system(b), metric, allow_mixed_models=allow_mixed_models)
     has_gate = fail_if_worse or margin is not None
     gate_failure = result.gate_failure(None if margin is None else margin / 100) if has_gate else None
     if as_json:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from transect.models.session import Models
     from transect.score.job import ScoreJob
     from transect.score.leaderboard import Leaderboard
+    from transect.store.results import SavedSystem
 
 
 @judge_options
@@ -141,6 +142,9 @@ def score_and_print(job: "ScoreJob", models: "Models | None", *, as_json: bool, 
             from transect.cli.output.bill import print_bill
 
             print_bill(models.bill())
+        if job.judges or job.verdicts:
+            shown = () if as_json or as_diff else board.notes
+            _warn_of_mixed_models(scored.systems, job.out if scored.saved else None, shown)
         if scored.stopped:
             warn(f"Stopped: {scored.stopped}\nFinished calls are kept: run the same command again to resume.")
         if job.out and scored.saved:
@@ -148,6 +152,19 @@ def score_and_print(job: "ScoreJob", models: "Models | None", *, as_json: bool, 
         elif job.out:
             warn(f"These results are incomplete, so the earlier, complete results in {job.out} were kept.")
     return board.complete
+
+
+def _warn_of_mixed_models(scored: Sequence["SavedSystem"], out: Path | None, shown: Sequence[str]) -> None:
+    """Warn if a judge was served by different models, also for the systems that were scored into `out` earlier."""
+    from transect.cli.output.terminal import warn
+    from transect.score.served_models import mixed_model_warnings
+    from transect.score.tally import Tally
+    from transect.store.results import find_systems
+
+    with suppress(InputError):  # another system's damaged results must not fail this command
+        for warning in mixed_model_warnings([Tally(system) for system in (find_systems(out) if out else scored)]):
+            if warning not in shown:
+                warn(warning)
 
 
 def _print_estimate(job: "ScoreJob", models: "Models", as_json: bool) -> None:

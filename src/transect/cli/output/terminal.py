@@ -12,7 +12,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+from transect.display import printable, printable_json
+
 _COLUMN_GAP = 2
 _UNWRAPPED_WIDTH = 24  # a cell up to this wide, such as a mean with its interval, is not wrapped to make a table fit
 _PIPE_WIDTH = 200  # a log or a pipe has no width, and rich's default of 80 would wrap most tables
@@ -20,7 +21,7 @@ _PIPE_WIDTH = 200  # a log or a pipe has no width, and rich's default of 80 woul
 
 def plain(text: str, style: str = "") -> Text:
     """Text that is safe to print, in one of rich's styles."""
-    return Text(_CONTROL_CHARACTERS.sub("\ufffd", text), style=style)
+    return Text(printable(text), style=style)
 
 
 def say(text: str | Text = "", style: str = "") -> None:
@@ -44,7 +45,7 @@ def warn(text: str) -> None:
 
 def print_json(value: object) -> None:
     """Print a command's result as JSON, on stdout."""
-    sys.stdout.write(json.dumps(value, ensure_ascii=False, indent=2, allow_nan=False) + "\n")
+    sys.stdout.write(printable_json(json.dumps(value, ensure_ascii=False, indent=2, allow_nan=False)) + "\n")
 
 
 def print_table(
