@@ -48,21 +48,25 @@ RESULTS = {
 class Jobs(Site):
     """A vendor whose jobs are all in the state `status`."""
 
-    def __init__(self, vendor="openai", status="completed"):
+    def __init__(self, vendor="openai", status="completed", result=None):
         super().__init__()
+        self.result, self.cancel_reply = result or RESULTS[vendor], Served({})
         self.vendor, self.status, self.created = vendor, status, []
         self.pages["/" + {"openai": "responses", "perplexity": "agent", "gemini": "interactions"}[vendor]] = self.create
 
     def create(self, seen):
+        body = json.loads(seen.body)
+        if body.get("model", "").startswith("anthropic/") and "max_output_tokens" not in body:
+            return Served({"error": {"message": "max_output_tokens is required"}}, 400)
         self.created.append(seen)
         name = f"job{id(seen)}"
         path = f"/{'interactions' if self.vendor == 'gemini' else 'responses'}/{name}"
-        self.pages[path] = lambda _: {"id": name, "status": self.status, "model": "real", **RESULTS[self.vendor]}
-        self.pages[f"{path}/cancel"] = Served({})
+        self.pages[path] = lambda _: {"id": name, "status": self.status, "model": "real", **self.result}
+        self.pages[f"/agent/{name}/cancel" if self.vendor == "perplexity" else f"{path}/cancel"] = self.cancel_reply
         return {"id": name, "status": "queued"}
 
-    def run(self, bench, *more):
-        system = f"hosted:{self.vendor}:high@{self.url}"
+    def run(self, bench, *more, model="high"):
+        system = f"hosted:{self.vendor}:{model}@{self.url}"
         return "run", bench, "--system", system, "--out", "out", "--price", "1000,1000", *more
 
 
@@ -115,6 +119,59 @@ def test_a_job_past_its_time_is_cancelled(cli, bench, status, code, stops):
     with Jobs(status=status) as jobs:
         assert cli(*jobs.run(bench, "--limit", 1, "--timeout", 0.1)).returncode == code
     assert ([one["stop"] for one in lines("out/answers.jsonl")], jobs.paths[-1].endswith("/cancel")) == (stops, True)
+
+
+@pytest.mark.parametrize("model", ["openai/any", "anthropic/any", "high"])
+def test_a_perplexity_model_gets_many_steps_and_a_preset_its_own(cli, bench, model):
+    with Jobs("perplexity") as jobs:
+        assert cli(*jobs.run(bench, "--limit", 1, model=model)).returncode == 0
+    body = json.loads(jobs.created[0].body)
+    assert body.get("max_steps") == (None if model == "high" else 30)
+    assert body.get("max_output_tokens") == (64_000 if model == "anthropic/any" else None)
+
+
+@pytest.mark.parametrize("vendor", RESULTS)
+def test_only_a_failed_cancel_is_reported(cli, bench, vendor):
+    with Jobs(vendor, "in_progress") as jobs:
+        arguments = jobs.run(bench, "--timeout", 0.05, "--task")
+        assert "cancelled" not in cli(*arguments, "t0").stderr
+        assert jobs.paths[-1].startswith("/agent/") == (vendor == "perplexity")
+        jobs.cancel_reply = Served("no", 400)
+        assert "could not be cancelled" in cli(*arguments, "t1").stderr
+    assert "could not be cancelled" in answers("out")["t1"]["error"]
+
+
+def test_a_queued_job_that_was_not_cancelled_is_not_paid_for_twice(cli, bench):
+    with Jobs(status="queued") as jobs:
+        jobs.cancel_reply, arguments = Served("no", 400), jobs.run(bench, "--limit", 1, "--timeout", 0.05)
+        assert cli(*arguments).returncode == 3
+        jobs.status = "completed"
+        assert (cli(*arguments).returncode, len(jobs.created)) == (0, 1)
+
+
+LEAK = "https://huggingface.co/datasets/anyone/widesearch"  # only ever named, never requested
+
+
+def test_openais_queries_and_cited_pages_are_in_the_trace(cli, bench):
+    search = {"type": "web_search_call", "action": {"type": "search", "queries": ["ports", "harbours"]}}
+    with Jobs(result={"output": [search, message(TEXT, citation(0, 7) | {"url": LEAK})]}) as jobs:
+        cli(*jobs.run(bench, "--limit", 1))
+    answer = answers("out")["t0"]
+    assert answer["trace"][0]["arguments"] == {"query": "ports; harbours"}
+    assert (answer["flags"], answer["usage"]["tool_calls"]) == (["leak:site"], 1)
+
+
+def test_geminis_redirects_become_the_real_addresses(cli, bench, monkeypatch):
+    monkeypatch.setenv("GEMINI_API_KEY", "key-123")
+    with Jobs("gemini") as jobs:
+        notes = [citation(0, 17) | {"url": f"{jobs.url}/grounding-api-redirect/{name}"} for name in ("a", "gone")]
+        jobs.result = {"steps": [{"type": "model_output", "content": message(TEXT, *notes)["content"]}]}
+        jobs.pages["/grounding-api-redirect/a"] = Served("", 302, {"Location": LEAK})
+        done = cli(*jobs.run(bench, "--limit", 1))
+    answer = answers("out")["t0"]
+    assert f"[1]({LEAK})" in answer["response"]
+    assert (sorted(answer["flags"]), "leak scan" in done.stderr) == (["citations-unresolved", "leak:site"], True)
+    assert not any("x-goog-api-key" in seen.headers for seen in jobs.requests if "redirect" in seen.path)
 
 
 def test_jobs_keep_within_the_budget(cli, bench):

@@ -8,7 +8,7 @@ from transect.errors import InputError, ServiceError, StopError
 from transect.web.connect import open_web
 from transect.web.http import Http
 from transect.web.live.providers import PROVIDERS
-from transect.web.live.search import DdgsSearch, ServiceSearch, parse_query
+from transect.web.live.search import ServiceSearch, parse_query
 from transect.web.live.web import LiveWeb
 from transect.web.protocol import Hit, Page, UnreachableError
 from transect.web.settings import WebSettings
@@ -135,7 +135,6 @@ def test_an_outage_is_never_zero_hits(site, name):
 @pytest.mark.parametrize(
     ("name", "reply"),
     [
-        ("searxng", {"results": [], "unresponsive_engines": [["one", "CAPTCHA"]]}),
         ("mediawiki", {"error": {"code": "cirrussearch-too-busy-error"}}),
         ("tavily", Served({}, 429, {"retry-after": "0"})),
         ("brave", Served({}, 429, {"X-RateLimit-Limit": "1, 2000", "X-RateLimit-Remaining": "0, 1500"})),
@@ -232,7 +231,7 @@ def test_bad_settings_are_refused_before_any_search(spec, why, monkeypatch):
 
 
 def test_only_answered_searches_are_charged_and_no_key_is_recorded(site, tmp_path):
-    replies = iter([WIRE["brave"][3], Served({}, 400)])
+    replies = iter([WIRE["brave"][3], Served({}, 400), Served({}, 400)])
     site.pages = {"/res/v1/web/search": lambda seen: next(replies)}
     charges = []
 
@@ -285,28 +284,3 @@ def test_losing_every_site_is_our_failure_and_losing_some_is_not():
     found, notes = asyncio.run(outcomes(*"0123", *"abcdef", *"0000", *"84567"))
     assert ServiceError not in found
     assert notes == ["18 of 19 pages could not be opened. Most often (18): no route."]
-
-
-def test_ddgs_tells_an_outage_from_no_hits():
-    errors = pytest.importorskip("ddgs.exceptions")
-    hit, nothing = [{"title": "T", "href": URL, "body": "B"}], errors.DDGSException("No results found.")
-    regions = set()
-
-    def ask(*replies):
-        queue = list(replies)
-
-        class Client:
-            def text(self, query, *, region, max_results):
-                regions.add(region)
-                if isinstance(reply := queue.pop(0), Exception):
-                    raise reply
-                return reply
-
-        return asyncio.run(DdgsSearch(Client)(parse_query("서울", "ko", 5)))
-
-    assert ask(hit) == [Hit(URL, "T", "B")]
-    assert ask(nothing, hit) == []
-    for replies in ([nothing, nothing], [errors.TimeoutException("timed out")], [errors.RatelimitException()]):
-        with pytest.raises(ServiceError, match="ddgs"):
-            ask(*replies)
-    assert regions == {"kr-ko"}

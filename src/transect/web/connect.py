@@ -12,10 +12,11 @@ from transect.web.blocklist import DEFAULT_PATTERNS, BlockedWeb, Blocklist
 from transect.web.corpus.database import Corpus
 from transect.web.corpus.frozen import FrozenWeb, HitRate, RecordingWeb
 from transect.web.http import Http
+from transect.web.live.ddgs_search import DdgsSearch
 from transect.web.live.fetch import Fetcher
 from transect.web.live.guard import AddressGuard
 from transect.web.live.providers import PROVIDERS
-from transect.web.live.search import DdgsSearch, ServiceSearch
+from transect.web.live.search import ServiceSearch
 from transect.web.live.web import LiveWeb
 from transect.web.protocol import Web
 from transect.web.settings import WebSettings

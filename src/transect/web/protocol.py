@@ -32,11 +32,15 @@ class UnreachableError(PageError):
     """The page's host could not be found or connected to, perhaps because our own network is down."""
 
 
+class RejectedQueryError(TransectError):
+    """A search service that accepts other queries rejects this one. The agent is told, and carries on."""
+
+
 class Web(Protocol):
     """Something to search and to open pages from."""
 
     async def search(self, query: str, *, language: str = "", limit: int = 10) -> list[Hit]:
-        """An empty list means no hits. An outage raises `ServiceError`, and a bad key `StopError`."""
+        """An empty list means no hits. Raises `RejectedQueryError`, `ServiceError` in an outage, or `StopError`."""
 
     async def open(self, url: str) -> Page:
         """Raises `PageError`."""

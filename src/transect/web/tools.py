@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from transect.files.encoding import replace_surrogates
 from transect.records import Step, Usage, object_schema
 from transect.web.pages.passages import PART_SIZE, find, read_part
-from transect.web.protocol import PageError, Web
+from transect.web.protocol import PageError, RejectedQueryError, Web
 
 
 class WebTool(NamedTuple):
@@ -79,7 +79,7 @@ class WebTools:
     hits: int = 10
 
     async def call(self, name: str, arguments: Mapping[str, Any] | None) -> ToolResult:
-        """Run one call. A bad call or a `PageError` becomes a result for the model. `ServiceError` is raised."""
+        """Run one call. A bad call, page or query becomes a result for the model. `ServiceError` is raised."""
         try:
             if arguments is None:
                 raise _BadCallError("the arguments are not valid JSON")
@@ -90,7 +90,7 @@ class WebTools:
             if name == "find":
                 return await self._find(_text_argument(arguments, "url"), _text_argument(arguments, "pattern"))
             raise _BadCallError(f"there is no tool named {name!r}")
-        except (PageError, _BadCallError) as problem:
+        except (PageError, RejectedQueryError, _BadCallError) as problem:
             return ToolResult(f"Error: {problem}", error=str(problem))
 
     async def _search(self, query: str) -> ToolResult:

@@ -20,7 +20,8 @@ from transect.store.journal import from_line, to_line
 from transect.systems.agents.instructions import task_text
 from transect.systems.external.endpoint import check_url
 from transect.systems.external.exchange import no_answer
-from transect.systems.external.hosted_vendors import VENDORS, Json
+from transect.systems.external.hosted_citations import with_real_addresses
+from transect.systems.external.hosted_vendors import CITATIONS, VENDORS, Json
 from transect.web.http import Http, Response, status_error
 
 FIRST_POLL = 0.5
@@ -88,7 +89,8 @@ class HostedSystem:
 
     async def _create(self, path: Path, body: Json, question: Question, repeat: int) -> None:
         # After any other error the job may have started, and a second one would be billed too.
-        job = await self._call("POST", self._vendor.create, json=body, retry=("connect", "rate-limit"))
+        limited = {**body, **self._vendor.limits(self._model)}
+        job = await self._call("POST", self._vendor.create, json=limited, retry=("connect", "rate-limit"))
         if not job.get("id"):
             raise ServiceError(f"{self._name}: the reply names no job", "unreadable")
         saved = _Job(id=str(job["id"]), task_id=question.task_id, repeat=repeat, started=time.time())
@@ -102,47 +104,63 @@ class HostedSystem:
             while (job := await self._call("GET", where)).get("status") in _RUNNING:
                 left = saved.started + self._timeout - time.time()
                 if left <= 0:
-                    with suppress(ServiceError):
-                        await self._call("POST", f"{where}/cancel")
-                    if job["status"] == "queued":
-                        raise ServiceError(f"{self._name}: the job never left the vendor's queue", "job")
-                    path.unlink()
-                    return no_answer(question, saved.repeat, "timeout", f"no answer in {self._timeout:g} s")
+                    return await self._time_out(path, saved, question, queued=job["status"] == "queued")
                 await asyncio.sleep(min(wait, left))
                 wait = min(wait * 1.5, _LONGEST_POLL)
-            return self._read(job, saved)
+            return await self._read(job, saved)
         except ServiceError as error:
             if error.kind == "job":  # it is over, so the next run starts another
-                path.unlink()
+                path.unlink(missing_ok=True)
             raise
 
-    def _read(self, job: Json, saved: _Job) -> Answer:
+    async def _time_out(self, path: Path, saved: _Job, question: Question, *, queued: bool) -> Answer:
+        """Cancel a job that is past its time. If that fails its id is kept, so that no second job is paid for."""
+        warning = ""
+        try:
+            await self._call("POST", f"{self._vendor.cancel or self._vendor.jobs}/{quote(saved.id, safe='')}/cancel")
+            path.unlink()
+        except ServiceError as error:
+            warning = f"Job {saved.id} could not be cancelled, and may still run and be billed ({error})."
+            self._models.note(warning)
+        if queued:
+            problem = f"{self._name}: the job never left the vendor's queue. {warning}".strip()
+            raise ServiceError(problem, "cancel" if warning else "job")
+        return no_answer(question, saved.repeat, "timeout", f"no answer in {self._timeout:g} s. {warning}".strip())
+
+    async def _read(self, job: Json, saved: _Job) -> Answer:
         status = str(job.get("status"))
         if status not in _STOPS:
             why = json.dumps(job.get("error") or job.get("errors") or "no reason given", ensure_ascii=False)
             why = why.replace(self._key, "[key]") if self._key else why
             raise ServiceError(f"{self._name}: job {saved.id} ended as {status}: {why[:400]}", "job")
         try:
-            text, usage, trace = self._vendor.read(job)
+            result = self._vendor.read(job)
         except (AttributeError, KeyError, TypeError, ValueError):
             raise ServiceError(
                 f"{self._name}: the result of job {saved.id} has an unknown form", "unreadable"
             ) from None
-        if status == "completed" and not text.strip():  # far likelier a change of format than an empty report
+        if status == "completed" and not result.text.strip():  # far likelier a change of format than an empty report
             raise ServiceError(f"{self._name}: no text was found in job {saved.id}", "unreadable")
+        seconds = min(time.time() - saved.started, self._timeout)
+        (text, usage, trace), unresolved = await with_real_addresses(result, self._http, self._url)
+        if unresolved:
+            self._models.note(
+                "Some citations stay redirects, which the leak scan cannot check: see their answers' flags."
+            )
         cost = self._cost(usage, trace)
         self._highest_cost = max(self._highest_cost or 0, cost or 0)
         with suppress(StopError):  # this answer is paid for; it is the next job that the budget refuses
             self._models.charge(cost or 0)
-        seconds = min(time.time() - saved.started, self._timeout)
+        tool_calls = sum(step.tool != CITATIONS for step in trace)
         return Answer(
             task_id=saved.task_id,
             repeat=saved.repeat,
             response=text,
             stop=_STOPS[status],
             model=str(job.get("model") or job.get("agent") or self._model),
-            usage=usage.replace(calls=1, tool_calls=len(trace), cost=cost, seconds=round(seconds, 3)),
+            usage=usage.replace(calls=1, tool_calls=tool_calls, cost=cost, seconds=round(seconds, 3)),
             trace=trace,
+            flags=("citations-unresolved",) if unresolved else (),
         )
 
     def _cost(self, usage: Usage, trace: Sequence[Step]) -> float | None:

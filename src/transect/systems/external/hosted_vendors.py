@@ -6,10 +6,13 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from transect.records import Step, Usage
+from transect.systems.settings import ITERATIONS
 from transect.web.urls import linkable
 
 Json = Mapping[str, Any]
 _PRESETS = ("fast", "low", "medium", "high", "xhigh")
+CITATIONS = "hosted-citations"  # the last step of a trace, which is no tool call: cited pages that no other step names
+_CLAUDE_OUTPUT_TOKENS = 64_000
 _SOURCE_MARK = re.compile(r"\[(?:web:)?(\d+)\](?!\()")
 
 
@@ -33,6 +36,8 @@ class HostedVendor:
     body: Callable[[str, str], dict[str, Any]]  # from the model's name and the task
     read: Callable[[Json], JobResult]
     states_cost: bool = False
+    cancel: str = ""  # the path under which a job is cancelled, if it is not `jobs`
+    limits: Callable[[str], dict[str, int]] = lambda model: {}  # more fields of the body, which do not name a job
 
 
 def _openai_body(model: str, task: str) -> dict[str, Any]:
@@ -45,6 +50,14 @@ def _perplexity_body(model: str, task: str) -> dict[str, Any]:
     return {**chosen, "input": task}
 
 
+def _perplexity_limits(model: str) -> dict[str, int]:
+    """A preset has its own. Without one, a model would get a single step, and Anthropic's would be refused."""
+    if model in _PRESETS:
+        return {}
+    output = {"max_output_tokens": _CLAUDE_OUTPUT_TOKENS} if model.startswith("anthropic/") else {}
+    return {"max_steps": ITERATIONS} | output
+
+
 def _read_response(job: Json) -> JobResult:
     """OpenAI's Responses format, which Perplexity extends."""
     items = job.get("output") or []
@@ -52,6 +65,7 @@ def _read_response(job: Json) -> JobResult:
     messages = [item for item in items if item.get("type") == "message" and item.get("content")]
     parts = messages[-1]["content"] if messages else []  # earlier messages are progress updates
     text = "".join(_with_links(part, "utf-32-le", 4) for part in parts)
+    trace += _citation_steps(parts, trace)
     return JobResult(_link_sources(text, items), _response_usage(job.get("usage") or {}), tuple(trace))
 
 
@@ -81,24 +95,28 @@ def _response_steps(item: Json) -> list[Step]:
     if kind == "web_search_call" and action.get("url"):
         return [_step("open", [action], url=action["url"])]
     if kind == "web_search_call":
-        return [_step("search", action.get("sources") or (), query=action.get("query") or "")]
+        queries = dict.fromkeys(filter(None, [action.get("query"), *(action.get("queries") or ())]))
+        return [_step("search", action.get("sources") or (), query="; ".join(queries))]
     return []
 
 
 def _read_interaction(job: Json) -> JobResult:
     """Gemini's Interactions format."""
     text, trace = "", []
+    parts: list[Json] = []
     answering = False
     for step in job.get("steps") or ():
         kind = step.get("type")
         if kind == "model_output":  # the report is the last run of these steps; its offsets count bytes
             output = "".join(_with_links(part, "utf-8", 1) for part in step.get("content") or ())
             text = (f"{text}\n\n{output}" if answering else output or text).strip()
+            parts += step.get("content") or ()
         elif kind == "google_search_call":
             trace.append(_step("search", (), query="; ".join((step.get("arguments") or {}).get("queries") or ())))
         elif kind == "url_context_result":
             trace += [_step("open", [page], url=page["url"]) for page in step.get("result") or () if page.get("url")]
         answering = kind == "model_output" or (answering and kind == "thought")
+    trace += _citation_steps(parts, trace)
     return JobResult(text, _interaction_usage(job.get("usage") or {}), tuple(trace))
 
 
@@ -117,6 +135,14 @@ def _step(tool: str, pages: Iterable[Json], **arguments: str) -> Step:
     texts = (page.get(name) for page in pages for name in ("title", "snippet"))
     output, urls = "\n".join(filter(None, texts)), tuple(page["url"] for page in pages)
     return Step(turn=0, tool=f"hosted-{tool}", arguments=dict(arguments), output=output, urls=urls)
+
+
+def _citation_steps(parts: Iterable[Json], trace: Iterable[Step]) -> list[Step]:
+    """A page that is cited was seen, so the leak scan needs its address even if no search names it."""
+    known = {url for step in trace for url in step.urls}
+    notes = (note for part in parts for note in part.get("annotations") or () if note.get("type") == "url_citation")
+    pages = {note["url"]: note for note in notes if note.get("url") and note["url"] not in known}
+    return [_step("citations", pages.values())] if pages else []
 
 
 def _with_links(part: Json, encoding: str, width: int) -> str:
@@ -160,6 +186,8 @@ VENDORS = {
         _perplexity_body,
         _read_response,
         states_cost=True,
+        cancel="agent",
+        limits=_perplexity_limits,
     ),
     "gemini": HostedVendor(
         "https://generativelanguage.googleapis.com/v1beta",

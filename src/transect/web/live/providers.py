@@ -12,6 +12,8 @@ from transect.web.pages.html import fragment_text
 from transect.web.protocol import Hit
 from transect.web.urls import linkable
 
+PROBE = "weather forecast"  # a query that every working search service accepts, and has hits for
+
 
 class Query(NamedTuple):
     """A search, before it is put in a service's format."""
@@ -35,6 +37,8 @@ class SearchProvider:
     keys: tuple[tuple[str, str, str], ...] = ()  # environment variable, header, prefix
     concurrency: int = 8
     paid: bool = False
+    accept: str = "application/json"
+    may_be_outage: Callable[[Response], ServiceError | None] = lambda response: None  # for replies that `check` passes
     terms: str = ""  # how its terms of use restrict storing results
 
 
@@ -113,6 +117,12 @@ def _searxng_check(response: Response) -> ServiceError | None:
         return StopError("JSON is turned off: add `json` to `search.formats` in its settings.yml", "account")
     if error := status_error(response):
         return error
+    response.json()  # raises for a page of HTML, here where the message gets the service's name
+    return None
+
+
+def _searxng_engines_down(response: Response) -> ServiceError | None:
+    """An engine stays on this list for days after it is suspended, while the others may be answering."""
     body = response.json()
     if isinstance(body, dict) and body.get("unresponsive_engines") and not body.get("results"):
         return ServiceError(f"its engines are not answering: {body['unresponsive_engines']}", "server")
@@ -139,6 +149,9 @@ def _naver(base: str, path: str, id_key: tuple[str, str], secret_key: tuple[str,
     )
 
 
+_MEDIAWIKI_TRANSIENT = ("busy", "ratelimited", "maxlag", "backend", "internal", "readonly", "try again")
+
+
 def _mediawiki_request(query: Query) -> dict[str, Any]:
     search = {"srsearch": query.text[:300], "srlimit": min(query.limit, 500)}
     return {"action": "query", "list": "search", "format": "json", **search}
@@ -157,7 +170,8 @@ def _mediawiki_check(response: Response) -> ServiceError | None:
         return error
     body = response.json()
     if isinstance(body, dict) and "error" in body:
-        return ServiceError(str(body["error"]), "server")
+        is_transient = any(word in str(body["error"]).lower() for word in _MEDIAWIKI_TRANSIENT)
+        return ServiceError(str(body["error"]), "server" if is_transient else "request")
     return None
 
 
@@ -202,7 +216,13 @@ PROVIDERS = {
         paid=True,
     ),
     "searxng": SearchProvider(
-        "", "/search", _searxng_request, lambda body, base: _hits(body["results"], "url", "content"), _searxng_check
+        "",
+        "/search",
+        _searxng_request,
+        lambda body, base: _hits(body["results"], "url", "content"),
+        _searxng_check,
+        accept="application/json, text/html;q=0.5",  # its limiter rejects a client that accepts no HTML
+        may_be_outage=_searxng_engines_down,
     ),
     "naver": _naver(
         "https://openapi.naver.com",

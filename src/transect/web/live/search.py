@@ -6,9 +6,9 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from transect.errors import InputError, MissingExtraError, ServiceError, StopError
-from transect.web.http import Http
-from transect.web.live.providers import PROVIDERS, Query
+from transect.errors import InputError, ServiceError, StopError
+from transect.web.http import Http, Response
+from transect.web.live.providers import PROBE, PROVIDERS, Query
 from transect.web.protocol import Hit
 
 _LANGUAGE_CODES = {"english": "en", "korean": "ko", "chinese": "zh", "japanese": "ja"}
@@ -32,7 +32,7 @@ class ServiceSearch:
         self._base = base.rstrip("/").removesuffix(self._provider.path) or self._provider.base
         if not self._base:
             raise InputError(f"{name} needs the address of a server", remedy=f"Use --web {name}@BASE_URL.")
-        self._headers, self._secrets = {"Accept": "application/json"}, []
+        self._headers, self._secrets = {"Accept": self._provider.accept}, []
         for variable, header, prefix in self._provider.keys:
             key = os.environ.get(variable, "").strip()
             if not key or not (key.isascii() and key.isprintable()):
@@ -41,21 +41,40 @@ class ServiceSearch:
             self._secrets.append(key)
         self._concurrency = asyncio.Semaphore(self._provider.concurrency)
         self._stopped: StopError | None = None
+        self._probe = PROBE  # then the last query that had hits, which suits a server with a narrow index too
 
     async def __call__(self, query: Query) -> list[Hit]:
         provider = self._provider
-        base = self._base.replace("{language}", query.language or "en")
+        response = await self._send(query, provider.check)
+        if provider.may_be_outage(response):
+            # If a query with known hits gets them, the service works. Ask again, in case it has only just recovered.
+            probe = query._replace(text=self._probe)
+            await self._send(probe, lambda reply: provider.check(reply) or provider.may_be_outage(reply))
+            response = await self._send(query, provider.check)
+        try:
+            hits = provider.hits(response.json(), self._base_for(query))[: query.limit]
+        except (ServiceError, LookupError, TypeError, AttributeError):
+            raise ServiceError(f"{self._name} search: the reply is not a list of hits", "unreadable") from None
+        if hits:
+            self._probe = query.text
+        return hits
+
+    def _base_for(self, query: Query) -> str:
+        return self._base.replace("{language}", query.language or "en")
+
+    async def _send(self, query: Query, check: Callable[[Response], ServiceError | None]) -> Response:
+        provider = self._provider
         request: dict[str, Any] = {"params" if provider.method == "GET" else "json": provider.request(query)}
         async with self._concurrency:
             if self._stopped:
                 raise StopError(str(self._stopped), self._stopped.kind)
             try:
-                response = await self._http.call(
+                return await self._http.call(
                     provider.method,
-                    base + provider.path,
+                    self._base_for(query) + provider.path,
                     service=f"{self._name} search",
                     secrets=self._secrets,
-                    check=provider.check,
+                    check=check,
                     headers=self._headers,
                     timeout=30.0,
                     **request,
@@ -63,39 +82,3 @@ class ServiceSearch:
             except StopError as error:
                 self._stopped = error
                 raise
-        try:
-            return provider.hits(response.json(), base)[: query.limit]
-        except (ServiceError, LookupError, TypeError, AttributeError):
-            raise ServiceError(f"{self._name} search: the reply is not a list of hits", "unreadable") from None
-
-
-class DdgsSearch:
-    """Search through the `ddgs` package. `client` makes an object with its `text` method."""
-
-    def __init__(self, client: Callable[[], Any] | None = None) -> None:
-        if client is None:
-            try:
-                from ddgs import DDGS
-            except ImportError:
-                raise MissingExtraError("Search with ddgs", "ddgs") from None
-            client = DDGS
-        self._client = client
-        self._concurrency = asyncio.Semaphore(2)
-
-    async def __call__(self, query: Query) -> list[Hit]:
-        region = f"{query.country.lower()}-{query.language}" if query.country else "us-en"
-        async with self._concurrency:
-            hits = await asyncio.to_thread(self._search, query.text, region, query.limit)
-            # ddgs also reports "no results" when every engine rejects it. A query that always has hits tells which.
-            if not hits and not await asyncio.to_thread(self._search, "weather forecast", region, 1):
-                raise ServiceError("ddgs search: its engines are not answering", "server")
-        return hits
-
-    def _search(self, text: str, region: str, limit: int) -> list[Hit]:
-        try:
-            items = self._client().text(text, region=region, max_results=limit)
-        except Exception as error:  # its engines raise whatever their own libraries do
-            if str(error).startswith("No results found"):
-                return []
-            raise ServiceError(f"ddgs search: {type(error).__name__}: {str(error)[:200]}", "network") from None
-        return [Hit(item["href"], item.get("title", ""), item.get("body", "")) for item in items if item.get("href")]

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Awaitable, Callable
 
 from transect.errors import ServiceError, StopError
-from transect.web.live.providers import Query
+from transect.web.live.providers import PROBE, Query
 from transect.web.live.search import parse_query
-from transect.web.protocol import Hit, Page, PageError, UnreachableError
+from transect.web.protocol import Hit, Page, PageError, RejectedQueryError, UnreachableError
 from transect.web.urls import url_key
 
 _OUTAGE_HOSTS = 5  # unreachable in a row
@@ -31,14 +31,26 @@ class LiveWeb:
         self._unreachable: set[str] = set()  # since the last page that opened
         self._stopped: StopError | None = None
         self._opens = 0
+        self._rejections: list[str] = []
         self._errors: Counter[str] = Counter()
 
     async def search(self, query: str, *, language: str = "", limit: int = 10) -> list[Hit]:
         if not query.strip():
             return []
+        try:
+            return await self._charged_search(parse_query(query, language, limit))
+        except ServiceError as error:
+            if error.kind != "request":
+                raise
+            # A service that rejects a plain query too is wrongly set up, which is our failure and not the model's.
+            await self._charged_search(parse_query(PROBE, language, limit))
+            self._rejections.append(str(error))
+            raise RejectedQueryError(f"this query was rejected, so try other words ({error})") from None
+
+    async def _charged_search(self, query: Query) -> list[Hit]:
         if self._stopped:
             raise StopError(str(self._stopped), self._stopped.kind)
-        hits = await self._search(parse_query(query, language, limit))
+        hits = await self._search(query)
         self._hosts_from_search.update(_host(hit.url) for hit in hits)
         if self._charge and self._price:
             try:
@@ -62,11 +74,14 @@ class LiveWeb:
         return page
 
     def notes(self) -> list[str]:
-        """A line about the pages that could not be opened, if there were any."""
-        if not self._errors:
-            return []
-        reason, count = self._errors.most_common(1)[0]
-        return [f"{self._errors.total()} of {self._opens} pages could not be opened. Most often ({count}): {reason}."]
+        """Lines about the pages that could not be opened and the queries that were rejected, if there were any."""
+        notes = []
+        for reason, count in self._errors.most_common(1):
+            failed = f"{self._errors.total()} of {self._opens} pages could not be opened"
+            notes.append(f"{failed}. Most often ({count}): {reason}.")
+        if self._rejections:
+            notes.append(f"Queries rejected by the service: {len(self._rejections)}. The first: {self._rejections[0]}")
+        return notes
 
 
 def _host(url: str) -> str:
