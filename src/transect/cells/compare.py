@@ -11,7 +11,9 @@ from transect.cells.caching import lazy
 from transect.cells.hedges import adds_hedge, is_vague
 from transect.cells.language import lexicon_for, require_language
 from transect.cells.lexicon import DEFAULT_LEXICON, Lexicon
+from transect.cells.match.choices import compare_choices
 from transect.cells.match.contradictions import has_negation
+from transect.cells.match.marks import check_marks
 from transect.cells.match.textual import is_part_of_gold
 from transect.cells.match.typed import compare_by_kind
 from transect.cells.match.urls import compare_urls
@@ -21,12 +23,13 @@ from transect.cells.parse.dates import is_date
 from transect.cells.parse.quantities import is_quantity
 from transect.cells.result import Match, Rule
 from transect.cells.settings import ColumnSettings
-from transect.cells.text import plain, squash
+from transect.cells.text import plain, split_asides, squash
 from transect.cells.values import as_text
 from transect.errors import InputError
 from transect.records.tasks import CellKind, Column
 
 _MAX_LENGTH = 20_000  # characters: longer cells are only tested for being the same text
+_MAY_HOLD_CHOICES = ("auto", "enum", "name", "text")
 _IDENTICAL = Match(True, True, Rule.IDENTICAL)
 _SAME_TEXT = Match(True, True, Rule.SAME_TEXT)
 _SAME_NUMBER = Match(True, True, Rule.SAME_NUMBER)
@@ -57,7 +60,7 @@ class Comparator:
         """Whether the answer gives the gold's value."""
         if gold == answer:
             return _IDENTICAL
-        if found := self._common_notations(gold, answer) or self._blanks(gold, answer):
+        if found := self._common_notations(gold, answer) or self._choices(gold, answer) or self._blanks(gold, answer):
             return found
         kind = self._settings.kind_of(gold)
         if kind == "url" and (found := compare_urls(gold, answer, self.column.host_only and not self.key)):
@@ -69,6 +72,8 @@ class Comparator:
         found = compare_by_kind(gold, answer, kind, self._settings)
         if not found.match:
             found = self._after_mismatch(gold, answer) or found
+        if found.match:
+            found = check_marks(gold, answer, found, self.lexicon)
         if found.match and found.sure and found.rule != Rule.PART_OF_GOLD:
             return found.doubted(self._is_noncommittal(gold, answer))
         return found
@@ -90,6 +95,15 @@ class Comparator:
             return _SAME_DATE
         return None
 
+    def _choices(self, gold: str, answer: str) -> Match | None:
+        """Yes and no come before blanks, since 없음 is both, and before numbers, since ○ is also a zero."""
+        if self.column.kind not in _MAY_HOLD_CHOICES or gold[:1].isdigit():
+            return None
+        found = compare_choices(gold, answer, self._settings)
+        if found and found.match and plain(gold).casefold() == plain(answer).casefold():
+            return _SAME_TEXT
+        return found and found.doubted(found.match and self._is_noncommittal(gold, answer))
+
     def _blanks(self, gold: str, answer: str) -> Match | None:
         """The result when either cell gives no value."""
         if self._settings.is_blank(gold):
@@ -99,6 +113,7 @@ class Comparator:
         # "No sponsor", or "Alive" in a column of dates, may be the gold's own way to say that there is no value.
         is_word_for_none = self.kind in ("date", "year", "number") and not re.search(r"\d", gold)
         may_agree = (is_word_for_none and is_marker(answer, self.lexicon)) or has_negation(gold, self.lexicon)
+        may_agree = may_agree or squash(gold) in map(squash, split_asides(plain(answer))[1])  # "None (independent)"
         return Match(False, not may_agree, Rule.BLANK)
 
     def _blank_gold(self, gold: str, answer: str) -> Match:

@@ -5,6 +5,7 @@ from transect.cells.caching import cached_per_lexicon
 from transect.cells.column_kind import may_be_typed
 from transect.cells.match.dates import normal_date
 from transect.cells.match.lists import items, normal_list
+from transect.cells.match.marks import is_tonal, marked_words
 from transect.cells.match.name_parts import split_name
 from transect.cells.match.numbers import normal_number
 from transect.cells.match.places import find_place
@@ -31,6 +32,8 @@ def normal_form(text: str, settings: ColumnSettings) -> str:
     if typed := _normal_date_or_number(text, kind, settings):
         return typed
     place = None if settings.header.names_language or kind == "exact" else find_place(text, lexicon)
+    if not place and is_tonal(text, lexicon):  # bán and bàn are two words
+        return squash(text) + "/".join(marked_words(text).values())
     return squash(place.name if place else text)
 
 

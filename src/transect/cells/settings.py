@@ -31,6 +31,7 @@ class ColumnSettings:
         self, column: Column, gold_values: Sequence[str], *, key: bool, strict: bool, lexicon: Lexicon
     ) -> None:
         self.column, self.key, self.strict, self.lexicon = column, key, strict, lexicon
+        self.gold_values = gold_values
         self.header = read_header(column.name, lexicon)
         self.kind: CellKind = infer_kind(column.name, gold_values, lexicon) if column.kind == "auto" else column.kind
         # With no gold values to go by, each gold cell decides its own kind, and more results are unsure.

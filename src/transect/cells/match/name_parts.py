@@ -5,19 +5,20 @@ from typing import NamedTuple
 
 from transect.cells.caching import cached_per_lexicon, lazy
 from transect.cells.lexicon import Lexicon, word_pattern
+from transect.cells.match.people import is_cjk_personal_name
 from transect.cells.match.places import find_place, is_region, surrounds
 from transect.cells.parse.words import numerals, words
 from transect.cells.text import CJK, fold, has_cjk, squash
 
 # Words that make a longer name another thing, and not a fuller name of the same thing: West Virginia, iPhone Pro.
-DISTINGUISHING_WORD = word_pattern("<names.distinguishing:bounded>")
+DISTINGUISHING_WORD = word_pattern("<names.distinguishing+people.relatives:bounded>")
 # What may separate two names in one cell.
 NAME_SEPARATOR = word_pattern(r"[,;/、|\n]| <lists.and> | & | - ")
-_TITLE = word_pattern(r"^(?:(?!<names.not_titles>)<names.articles+names.titles> )+|^<names.unspaced_titles>")
-_COMPANY_OR_HONORIFIC = word_pattern(
-    r"(?: <names.company_words>){1,4}$|(?<=..) ?<names.group>?<names.company_endings+names.honorifics>$"
-)
-_SCHOOL = word_pattern(r"(?<=..)<names.short_school_endings>$")  # 서울대학교 is 서울대
+_TITLE = word_pattern(r"^(?:<names.articles+names.titles> )+|^<names.unspaced_titles>")
+_COMPANY = word_pattern(r"(?: <names.company_words>){1,4}$|(?<=..) ?<names.group>?<names.company_endings>$")
+_WITH_POST = word_pattern(r"(.{3}|..(?= )) ?<people.posts>")
+_LONG_FORM = word_pattern(r"(?<=..)<names.short_forms>")
+_AGENCY = word_pattern(r"(.).+(<names.agency_endings>) \1.+\2")
 _SUFFIX = word_pattern(r" <names.suffix_words>$|(?<=..) ?<names.suffix_endings>$")
 _ONLY_CJK = lazy(f"[{CJK}]+")
 
@@ -36,19 +37,32 @@ def split_name(name: str, lexicon: Lexicon) -> NameParts:
         for mark in lexicon.words("names.company_marks"):
             name = name.replace(mark, " ")
     text = _TITLE(lexicon).sub("", fold(name), count=1)
+    if text != fold(name) and find_place(name, lexicon) not in (None, find_place(text, lexicon)):
+        text = fold(name)  # the name of a place only begins like a title
     # Endings are short, so only the end of the text is searched.
-    if ending := _COMPANY_OR_HONORIFIC(lexicon).search(text, max(len(text) - 24, 0)):
+    if ending := _COMPANY(lexicon).search(text, max(len(text) - 24, 0)):
         text = text[: ending.start()]
-    if not text.isascii() and (school := _SCHOOL(lexicon).search(text, max(len(text) - 7, 0))):
-        text = text[: school.start()] + lexicon.meanings("names.short_school_endings")[school[0]]
+    if (
+        not text.isascii()
+        and (titled := _WITH_POST(lexicon).fullmatch(text))
+        and is_cjk_personal_name(titled[1], lexicon)
+    ):
+        return NameParts(titled[1])
     suffix = _SUFFIX(lexicon).search(text, max(len(text) - (18 if text.isascii() else 7), 0))
     return NameParts(text[: suffix.start()], suffix[0].strip()) if suffix else NameParts(text)
 
 
-def without_article(folded: str, lexicon: Lexicon) -> str:
-    """A folded name without a leading "the"."""
-    first, space, rest = folded.partition(" ")
-    return rest if space and first in lexicon.word_set("names.articles") else folded
+@cached_per_lexicon
+def shortened(name: str, lexicon: Lexicon) -> str:
+    """An institution's short name, without spaces: 서울대 for 서울대학교, 인천공항 for 인천국제공항."""
+    return _LONG_FORM(lexicon).sub(lambda found: lexicon.meanings("names.short_forms")[found[0]], squash(name))
+
+
+def dropped_words(name: str, lexicon: Lexicon) -> set[str]:
+    """The titles and company forms that a name's core leaves out."""
+    parts = split_name(name, lexicon)
+    own = set(fold(name).split()) - {*parts.core.split(), *parts.suffix.split()}
+    return own - lexicon.word_set("names.articles")
 
 
 def have_same_core(first: str, second: str, lexicon: Lexicon) -> bool:
@@ -90,25 +104,38 @@ def abbreviates(short: str, long: str, lexicon: Lexicon) -> bool:
     if letters.isascii() and letters.isalpha() and letters.isupper() and 2 <= len(letters) <= 8:
         spellings = (words(long, lexicon), fold(long).split())  # without and with "of" and "the"
         return letters.lower() in ("".join(word[0] for word in spelling) for spelling in spellings)
-    return _abbreviates_cjk(squash(short), squash(long))
+    return _abbreviates_cjk(squash(short), squash(long), lexicon)
 
 
-def _abbreviates_cjk(short: str, long: str) -> bool:
+def _abbreviates_cjk(short: str, long: str, lexicon: Lexicon) -> bool:
     """北大 takes characters from along 北京大学. A plain beginning, such as 北京, names something else."""
-    if not (2 <= len(short) <= 3 and len(short) + 2 <= len(long) <= 3 * len(short)):
+    if not (2 <= len(short) <= 5 and len(short) + 2 <= len(long) <= 3 * len(short)):
         return False
-    if not _ONLY_CJK.fullmatch(short + long) or short[0] != long[0] or short[1] == long[1] or short in long:
+    if not _ONLY_CJK.fullmatch(short + long) or short[0] != long[0] or short in long:
+        return False
+    is_agency = _AGENCY(lexicon).fullmatch(f"{short} {shortened(long, lexicon)}")  # 국토부 for 국토교통부
+    if not is_agency and (len(short) > 3 or short[1] == long[1]):
         return False
     remaining = iter(long)
     return all(char in remaining for char in short)
 
 
-def is_title_and_family_name(short: str, long: str, lexicon: Lexicon) -> bool:
-    """Dr. Smith for John Smith."""
-    full = words(long, lexicon)
-    if len(full) > 3 or not _TITLE(lexicon).match(without_article(fold(short), lexicon)):
+def alters_name(short: str, long: str, lexicon: Lexicon) -> bool:
+    """Whether a name gains a word in lower case inside it, or one that a hyphen joins to it: E flat major."""
+    few, many = words(short, lexicon), words(long, lexicon)
+    added = [word for word in many if word not in few]
+    if len(added) != 1 or not added[0].isalpha() or has_cjk(long) or not 0 < len(few) <= 5:
         return False
-    return words(split_name(short, lexicon).core, lexicon) == full[-1:]
+    (word,) = added
+    if tuple(other for other in many if other != word) != few:
+        return False
+    if re.search(rf"\w-{word}\b|\b{word}-\w", long) and "-" not in short:
+        return True
+    if word in (many[0], many[-1]) or "(" in long:
+        return False
+    return bool(DISTINGUISHING_WORD(lexicon).search(word)) or (
+        short[0].isupper() and f" {word} " in long and len(word) > 3
+    )
 
 
 def is_fuller_name(short: str, long: str, lexicon: Lexicon) -> bool:
@@ -118,6 +145,9 @@ def is_fuller_name(short: str, long: str, lexicon: Lexicon) -> bool:
     if "," in long and few[:1] != many[:1]:
         return False  # "Seoul, South Korea" is not South Korea
     if has_cjk(brief):
+        ending, whole = shortened(brief, lexicon), shortened(full, lexicon)
+        if whole.endswith(ending) and not squash(full).endswith(squash(brief)):  # 부경대 and 국립부경대학교
+            return _adds_characters(ending, whole, lexicon)
         return _adds_characters(squash(brief), squash(full), lexicon)
     added = tuple(word for word in many if word not in few)
     if ":" in long and ":" not in short and len(added) > 1:

@@ -2,31 +2,36 @@
 
 from rapidfuzz.distance import Indel
 
+from transect.cells.caching import lazy
 from transect.cells.lexicon import Lexicon
+from transect.cells.match.addresses import compare_addresses
 from transect.cells.match.contradictions import are_opposites, contradiction
+from transect.cells.match.hanja import is_hanja_reading
 from transect.cells.match.name_parts import (
     DISTINGUISHING_WORD,
     NAME_SEPARATOR,
     abbreviates,
     adds_wider_places,
+    dropped_words,
     have_same_core,
     is_catalogue_form,
     is_fuller_name,
-    is_title_and_family_name,
+    shortened,
     split_name,
-    without_article,
 )
 from transect.cells.match.people import are_two_cjk_people, initials_fit
 from transect.cells.match.places import KnownPlace, are_two_towns, find_place, is_code, is_code_of, lies_in
-from transect.cells.match.romanisation import is_other_transcription, is_respelling, is_syllabic, sounds_alike
+from transect.cells.match.romanisation import is_other_transcription, is_syllabic, sounds_alike
+from transect.cells.match.sentences import without_ending
 from transect.cells.match.spelling import is_misspelt
-from transect.cells.parse.words import numerals, without_suffix, words
+from transect.cells.match.titles import compare_titled
+from transect.cells.parse.words import numerals, words
 from transect.cells.result import Match, Rule, first_result
 from transect.cells.text import fold, has_cjk, squash
-from transect.cells.values import yes_no_words
 
 _SAME_TEXT = Match(True, True, Rule.SAME_TEXT)
 _DIFFERENT = Match(False, False, Rule.DIFFERENT_TEXT)
+_SYMBOL = lazy(r"[^\w\s.:/♭♯-]")
 _CITY_IS_OPTIONAL = ("KR", "CN", "JP")  # countries whose towns go by their name with or without "City"
 
 
@@ -84,13 +89,44 @@ def _opposite_words(pair: _NamePair) -> Match | None:
     return Match(False, True, Rule.OPPOSITE) if are_opposites(pair.gold, pair.answer, pair.lexicon) else None
 
 
-def _yes_or_no(pair: _NamePair) -> Match | None:
-    """Yes and ✓."""
-    meanings = yes_no_words("cell", pair.lexicon)
-    first, second = meanings.get(fold(pair.gold)), meanings.get(fold(pair.answer))
-    if first is None or second is None:
+def _hanja_reading(pair: _NamePair) -> Match | None:
+    """이순신 and 李舜臣. Many words of one or two syllables sound alike, so those are unsure."""
+    gold, answer, lexicon = pair.gold, pair.answer, pair.lexicon
+    if gold.isascii() or answer.isascii():
         return None
-    return Match(True, True, Rule.SAME_CHOICE) if first == second else Match(False, True, Rule.OPPOSITE)
+    if is_hanja_reading(gold, answer):
+        return Match(True, len(squash(gold)) > 2, Rule.ROMANISED)
+    first, second = split_name(gold, lexicon), split_name(answer, lexicon)
+    alike = is_hanja_reading(first.core, second.core) and not (first.suffix and second.suffix)
+    return Match(True, False, Rule.ROMANISED) if alike and first.core != second.core else None
+
+
+def _with_sentence_ending(pair: _NamePair) -> Match | None:
+    """서울 and 서울입니다."""
+    (first, first_is_sure), (second, second_is_sure) = (
+        without_ending(name, pair.lexicon) for name in (pair.gold, pair.answer)
+    )
+    if (first, second) == (pair.gold, pair.answer):
+        return None
+    found = compare_bare_names(first, second, pair.lexicon)
+    return found.doubted(not (first_is_sure and second_is_sure)) if found.match else None
+
+
+def _with_title(pair: _NamePair) -> Match | None:
+    """김민수 and 김민수 교수."""
+    return None if pair.gold.isascii() else compare_titled(pair.gold, pair.answer, pair.lexicon)
+
+
+def _short_form(pair: _NamePair) -> Match | None:
+    """인천국제공항 and 인천공항."""
+    if pair.gold.isascii() or shortened(pair.gold, pair.lexicon) != shortened(pair.answer, pair.lexicon):
+        return None
+    return Match(True, True, Rule.SAME_NAME)
+
+
+def _addresses(pair: _NamePair) -> Match | None:
+    """경상남도 창원시 and 경남 창원."""
+    return None if pair.gold.isascii() else compare_addresses(pair.gold, pair.answer, pair.lexicon)
 
 
 def _two_short_cjk_names(pair: _NamePair) -> Match | None:
@@ -128,31 +164,29 @@ def _same_core(pair: _NamePair) -> Match | None:
         return None
     first, second = split_name(pair.gold, lexicon), split_name(pair.answer, lexicon)
     suffix, place = first.suffix + second.suffix, pair.gold_place or pair.answer_place
-    if suffix in lexicon.word_set("names.city"):
-        are_namesakes = _city_makes_another_name(first.core, place, lexicon)
-    else:
-        are_namesakes = _are_two_state_universities(pair.gold, pair.answer, lexicon)
-    if are_namesakes:
+    if suffix in lexicon.word_set("names.city") and _city_makes_another_name(first.core, place):
         return Match(False, False, Rule.NAMESAKE)
+    ours, theirs = dropped_words(pair.gold, lexicon), dropped_words(pair.answer, lexicon)
+    titles = lexicon.word_set("names.titles")
+    has_other_title = ours & titles and theirs & titles and ours != theirs  # Mr Smith and Mrs Smith
     # Another word order, or a suffix that tells a town from its county, can make another name.
-    same_order = words(first.core, lexicon) == words(second.core, lexicon)
-    return Match(True, same_order and suffix not in lexicon.word_set("names.unsure_suffixes"), Rule.SAME_NAME)
+    is_fully_read = _are_same_words(first.core, second.core, lexicon) and not has_other_title
+    return Match(True, is_fully_read and suffix not in lexicon.word_set("names.unsure_suffixes"), Rule.SAME_NAME)
 
 
-def _city_makes_another_name(core: str, place: KnownPlace | None, lexicon: Lexicon) -> bool:
-    """Wuhan City is Wuhan, but Kansas City and Leicester City are something else."""
-    if not place:
-        return not is_syllabic(core)
-    return place.country not in _CITY_IS_OPTIONAL and core not in lexicon.word_set("names.same_with_city")
-
-
-def _are_two_state_universities(gold: str, answer: str, lexicon: Lexicon) -> bool:
-    """The University of Washington is not Washington University. This holds for American states."""
-    names = [without_article(fold(name), lexicon) for name in (gold, answer)]
-    if not max(names, key=len).startswith(lexicon.words("names.university_of")):
+def _are_same_words(first: str, second: str, lexicon: Lexicon) -> bool:
+    """Whether two folded names have the same words in the same order, with no symbol or last word left unread."""
+    if words(first, lexicon) != words(second, lexicon):
         return False
-    state = find_place(without_suffix(min(names, key=len), lexicon.words("names.university")), lexicon)
-    return state is not None and state.country == "US"
+    if {*_SYMBOL.findall(first)} != {*_SYMBOL.findall(second)}:
+        return False
+    ends = [name.rpartition(" ")[2] in lexicon.word_set("words.stop_words") for name in (first, second)]
+    return ends[0] == ends[1]
+
+
+def _city_makes_another_name(core: str, place: KnownPlace | None) -> bool:
+    """Wuhan City is Wuhan, but Kansas City and Leicester City are something else."""
+    return place.country not in _CITY_IS_OPTIONAL if place else not is_syllabic(core)
 
 
 def _with_wider_places(pair: _NamePair) -> Match | None:
@@ -188,31 +222,19 @@ def _same_sound(pair: _NamePair) -> Match | None:
     """봉준호 and Bong Joon-ho."""
     gold, answer, lexicon = pair.gold, pair.answer, pair.lexicon
     if gold.isascii() and answer.isascii():
-        alike = is_respelling(gold, answer)
-    else:
-        alike = (
-            sounds_alike(split_name(gold, lexicon).core, split_name(answer, lexicon).core, lexicon)
-            or sounds_alike(fold(gold), fold(answer), lexicon)
-            or is_other_transcription(gold, answer)
-        )
+        return None
+    alike = (
+        sounds_alike(split_name(gold, lexicon).core, split_name(answer, lexicon).core, lexicon)
+        or sounds_alike(fold(gold), fold(answer), lexicon)
+        or is_other_transcription(gold, answer)
+    )
     return Match(True, False, Rule.ROMANISED) if alike else None
 
 
 def _other_script(pair: _NamePair) -> Match | None:
-    """Names in two scripts may be translations. Only a shared model number makes that the best guess."""
-    if has_cjk(pair.gold) == has_cjk(pair.answer):
-        return None
-    if not pair.share_a_word():
-        return Match(False, False, Rule.OTHER_SCRIPT)
-    if _is_same_model(pair.gold_words, pair.answer_words) or _is_same_model(pair.answer_words, pair.gold_words):
-        return Match(True, False, Rule.OTHER_SCRIPT)
-    return None
-
-
-def _is_same_model(native: tuple[str, ...], latin: tuple[str, ...]) -> bool:
-    """A brand in two scripts before one model number: 갤럭시 S24 and Galaxy S24."""
-    model = native[1:]
-    return has_cjk(native[0]) and bool(numerals(model)) and latin[1:] == model and len("".join(model)) > 2
+    """Names in two scripts may be translations."""
+    is_other_script = has_cjk(pair.gold) != has_cjk(pair.answer) and not pair.share_a_word()
+    return Match(False, False, Rule.OTHER_SCRIPT) if is_other_script else None
 
 
 def _gold_among_guesses(pair: _NamePair) -> Match | None:
@@ -241,8 +263,6 @@ def _similarity(short: str, long: str, lexicon: Lexicon) -> Rule | None:
 
 
 def _is_shortened_person(short: str, long: str, lexicon: Lexicon) -> bool:
-    if is_title_and_family_name(short, long, lexicon) or is_title_and_family_name(long, short, lexicon):
-        return True
     first, second = words(short, lexicon), words(long, lexicon)
     if not initials_fit(first, second, lexicon):
         return False
@@ -254,11 +274,15 @@ _RULES = (
     _two_known_places,
     _place_and_code,
     _opposite_words,
-    _yes_or_no,
+    _hanja_reading,
+    _with_sentence_ending,
     _two_short_cjk_names,
     _too_little_in_common,
     _family_name_first,
+    _with_title,
+    _short_form,
     _same_core,
+    _addresses,
     _with_wider_places,
     _cores_name_one_place,
     _different_numerals,

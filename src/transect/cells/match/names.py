@@ -10,10 +10,10 @@ from transect.cells.caching import cached_per_lexicon, lazy
 from transect.cells.hedges import ALTERNATIVE, HEDGE, adds_alternative, adds_hedge
 from transect.cells.lexicon import Lexicon, word_pattern
 from transect.cells.match.contradictions import contradiction
+from transect.cells.match.hanja import is_hanja_reading
 from transect.cells.match.name_parts import DISTINGUISHING_WORD, NAME_SEPARATOR
 from transect.cells.match.name_rules import compare_bare_names
-from transect.cells.match.people import shorter_forms
-from transect.cells.parse.words import numerals, words
+from transect.cells.parse.words import words
 from transect.cells.result import Match, Rule, first_result
 from transect.cells.text import CJK, fold, has_cjk, plain, split_asides, squash
 
@@ -46,29 +46,54 @@ class _NotedPair(NamedTuple):
     gold_notes: list[str]
     answer_main: str
     answer_notes: list[str]
-    as_they_stand: Match
     lexicon: Lexicon
 
 
 def _compare_with_variants(gold: str, answer: str, lexicon: Lexicon) -> Match:
     found = compare_bare_names(gold, answer, lexicon)
-    if found.match or found.sure or not (_variants(gold, lexicon) or _variants(answer, lexicon)):
+    if found.sure or not (_variants(gold, lexicon) or _variants(answer, lexicon)):
         return found
-    pair = _NotedPair(gold, answer, *split_asides(gold), *split_asides(answer), found, lexicon)
-    return first_result(_RULES, pair) or found
+    pair = _NotedPair(gold, answer, *split_asides(gold), *split_asides(answer), lexicon)
+    return _beside_its_gloss(pair) or (None if found.match else first_result(_RULES, pair)) or found
 
 
 @cached_per_lexicon
 def _variants(name: str, lexicon: Lexicon) -> list[str]:
-    """The other ways in which a cell gives its one name: without its note or nickname, or in one of two scripts."""
+    """The other ways in which a cell gives its one name: without its note, or in one of two scripts."""
     main, asides = split_asides(name)
     found = [main] if asides and main else []
     if len(asides) > 1:
         found.append(re.sub(r"\([^()]*\)$", "", name).strip())
-    found += shorter_forms(main)
-    if has_cjk(main) and (both := _BILINGUAL.fullmatch(main)):
-        found += [part for part in both.groups() if part and not DISTINGUISHING_WORD(lexicon).fullmatch(fold(part))]
-    return found
+    if len(halves := main.replace("/", " ").split()) == 2 and has_cjk(main) and is_hanja_reading(*halves):
+        found += halves
+    return found + [part for part in _latin_and_native(main) if not DISTINGUISHING_WORD(lexicon).fullmatch(fold(part))]
+
+
+def _beside_its_gloss(pair: _NotedPair) -> Match | None:
+    """이순신(李舜臣), 서울 (Seoul): the note is the name again, so nothing is dropped with it."""
+    lexicon = pair.lexicon
+    golds = _glossed(pair.gold_main, pair.gold_notes, lexicon) or [pair.gold]
+    answers = _glossed(pair.answer_main, pair.answer_notes, lexicon) or [pair.answer]
+    if len(golds + answers) == 2:
+        return None
+    if len(golds + answers) == 4 and _are_homophones(golds, answers):
+        return Match(False, False, Rule.NAMESAKE)
+    results = [_compare_with_variants(first, second, lexicon) for first in golds for second in answers]
+    return max((found for found in results if found.match), default=None)
+
+
+def _glossed(main: str, notes: list[str], lexicon: Lexicon) -> list[str]:
+    """A name and its note, if the note is that name in another script or form. Otherwise nothing."""
+    if len(notes) != 1 or not main or "(" in main or "[" in main:
+        return []
+    found = compare_bare_names(main, notes[0], lexicon)
+    is_gloss = found.match and (found.sure or found.rule == Rule.ROMANISED)
+    return [main, notes[0].strip()] if is_gloss else []
+
+
+def _are_homophones(golds: list[str], answers: list[str]) -> bool:
+    """정종(定宗) and 정종(靖宗)."""
+    return is_hanja_reading(*golds) and is_hanja_reading(*answers) and len({*map(squash, golds + answers)}) == 3
 
 
 def _only_notes_differ(pair: _NotedPair) -> Match | None:
@@ -95,24 +120,32 @@ def _guesses_in_brackets(pair: _NotedPair) -> Match | None:
     return None
 
 
-def _other_generation(pair: _NotedPair) -> Match | None:
-    """Jr. is not III, though the names match without them."""
-    lexicon, junior = pair.lexicon, pair.lexicon.word_set("people.junior")
-    ours, theirs = words(pair.gold_main, lexicon), words(pair.answer_main, lexicon)
-    if junior.isdisjoint(ours) == junior.isdisjoint(theirs):
-        return None
-    return pair.as_they_stand if numerals(words(f"{pair.gold_main} {pair.answer_main}", lexicon)) else None
-
-
 def _variants_match(pair: _NotedPair) -> Match | None:
     """Paris (France) and Paris, 서울 Seoul and Seoul."""
     lexicon = pair.lexicon
     golds, answers = [pair.gold, *_variants(pair.gold, lexicon)], [pair.answer, *_variants(pair.answer, lexicon)]
     untried = [(first, second) for first in golds for second in answers][1:]
+    if _share_only_the_other_script(pair):
+        return None
     if not any(compare_bare_names(first, second, lexicon).match for first, second in untried):
         return None
     against = contradiction(pair.gold_main, pair.answer_main, lexicon)
     return Match(False, False, against) if against else Match(True, False, Rule.QUALIFIED)
+
+
+def _share_only_the_other_script(pair: _NotedPair) -> bool:
+    """Two models of one brand (갤럭시 Ultra, 갤럭시 Plus), or two teams of one firm (LG 트윈스, LG 세이커스)."""
+    ours, theirs = _latin_and_native(pair.gold_main), _latin_and_native(pair.answer_main)
+    if not ours or not theirs:
+        return False
+    latin, native = (compare_bare_names(*parts, pair.lexicon).match for parts in zip(ours, theirs, strict=True))
+    return not latin or (not native and ours[0].isupper())
+
+
+def _latin_and_native(name: str) -> list[str]:
+    """The two parts of a name in two scripts. Otherwise nothing."""
+    both = _BILINGUAL.fullmatch(name) if has_cjk(name) else None
+    return sorted((part.strip() for part in both.groups() if part), key=has_cjk) if both else []
 
 
 def _name_in_brackets(pair: _NotedPair) -> Match | None:
@@ -126,4 +159,4 @@ def _name_in_brackets(pair: _NotedPair) -> Match | None:
     return None
 
 
-_RULES = (_only_notes_differ, _guesses_in_brackets, _other_generation, _variants_match, _name_in_brackets)
+_RULES = (_only_notes_differ, _guesses_in_brackets, _variants_match, _name_in_brackets)

@@ -2,22 +2,17 @@
 
 import re
 
-from rapidfuzz.distance import Indel
-
-from transect.cells.caching import lazy
 from transect.cells.lexicon import Lexicon, word_pattern
-from transect.cells.match.romanisation import is_syllabic
-from transect.cells.parse.words import words
-from transect.cells.text import HAN, HANGUL, plain, split_asides
+from transect.cells.text import HAN, HANGUL
 
 # Pen names seldom begin with a common family name, so they do not fit these.
 _CJK_NAMES = (
     word_pattern(rf"<people.han_family_names>[{HAN}]{{1,2}}"),
     word_pattern(rf"<people.hangul_family_names>[{HANGUL}]{{2}}<people.not_name_endings:not_after>"),
 )
-_FULL_NAME = lazy(r"[A-Z][\w.']*(?: [A-Z][\w.']*){1,3}(?: \(\w+\))?")
-_WITH_NICKNAME = lazy(r'(\w[\w. ]{1,30}) "(\w{2,12})" (\w.*)')
-_WITH_GENERATION = lazy(r"^(\w+ [A-Z]\. \w+),? (?:II|III|IV)$")  # the initial tells a son from a king or a sequel
+_ANY_CJK_NAME = word_pattern(
+    rf"<people.han_family_names>[{HAN}]{{1,2}}|<people.hangul_family_names+people.rare_family_names>[{HANGUL}]{{1,2}}"
+)
 
 
 def _given_names_fit(first: str, second: str, lexicon: Lexicon) -> bool:
@@ -45,19 +40,6 @@ def are_two_cjk_people(gold: str, answer: str, lexicon: Lexicon) -> bool:
     return any(form(lexicon).fullmatch(gold) and form(lexicon).fullmatch(answer) for form in _CJK_NAMES)
 
 
-def are_unrelated_people(gold: str, answer: str, lexicon: Lexicon) -> bool:
-    """Two full names in Latin letters of which no word, initial or nickname could be the other's."""
-    if not all(_FULL_NAME.fullmatch(plain(name)) for name in (gold, answer)):
-        return False
-    first, second = (words(split_asides(plain(name))[0], lexicon) for name in (gold, answer))
-    if min(len(first), len(second)) < 2 or is_syllabic("".join(first + second)):  # Teng Hsiao Ping is Deng Xiaoping
-        return False
-    pairs = ((a, b) for a in first for b in second)
-    return not any(_given_names_fit(a, b, lexicon) or Indel.normalized_similarity(a, b) >= 0.6 for a, b in pairs)
-
-
-def shorter_forms(name: str) -> list[str]:
-    """A name with only its nickname or only its given name, or without the numeral of a son."""
-    if nicknamed := _WITH_NICKNAME.fullmatch(name):
-        return [f"{given} {nicknamed[3]}" for given in nicknamed.group(1, 2)]
-    return [son[1]] if (son := _WITH_GENERATION.match(name)) else []
+def is_cjk_personal_name(name: str, lexicon: Lexicon) -> bool:
+    """Whether a name could be a Korean or Chinese family name and a given name."""
+    return bool(_ANY_CJK_NAME(lexicon).fullmatch(name))

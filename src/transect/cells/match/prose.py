@@ -12,8 +12,9 @@ from transect.cells.match.contradictions import contradiction
 from transect.cells.match.lists import finer_items, items, pair_items
 from transect.cells.match.name_parts import DISTINGUISHING_WORD
 from transect.cells.match.names import compare_names
-from transect.cells.match.spelling import are_substances
-from transect.cells.parse.words import numerals, terms, words
+from transect.cells.match.people import is_cjk_personal_name
+from transect.cells.match.spelling import differ_by_a_vowel
+from transect.cells.parse.words import numerals, terms, tokens, words
 from transect.cells.result import Match, Rule, first_result
 from transect.cells.text import fold, has_cjk, plain, split_asides, squash
 
@@ -86,7 +87,7 @@ def _have_same_form(item: str, other: str, lexicon: Lexicon) -> bool:
         return False
     if bool(numerals(words(item, lexicon))) != bool(numerals(words(other, lexicon))):
         return False
-    short, long = sorted(len(_tokens(text, lexicon)) for text in (item, other))
+    short, long = sorted(len(tokens(text, lexicon)) for text in (item, other))
     return long <= short + 1 or (has_cjk(item) and long <= short * 2)
 
 
@@ -100,34 +101,25 @@ def lists_more(gold: str, answer: str, lexicon: Lexicon) -> bool:
 
 
 @cached_per_lexicon
-def _tokens(text: str, lexicon: Lexicon) -> tuple[str, ...]:
-    """Words, with each CJK character as one."""
-    tokens: list[str] = []
-    for word in words(text, lexicon):
-        tokens += word if has_cjk(word) else [word]
-    return tuple(tokens)
-
-
-@cached_per_lexicon
 def _token_starts(text: str, lexicon: Lexicon) -> frozenset[str]:
-    return frozenset({token[:3] for token in _tokens(text, lexicon)})
+    return frozenset({token[:3] for token in tokens(text, lexicon)})
 
 
-def _are_forms_of_one_word(first: str, second: str, lexicon: Lexicon) -> bool:
+def _are_forms_of_one_word(first: str, second: str) -> bool:
     """Inst. and Institute, landing and landed, or a typo of one letter."""
     short, long = sorted((first, second), key=len)
     if len(short) < 3 or not short.isalpha():
         return False
     alike = long.startswith(short[:5]) or (len(short) >= 6 and OSA.distance(short, long, score_cutoff=1) <= 1)
-    return alike and not are_substances(first, second, lexicon)
+    return alike and not differ_by_a_vowel(first, second)
 
 
 def _share_found_in(text: str, other: str, lexicon: Lexicon) -> float:
     """The share of a text's words that the other has too, in some form."""
-    ours, theirs = set(_tokens(text, lexicon)), set(_tokens(other, lexicon))
+    ours, theirs = set(tokens(text, lexicon)), set(tokens(other, lexicon))
     starts = _token_starts(other, lexicon)
     candidates = [word for word in ours - theirs if word[:3] in starts]
-    similar = sum(any(_are_forms_of_one_word(word, each, lexicon) for each in theirs) for word in candidates)
+    similar = sum(any(_are_forms_of_one_word(word, each) for each in theirs) for word in candidates)
     return (len(ours & theirs) + similar) / max(len(ours), 1)
 
 
@@ -151,10 +143,15 @@ def _compare_by_words(gold: str, answer: str, is_description: bool, lexicon: Lex
     if not shared and _token_starts(gold, lexicon).isdisjoint(_token_starts(answer, lexicon)):
         return _DIFFERENT
     recall, precision = _share_found_in(gold, answer, lexicon), _share_found_in(answer, gold, lexicon)
-    if not shared and 1 not in (recall, precision):
+    if not shared and (1 not in (recall, precision) or _are_other_cjk_words(gold, answer, lexicon)):
         return _DIFFERENT
     overlap = _Overlap(gold, answer, len(wanted), len(given), shared, recall, precision, is_description, lexicon)
     return first_result(_RULES, overlap) or _DIFFERENT
+
+
+def _are_other_cjk_words(gold: str, answer: str, lexicon: Lexicon) -> bool:
+    """The same characters in another order are another word: 정수민 and 정민수."""
+    return has_cjk(gold) and len(squash(gold)) > 1 and sorted(tokens(gold, lexicon)) == sorted(tokens(answer, lexicon))
 
 
 def _long_texts(pair: _Overlap) -> Match | None:
@@ -174,7 +171,7 @@ def _other_numeral_or_code(pair: _Overlap) -> Match | None:
 
 def _replaces_numeral(gold: str, answer: str, lexicon: Lexicon) -> bool:
     """Whether the answer has another numeral in place of one of the gold's: Apollo 11 and Apollo 12, 8号 and 6号."""
-    first, second = _tokens(gold, lexicon), _tokens(answer, lexicon)
+    first, second = tokens(gold, lexicon), tokens(answer, lexicon)
     ours, theirs = set(numerals(first)), set(numerals(second))
     if ours <= theirs or theirs <= ours:
         return False
@@ -210,7 +207,7 @@ def _reversed_words(pair: _Overlap) -> Match | None:
     """Alice beat Bob, and Bob beat Alice."""
     if pair.is_description or pair.gold_terms <= 2:
         return None
-    is_reversed = _tokens(pair.gold, pair.lexicon) == _tokens(pair.answer, pair.lexicon)[::-1]
+    is_reversed = tokens(pair.gold, pair.lexicon) == tokens(pair.answer, pair.lexicon)[::-1]
     return Match(False, False, Rule.OPPOSITE) if is_reversed else None
 
 
@@ -252,9 +249,11 @@ def _names_another_thing(short: str, long: str, lexicon: Lexicon) -> bool:
     """Whether a word right beside the shorter text makes it something else: Zen 3, West Virginia, vice president."""
     if _is_other_proper_name(plain(short), plain(long), lexicon):
         return True
-    brief = _tokens(split_asides(plain(short))[0], lexicon)
+    if has_cjk(short) and len(squash(short)) <= 3 and squash(short) not in squash(long):
+        return True  # a few characters are found scattered in many names
+    brief = tokens(split_asides(plain(short))[0], lexicon)
     for phrase in _PHRASE_SEPARATOR.split(plain(long)):
-        full = _tokens(phrase, lexicon)
+        full = tokens(phrase, lexicon)
         if not brief or len(full) > len(brief) + 2:
             continue
         for start in range(len(full) - len(brief) + 1):
@@ -269,6 +268,8 @@ def _names_another_thing(short: str, long: str, lexicon: Lexicon) -> bool:
 def _is_other_proper_name(short: str, long: str, lexicon: Lexicon) -> bool:
     """Whether a proper name gains a subtitle, or a word or an initial inside it: 北京大学 and 北京师范大学."""
     if long.startswith(f"{short}: ") and long[len(short) + 2].isupper():
+        return True
+    if is_cjk_personal_name(short, lexicon) and is_cjk_personal_name(long, lexicon):
         return True
     if _UNIVERSITY(lexicon).fullmatch(short) and _UNIVERSITY(lexicon).fullmatch(long):
         return short not in long and short[0] == long[0]

@@ -7,10 +7,9 @@ from rapidfuzz.distance import OSA, Indel
 
 from transect.cells.caching import lazy
 from transect.cells.lexicon import Lexicon
-from transect.cells.text import HAN, HANGUL, KANA, has_cjk, romanised, squash
+from transect.cells.text import HAN, HANGUL, KANA, has_cjk, romanised
 
 _HAN, _HANGUL, _KANA = (lazy(f"[{script} ]+") for script in (HAN, HANGUL, KANA))
-_KOREAN_NAME = lazy(r"[A-Z][a-z]{1,5} [A-Z][a-z]{0,6}-[a-z]{1,6}")
 _SYLLABLES = lazy(r"(?:(?:[csz]h|ts|[^aeiou][wy]?)?[aeiou]++(?:(?:n[gh]|[nmlkp])(?![aeiou]))?+)++")
 _TRANSCRIBED_NAME = lazy(rf"[{HAN}-]{{2,8}}(?:·[{HAN}-]{{1,8}}){{1,3}}")
 # Romanisation systems for Korean, and personal habit, disagree on these spellings. Each is reduced to one.
@@ -43,13 +42,6 @@ def _japanese_sound(text: str) -> str:
     return re.sub(r"(.)\1", r"\1", re.sub(r"(?<=[kgnhbpmr])iy", "y", text).replace("ou", "o"))
 
 
-def is_respelling(first: str, second: str) -> bool:
-    """Whether two plain Latin names are one Korean name under two systems: Bae Du-na and Pae Tuna."""
-    if not (_KOREAN_NAME.fullmatch(first) or _KOREAN_NAME.fullmatch(second)):
-        return False
-    return _korean_sound(squash(first)) == _korean_sound(squash(second))
-
-
 def is_other_transcription(first: str, second: str) -> bool:
     """Whether two plain names are one foreign name in other Han characters: 唐纳德·克努特 and 唐纳德·克努斯."""
     if (
@@ -77,7 +69,7 @@ def is_likely_typo(first: str, second: str) -> bool:
 def sounds_alike(first: str, second: str, lexicon: Lexicon) -> bool:
     """Whether two folded names in different scripts sound the same.
 
-    Han is read as Mandarin, so Japanese and Korean readings of it are left to a judge.
+    Han is read as Mandarin. `hanja` has the Korean readings, and Japanese ones are left to a judge.
     """
     if _HAN.fullmatch(first) and _HAN.fullmatch(second):
         # A foreign name is written by sound, with a choice of characters. Short native names differ by one.

@@ -3,13 +3,14 @@
 from rapidfuzz.distance import OSA
 
 from transect.cells.caching import lazy
-from transect.cells.lexicon import Lexicon, word_pattern
+from transect.cells.lexicon import Lexicon
+from transect.cells.match.marks import without_marks
 from transect.cells.match.romanisation import is_likely_typo
 from transect.cells.parse.words import numerals, words
 from transect.cells.text import has_cjk
 
 _DOUBLED = lazy(r"(\w)(?=\1)")
-_TWO_SUBSTANCES = word_pattern(r"(\w{3,})<words.substance_endings> \1<words.substance_endings>")
+_OTHER_LAST_VOWEL = lazy(r"(\w{3,})[aeiou](\w{1,2}) \1[aeiou]\2")
 
 
 def is_misspelt(gold: str, answer: str, lexicon: Lexicon) -> bool:
@@ -28,7 +29,7 @@ def is_misspelt(gold: str, answer: str, lexicon: Lexicon) -> bool:
         return False
     if len(first) != len(second):
         return not any(len(word) <= 2 for word in set(first) ^ set(second))
-    return all(a == b or _is_typo(a, b, lexicon) for a, b in zip(first, second, strict=True))
+    return all(a == b or _is_typo(a, b) for a, b in zip(first, second, strict=True))
 
 
 def _is_cjk_typo(first: str, second: str) -> bool:
@@ -40,16 +41,18 @@ def _is_cjk_typo(first: str, second: str) -> bool:
     return shortest >= 7 and OSA.distance(first, second, score_cutoff=1) <= 1
 
 
-def are_substances(first: str, second: str, lexicon: Lexicon) -> bool:
-    """In chemistry one letter of the ending names another substance: sulfate and sulfite."""
-    return bool(_TWO_SUBSTANCES(lexicon).fullmatch(f"{first} {second}"))
+def differ_by_a_vowel(first: str, second: str) -> bool:
+    """Another vowel near the end, or another vowel sign, makes another word: Andersen and Anderson, कमला and कमली."""
+    if _OTHER_LAST_VOWEL.fullmatch(f"{first} {second}"):
+        return True
+    return not first.isascii() and without_marks(first) == without_marks(second)
 
 
-def _is_typo(first: str, second: str, lexicon: Lexicon) -> bool:
+def _is_typo(first: str, second: str) -> bool:
     """Short words that differ at an end are other words: Mario and Maria, Ming and Ping, Alien and Aliens."""
     short, long = sorted((first, second), key=len)
     if len(short) <= 5 and (short[0] != long[0] or short[-1] != long[-1]) and sorted(short) != sorted(long):
         return False
-    if are_substances(first, second, lexicon):
+    if differ_by_a_vowel(first, second):
         return False
     return len(long) >= 4 and OSA.distance(first, second) <= (1 if len(short) < 9 else 2)

@@ -1,14 +1,15 @@
 """The rules for cells of words. Those for names come first, then those for lists, and for free text the loosest."""
 
-from functools import partial
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from transect.cells.column_kind import typed_kind
 from transect.cells.hedges import adds_alternative, is_hedged
 from transect.cells.lexicon import Lexicon
+from transect.cells.match.guesses import ColumnValues, adds_column_values, adds_values_of_same_form
 from transect.cells.match.lists import compare_lists, equally_long, items, normal_list, pair_items, share_nothing
+from transect.cells.match.name_parts import abbreviates, adds_wider_places, alters_name
 from transect.cells.match.names import compare_names
-from transect.cells.match.people import are_unrelated_people
 from transect.cells.match.places import adds_division, find_place
 from transect.cells.match.prose import compare_prose, lists_more
 from transect.cells.match.urls import compare_urls
@@ -18,10 +19,11 @@ from transect.cells.parse.words import terms, words
 from transect.cells.result import Match, Rule, first_result
 from transect.cells.search import occurs
 from transect.cells.settings import ColumnSettings, notation_matters
-from transect.cells.text import fold, plain, squash
+from transect.cells.text import fold, has_cjk, plain, squash
 from transect.records.tasks import CellKind
 
 _MAX_GUESS_WORDS = 12  # in a longer answer, "or" is likely part of a sentence
+_MAY_HIDE_A_GUESS = (Rule.QUALIFIED, Rule.ABBREVIATION)  # even when they are sure
 
 
 class CellPair(NamedTuple):
@@ -38,6 +40,13 @@ def compare_text(pair: CellPair) -> Match:
     """Compare two cells as names, lists or free text."""
     if found := first_result(_BEFORE_NAMES, pair):
         return found
+    found = _compare_words(pair)
+    if not found.match or (found.sure and found.rule not in _MAY_HIDE_A_GUESS):
+        return found
+    return first_result(_AGAINST_A_MATCH, pair) or found
+
+
+def _compare_words(pair: CellPair) -> Match:
     as_names = compare_item(pair.settings, pair.gold, pair.answer)
     if as_names.rule == Rule.DIFFERENT_NUMERAL and _is_free_text(pair) and len(terms(pair.gold, pair.lexicon)) > 4:
         as_names = as_names.doubted()  # in a longer text, such as an address, the numeral may be a detail
@@ -55,10 +64,7 @@ def compare_item(settings: ColumnSettings, gold: str, answer: str) -> Match:
     elif is_quantity(gold, lexicon) and is_quantity(answer, lexicon):
         found = settings.compare_numbers(gold, answer)
     found = found or compare_names(gold, answer, lexicon)
-    names_office_holder = settings.header.role == "office" and not settings.key
-    if names_office_holder and not found.match and are_unrelated_people(gold, answer, lexicon):
-        return Match(False, True, Rule.DIFFERENT_PERSON)
-    return found.doubted(settings.header.names_language and found.rule == Rule.SAME_PLACE)
+    return found.doubted(settings.header.names_language and found.rule in (Rule.SAME_PLACE, Rule.ROMANISED))
 
 
 def is_part_of_gold(gold: str, answer: str, settings: ColumnSettings) -> bool:
@@ -147,12 +153,22 @@ def _confirmed_by_its_row(pair: CellPair, as_names: Match) -> Match | None:
     if adds_division(plain(gold), plain(answer), lexicon):
         confirmed = True
     elif as_names.rule == Rule.QUALIFIED:  # what the answer adds may be a second guess, unless it is a known place
-        confirmed = len(gold) > len(answer) or bool(
-            find_place(gold, lexicon) and find_place(items(answer, lexicon)[-1], lexicon)
-        )
+        short, long = sorted((plain(gold), plain(answer)), key=len)
+        is_known = find_place(gold, lexicon) and find_place(items(answer, lexicon)[-1], lexicon)
+        leaves_out_wider = len(gold) > len(answer) and adds_wider_places(short, long, lexicon)
+        confirmed = bool(is_known or (leaves_out_wider and (long.startswith(short) or has_cjk(long))))
     else:
-        confirmed = as_names.rule == Rule.ABBREVIATION and fold(gold).isascii()
+        confirmed = as_names.rule == Rule.ABBREVIATION and fold(gold).isascii() and _drops_no_word(pair)
     return Match(True, True, as_names.rule) if confirmed else None
+
+
+def _drops_no_word(pair: CellPair) -> bool:
+    """Whether each word of one name is in the other, at least as an initial. A middle initial may be left out."""
+    short, long = sorted((plain(pair.gold), plain(pair.answer)), key=len)
+    few, many = sorted((words(short, pair.lexicon), words(long, pair.lexicon)), key=len)
+    if len(few) == len(many) or abbreviates(short, long, pair.lexicon):
+        return True
+    return all(len(word) == 1 for word in many[1:-1])
 
 
 def _repeats_header(pair: CellPair, as_names: Match) -> Match | None:
@@ -207,10 +223,38 @@ def _as_prose(pair: CellPair) -> Match | None:
 
 
 _AFTER_NAMES = (
+    _repeats_header,
     _two_things_of_one_name,
     _confirmed_by_its_row,
-    _repeats_header,
     _decided_as_names,
     _offers_several,
     _as_lists_then_prose,
 )
+
+
+# Rules that overturn a match, because of what one cell adds to the other.
+
+
+@lru_cache(maxsize=256)
+def _column_values(settings: ColumnSettings) -> ColumnValues:
+    return ColumnValues(settings.gold_values, settings.lexicon)
+
+
+def _lists_candidates(pair: CellPair) -> Match | None:
+    gold, answer, _, settings, lexicon = pair
+    if adds_column_values(gold, answer, _column_values(settings), lexicon):
+        return Match(False, False, Rule.GUESS_LIST)
+    # A description, such as a film's genres, may rightly list more than the gold does.
+    if settings.header.role == "description" and len(items(answer, lexicon)) > 1:
+        return None
+    return Match(False, False, Rule.GUESS_LIST) if adds_values_of_same_form(gold, answer, lexicon) else None
+
+
+def _altered_name(pair: CellPair) -> Match | None:
+    if pair.settings.header.role == "description":
+        return None
+    short, long = sorted((plain(pair.gold), plain(pair.answer)), key=len)
+    return Match(False, False, Rule.NAMESAKE) if alters_name(short, long, pair.lexicon) else None
+
+
+_AGAINST_A_MATCH = (_lists_candidates, _altered_name)

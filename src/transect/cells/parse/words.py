@@ -1,13 +1,18 @@
 """Split a name or a phrase into normalised words, so that two spellings of it give the same words."""
 
+import re
+import unicodedata
 from functools import cache
+from itertools import chain
 
 from transect.cells.caching import cached_per_lexicon, lazy
 from transect.cells.lexicon import Lexicon, word_pattern
 from transect.cells.parse.numerals import read_numeral, roman_value
-from transect.cells.text import CJK, fold
+from transect.cells.text import CJK, fold, has_cjk
 
-_TOKEN = lazy(rf"[{CJK}]+|(?:(?<!\S)-)?\d+(?:\.\d+)*|[^\W\d{CJK}]+[+#]*|[+%$€£¥₩<>★]")
+_TOKEN = rf"[{CJK}]+|(?:(?<!\S)-)?\d+(?:\.\d+)*|{{letter}}+[+#]*|[+%$€£¥₩<>★♭♯]"
+_LETTER = rf"[^\W\d{CJK}]"
+_ASCII_TOKEN = lazy(_TOKEN.replace("{letter}", _LETTER))
 _CJK_RUN = lazy(f"[{CJK}]{{2,}}")
 _ORDINAL_ENDING = word_pattern(r"(?<=\d)<numerals.ordinal_endings>\b")
 _ABBREVIATION = word_pattern(r"\b<words.long_forms>\b")
@@ -22,6 +27,14 @@ _STEM_LENGTH = 6
 
 
 @cache
+def _any_token() -> re.Pattern[str]:
+    """`\\w` matches no vowel sign or tone mark, though they are part of a word in Indic scripts and in Thai."""
+    blocks = (range(0x300, 0x2000), range(0xA800, 0xAC00), range(0x11000, 0x12000))
+    marks = "".join(char for char in map(chr, chain(*blocks)) if unicodedata.category(char)[0] == "M")
+    return re.compile(_TOKEN.replace("{letter}", f"(?:{_LETTER}|[{marks}])"))
+
+
+@cache
 def _replacements(lexicon: Lexicon) -> dict[str, str]:
     """The normal form of each word that has one. A stop word becomes nothing."""
     numbers = lexicon.meanings("numerals.ordinals") | lexicon.meanings("numerals.cardinals")
@@ -31,7 +44,8 @@ def _replacements(lexicon: Lexicon) -> dict[str, str]:
 @cached_per_lexicon
 def words(text: str, lexicon: Lexicon) -> tuple[str, ...]:
     """Folded words, with numerals as digits and no articles or prepositions. A run of CJK is one word."""
-    tokens = _TOKEN.findall(_normalise_phrases(fold(text), lexicon))
+    folded = _normalise_phrases(fold(text), lexicon)
+    tokens = (_ASCII_TOKEN if folded.isascii() else _any_token()).findall(folded)
     replacements = _replacements(lexicon)
     found = []
     for at, token in enumerate(tokens):
@@ -40,6 +54,15 @@ def words(text: str, lexicon: Lexicon) -> tuple[str, ...]:
         elif word := replacements.get(token, token):
             found.append(word)
     return tuple(found or tokens)
+
+
+@cached_per_lexicon
+def tokens(text: str, lexicon: Lexicon) -> tuple[str, ...]:
+    """`words`, with each CJK character as one."""
+    found: list[str] = []
+    for word in words(text, lexicon):
+        found += word if has_cjk(word) else [word]
+    return tuple(found)
 
 
 def _normalise_phrases(folded: str, lexicon: Lexicon) -> str:
