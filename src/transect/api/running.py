@@ -29,6 +29,8 @@ def run_system(
     repeats: int = 1,
     timeout: float = TIMEOUT,
     retry_crashed: bool = False,
+    fresh: bool = False,
+    system_version: str = "",
     tasks: str | Sequence[str] = (),
     limit: int | None = None,
     budget: float | None = None,
@@ -41,12 +43,16 @@ def run_system(
     left unanswered. A bad key or a spent budget raises `StopError`. Either way, the same call resumes from there.
     """
     spec, function = (system, None) if isinstance(system, str) else ("", system)
-    chosen = SystemSettings(spec, model, WebSettings(str(web)), AgentSettings(iterations, actions), timeout)
-    settings = RunSettings(chosen, repeats, tuple(as_list(tasks)), limit, retry_crashed)
+    chosen = SystemSettings(
+        spec, model, WebSettings(str(web)), AgentSettings(iterations, actions), timeout, version=system_version
+    )
+    settings = RunSettings(chosen, repeats, tuple(as_list(tasks)), limit, retry_crashed, fresh=fresh)
     questions, models = load_questions(benchmark), open_models(budget, price, concurrency)
     result = run_sync(run_benchmark(questions, settings, Path(out), models, function=function, warn=log_warning))
     for note in result.warnings():
         log_warning(note)
+    if result.nothing_run:
+        log_warning(result.nothing_run)
     if result.stopped:
         raise StopError(result.stopped.message, result.stopped.kind)
     return result

@@ -1,8 +1,12 @@
 """Run a system on a benchmark, doing only what the folder does not hold yet."""
 
+import re
+import uuid
 from collections import Counter
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
+from datetime import UTC, datetime
 from functools import partial
 from importlib.metadata import version
 from itertools import takewhile
@@ -14,7 +18,18 @@ from transect.formats.benchmarks import Questions
 from transect.models.session import Models
 from transect.records import Answer, AnswerId, Failure, Question, Record, Usage, select_ids
 from transect.run.attempt import attempt, run_failure
-from transect.run.folder import ANSWERS, FAILURES, AnswerSummary, RunInfo, begin, saved_answers
+from transect.run.folder import (
+    ANSWERS,
+    FAILURES,
+    AnswerSummary,
+    RunInfo,
+    begin,
+    last_answered,
+    read_run,
+    saved_answers,
+    set_aside,
+    write_run,
+)
 from transect.run.settings import RunSettings
 from transect.store.journal import Journal
 from transect.store.lock import locked
@@ -41,6 +56,7 @@ class RunResult(Record):
         failures: What got no answer through no fault of the system. Running again retries it.
         stopped: Why the run ended early, if it did.
         notes: Cautions for the reader.
+        nothing_run: If every answer is from an earlier run, a sentence that says so, with their date.
     """
 
     answers: str
@@ -53,6 +69,7 @@ class RunResult(Record):
     failures: tuple[Failure, ...] = ()
     stopped: Failure | None = None
     notes: tuple[str, ...] = ()
+    nothing_run: str = ""
 
     @property
     def complete(self) -> bool:
@@ -91,6 +108,7 @@ async def run_benchmark(
     # Repeats come last, so that a run which stops early has covered as many tasks as it could.
     wanted = [AnswerId(task_id, repeat) for repeat in range(settings.repeats) for task_id in chosen]
     kinds = {question.kind for question in questions.questions}
+    settings = _with_cache_scope(settings, out)
     async with models, open_system(settings.system, models, out, function, kinds=kinds) as connected:
         for warning in _start_warnings(connected, questions, chosen):
             warn(warning)
@@ -100,11 +118,17 @@ async def run_benchmark(
             system=connected.identity,
             transect=version("transect"),
             origin=questions.origin,
+            sources=connected.sources,
+            cache_scope=settings.system.cache_scope,
         )
         with ExitStack() as stack:
             if not models.dry_run:
                 stack.enter_context(locked(out))
-            saved = saved_answers(out, info)
+            if settings.fresh and not models.dry_run and (aside := set_aside(out)):
+                warn(f"The earlier run is kept in {aside}.")
+            saved = {} if settings.fresh and models.dry_run else saved_answers(out, info)
+            if saved:
+                info = _resumed(out, info, warn)
             run = _Run(out, by_id, wanted, saved, retry_crashed=settings.retry_crashed)
             if models.dry_run:
                 _plan(connected, [by_id[answer_id.task_id] for answer_id in run.todo], models)
@@ -116,9 +140,44 @@ async def run_benchmark(
 
                     executor = stack.enter_context(cluster_client(settings.cluster)).get_executor(pure=False)
                     get_answer = ClusterAttempts(executor, concurrency, settings.system, connected, models, questions)
-                begin(out, info, fresh=not saved, redo=set(run.todo), drop=run.retried)
-                await run.answer_all(get_answer, concurrency, progress)
-        return run.result(connected)
+                begin(out, info, is_new=not saved, redo=set(run.todo), drop=run.retried)
+                try:
+                    await run.answer_all(get_answer, concurrency, progress)
+                finally:
+                    if run.answered_at:
+                        write_run(out, info.replace(answered_at=run.answered_at))
+        result = run.result(connected)
+        if info.answered_at and not run.todo:
+            return result.replace(nothing_run=_nothing_run(info.answered_at))
+        return result
+
+
+def _with_cache_scope(settings: RunSettings, out: Path) -> RunSettings:
+    """A fresh run gets a scope of its own in the call cache, and keeps it when it is resumed."""
+    scope = ""
+    if settings.fresh:
+        scope = uuid.uuid4().hex
+    elif before := read_run(out):
+        scope = before.cache_scope
+    return replace(settings, system=replace(settings.system, cache_scope=scope))
+
+
+def _resumed(out: Path, info: RunInfo, warn: Callable[[str], None]) -> RunInfo:
+    """The folder's own run, which from now on records its sources and its date if it did not."""
+    before = read_run(out) or info
+    begun = "An earlier version of Transect began this run"
+    if before.sources is None and set(info.sources or ()) - {info.system.get("source")}:
+        warn(f"{begun}, and watched fewer of the system's files. If one was edited since, add --fresh.")
+    if before.sources is None and re.match(r"perplexity:[^@]*/", info.system.get("model", "")):
+        warn(f"{begun}, and gave this model one research step. Add --fresh to give every task the same number.")
+    return before.replace(sources=info.sources, answered_at=last_answered(out, before))
+
+
+def _nothing_run(answered_at: datetime) -> str:
+    return (
+        f"No task was run: every answer is from an earlier run, which ended on {answered_at:%Y-%m-%d at %H:%M} UTC. "
+        "If the system has changed since, add --fresh."
+    )
 
 
 class _Run:
@@ -141,6 +200,7 @@ class _Run:
         self._failures: list[Failure] = []
         self._stopped: Failure | None = None
         self._new = 0
+        self.answered_at: datetime | None = None  # of the last new answer
 
     async def answer_all(self, get_answer: Attempt, concurrency: int, progress: Progress) -> None:
         total = len(self._wanted)
@@ -154,6 +214,7 @@ class _Run:
                 await answers.save(outcome)
                 self._saved[AnswerId.of(outcome)] = AnswerSummary.of(outcome)
                 self._new += 1
+                self.answered_at = datetime.now(UTC).replace(microsecond=0)
             else:
                 failures.append(outcome)
                 self._failures.append(outcome)

@@ -16,6 +16,7 @@ class RunSettings:
     limit: int | None = None
     retry_crashed: bool = False
     cluster: str | None = None
+    fresh: bool = False  # set the folder's answers aside, and run everything again
 
     def __post_init__(self) -> None:
         if self.repeats < 1:

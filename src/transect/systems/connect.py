@@ -14,6 +14,7 @@ from transect.records import Question, TaskKind, digest
 from transect.systems.external.command import CommandSystem, check_command
 from transect.systems.external.exchange import fingerprint
 from transect.systems.external.function import Answerer, FunctionSystem, check_function, load_function
+from transect.systems.external.sources import command_sources, module_sources
 from transect.systems.protocol import System
 from transect.systems.settings import AgentSettings, SystemSettings
 
@@ -33,6 +34,7 @@ class ConnectedSystem:
     identity: dict[str, str]  # what must stay the same for answers to belong to one run; it holds no secret
     web: "OpenWeb | None" = None
     plan: Callable[[Question], None] | None = None  # adds one task to a dry run's estimate
+    sources: tuple[str, ...] = ()  # the name and hash of each of its source files that could be found
 
 
 @asynccontextmanager
@@ -58,17 +60,22 @@ async def open_system(
         if system_type == "cmd":
             # A command line may hold a key, so only its fingerprint is kept.
             identity = {"command": digest(target.strip()), **fingerprint(check_command(target))}
-            connected = ConnectedSystem(CommandSystem(target, settings.timeout), identity)
+            connected = ConnectedSystem(
+                CommandSystem(target, settings.timeout), identity, sources=command_sources(target)
+            )
         elif system_type == "py":
             function = function or load_function(target)
             name = target.rpartition(":")[2] or getattr(function, "__qualname__", type(function).__qualname__)
             identity = {"function": name, **check_function(function)}
-            connected = ConnectedSystem(FunctionSystem(function, settings.timeout), identity)
+            sources = module_sources([target.rpartition(":")[0], getattr(function, "__module__", None) or ""])
+            connected = ConnectedSystem(FunctionSystem(function, settings.timeout), identity, sources=sources)
         elif system_type in ("http", "https", "hosted"):
             connected = await _open_remote(spec, settings, models, folder, stack)
         else:
             connected = await _open_built_in(system_type, settings, models, stack, kinds)
         identity = {"system": system_type, **connected.identity, "timeout": f"{settings.timeout:g}"}
+        if settings.version:
+            identity["version"] = settings.version
         yield replace(connected, identity=identity)
 
 
@@ -126,6 +133,8 @@ async def _open_built_in(
         return ConnectedSystem(Lookup(web), identity, web)
 
     agent = replace(settings.agent, seconds=settings.timeout, search_price=settings.web.search_price or 0.0)
+    # Neither a new version nor a fresh run may be answered from the calls that an earlier one cached.
+    agent = replace(agent, scope="/".join(filter(None, (agent.scope, settings.version, settings.cache_scope))))
     identity |= {
         "model": f"{model.name}@{model.endpoint}".rstrip("@"),
         "parameters": json.dumps(dict(model.parameters), sort_keys=True),

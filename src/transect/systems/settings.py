@@ -39,6 +39,8 @@ class SystemSettings:
     web: WebSettings = field(default_factory=WebSettings)
     agent: AgentSettings = field(default_factory=AgentSettings)
     timeout: float = TIMEOUT  # seconds for one task
+    version: str = ""  # stated by the user, for changes that cannot be seen
+    cache_scope: str = ""  # separates a fresh run's model calls from those in the call cache
 
     def __post_init__(self) -> None:
         if not (math.isfinite(self.timeout) and self.timeout > 0):

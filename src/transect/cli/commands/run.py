@@ -53,6 +53,7 @@ def run(
         say(_summary(result))
     _print_warnings(result)
     print_bill(models.bill())
+    _print_nothing_run(result)
     raise typer.Exit(0 if result.complete else 3)
 
 
@@ -108,6 +109,7 @@ def evaluate(
         print_bill(models.bill())
         raise typer.Exit(3)
     all_graded = score_and_print(job, models, as_json=as_json)
+    _print_nothing_run(result)
     raise typer.Exit(0 if all_graded and result.complete else 3)
 
 
@@ -143,6 +145,15 @@ def _summary(result: "RunResult") -> str:
     endings = ", ".join(f"{stop or 'not given'} {count:,}" for stop, count in result.stops.items())
     line = f"{result.answered:,} of {result.asked:,} answers are in {result.answers}{earlier}."
     return f"{line} How they ended: {endings}." if endings else line
+
+
+def _print_nothing_run(result: "RunResult") -> None:
+    """Last and set apart, so that old answers are not taken for those of a changed system."""
+    from transect.cli.output.terminal import warn
+
+    if result.nothing_run:
+        warn("")
+        warn(f"WARNING: {result.nothing_run}")
 
 
 def _print_warnings(result: "RunResult") -> None:

@@ -60,6 +60,15 @@ def _run_settings(
     retry_crashed: Annotated[
         bool, typer.Option("--retry-crashed", help="Also redo the answers on which the system crashed or timed out.")
     ] = False,
+    fresh: Annotated[
+        bool, typer.Option("--fresh", help="Run everything again. The old answers are kept in earlier-runs/.")
+    ] = False,
+    system_version: Annotated[
+        str,
+        typer.Option(
+            "--system-version", metavar="TEXT", help="The system's version. A run does not resume under another."
+        ),
+    ] = "",
     tasks: TasksOption = None,
     limit: LimitOption = None,
     cluster: ClusterOption = None,
@@ -67,8 +76,8 @@ def _run_settings(
     agent: AgentSettings,
     web: WebSettings,
 ) -> RunSettings:
-    system_settings = SystemSettings(system, model, web, agent, timeout)
-    return RunSettings(system_settings, repeats, tuple(tasks or ()), limit, retry_crashed, cluster)
+    system_settings = SystemSettings(system, model, web, agent, timeout, version=system_version)
+    return RunSettings(system_settings, repeats, tuple(tasks or ()), limit, retry_crashed, cluster, fresh=fresh)
 
 
 run_options = option_group("settings", _run_settings, "Run options")

@@ -17,7 +17,7 @@ from transect.records import Answer, Question
 from transect.systems.external.exchange import MAX_REPLY_BYTES, NO_SYSTEM, no_answer, read_reply, task_fields
 
 _SUPERVISOR = str(Path(__file__).with_name("supervisor.py"))
-_SCRIPT_SUFFIXES = (".py", ".sh", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".R", ".jl", ".php", ".jar")
+SCRIPT_SUFFIXES = (".py", ".sh", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".R", ".jl", ".php", ".jar")
 _TRY_AGAIN = "75"  # EX_TEMPFAIL
 _NOT_FOUND = ("126", "127")
 _ERROR_TAIL = 2000
@@ -119,7 +119,7 @@ def check_command(line: str) -> Path | None:
     except ValueError:  # valid for the shell, as a here-document is, but beyond this check
         return None
     program = _check_program(words)
-    scripts = (Path(os.path.expanduser(word)) for word in words if word.endswith(_SCRIPT_SUFFIXES))  # noqa: PTH111
+    scripts = (Path(os.path.expanduser(word)) for word in words if word.endswith(SCRIPT_SUFFIXES))  # noqa: PTH111
     return next((script for script in scripts if os.path.isfile(script)), program)  # noqa: PTH113 (any length)
 
 
@@ -137,7 +137,7 @@ def _check_program(words: list[str]) -> Path | None:
     runnable = "/" in program and Path(program).is_file() and os.access(program, os.X_OK)
     if not (runnable if "/" in program else _shell("-c", 'command -v "$0"', program).returncode == 0):
         raise InputError(f"the command {program!r} does not exist or is not executable", remedy="Check --system.")
-    if not program.endswith(_SCRIPT_SUFFIXES):
+    if not program.endswith(SCRIPT_SUFFIXES):
         _check_script(words[1:])
     return Path(program) if runnable else None
 
@@ -145,11 +145,7 @@ def _check_program(words: list[str]) -> Path | None:
 def _check_script(arguments: list[str]) -> None:
     """If an interpreter's first argument names a script, that file must exist."""
     first = next((word for word in arguments if not word.startswith("-") and word != "run"), "")
-    if (
-        first.endswith(_SCRIPT_SUFFIXES)
-        and not re.search(r"[\s$`*?]", first)
-        and not Path(first).expanduser().is_file()
-    ):
+    if first.endswith(SCRIPT_SUFFIXES) and not re.search(r"[\s$`*?]", first) and not Path(first).expanduser().is_file():
         raise InputError("the command's script does not exist", path=first, remedy="Check --system.")
 
 
