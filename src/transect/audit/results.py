@@ -10,6 +10,7 @@ from transect.audit.human_agreement import human_agreement_section
 from transect.audit.judge_change.gradings import compare_folders, compare_judges
 from transect.audit.saved_grades import load_systems, results_root
 from transect.audit.variance import variance_section
+from transect.store.label_criteria import without_lapsed
 from transect.store.labels import read_corrections, read_samples
 
 
@@ -18,7 +19,8 @@ def audit_results(folder: Path) -> list[Section]:
     hashes = input_hashes(folder)
     systems = load_systems(folder)
     samples = read_samples(results_root(folder))
-    labels = read_corrections(results_root(folder))
+    benchmarks = {system.name: system.benchmark for system in systems}
+    labels = without_lapsed(results_root(folder), read_corrections(results_root(folder)), benchmarks)
     sections = [
         evidence_section(systems),
         compare_judges(systems),

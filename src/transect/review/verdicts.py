@@ -12,6 +12,7 @@ from transect.records import AnswerId, Column, Rubric, Table
 from transect.review.sheet import ITEM, LABEL, NOTE, PageQuestion, Sheet, read_choices
 from transect.score.graders.base import reply_text
 from transect.store.journal import Journal
+from transect.store.label_criteria import LabelCriteria
 from transect.store.labels import AnswerSnapshot, SampleItem, SheetLabel, read_corrections, read_samples
 from transect.store.lock import locked
 from transect.store.results import CORRECTIONS
@@ -136,14 +137,15 @@ def read_labels(folder: Path, path: Path, by: str) -> list[SheetLabel]:
                 item=item_id,
             )
         )
-    return labels
+    return LabelCriteria(results_root(folder)).with_hashes(labels)
 
 
 def record_labels(folder: Path, labels: Sequence[SheetLabel]) -> int:
     """Append the labels that are new or changed to DIR/corrections.jsonl, and return how many those are."""
     root = results_root(folder)
     with locked(root):
-        recorded = {(label.item, label.by): label for label in read_corrections(root)}
+        earlier = LabelCriteria(root).with_hashes(read_corrections(root))
+        recorded = {(label.item, label.by): label for label in earlier}
         new = [label for label in labels if recorded.get((label.item, label.by)) != label]
         with Journal(root / CORRECTIONS) as journal:
             for label in new:

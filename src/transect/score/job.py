@@ -13,6 +13,7 @@ from transect.concurrency import Progress, cores, ordered_gather, ordered_map, r
 from transect.errors import InputError, StopError
 from transect.formats.benchmarks import save_benchmark
 from transect.records import Answer, Benchmark, Label, Task, select_ids
+from transect.score.corrections import Corrections, load_corrections
 from transect.score.graders import grade_bundle, grader_for, judge_bundle
 from transect.score.graders.base import MAX_BUNDLE_SIZE, Bundle, GradeLine, Submission
 from transect.score.graders.panel import Panel
@@ -20,7 +21,6 @@ from transect.score.inputs import InputReader, SystemInput
 from transect.score.leaderboard import check_fields
 from transect.score.signature import describe_scoring
 from transect.store import results
-from transect.store.journal import read_journal
 from transect.store.lock import locked
 from transect.store.results import SavedSystem
 from transect.warn import Warn, log_warning
@@ -96,14 +96,16 @@ def scoring(
     with _draft_folder(out) as draft:
         systems = _read_inputs(job, draft, warn)
         tasks = _tasks_to_score(job, asked, systems)
-        labels = list(read_journal(job.out / results.CORRECTIONS, Label)) if job.out else []
+        corrections = Corrections()
+        if job.out:
+            corrections = load_corrections(job.out, job.benchmark, tasks, systems, dry_run=out is None)
         for system in systems:
-            results.write_scoring(system.draft, describe_scoring(job.benchmark, tasks, system, panel, labels))
+            results.write_scoring(system.draft, describe_scoring(job.benchmark, tasks, system, panel, corrections))
             if out:
                 results.check_publishable(out / system.draft.name)
 
         writer = _GradeWriter(systems, _count_answers(tasks, systems), progress)
-        bundles = _bundles(job, tasks, systems, labels)
+        bundles = _bundles(job, tasks, systems, corrections.labels)
         if panel and models:
             run_sync(_grade_with_judges(bundles, panel, models, writer))
         else:

@@ -4,7 +4,8 @@ from collections.abc import Collection, Sequence
 
 from transect.cells import table_lexicon
 from transect.kinds import KINDS
-from transect.records import Benchmark, Label, Signature, Table, Task, TaskKind, digest
+from transect.records import Benchmark, Signature, Table, Task, TaskKind, digest
+from transect.score.corrections import Corrections
 from transect.score.graders import grader_for
 from transect.score.graders.panel import Panel
 from transect.score.inputs import SystemInput
@@ -41,17 +42,16 @@ def _languages(benchmark: Benchmark) -> str:
 
 
 def describe_scoring(
-    benchmark: Benchmark, tasks: Sequence[Task], system: SystemInput, panel: Panel | None, labels: Sequence[Label]
+    benchmark: Benchmark, tasks: Sequence[Task], system: SystemInput, panel: Panel | None, corrections: Corrections
 ) -> Scoring:
     """The contents of a system's `scoring.json`."""
     answered_kinds = {task.kind for task in tasks if system.offsets.get(task.id)}
     signature = sign(benchmark, panel, answered_kinds, system.saved_judges)
-    settings, notes = dict(signature.settings), []
+    settings, notes = dict(signature.settings), list(corrections.notes)
     if len(tasks) < len(benchmark.tasks):
         settings["tasks"] = f"{len(tasks)}of{len(benchmark.tasks)}"
-    if labels:
+    if labels := corrections.labels:
         settings["corrections"] = digest("".join(label.model_dump_json() for label in labels))[:8]
-        notes.append(f"People's corrections apply ({len(labels)} in all).")
     if system.skipped:
         notes.append(f"{system.skipped} lines for tasks outside the benchmark were skipped.")
     for kind in KINDS:

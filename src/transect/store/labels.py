@@ -77,6 +77,7 @@ class SheetLabel(Label):
     """A label from a spreadsheet. `item` is set if it is from a random sample: only such labels may correct a mean."""
 
     item: str = ""
+    criterion_hash: str = ""  # of the wording that the person saw; see `label_criteria`
 
 
 def read_samples(folder: Path) -> list[Sample]:
