@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from tests.standins.benchmarks import deep_task, trees_reply, wide_task
 from transect import Benchmark, InputError
+from transect.cells import lexicon_for
 from transect.integrations import reward
 from transect.integrations.reward import compute_score, table_reward, training_rows
 from transect.tables.render import to_markdown
@@ -70,6 +71,24 @@ def test_a_bad_gold_does_raise(gold):
         (2, "Kronstadt, Saint Petersburg, Riga"),
         (2, "Saint Petersburg (or Riga)"),
         (2, "Saint"),
+        (2, "S. P."),
+        (2, "Saint Petersburg Ufa"),
+        (2, "Saint Petersburg (Kronstadt)"),
+        (2, "Kronstadt (Saint Petersburg)"),
+        (2, "Saint Petersburg (크론시타트, 리가)"),
+        (2, "probably Saint Petersburg"),
+        (2, "Saint Petersburg?"),
+        (1, "1900-05-11 (1901-05-11)"),
+        (1, "before 1900-05-11"),
+        (1, "c. 1900"),
+        (0, "Aurora or Titanic"),
+        (0, "Aurora Titanic Bounty"),
+        (0, "Aurora (Titanic, Bounty)"),
+        (0, "Titanic (Aurora)"),
+        (0, "Aurora (Fram)"),
+        (3, "6731 (8000)"),
+        (3, "6731 (at most)"),
+        (3, "6731 ± 3000"),
         (3, "1000-9000"),
         (3, "over 6500"),
         (3, "6731, 8000"),
@@ -99,3 +118,69 @@ def test_guesses_that_look_like_headings_are_not_free():
 @pytest.mark.parametrize("tag", ["tool_response", "information"])
 def test_a_table_that_a_tool_returned_is_not_paid(tag):
     assert compute_score("any", f"<{tag}>\n{to_markdown(HEADER, ROWS)}\n</{tag}>\nDone.", GOLD) == 0
+
+
+def one_cell(gold, answer, *others, key=False, **options):
+    """The reward of a table that is right but for this cell."""
+    rows = [[value, str(at)] if key else [f"m{at}", value] for at, value in enumerate((gold, *others))]
+    truth = {"key": ["Member"], "rows": [dict(zip(("Member", "Value"), row, strict=True)) for row in rows]}
+    rows[0][0 if key else 1] = answer
+    return compute_score("any", to_markdown(("Member", "Value"), rows), truth, metric="success", **options)
+
+
+@pytest.mark.parametrize("key", [True, False])
+@pytest.mark.parametrize(
+    ("gold", "answer"),
+    [
+        ("Massachusetts", "Massachusets"),
+        ("Acme Falcon 900 Deluxe", "Falcon 900 Deluxe"),
+        ("Ruth Ginsburg", "Ruth B. Ginsburg"),
+        ("Larvik", "Larvik (1892)"),
+        ("부산", "부산 (Busan)"),
+        ("Mercury (planet)", "Mercury"),
+    ],
+)
+def test_an_unsure_match_that_commits_to_one_value_is_paid(gold, answer, key):
+    assert one_cell(gold, answer, "Oslo", key=key) == 1
+
+
+def test_a_key_may_have_a_note():
+    assert one_cell("제7회", "제7회(2018)", "제8회", key=True) == 1
+
+
+def test_a_short_form_that_fits_two_values_is_not_paid():
+    assert one_cell("North Springfield", "Springfield", "West Springfield") == 0
+
+
+@pytest.mark.parametrize(("tolerance", "paid_for"), [(None, 1), (0, 0), (0.05, 1), ({"Value": 0.01}, 0), ({"B": 0}, 1)])
+def test_the_tolerance_can_be_set(tolerance, paid_for):
+    assert one_cell("500", "510", "70", tolerance=tolerance) == paid_for
+
+
+def test_trl_may_pass_a_tolerance_for_each_completion():
+    reply = to_markdown(HEADER, ROWS).replace("402", "440")
+    assert table_reward([reply] * 2, [GOLD] * 2, metric="success", tolerance=[None, 0.1]) == [0, 1]
+
+
+@pytest.mark.parametrize("tolerance", [-1, "5%", True, float("nan")])
+def test_a_bad_tolerance_raises(tolerance):
+    with pytest.raises(InputError, match="tolerance"):
+        compute_score("any", "", GOLD, tolerance=tolerance)
+
+
+def test_aliases_of_headers_and_values():
+    gold = GOLD | {"aliases": {"Ship": ["Vessel"], "Saint Petersburg": "Leningrad", "Elsewhere": None}}
+    rows = [("Aurora", "1900-05-11", "Leningrad", "6731"), *ROWS[1:]]
+    assert compute_score("any", to_markdown(("Tons ", "Launched", "Port", "Vessel"), map(swap_ends, rows)), gold) == 1
+    with pytest.raises(InputError, match="Boat"):
+        compute_score("any", "", GOLD | {"aliases": {"Boat": ["Vessel"]}})
+
+
+def swap_ends(row):
+    return (row[-1], *row[1:-1], row[0])
+
+
+def test_rows_carry_the_language_and_the_data_source():
+    (row,) = training_rows(Benchmark(name="trees", tasks=(wide_task("t").replace(language="ja"),)))
+    assert row["data_source"] == "trees"
+    assert reward._prepared(row["ground_truth"], "null").lexicon == lexicon_for("ja") != lexicon_for("en")

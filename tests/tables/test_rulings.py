@@ -132,8 +132,8 @@ def test_only_a_person_overrides_a_sure_rule(doubt, reply, match, metric):
     assert grade(CITIES, markdown(reply), {doubt: Ruling(match, "ana", person=True)}).metrics[metric] == match
 
 
-def test_strict_counts_only_what_is_sure():
-    gold, reply = "State, Seat; Massachusetts, Boston", markdown("State, Seat; Massachusets, Boston")
+def test_strict_counts_no_guess_that_could_be_gamed():
+    gold, reply = "State, Seat; New Mexico, Boston", markdown("State, Seat; New Mexico State, Boston")
     assert grade(gold, reply).metrics["success"] == 1
     strict = grade(gold, reply, strict=True)
     assert (strict.bounds["item_f1"], strict.doubts) == ((0, 0), ())

@@ -11,6 +11,7 @@ from transect.cells.lexicon import word_pattern
 from transect.cells.result import MAX_CELL_CHARACTERS
 from transect.records import CellVerdict, Doubt, Ruling
 from transect.tables.gold import PreparedGold
+from transect.tables.safe_matches import is_safe_match
 
 Cells = tuple[str | None, ...]  # an answer's row under the gold's columns; None where it lacks the column
 Status = Literal["right", "wrong", "blank", "unscored"]
@@ -144,10 +145,16 @@ class CellGrader:
             if ruling:
                 match, sure = ruling.match, True
             elif not self.gold.mode.accept_unsure:
-                match, sure = match and sure, True
+                match, sure = match and (sure or self._is_safe(column, expected, answer, rule)), True
             verdict = ValueVerdict(self._status(match, answer), sure, rule, None if sure else doubt, ruling)
         self._cache[column, expected, answer] = verdict
         return verdict
+
+    def _is_safe(self, column: int, expected: str, answer: str, rule: str) -> bool:
+        """Whether a reward may count an unsure match."""
+        if rule == Rule.IMPLIED_MULTIPLIER:
+            return self._compare_without_multiplier(column, expected, answer).sure
+        return is_safe_match(self.gold, column, expected, answer)
 
     def _status(self, match: bool, answer: str) -> Status:
         if match:
@@ -169,20 +176,20 @@ class CellGrader:
         found = self.gold.compare[column](expected, answer)
         if found.match or found.sure or found.rule != Rule.DIFFERENT_NUMBER or column in self.gold.key:
             return found
-        if self._matches_without_multiplier(column, expected, answer):
+        if self._compare_without_multiplier(column, expected, answer).match:
             return Match(True, False, Rule.IMPLIED_MULTIPLIER)
         return found
 
-    def _matches_without_multiplier(self, column: int, expected: str, answer: str) -> bool:
+    def _compare_without_multiplier(self, column: int, expected: str, answer: str) -> Match:
         """A multiplier may be stated only in the question: the gold says 3.25, and the whole answer is in trillions."""
         if column not in self._multipliers:
             self._multipliers[column] = self._implied_multiplier(column)
         implied = self._multipliers[column]
         if not implied:
-            return False
+            return Match(False, True, Rule.DIFFERENT_NUMBER)
         multiplier = _MULTIPLIER(self.gold.lexicon)
         bare = multiplier.sub(lambda found: "" if found[1].lower() == implied else found[0], answer)
-        return self.gold.comparators[column].compare(expected, bare).match
+        return self.gold.comparators[column].compare(expected, bare)
 
     def _implied_multiplier(self, column: int) -> str:
         """The multiplier that nearly all of the answer's column has, if the gold's column has none. Otherwise ""."""

@@ -1,7 +1,8 @@
 """The two modes of the table scorer. Every difference between them is a field here.
 
 An evaluation gives an answer the benefit of the doubt, and lets a judge correct that. A training reward has no judge,
-and the model in training would learn to exploit any guess made in its favour, so the reward makes none.
+and the model in training would learn to exploit any guess made in its favour, so the reward makes only those that
+cannot be exploited.
 """
 
 from typing import NamedTuple
@@ -12,7 +13,8 @@ class GradingMode(NamedTuple):
 
     # Compare cells with the comparator's ordinary rules. Its strict ones refuse a date coarser than the gold's.
     lenient_cells: bool
-    # Count an unsure match as right, and raise a doubt about whatever is unsure. Otherwise unsure means wrong.
+    # Count an unsure match as right, and raise a doubt about whatever is unsure. Otherwise only the unsure
+    # matches that `safe_matches.py` accepts are right.
     accept_unsure: bool
     # Map a column by a similar header, its values or its position. Otherwise only its name or an alias maps it.
     guess_columns: bool
