@@ -90,6 +90,10 @@ def test_a_workbook(cli, tmp_path):
         (STATIONS, ["--group-by", "Line", "--question", "List them."], ["{group}"]),
         (STATIONS, ["--key", "Line", "--question", "List {colums}."], ["{colums}", "{columns}"]),
         (STATIONS, ["--key", "Line", "--volatile", "Platforms"], ["--as-of"]),
+        (STATIONS, ["--key", "Line", "--tolerance", "Platform=0"], ["Did you mean 'Platforms'"]),
+        (STATIONS, ["--key", "Line", "--tolerance", "Opened=0.1"], ["not compared as numbers"]),
+        (STATIONS, ["--key", "Line", "--tolerance", "5"], ["from 0 to 1"]),
+        (STATIONS, ["--key", "Line", "--range", "C9:A1"], ["A4:N30"]),
         (STATIONS, ["--key", "Line", "--language", "fr"], ["--question"]),
     ],
 )
@@ -136,21 +140,42 @@ CLUBS = "순위표,,,,\n번호,구단,승점,순위,비고\n" + "".join(
 
 def test_the_user_is_told_what_would_distort_the_scores(build):
     told = build(CLUBS, "--key", "구단", encoding="cp949").stderr
-    assert "within 5% of the gold counts as right in: '승점'." in told
-    assert "'번호' counts the rows" in told and "'순위'" not in told
+    assert "within 5%" not in told and "'번호' counts the rows" in told and "'순위'" not in told
     assert "'비고' is under 90% filled in 1 task" in told
 
 
-@pytest.mark.parametrize(("options", "success"), [((), 1), (("--tolerance", "0"), 0)])
+@pytest.mark.parametrize(
+    ("options", "success"), [((), 0), (("--tolerance", "0.05"), 1), (("--tolerance", "0", "--tolerance", "승점=5%"), 1)]
+)
 def test_tolerance_decides_whether_a_near_number_is_right(cli, build, tmp_path, options, success):
-    told = build(CLUBS, "--key", "구단", "--column", "승점", *options).stderr
+    build(CLUBS, "--key", "구단", "--column", "승점", *options)
     (task,) = load_benchmark(tmp_path / "bench").tasks
     near = to_markdown(task.gold.names, [(name, str(int(points) + 1)) for name, points in task.gold.rows])
     (tmp_path / "a.jsonl").write_text(json.dumps({"task_id": task.id, "response": near}))
     scored = json.loads(cli("score", tmp_path / "bench", tmp_path / "a.jsonl", "--json").stdout)
-    assert scored["systems"][0]["metrics"]["success"]["value"] == success == ("--tolerance" in told)
+    assert scored["systems"][0]["metrics"]["success"]["value"] == success
 
 
 def test_a_file_name_in_decomposed_hangul_gives_an_id_that_can_be_typed(build, tmp_path):
     build(CLUBS, "--key", "구단", name=unicodedata.normalize("NFD", "구단.csv"))
     assert load_benchmark(tmp_path / "bench").tasks[0].id == "구단"
+
+
+HARBOURS = (
+    "Harbours,,\n(Unit: tonnes),,\nPort,2030년,Depth (m)\nAsh,1204,7.5\nElm,880,9.25\nTotal,2084,\nSource: made up,,\n"
+)
+
+
+@pytest.mark.parametrize("options", [(), ("--dry-run",)])
+def test_what_was_read_is_shown(build, tmp_path, options):
+    done = build(HARBOURS, "--key", "Port", "--tolerance", "2030년=0.01", *options)
+    for words in (
+        "2 rows on lines 4 to 5, under a header on line 3",
+        "2030년 (tonnes) number, within 1% 1204 880",
+        "Unit: tonnes",
+        "Left out, totals row: Total 2084 (line 6)",
+        "Left out, footnote: Source: made up (line 7)",
+    ):
+        assert words in " ".join(done.stdout.split())
+    assert "within 5% of the gold counts as right in: 'Depth (m)'." in done.stderr
+    assert (tmp_path / "bench").exists() != bool(options)

@@ -4,6 +4,7 @@ Start with `stages.py`. A build passes candidates (tasks in the making) through 
 stage did with each one, so that the same command resumes without paying for a call twice.
 
 - `wide/` builds table tasks, and `deep/` builds rubric tasks. `prompts/` holds their prompts.
+- `spreadsheet/` finds the table in a sheet that was laid out for people, for `build table`.
 - `save.py` is the last step of every build. `data_card.py` describes the result, and `folder.py` protects the files
   that a person has edited.
 - `web_cache.py` records the web that the agents saw. `duplicates.py` and `language.py` examine questions, and

@@ -12,6 +12,7 @@ from transect.store.journal import Journal, read_journal
 
 WORK_FOLDER = "build"
 CARD_FILE = "card.md"
+BUILT_FILE = "built.jsonl"  # the tasks of `build table`, before any person's change
 _STATE_FILE = "state.jsonl"
 
 
@@ -72,6 +73,12 @@ def write_benchmark(out: Path, benchmark: Benchmark, card_page: str) -> Benchmar
     return benchmark
 
 
+def is_edited(out: Path, name: str) -> bool:
+    """Whether one of the benchmark's files differs from what the build wrote."""
+    state = _read_state(out)
+    return bool(state and not state.saving and state.files.get(name) != _file_digests(out).get(name))
+
+
 def _delete_unused_gold(out: Path, own_files: list[str]) -> None:
     tasks_text = (out / TASKS).read_text(encoding="utf-8")
     for name in own_files:
@@ -84,7 +91,10 @@ def _edited_files(out: Path) -> list[str]:
     state = _read_state(out)
     if state and state.saving:
         return []
-    return [name for name, digest in _file_digests(out).items() if not state or state.files.get(name) != digest]
+    digests = _file_digests(out)
+    if state and (out / WORK_FOLDER / BUILT_FILE).exists():
+        digests.pop(TASKS, None)  # `build table` merges the edits in it, and so overwrites none
+    return [name for name, digest in digests.items() if not state or state.files.get(name) != digest]
 
 
 def _file_digests(out: Path) -> dict[str, str]:

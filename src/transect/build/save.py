@@ -84,10 +84,15 @@ def save_keeping_reviews(
             f"These tasks came out differently this time, but stay as people reviewed them: {listed(superseded)}. "
             "Build into a new folder to get the new ones."
         )
-    if disputed := sum(len(cells) for task in tasks if isinstance(cells := task.meta.get("disputed"), list)):
-        command = f"transect build sheet {build.out} --out FILE.xlsx"
-        notes.append(f"Disputed cells, scored as they stand until reviewed: {disputed}. Run: {command}")
-    return result.replace(notes=tuple(notes))
+    return with_dispute_note(result.replace(notes=tuple(notes)), tasks)
+
+
+def with_dispute_note(result: BuildResult, tasks: Sequence[Task]) -> BuildResult:
+    """The result, with a note on the cells for which the third gate found another value, if there are any."""
+    disputed = sum(len(cells) for task in tasks if isinstance(cells := task.meta.get("disputed"), list))
+    command = f"transect build sheet {result.folder} --out FILE.xlsx"
+    note = f"Disputed cells, scored as they stand until reviewed: {disputed}. Run: {command}"
+    return result.replace(notes=(*result.notes, note)) if disputed else result
 
 
 def save_revised(

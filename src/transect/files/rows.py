@@ -15,8 +15,8 @@ from transect.files.text import MAX_FILE, TextLine, open_bytes, read_lines, read
 __all__ = ["BrokenLine", "Row", "RowFile", "format_suffix", "open_rows", "read_rows", "split_sheet", "stem"]
 
 
-_WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # XLSX and ODS; XLS
-_OTHER_SIGNATURES = (b"%PDF", b"PAR1")  # PDF; Parquet
+WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # XLSX and ODS; XLS
+OTHER_SIGNATURES = (b"%PDF", b"PAR1")  # PDF; Parquet
 
 
 class RowFile(NamedTuple):
@@ -52,10 +52,10 @@ def open_rows(
     with open_bytes(path) as file:
         signature = file.read(4)
         file.seek(0)
-        if signature in _OTHER_SIGNATURES:
+        if signature in OTHER_SIGNATURES:
             raise FileError(FileProblem.NOT_TEXT, path)
         delimiter = ""
-        if signature in _WORKBOOK_SIGNATURES:
+        if signature in WORKBOOK_SIGNATURES:
             from transect.files.workbook import read_workbook
 
             sheet_rows = iter(read_workbook(read_whole(file, path, limit or MAX_FILE), path, expect, sheet))
@@ -63,7 +63,7 @@ def open_rows(
             lines = read_lines(file, path, limit)
             head = list(islice(lines, 3))
             lines = chain(head, lines)
-            if _is_json(path, head):
+            if is_json(path, head):
                 yield RowFile(read_objects(lines, path, on_broken), [])
                 return
             delimiter, sheet_rows = read_delimited(lines, path, expect, lenient=lenient)
@@ -89,7 +89,8 @@ def format_suffix(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
-def _is_json(path: Path, head: list[TextLine]) -> bool:
+def is_json(path: Path, head: list[TextLine]) -> bool:
+    """Whether a text file with these first lines holds JSON."""
     if format_suffix(path) in (".json", ".jsonl", ".ndjson"):
         return True
     start = "".join(line.text[:80] for line in head)

@@ -11,6 +11,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from xml.etree import ElementTree
@@ -20,13 +21,17 @@ from python_calamine import CalamineError, CalamineWorkbook, PasswordError, Shee
 from transect.files.decimals import StoredNumber
 from transect.files.errors import FileError, FileProblem
 from transect.files.layout import HEADER_SEARCH_ROWS, SheetRow, count_expected, find_header
+from transect.files.number_formats import displayed_number
+from transect.files.sheets import Sheet, Span
 from transect.files.text import MAX_FILE, check_size
 from transect.files.values import listed, quoted, suggestion, to_text
 
 MAX_CELLS = 10_000_000  # in the rectangle that a sheet's values span
 _LITERALS_AND_COLOURS = re.compile(r'"[^"]*"|\[[^\]]*\]|[\\_*].')  # in a number format
 _DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, ElementTree.ParseError, LookupError)
-_BUILT_IN_FORMATS = {"9": "0%", "10": "0.00%", "17": "mmm-yy"}  # those that change a value's meaning
+_BUILT_IN_FORMATS = {"2": "0.00", "9": "0%", "10": "0.00%", "17": "mmm-yy", "1": "0"}
+_BUILT_IN_FORMATS |= dict.fromkeys(("3", "5", "6", "37", "38", "41", "42"), "#,##0")
+_BUILT_IN_FORMATS |= dict.fromkeys(("4", "7", "8", "39", "40", "43", "44"), "#,##0.00")
 _CELL_ADDRESS = re.compile(r"([A-Z]+)(\d+)")
 
 
@@ -35,31 +40,72 @@ class _CellDetails:
     """What calamine leaves out of a sheet."""
 
     number_formats: dict[tuple[int, int], str] = field(default_factory=dict)  # by row and column, from 0
-    unknown_cell: str = ""  # the first that holds an error, or a formula with no saved result
+    # The row, column and address of each cell that holds an error, or a formula with no saved result.
+    unknown_cells: list[tuple[int, int, str]] = field(default_factory=list)
 
 
 def read_workbook(data: bytes, path: Path, expect: Collection[str], sheet: str) -> list[SheetRow]:
     """The rows of the sheet named, or else of the only sheet that holds a table with the expected names."""
+    with _reporting_damage(path):
+        book, details = _open_workbook(data, path, sheet)
+        sheets = {name: _read_sheet(book, name, each) for name, each in details.items()}
+    name = _select_sheet(sheets, path, expect)
+    if name is None:
+        return []
+    if details[name].unknown_cells:
+        cell = details[name].unknown_cells[0][2]
+        problem = f"cell {cell} of sheet {quoted(name)} holds an error, or a formula with no saved result"
+        raise FileError(FileProblem.UNKNOWN_VALUE, path, problem=problem, cell=cell)
+    return sheets[name]
+
+
+def read_displayed(data: bytes, path: Path, sheet: str) -> list[Sheet]:
+    """The sheet named, or else every visible one. Unlike in `read_workbook`, numbers are rounded as they are shown."""
+    with _reporting_damage(path):
+        book, details = _open_workbook(data, path, sheet)
+        if not data.startswith(b"PK"):
+            from transect.files.xls_formats import read_xls_formats
+
+            formats = read_xls_formats(data, path)
+            details = {name: _CellDetails(formats.get(name, {})) for name in details}
+        return [_displayed_sheet(book, name, each) for name, each in details.items()]
+
+
+def _displayed_sheet(book: CalamineWorkbook, name: str, details: _CellDetails) -> Sheet:
+    sheet = book.get_sheet_by_name(name)
+    rows, numbers = [], set()
+    for row, values in enumerate(sheet.to_python(skip_empty_area=False)):
+        texts = []
+        for column, value in enumerate(values):
+            number_format = details.number_formats.get((row, column), "")
+            if isinstance(value, int | float) and not isinstance(value, bool):
+                numbers.add((row, column))
+                texts.append(displayed_number(value, number_format))
+            else:
+                texts.append(_as_shown(value, number_format))
+        rows.append(SheetRow(row + 1, texts))
+    merges = [Span(*first, *last) for first, last in sheet.merged_cell_ranges or ()]
+    return Sheet(rows, name, merges=merges, stored_numbers=numbers, unknown=details.unknown_cells)
+
+
+@contextmanager
+def _reporting_damage(path: Path) -> Iterator[None]:
     try:
-        archive = _open_xlsx(data, path)
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        names = _sheets_to_read(book, sheet, path)
-        # The details come first, since they include the size check.
-        details = {name: _read_details(archive, name, path) if archive else _CellDetails() for name in names}
-        sheets = {name: _read_sheet(book, name, details[name]) for name in names}
+        yield
     except PasswordError:
         raise FileError(FileProblem.PASSWORD, path) from None
     except _DAMAGE as error:
         raise FileError(
             FileProblem.DAMAGED_WORKBOOK, path, problem=f"this cannot be read as a workbook ({error})"
         ) from None
-    name = _select_sheet(sheets, path, expect)
-    if name is None:
-        return []
-    if cell := details[name].unknown_cell:
-        problem = f"cell {cell} of sheet {quoted(name)} holds an error, or a formula with no saved result"
-        raise FileError(FileProblem.UNKNOWN_VALUE, path, problem=problem, cell=cell)
-    return sheets[name]
+
+
+def _open_workbook(data: bytes, path: Path, sheet: str) -> tuple[CalamineWorkbook, dict[str, _CellDetails]]:
+    """The workbook, and the details of each sheet to read. These come before any value, since they check the size."""
+    archive = _open_xlsx(data, path)
+    book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+    names = _sheets_to_read(book, sheet, path)
+    return book, {name: _read_details(archive, name, path) if archive else _CellDetails() for name in names}
 
 
 def _open_xlsx(data: bytes, path: Path) -> zipfile.ZipFile | None:
@@ -124,8 +170,8 @@ def _read_details(archive: zipfile.ZipFile, name: str, path: Path) -> _CellDetai
             raise FileError(FileProblem.SHEET_TOO_LARGE, path, problem=problem, cell=address, limit=MAX_CELLS)
         if number_format := formats_by_style.get(cell.get("s", "0")):
             details.number_formats[row - 1, column - 1] = number_format
-        if not details.unknown_cell and _is_unknown(cell):
-            details.unknown_cell = address
+        if _is_unknown(cell):
+            details.unknown_cells.append((row - 1, column - 1, address))
     return details
 
 

@@ -2,7 +2,8 @@
 
 There are three commands, each with its own module. Start with one of them:
 
-- `table.py`: `build table`, from data that the user trusts.
+- `table.py`: `build table`, from data that the user trusts. `sources.py` reads it, `table_tasks.py` and
+  `tolerances.py` make the tasks, and `rebuild.py` keeps what people changed since the last run.
 - `topics.py`: `build wide`. A model designs each table (`design.py`, `tiers.py`), and an agent fills it (`gold.py`).
 - `refresh.py`: `build refresh`, which looks up the values that change over time again.
 

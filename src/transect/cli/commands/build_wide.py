@@ -80,10 +80,18 @@ _gate_options = option_group("gates", _GateOptions, "Gate options")
 @encoding_option
 def table(
     data: Annotated[
-        Path, typer.Argument(metavar="DATA", help="A table: CSV, TSV, XLSX (book.xlsx#Sheet) or JSON Lines.")
+        list[Path],
+        typer.Argument(
+            metavar="DATA...", help="Tables: CSV, TSV, JSON Lines, or a workbook (book.xlsx#Sheet for only one sheet)."
+        ),
     ],
     key: Annotated[
-        list[str], typer.Option("--key", metavar="COLUMN", help="The column that identifies a row. Repeatable.")
+        list[str],
+        typer.Option(
+            "--key",
+            metavar="COLUMN",
+            help="The column that identifies a row, or a name for it if it has no header. Repeatable.",
+        ),
     ],
     out: OutBenchOption,
     columns: Annotated[
@@ -98,7 +106,8 @@ def table(
         typer.Option(
             "--question",
             metavar="TEMPLATE",
-            help="The tasks' question. It may contain {columns}, {key}, {group}, {as_of} and {name} (the file's).",
+            help="The tasks' question. It may contain {columns}, {key}, {group}, {as_of}, {name} (the file's) "
+            "and {sheet}.",
         ),
     ] = "",
     language: LanguageOption = "",
@@ -108,16 +117,24 @@ def table(
     ] = None,
     as_of: AsOfOption = "",
     category: Annotated[str, typer.Option("--category", metavar="NAME", help="The tasks' category.")] = "",
-    tolerance: Annotated[
-        float | None,
+    tolerances: Annotated[
+        list[str] | None,
         typer.Option(
             "--tolerance",
-            min=0,
-            max=1,
-            metavar="FRACTION",
-            help="The relative error with which a number still counts as right (default: 0.05).",
+            metavar="[COLUMN=]VALUE",
+            help="The relative error with which a number still counts as right, in one column or in all "
+            "(default: 0 for whole numbers under 1,000, or else 0.05). Repeatable.",
         ),
     ] = None,
+    cells: Annotated[
+        str, typer.Option("--range", metavar="A4:N30", help="The table's cells, header included (default: find them).")
+    ] = "",
+    header_rows: Annotated[
+        int | None,
+        typer.Option("--header-rows", min=1, metavar="N", help="The header has N rows (default: find them)."),
+    ] = None,
+    keep_totals: Annotated[bool, typer.Option("--keep-totals", help="Keep rows of totals as members.")] = False,
+    append: Annotated[bool, typer.Option("--append", help="Add the tasks to those that the folder holds.")] = False,
     as_json: JsonOption = False,
     *,
     gates: _GateOptions,
@@ -127,18 +144,38 @@ def table(
 
     This needs no model. A gate runs only if you name a model for it.
     """
-    from transect.build.wide.table import TableSettings, build_table
+    from transect.build.spreadsheet.area import parse_range
+    from transect.build.wide.table import build_table
+    from transect.build.wide.table_tasks import TableSettings
+    from transect.build.wide.tolerances import parse_tolerances
     from transect.cli.output.build import finish_build
     from transect.cli.output.progress import progress
+    from transect.cli.output.tables_read import print_tables_read
     from transect.concurrency import run_sync
     from transect.models.session import Models
 
     settings = TableSettings(
-        data, key, columns or (), group_by, question, language, volatile or (), as_of, category, tolerance
+        data=data,
+        key=key,
+        columns=columns or (),
+        group_by=group_by,
+        question=question,
+        language=language,
+        volatile=volatile or (),
+        as_of=as_of,
+        category=category,
+        tolerances=parse_tolerances(tolerances or ()),
+        cells=parse_range(cells) if cells else None,
+        header_rows=header_rows,
+        keep_totals=keep_totals,
+        append=append,
     )
     models = Models(research.model_settings)
     with progress("Tasks in this gate", models) as update:
-        result = run_sync(build_table(out, settings, gates.make_gates(models, research), research.web, models, update))
+        job = build_table(out, settings, gates.make_gates(models, research), research.web, models, update)
+        result, tables = run_sync(job)
+    if not as_json:
+        print_tables_read(tables)
     finish_build(result, models, as_json)
 
 
