@@ -158,7 +158,7 @@ def test_widesearch_rules_become_column_settings(folder):
         Column(name="Full Name", kind="exact"),
         Column(name="About", kind="text", instruction="Roughly."),
         Column(name="Size", kind="number", tolerance=0.1),
-        Column(name="Count", kind="number", tolerance=0),
+        Column(name="Count", kind="number"),
         Column(name="Day", kind="date", days=31),
         Column(name="Site", kind="url", host_only=True),
         Column(name="Part", kind="text", contains=True),

@@ -1,7 +1,7 @@
 """Choose the lexicon for a task: from its language tag or, with none, from the script of its gold.
 
 Every lexicon holds English, Korean, Chinese and Japanese, whose words cannot be mistaken for each other's. The task's
-own language adds its file, if it has one.
+own language adds its file, if it has one, and its part of the CLDR.
 """
 
 from collections.abc import Iterable
@@ -24,6 +24,20 @@ def lexicon_for(language: str | None, gold_texts: Iterable[str] = ()) -> Lexicon
 def table_lexicon(table: Table, language: str | None) -> Lexicon:
     """The lexicon that a gold table and its answers are read with."""
     return lexicon_for(language, chain(table.names, chain.from_iterable(table.rows)))
+
+
+def language_caution(language: str, lexicon: Lexicon) -> tuple[str, str] | None:
+    """What a user should know about how a task's cells are read, and what to do about it. None for a full lexicon."""
+    if language and not language_tag(language):
+        problem = f"the language {language!r} is not known, so the gold's script decides how cells are read"
+        return problem, "Give a BCP 47 tag, such as ko, de or zh-TW."
+    if lexicon.language in available_languages():
+        return None
+    problem = f"the language {lexicon.tag} has only the CLDR's dates, numbers, units and countries"
+    return (
+        problem,
+        "Its words in headers, for blanks, yes and no, and negation are not known: use a judge, or add them.",
+    )
 
 
 def require_language(language: object) -> None:

@@ -15,7 +15,7 @@ from transect.records import Record, Rubric, Table
 # The content hashes of the published benchmarks that repeat some keys. Correcting those would make a user's scores
 # incomparable with everybody else's, so they are only warnings there. The hashes depend on the readers and on
 # `Task.content_hash`: a test fails if either changes, and `benchmarks.formats` checks them against the data.
-PUBLISHED_HASHES = {"WideSearch": "1d62cd8abda8b6a2", "DeepWideSearch": "1147cf6287eb9337"}
+PUBLISHED_HASHES = {"WideSearch": "1d62cd8abda8b6a2", "DeepWideSearch": "6c847e3dec19e8ab"}
 
 
 class ReportedProblem(Record):
@@ -79,7 +79,12 @@ def _check_loaded(loaded: LoadedBenchmark) -> CheckResult:
     tables = [task.gold for task in benchmark.tasks if isinstance(task.gold, Table)]
     rubrics = [task.gold for task in benchmark.tasks if isinstance(task.gold, Rubric)]
     axes = [criterion.axis for rubric in rubrics for criterion in rubric.criteria]
-    column_kinds = Counter(column_kind(table, index) for table in tables for index in range(len(table.columns)))
+    column_kinds = Counter(
+        column_kind(task.gold, index, task.language)
+        for task in benchmark.tasks
+        if isinstance(task.gold, Table)
+        for index in range(len(task.gold.columns))
+    )
     reported = sorted(map(_reported, problems), key=lambda problem: problem.severity)
     severities = Counter(problem.severity for problem in problems)
     return CheckResult(

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from transect.cells import comparator
+from transect.cells.language import language_tag
 from transect.cells.lexicon import DEFAULT_LEXICON, word_pattern
 from transect.errors import InputError
 from transect.files.decimals import StoredNumber, with_decimal_points
@@ -64,12 +65,14 @@ def load_table(source: str | PathLike[str] | Iterable[Mapping[str, object]], key
     return table
 
 
-def column_kind(table: Table, index: int) -> CellKind:
+def column_kind(table: Table, index: int, language: str = "") -> CellKind:
     """The kind of a column's cells: the one that is declared, or else the one that the comparator infers."""
     column = table.columns[index]
     if column.kind != "auto":
         return column.kind
-    return comparator(column, [row[index] for row in table.rows], key=column.name in table.key).kind
+    return comparator(
+        column, [row[index] for row in table.rows], key=column.name in table.key, language=language_tag(language)
+    ).kind
 
 
 def find_column(grid: Grid, name: str, what: str = "column") -> str:

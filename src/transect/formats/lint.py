@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import assert_never
 
-from transect.cells import comparator, fold, is_blank
+from transect.cells import Lexicon, comparator, fold, is_blank, table_lexicon
+from transect.cells.language import language_caution
 from transect.cells.match.urls import read_urls
 from transect.cells.parse.dates import read_dates
 from transect.cells.parse.quantities import read_quantity
@@ -17,11 +18,11 @@ from transect.formats.load import check_scorable
 from transect.formats.problems import LoadedTask, Problem, Severity, TaskLocation
 from transect.records import Benchmark, Column, Rubric, Table
 
-_READERS: dict[str, Callable[[str], object]] = {
+_READERS: dict[str, Callable[[str, Lexicon], object]] = {
     "number": read_quantity,
-    "year": lambda cell: read_dates(cell) or re.search(r"(?<!\d)\d{1,4}(?!\d)", cell),
-    "date": lambda cell: read_dates(cell) or re.fullmatch(r"\d{4}", cell),
-    "url": read_urls,
+    "year": lambda cell, lexicon: read_dates(cell, lexicon) or re.search(r"(?<!\d)\d{1,4}(?!\d)", cell),
+    "date": lambda cell, lexicon: read_dates(cell, lexicon) or re.fullmatch(r"\d{4}", cell),
+    "url": lambda cell, _: read_urls(cell),
 }
 
 
@@ -47,6 +48,7 @@ def require_no_new_errors(before: Benchmark, after: Benchmark) -> None:
 def lint_tasks(tasks: Sequence[LoadedTask], key_severity: Severity) -> None:
     """Report each task's problems to its location. Repeated and empty keys have `key_severity`; the rest warn."""
     prompts: dict[tuple[str, str], str] = {}
+    cautions: set[tuple[str, str]] = set()  # each is reported once, for the first task that it applies to
     for task, location, grid in tasks:
         first = prompts.setdefault((" ".join(task.prompt.split()), task.as_of), task.id)
         if first != task.id:
@@ -57,30 +59,38 @@ def lint_tasks(tasks: Sequence[LoadedTask], key_severity: Severity) -> None:
             case Rubric():
                 _lint_rubric(task.gold, location)
             case Table():
-                _lint_table(task.gold, task.as_of, location, grid, key_severity)
+                lexicon = table_lexicon(task.gold, task.language)
+                _lint_table(task.gold, task.as_of, lexicon, location, grid, key_severity)
+                if (caution := language_caution(task.language, lexicon)) and caution not in cautions:
+                    cautions.add(caution)
+                    location.report(*caution, "warning")
             case _:
                 assert_never(task.gold)
 
 
-def _lint_table(table: Table, as_of: str, location: TaskLocation, grid: Grid | None, key_severity: Severity) -> None:
+def _lint_table(
+    table: Table, as_of: str, lexicon: Lexicon, location: TaskLocation, grid: Grid | None, key_severity: Severity
+) -> None:
     grid = grid or Grid(table.names, table.rows, tuple(range(1, len(table.rows) + 1)))
-    for found in _repeated_keys(table, grid):
+    for found in _repeated_keys(table, grid, lexicon):
         _report_row(location, grid, found, key_severity)
     for index, column in enumerate(table.columns):
         cells = [row[index] for row in table.rows]
         _lint_column(column, cells, as_of, location)
-        if unreadable := _first_unreadable_cell(column, cells):
+        if unreadable := _first_unreadable_cell(column, cells, lexicon):
             _report_row(location, grid, unreadable, "warning")
     for found in lint_gold(table):
         _report_row(location, grid, found, key_severity if found.is_error else "warning")
 
 
-def _repeated_keys(table: Table, grid: Grid) -> Iterator[GoldProblem]:
+def _repeated_keys(table: Table, grid: Grid, lexicon: Lexicon) -> Iterator[GoldProblem]:
     key_columns = [table.names.index(name) for name in table.key]
     normalised = []
     for index in key_columns:
         cells = [row[index] for row in table.rows]
-        normalised.append(list(map(comparator(table.columns[index], cells, key=True).normal, cells)))
+        normalised.append(
+            list(map(comparator(table.columns[index], cells, key=True, language=lexicon.tag).normal, cells))
+        )
     first_rows: dict[tuple[str, ...], int] = {}
     for row, key in enumerate(zip(*normalised, strict=True)):
         first = first_rows.setdefault(key, row)
@@ -106,10 +116,10 @@ def _lint_column(column: Column, cells: list[str], as_of: str, location: TaskLoc
         location.report(problem, "It is a fraction: write 5% as 0.05.", "warning")
 
 
-def _first_unreadable_cell(column: Column, cells: list[str]) -> GoldProblem | None:
+def _first_unreadable_cell(column: Column, cells: list[str], lexicon: Lexicon) -> GoldProblem | None:
     """The first cell that is not of the column's declared kind."""
     read = _READERS.get(column.kind)
-    rows = [row for row, cell in enumerate(cells) if read and not is_blank(cell) and not read(cell)]
+    rows = [row for row, cell in enumerate(cells) if read and not is_blank(cell, lexicon) and not read(cell, lexicon)]
     if not rows:
         return None
     cell = cells[rows[0]]

@@ -145,7 +145,7 @@ def _column(name: str, rule: object, location: TaskLocation) -> Column:
     if column.kind == "auto":
         problem = f"the unknown metric {quoted(to_text(rule['metric']))}" if rule.get("metric") else "no metric"
         location.report(f"the column {quoted(name)} has {problem}", "It is compared by its inferred kind.", "warning")
-    elif column.kind == "number" and (column.tolerance is None or column.tolerance < 0):
+    elif column.kind == "number" and rule.get("criterion") and (column.tolerance is None or column.tolerance < 0):
         location.report(
             f"the tolerance of {quoted(name)} is {quoted(str(rule['criterion']))}", "Give one such as 0.05."
         )
@@ -163,7 +163,7 @@ def column_from_rule(name: str, rule: Fields) -> Column:
         case "exact_match":
             return Column(name=name, kind="exact")
         case "number_near":
-            return Column(name=name, kind="number", tolerance=_number(criterion or 0))
+            return Column(name=name, kind="number", tolerance=_number(criterion))
         case "date_near":
             return Column(name=name, kind="date", days=DATE_NEAR_DAYS)
         case "url_match":

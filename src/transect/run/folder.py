@@ -26,6 +26,8 @@ _CHANGED_SYSTEM = (
     "Add --fresh to run everything again, put it back as it was, or use another --out. "
     "`eval --name NAME` adds a system to a folder."
 )
+# Transect 0.1.0 read a missing tolerance in DeepWideSearch as 0. The questions are the same, so its runs go on.
+_LATER_HASHES = {"1147cf6287eb9337": "6c847e3dec19e8ab"}
 
 
 class RunInfo(Record):
@@ -99,7 +101,7 @@ def saved_answers(folder: Path, run: RunInfo) -> dict[AnswerId, AnswerSummary]:
 
 
 def _check_unchanged(folder: Path, before: RunInfo, run: RunInfo) -> None:
-    if before.benchmark_hash != run.benchmark_hash:
+    if run.benchmark_hash not in (before.benchmark_hash, _LATER_HASHES.get(before.benchmark_hash)):
         was, now = f"{before.benchmark} {before.benchmark_hash}", f"{run.benchmark} {run.benchmark_hash}"
         raise InputError(
             f"cannot resume: the benchmark has changed (it was {was}, and is {now})",

@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 
-from transect.cells import fold, is_blank
+from transect.cells import DEFAULT_LEXICON, Lexicon, fold, is_blank
 from transect.cells.search import contains_value
 from transect.records import CellVerdict, Column, Step, Table
 from transect.web.pages.mentions import Member, page_lines
 from transect.web.tools import is_web_step, shown_texts
 
 
-def attribute_cells(table: Table, verdicts: Sequence[CellVerdict], trace: Sequence[Step]) -> tuple[CellVerdict, ...]:
+def attribute_cells(
+    table: Table, verdicts: Sequence[CellVerdict], trace: Sequence[Step], lexicon: Lexicon = DEFAULT_LEXICON
+) -> tuple[CellVerdict, ...]:
     """Set `origin` on wrong and blank cells, and `supported` on filled ones, if the trace shows all that was read.
 
     A value counts as retrieved only if it is on a line about its member.
@@ -18,17 +20,18 @@ def attribute_cells(table: Table, verdicts: Sequence[CellVerdict], trace: Sequen
         return tuple(verdicts)
     columns = {column.name: column for column in table.columns}
     aliases = {(note.row, note.column): note.aliases for note in table.notes}
-    retrieved = _retrieved_text(_members(table, verdicts), {cell.row for cell in verdicts}, trace)
+    retrieved = _retrieved_text(_members(table, verdicts, lexicon), {cell.row for cell in verdicts}, trace)
     attributed = []
     for cell in verdicts:
         column, text = columns[cell.column], retrieved[cell.row]
-        if not is_blank(cell.answer):
+        if not is_blank(cell.answer, lexicon):
             cell = cell.replace(
-                supported=bool(text) and (cell.column in table.key or contains_value(text, cell.answer, column))
+                supported=bool(text)
+                and (cell.column in table.key or contains_value(text, cell.answer, column, lexicon))
             )
-        if cell.status in ("wrong", "blank") and not is_blank(cell.gold):
+        if cell.status in ("wrong", "blank") and not is_blank(cell.gold, lexicon):
             right_values = (cell.gold, *aliases.get((cell.row, cell.column), ()))
-            cell = cell.replace(origin=_origin(cell, right_values, text, column))
+            cell = cell.replace(origin=_origin(cell, right_values, text, column, lexicon))
         attributed.append(cell)
     return tuple(attributed)
 
@@ -45,7 +48,7 @@ def _is_complete(trace: Sequence[Step]) -> bool:
     return not any(step.tool.startswith("hosted-") or not (step.output or step.error) for step in web_calls)
 
 
-def _members(table: Table, verdicts: Sequence[CellVerdict]) -> list[Member]:
+def _members(table: Table, verdicts: Sequence[CellVerdict], lexicon: Lexicon) -> list[Member]:
     """Each gold row's member, known by its key as the gold, its aliases and the answer spell it."""
     columns = {column.name: column for column in table.columns}
     aliases = {(note.row, note.column): note.aliases for note in table.notes}
@@ -55,7 +58,7 @@ def _members(table: Table, verdicts: Sequence[CellVerdict]) -> list[Member]:
         gold = table.rows[row][table.names.index(name)]
         return columns[name], {gold, *answered.get((row, name), ()), *aliases.get((row, name), ())}
 
-    return [Member(spellings(row, name) for name in table.key) for row in range(len(table.rows))]
+    return [Member([spellings(row, name) for name in table.key], lexicon) for row in range(len(table.rows))]
 
 
 def _retrieved_text(members: Sequence[Member], rows: set[int], trace: Sequence[Step]) -> dict[int, str]:
@@ -72,7 +75,7 @@ def _retrieved_text(members: Sequence[Member], rows: set[int], trace: Sequence[S
     return {row: text_about(members[row]) for row in rows}
 
 
-def _origin(cell: CellVerdict, right_values: Sequence[str], retrieved: str, column: Column) -> str:
-    if not any(contains_value(retrieved, value, column) for value in right_values):
+def _origin(cell: CellVerdict, right_values: Sequence[str], retrieved: str, column: Column, lexicon: Lexicon) -> str:
+    if not any(contains_value(retrieved, value, column, lexicon) for value in right_values):
         return "never retrieved"
     return "retrieved but misread" if cell.status == "wrong" else "retrieved but left out"

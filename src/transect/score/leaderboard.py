@@ -50,6 +50,7 @@ class Standing(Record):
         repeats: The most answers to any one task.
         metrics: Each metric's mean over tasks, with its interval.
         bounds: The `low` and `high` of each mean, over graded and failed tasks.
+        on_tolerance: How much of the mean `row_f1` would be lost if numbers had to be exact.
         kinds: For each kind of task, its `tasks`, `graded` and `metrics`.
         rule_metrics: The means before the judge's rulings, when tables were judged.
         judges: Each judge's own means, when there are several.
@@ -86,6 +87,7 @@ class Standing(Record):
     failures: tuple[Failure, ...]
     missing_tasks: tuple[str, ...]
     notes: tuple[str, ...]
+    on_tolerance: float = 0.0
 
 
 class RankedSystem(Record):
@@ -207,6 +209,7 @@ def _standing(tally: Tally, by: Sequence[str]) -> Standing:
         repeats=repeats,
         metrics=_estimates(tally.graded.values()) | _best_of_repeats(tally, repeats),
         bounds=_bounds(tally),
+        on_tolerance=_on_tolerance(tally),
         kinds=_groups(tally, "kind"),
         rule_metrics=_estimates(tally.tasks[task_id].rules.get() for task_id in tally.graded),
         judges=_by_judge(tally),
@@ -240,6 +243,11 @@ def _bounds(tally: Tally) -> dict[str, MetricBounds]:
     lows = _values_by_metric(task.low.get() for task in tally.tasks.values())
     highs = _values_by_metric(task.high.get() for task in tally.tasks.values())
     return {metric: MetricBounds(low=fmean(lows[metric]), high=fmean(highs[metric])) for metric in lows}
+
+
+def _on_tolerance(tally: Tally) -> float:
+    tables = [tally.tasks[task_id] for task_id in tally.scores("row_f1")]
+    return fmean(task.on_tolerance / task.repeats for task in tables) if tables else 0.0
 
 
 def _by_judge(tally: Tally) -> dict[str, Estimates]:

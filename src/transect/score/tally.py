@@ -15,6 +15,7 @@ class BriefGrade(Record):
     repeat: int = 0
     metrics: Metrics
     bounds: Bounds = {}
+    on_tolerance: float = 0.0
     rule_metrics: Metrics = {}
     judge_metrics: dict[str, Metrics] = {}
     stage: Stage | None = None
@@ -61,6 +62,7 @@ class TaskTally:
     repeats: int = 0
     failures: list[Failure] = field(default_factory=list)
     leaked: bool = False  # the system may have seen a leaked copy of the gold
+    on_tolerance: float = 0.0  # the Row-F1 that rests on the tolerance, summed over the repeats
     stages: Counter[str] = field(default_factory=Counter)  # the graded repeats, by their first failing stage
     best: Metrics = field(default_factory=dict)
     mean: _RunningMeans = field(default_factory=_RunningMeans)
@@ -80,6 +82,7 @@ class TaskTally:
         self.mean.add(grade.metrics)
         self.low.add(grade.metrics | {name: low for name, (low, _) in grade.bounds.items()})
         self.high.add(grade.metrics | {name: high for name, (_, high) in grade.bounds.items()})
+        self.on_tolerance += grade.on_tolerance * grade.metrics.get("row_f1", 0.0)
         self.rules.add(grade.rule_metrics)
         for judge, metrics in grade.judge_metrics.items():
             self.judges[judge].add(metrics)

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from pydantic import JsonValue
 
 from transect.build.wide.question import fill_template, join_names, placeholders
-from transect.cells import infer_kind
+from transect.cells import infer_kind, lexicon_for
 from transect.records import Column, Record, Table, Task, digest
 
 
@@ -135,9 +135,9 @@ def select_columns(table: Table, names: Sequence[str]) -> Table:
     )
 
 
-def with_inferred_kind(column: Column, values: Sequence[str]) -> Column:
+def with_inferred_kind(column: Column, values: Sequence[str], language: str = "") -> Column:
     """Store the inferred kind, so that people can see and correct it, and later changes of values do not alter it."""
-    return column.replace(kind=infer_kind(column.name, values))
+    return column.replace(kind=infer_kind(column.name, values, lexicon_for(language, (column.name, *values))))
 
 
 def make_task_id(text: str, *, unique: bool = True) -> str:

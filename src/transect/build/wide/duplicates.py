@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from transect.build.duplicates import near_duplicates, other_questions
 from transect.build.wide.candidate import WideCandidate, column_values
-from transect.cells import comparator, is_blank
+from transect.cells import comparator, is_blank, table_lexicon
 from transect.formats.benchmarks import load_benchmark
 from transect.formats.hub import locate
 from transect.formats.sealed import can_open, sealed_folder
@@ -28,11 +28,14 @@ class _TableContents:
     def __init__(self, task: Task) -> None:
         assert isinstance(task.gold, Table)
         self.prompt, self._table = task.prompt, task.gold
+        self._lexicon = table_lexicon(task.gold, task.language)
 
     def _normalised(self, name: str) -> list[str]:
         table, values = self._table, column_values(self._table, name)
-        normal = comparator(table.columns[table.names.index(name)], values, key=name in table.key).normal
-        return ["" if is_blank(value) else normal(value) for value in values]
+        normal = comparator(
+            table.columns[table.names.index(name)], values, key=name in table.key, language=self._lexicon.tag
+        ).normal
+        return ["" if is_blank(value, self._lexicon) else normal(value) for value in values]
 
     @cached_property
     def _keys(self) -> list[tuple[str, ...]]:

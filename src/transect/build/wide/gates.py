@@ -112,7 +112,7 @@ async def _check_memorised(
     gates. The stage `memorised-final` decides on the rest.
     """
     answer = await agent.answer_closed_book(candidate.task.question)
-    cells = grade_table(prepare(candidate.table), answer.response).verdicts
+    cells = grade_table(prepare(candidate.table, language=candidate.language), answer.response).verdicts
     right = Counter(cell.column for cell in cells if cell.status == "right")
     candidate = candidate.replace(recalled={name: right[name] for name in candidate.attributes})
     memorised = all(candidate.memorised_share([name]) >= threshold for name in candidate.attributes)
@@ -131,7 +131,7 @@ async def _check_complete(
     table, question = candidate.table, candidate.task.question
     members_only = question.replace(prompt=f"{question.prompt}\n\n{prompt('members')}", columns=table.key)
     research = await agent.research(members_only)
-    result, _ = research.grade(select_columns(table, table.key))
+    result, _ = research.grade(select_columns(table, table.key), candidate.language)
     overlap = result.metrics["item_f1"]
     best_possible = 2 * len(table.rows) / (2 * len(table.rows) + len(result.extra_rows))
     if overlap < threshold <= best_possible:
@@ -155,7 +155,7 @@ async def _check_verified(
     """Gate 3: an independent agent looks up each value. A value that it cannot find does not count as agreed."""
     table = candidate.table
     research = await agent.research(question_with_members(candidate.task, "values", table.names))
-    result, rows = research.grade(table)
+    result, rows = research.grade(table, candidate.language)
     counts = Counter((cell.column, cell.status) for cell in result.verdicts)
     filled = {name: count_filled(table, name) for name in candidate.attributes}
     agreement = {name: counts[name, "right"] / cells for name, cells in filled.items()}

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from transect.build.stages import StageResult
 from transect.build.wide.candidate import WideCandidate, with_inferred_kind
 from transect.build.wide.research import Researcher, ResearchResult, SourcedRow
-from transect.cells import contains_value, fold
+from transect.cells import Lexicon, contains_value, fold, lexicon_for
 from transect.formats.lint import lint
 from transect.records import Benchmark, CellNote, Column, Table
 from transect.web.pages.passages import without_links
@@ -24,7 +24,9 @@ async def build_gold(candidate: WideCandidate, *, agent: Researcher, min_rows: i
         research.require_finished()
     if len(rows) < min_rows:
         return StageResult(None, f"the builder found {len(rows)} members, and {min_rows} are needed", usage)
-    built = candidate.replace(table=_filled_table(candidate.table, rows), holders=_pages_by_column(research, candidate))
+    built = candidate.replace(
+        table=_filled_table(candidate.table, rows, candidate.language), holders=_pages_by_column(research, candidate)
+    )
     for problem in lint(Benchmark(name="", tasks=(built.task,))):
         if problem.severity != "warning":
             return StageResult(None, problem.problem, usage)
@@ -32,10 +34,10 @@ async def build_gold(candidate: WideCandidate, *, agent: Researcher, min_rows: i
     return StageResult(built, f"{len(rows)} members{early_end}", usage)
 
 
-def _filled_table(table: Table, rows: Sequence[SourcedRow]) -> Table:
+def _filled_table(table: Table, rows: Sequence[SourcedRow], language: str) -> Table:
     values = {name: [row[name].value if name in row else "" for row in rows] for name in table.names}
     return table.replace(
-        columns=tuple(with_inferred_kind(column, values[column.name]) for column in table.columns),
+        columns=tuple(with_inferred_kind(column, values[column.name], language) for column in table.columns),
         rows=tuple(zip(*values.values(), strict=True)),
         notes=tuple(
             CellNote(row=index, column=name, sources=(entry.source,))
@@ -48,11 +50,11 @@ def _filled_table(table: Table, rows: Sequence[SourcedRow]) -> Table:
 def _pages_by_column(research: ResearchResult, candidate: WideCandidate) -> dict[str, tuple[str, ...]]:
     """For each attribute, which of the most cited pages hold all of its values."""
     pages = _most_cited_pages(research)
-    found = {}
+    found, lexicon = {}, lexicon_for(candidate.language)
     for column in candidate.attributes:
         rows = [row for row in research.rows if column in row]
         found[column] = tuple(
-            page.url for page in pages if all(page.has_cell(row, candidate.table.key, column) for row in rows)
+            page.url for page in pages if all(page.has_cell(row, candidate.table.key, column, lexicon) for row in rows)
         )
     return found
 
@@ -67,13 +69,13 @@ class _CitedPage:
     def add_text(self, text: str) -> None:
         self._lines += [(line, fold(line)) for line in without_links(text).splitlines()]
 
-    def has_cell(self, row: SourcedRow, key: Sequence[str], column: str) -> bool:
+    def has_cell(self, row: SourcedRow, key: Sequence[str], column: str, lexicon: Lexicon) -> bool:
         """A page may hold a value that the agent quoted from another, so its lines about the member are searched."""
         if url_key(row[column].source.url) == self.url:
             return True
         parts = [fold(row[name].value) for name in key]
         member_lines = (line for line, folded in self._lines if all(part in folded for part in parts))
-        return any(contains_value(line, row[column].value, Column(name=column)) for line in member_lines)
+        return any(contains_value(line, row[column].value, Column(name=column), lexicon) for line in member_lines)
 
 
 def _most_cited_pages(research: ResearchResult) -> list[_CitedPage]:

@@ -18,7 +18,7 @@ from transect.build.web_cache import open_cached_web, with_search_price
 from transect.build.wide.candidate import column_values, key_text, row_keys, select_columns
 from transect.build.wide.question import replace_date
 from transect.build.wide.research import MatchedRows, Researcher, ResearchResult, question_with_members
-from transect.cells import comparator, is_blank
+from transect.cells import comparator, is_blank, table_lexicon
 from transect.concurrency import Progress
 from transect.errors import InputError, ServiceError
 from transect.files.values import listed, quoted
@@ -144,7 +144,7 @@ async def _refresh_task(task: Task, *, agent: Researcher) -> StageResult[_Refres
     assert isinstance(table, Table)
     columns = [name for name in _volatile_columns(task) if name not in table.key]
     research = await agent.research(question_with_members(task, "refresh", [*table.key, *columns]))
-    result, rows = research.grade(select_columns(table, [*table.key, *columns]))
+    result, rows = research.grade(select_columns(table, [*table.key, *columns]), task.language)
     usage = research.answer.usage
     if result.missing_rows or result.extra_rows:
         research.require_finished()
@@ -154,7 +154,7 @@ async def _refresh_task(task: Task, *, agent: Researcher) -> StageResult[_Refres
         return StageResult(None, reason, usage)
     for column in columns:
         _require_values_found(research, table, column, rows)
-    changes = [change for column in columns for change in _column_changes(task.id, table, column, rows)]
+    changes = [change for column in columns for change in _column_changes(task, table, column, rows)]
     gold, meta = _updated_table(table, columns, rows, changes), _updated_meta(task, changes)
     refreshed = _RefreshedTask(task=task.replace(gold=gold, meta=meta, approved_by=""), changes=tuple(changes))
     return StageResult(refreshed, f"{len(changes)} cells differ", usage)
@@ -179,12 +179,17 @@ def _require_values_found(research: ResearchResult, table: Table, column: str, r
             raise ServiceError(f"only {found} of the {len(known)} values of {column} were found again.", UNFINISHED)
 
 
-def _column_changes(task_id: str, table: Table, column: str, rows: MatchedRows) -> list[CellChange]:
+def _column_changes(task: Task, table: Table, column: str, rows: MatchedRows) -> list[CellChange]:
     old_values = column_values(table, column)
-    rules, changes = comparator(table.columns[table.names.index(column)], old_values), []
+    rules, changes = (
+        comparator(
+            table.columns[table.names.index(column)], old_values, language=table_lexicon(table, task.language).tag
+        ),
+        [],
+    )
     for row, (key, old) in enumerate(zip(row_keys(table), old_values, strict=True)):
         entry = rows.get(row, {}).get(column)
-        change = CellChange(task_id=task_id, key=key_text(key), column=column, old=old, new="", status="not found")
+        change = CellChange(task_id=task.id, key=key_text(key), column=column, old=old, new="", status="not found")
         if entry and rules.normal(old) != rules.normal(entry.value):
             status = "within tolerance" if old and rules.compare(old, entry.value).match else "changed"
             changes.append(change.replace(new=entry.value, status=status, url=entry.source.url))

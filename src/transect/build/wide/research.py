@@ -53,9 +53,9 @@ class ResearchResult(NamedTuple):
         if self.why_unfinished:
             raise ServiceError(f"the agent {self.why_unfinished}.", UNFINISHED)
 
-    def grade(self, table: Table) -> tuple[TableResult, MatchedRows]:
+    def grade(self, table: Table, language: str) -> tuple[TableResult, MatchedRows]:
         """Grade the agent's table against this one, and find the agent's row for each gold row that it matched."""
-        result = grade_table(prepare(table), self.answer.response)
+        result = grade_table(prepare(table, language=language), self.answer.response)
         rows_by_key = {_normalised_key([row[name].value for name in table.key]): row for row in self.rows}
         answered = {(cell.row, cell.column): cell.answer for cell in result.verdicts}
         keys = {index: _normalised_key([answered[index, name] for name in table.key]) for index, _ in answered}

@@ -108,6 +108,8 @@ def _extra_figures(kind: TaskKind, system: Standing) -> dict[str, str]:
     bounds = system.bounds.get(main)
     if bounds and bounds.high - bounds.low > 1e-9:
         figures[f"{title} as {KINDS[kind].bounds_cause} allow"] = f"{percent(bounds.low)} to {percent(bounds.high)}"
+    if main == "row_f1" and system.on_tolerance:
+        figures[f"{title} points that rest on the tolerance"] = percent(system.on_tolerance)
     return figures
 
 

@@ -3,10 +3,11 @@
 import asyncio
 from collections.abc import Iterator, Mapping, Sequence
 
-from transect.cells import is_blank
+from transect.cells import Rule, is_blank, table_lexicon
+from transect.cells.language import language_caution
 from transect.judges.ask import CallLog
 from transect.judges.injection import has_prompt_injection
-from transect.records import Answer, Benchmark, Doubt, Grade, Ruling, Signature, Table, Task, Usage
+from transect.records import Answer, Benchmark, CellVerdict, Doubt, Grade, Ruling, Signature, Table, Task, Usage
 from transect.rubrics.score import mean_metrics
 from transect.score.attribution import attribute_cells
 from transect.score.graders.base import MAX_BUNDLE_SIZE, Bundle, reply_text
@@ -52,13 +53,19 @@ class TableGrader:
     def notes(
         self, benchmark: Benchmark, tasks: Sequence[Task], signature: Signature, panel: Panel | None
     ) -> Iterator[str]:
+        tables = [(task.language, task.gold) for task in tasks if isinstance(task.gold, Table)]
+        cautions = (language_caution(language, table_lexicon(table, language)) for language, table in tables)
+        for problem, remedy in dict.fromkeys(filter(None, cautions)):
+            yield f"{problem[0].upper()}{problem[1:]}. {remedy}"
         if not panel and any(isinstance(task.gold, Table) and task.gold.entity for task in tasks):
             yield "Whether an answer is about the right entity was not checked: that takes --judge."
 
 
 def table_grade(task: Task, answer: Answer, result: TableResult) -> Grade:
     """The grade to store for an answer, from the table scorer's result."""
-    verdicts = attribute_cells(_gold_table(task), result.verdicts, answer.trace) if answer.trace else result.verdicts
+    table, verdicts = _gold_table(task), result.verdicts
+    if answer.trace:
+        verdicts = attribute_cells(table, verdicts, answer.trace, table_lexicon(table, task.language))
     injection_flags = ["addresses-judge"] if has_prompt_injection(reply_text(answer)) else []
     return Grade(
         task_id=task.id,
@@ -66,6 +73,7 @@ def table_grade(task: Task, answer: Answer, result: TableResult) -> Grade:
         kind="wide",
         metrics=result.metrics,
         bounds={name: (low, high) for name, (low, high) in result.bounds.items() if low != high},
+        on_tolerance=_share_on_tolerance(verdicts),
         verdicts=verdicts,
         stage=result.stage,
         headers=result.headers,
@@ -76,6 +84,15 @@ def table_grade(task: Task, answer: Answer, result: TableResult) -> Grade:
         stop=answer.stop,
         usage=answer.usage,
     )
+
+
+def _share_on_tolerance(verdicts: Sequence[CellVerdict]) -> float:
+    """The share of the right rows that hold a number which is only near the gold's."""
+    near = {cell.row for cell in verdicts if cell.rule == Rule.WITHIN_TOLERANCE}
+    if not near:
+        return 0.0
+    right = {cell.row for cell in verdicts} - {cell.row for cell in verdicts if cell.status in ("wrong", "blank")}
+    return len(near & right) / len(right) if right else 0.0
 
 
 def _gold_table(task: Task) -> Table:
@@ -189,7 +206,10 @@ def _panel_grade(by_judge: Mapping[str, Grade]) -> Grade:
     for grade in grades:
         if grade.failure:
             return merged.replace(metrics={}, bounds=bounds, failure=grade.failure)
+    row_scores = [grade.metrics["row_f1"] for grade in grades]
+    on_tolerance = sum(grade.on_tolerance * score for grade, score in zip(grades, row_scores, strict=True))
     return merged.replace(
+        on_tolerance=on_tolerance and on_tolerance / sum(row_scores),
         metrics=mean_metrics([grade.metrics for grade in grades]),
         bounds={name: (low, high) for name, (low, high) in bounds.items() if low != high},
         judge_metrics={judge: grade.metrics for judge, grade in by_judge.items()},

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from transect.cells import fold, is_blank
+from transect.cells import DEFAULT_LEXICON, Lexicon, fold, is_blank
 from transect.cells.search import contains_value
 from transect.records import Column, Source
 from transect.web.pages.mentions import Member, PageLine, page_lines
@@ -34,16 +34,22 @@ class Quote:
     context: str
     lines: tuple[PageLine, ...]  # those that it touches
 
-    def contains_value(self, value: str, column: Column) -> bool:
+    def contains_value(self, value: str, column: Column, lexicon: Lexicon) -> bool:
         """Whether the quote states this value."""
         # The context catches a quote that is cut in the middle of a value: "234" out of "1,234,567".
-        return contains_value(self.text, value, column) and contains_value(self.context, value, column)
+        return contains_value(self.text, value, column, lexicon) and contains_value(
+            self.context, value, column, lexicon
+        )
 
-    def support(self, value: str, column: Column, facts: Sequence[str] = ()) -> Source | None:
+    def support(
+        self, value: str, column: Column, facts: Sequence[str] = (), lexicon: Lexicon = DEFAULT_LEXICON
+    ) -> Source | None:
         """The source of a value that the quote contains, or that is derived from `facts` that it contains."""
-        if self.contains_value(value, column):
+        if self.contains_value(value, column, lexicon):
             return Source(url=self.url, quote=self.text)
-        if facts and all(not is_blank(fact) and self.contains_value(fact, Column(name="")) for fact in facts):
+        if facts and all(
+            not is_blank(fact, lexicon) and self.contains_value(fact, Column(name=""), lexicon) for fact in facts
+        ):
             return Source(url=self.url, quote=self.text, derived=True)
         return None
 
@@ -82,11 +88,11 @@ class ShownPages:
             raise RejectedEntryError("the quote is not in what that page showed you; copy one stretch exactly")
         return quotes[:50]
 
-    def line_containing(self, url: str, value: str, column: Column) -> Source | None:
+    def line_containing(self, url: str, value: str, column: Column, lexicon: Lexicon) -> Source | None:
         """A line of the page that contains the value, such as the heading that names a grid's year."""
         for text, shown_url in self._shown(url).items():
             for line in text.splitlines():
-                if len(line) <= MAX_QUOTE and contains_value(line, value, column):
+                if len(line) <= MAX_QUOTE and contains_value(line, value, column, lexicon):
                     return Source(url=shown_url, quote=line.strip())
         return None
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from transect.cells import comparator, fold, is_blank
+from transect.cells import comparator, fold, is_blank, lexicon_for
 from transect.cells.search import contains_value
 from transect.records import Column, Source
 from transect.systems.agents.evidence import Quote, RejectedEntryError, ShownPages
@@ -29,12 +29,15 @@ _LedgerRow = dict[
 class Ledger:
     """Every method that changes the table raises `RejectedEntryError` and changes nothing when it refuses."""
 
-    def __init__(self, columns: Sequence[str], key: Sequence[str], evidence: ShownPages) -> None:
+    def __init__(self, columns: Sequence[str], key: Sequence[str], evidence: ShownPages, language: str = "") -> None:
+        self._lexicon = lexicon_for(language, columns)
         self.columns = tuple(columns)
         self.key = tuple(key) or self.columns[:1]
         self._attributes = tuple(name for name in self.columns if name not in self.key)
         self._evidence = evidence
-        self._normal = {name: comparator(Column(name=name), key=True).normal for name in self.key}
+        self._normal = {
+            name: comparator(Column(name=name), key=True, language=self._lexicon.tag).normal for name in self.key
+        }
         self._rows: dict[tuple[str, ...], _LedgerRow] = {}
         self._members: dict[tuple[str, ...], Member] = {}
         self._links: dict[tuple[str, ...], str] = {}
@@ -62,22 +65,22 @@ class Ledger:
             return
         quotes = self._evidence.find(url, quote)
         parts = {name: _one_line(part) for name, part in zip(self.key, key, strict=True)}
-        sources = {name: _find_source(quotes, part, name) for name, part in parts.items()}
-        if not any(sources.values()) and not (facts and _find_source(quotes, key[0], self.key[0], facts)):
+        sources = {name: self._find_source(quotes, part, name) for name, part in parts.items()}
+        if not any(sources.values()) and not (facts and self._find_source(quotes, key[0], self.key[0], facts)):
             raise RejectedEntryError("the quote does not name this member")
         row: _LedgerRow = {}
         for name, part in parts.items():
             source = (
                 sources[name]
                 or self._known_source(name, part)
-                or self._evidence.line_containing(url, part, Column(name=name))
-                or _find_source(quotes, part, name, facts)
+                or self._evidence.line_containing(url, part, Column(name=name), self._lexicon)
+                or self._find_source(quotes, part, name, facts)
             )
             if source is None:
                 raise RejectedEntryError(f"nothing that this page showed you bears the {name} {part!r}")
             row[name] = SourcedValue(part, source)
         self._rows[identity] = row
-        self._members[identity] = Member((Column(name=name), [part]) for name, part in parts.items())
+        self._members[identity] = Member([(Column(name=name), [part]) for name, part in parts.items()], self._lexicon)
         self._links[identity] = self._evidence.link_of(url, list(parts.values()))
 
     def fill(
@@ -94,17 +97,21 @@ class Ledger:
         identity = self._existing_identity(key)
         row = self._rows[identity]
         name = self._attribute(column)
-        if is_blank(value):
+        if is_blank(value, self._lexicon):
             row[name] = None
             return
         value = _one_line(value)
-        supporting = [one for one in self._evidence.find(url, quote) if _find_source([one], value, name, facts)]
+        supporting = [one for one in self._evidence.find(url, quote) if self._find_source([one], value, name, facts)]
         if not supporting:
             raise RejectedEntryError("the quote bears neither the value nor every fact in derived_from")
         about_member = [one for one in supporting if self._is_about(one, identity, value, name)]
-        source = _find_source(about_member, value, name, facts)
-        if source is None and fold(called) and self._evidence.mentions(url, Member([(Column(name=""), [called])])):
-            source = _find_source(supporting, value, name, facts)
+        source = self._find_source(about_member, value, name, facts)
+        if (
+            source is None
+            and fold(called)
+            and self._evidence.mentions(url, Member([(Column(name=""), [called])], self._lexicon))
+        ):
+            source = self._find_source(supporting, value, name, facts)
             source = source and source.replace(derived=True)  # only the model says that the two names are the same
         if source is None:
             raise RejectedEntryError(
@@ -149,7 +156,9 @@ class Ledger:
     def _is_about(self, quote: Quote, identity: tuple[str, ...], value: str, column: str) -> bool:
         """The value's line is about this member; or it is about no other, and the page names this one."""
         member, members = self._members[identity], list(self._members.values())
-        lines = [line for line in quote.lines if contains_value(line.text, value, Column(name=column))] or quote.lines
+        lines = [
+            line for line in quote.lines if contains_value(line.text, value, Column(name=column), self._lexicon)
+        ] or quote.lines
         if any(member.owns(line, members) for line in lines):
             return True
         if any(other.is_named(line.framed) for line in lines for other in members):
@@ -158,7 +167,10 @@ class Ledger:
         words = [
             (name, part) for name, part in parts if any(map(str.isalpha, part))
         ] or parts  # a year alone identifies no member
-        return any(self._evidence.mentions(quote.url, Member([(Column(name=name), [part])])) for name, part in words)
+        return any(
+            self._evidence.mentions(quote.url, Member([(Column(name=name), [part])], self._lexicon))
+            for name, part in words
+        )
 
     def _identity(self, key: Sequence[str]) -> tuple[str, ...]:
         if len(key) != len(self.key) or not all(fold(part) for part in key):
@@ -175,9 +187,11 @@ class Ledger:
         entries = (row[name] for row in self._rows.values())
         return next((entry.source for entry in entries if entry and entry.value == part), None)
 
-
-def _find_source(quotes: Sequence[Quote], value: str, column: str, facts: Sequence[str] = ()) -> Source | None:
-    return next((source for quote in quotes if (source := quote.support(value, Column(name=column), facts))), None)
+    def _find_source(
+        self, quotes: Sequence[Quote], value: str, column: str, facts: Sequence[str] = ()
+    ) -> Source | None:
+        sources = (quote.support(value, Column(name=column), facts, self._lexicon) for quote in quotes)
+        return next(filter(None, sources), None)
 
 
 def _one_line(text: str) -> str:

@@ -110,7 +110,7 @@ class TableToolbox(_RecordingToolbox):
 
     def __init__(self, web: WebTools, question: Question) -> None:
         super().__init__(web, (_ADD, self._add), (_FILL, self._fill), (_REMOVE, self._remove))
-        self.ledger = Ledger(question.columns, question.key, self.evidence)
+        self.ledger = Ledger(question.columns, question.key, self.evidence, question.language)
 
     def status(self) -> str:
         links = [link for link in self.ledger.links if link not in self._opened][:_LINKS_SHOWN]

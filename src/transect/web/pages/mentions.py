@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from transect.cells import fold
+from transect.cells import DEFAULT_LEXICON, Lexicon, fold
 from transect.cells.search import contains_value
 from transect.records import Column
 from transect.web.pages.passages import without_links
@@ -45,7 +45,8 @@ def page_lines(text: str) -> Iterator[PageLine]:
 class Member:
     """Finds one member in pages, given the spellings of each key column. A column with none is ignored."""
 
-    def __init__(self, parts: Iterable[tuple[Column, Collection[str]]]) -> None:
+    def __init__(self, parts: Iterable[tuple[Column, Collection[str]]], lexicon: Lexicon = DEFAULT_LEXICON) -> None:
+        self._lexicon = lexicon
         spellings = (
             (column, [(text, _required_substring(text)) for text in texts if fold(text)]) for column, texts in parts
         )
@@ -59,7 +60,8 @@ class Member:
     def is_named(self, text: str) -> bool:
         """Whether the text names every part of the member's key."""
         return self.may_be_in(fold(text)) and all(
-            any(contains_value(text, spelling, column) for spelling, _ in texts) for column, texts in self._parts
+            any(contains_value(text, spelling, column, self._lexicon) for spelling, _ in texts)
+            for column, texts in self._parts
         )
 
     def owns(self, line: PageLine, members: Sequence["Member"]) -> bool:
