@@ -48,6 +48,14 @@ def test_day_counts_under_a_header_of_time_are_reported(cli, tmp_path, header, v
     assert any("not dates" in fault["problem"] for fault in faults) == reported
 
 
+def test_day_counts_are_reported_in_a_table_that_was_built(cli, tmp_path, caplog):
+    (tmp_path / "clubs.csv").write_text("Club,Founded\nAlpha,36526\nBeta,43831\n")
+    built = tmp_path / "built"
+    done = cli("build", "table", tmp_path / "clubs.csv", "--key", "Club", "--question", "List them.", "--out", built)
+    assert "not dates" in done.stderr + caplog.text
+    assert "not dates" in cli("check", built).stdout
+
+
 @pytest.mark.parametrize("line_has_trial", [False, True])
 def test_widesearch_file_names_give_the_system_and_the_repeat(cli, tmp_path, line_has_trial):
     (folder := tmp_path / "responses").mkdir()

@@ -31,7 +31,7 @@ def lint_gold(table: Table) -> Iterator[GoldProblem]:
         yield from _spreadsheet_errors(table, row)
     for index, column in enumerate(table.columns):
         cells = [row[index] for row in table.rows]
-        if column.kind == "auto":
+        if column.kind in ("auto", "number"):  # a builder writes down the kind that it inferred
             yield from _dates_saved_as_numbers(column.name, cells)
         yield from _ambiguous_dates(column.name, cells)
 

@@ -32,6 +32,7 @@ class _WorkerJob:
     system: SystemSettings
     models: ModelSettings
     identity: dict[str, str]
+    sources: tuple[str, ...]
     kinds: frozenset[TaskKind]
     canary: str
     question: Question
@@ -81,7 +82,16 @@ class ClusterAttempts:
         ):
             await self._returned.wait()
         settings = replace(models.settings, budget=allowance)
-        job = _WorkerJob(self._system, settings, self._connected.identity, self._kinds, self._canary, question, repeat)
+        job = _WorkerJob(
+            self._system,
+            settings,
+            self._connected.identity,
+            self._connected.sources,
+            self._kinds,
+            self._canary,
+            question,
+            repeat,
+        )
         self._reserved.append(allowance or 0)
         try:
             result = await asyncio.wrap_future(self._executor.submit(_run_on_worker, job))
@@ -121,6 +131,8 @@ def _run_on_worker(job: _WorkerJob) -> _WorkerResult:
             if connected.identity != job.identity:
                 names = [name for name, value in job.identity.items() if connected.identity.get(name) != value]
                 raise InputError(f"it has another {' and '.join(names)}")
+            if connected.sources != job.sources:
+                raise InputError("it has other source files")
             try:
                 outcome, stop = await attempt(connected.system, job.question, job.repeat, job.canary), False
             except StopError as error:
