@@ -152,7 +152,6 @@ def plain(text: str) -> str:
             text = _FRACTION.sub(" ", _FOOTNOTE.sub("", _EXPONENT.sub(r"^\1", text)))
         text = text.replace("´", "'").replace("º", "°")
         text = unicodedata.normalize("NFKC", text).translate(_PLAIN)
-        text = text.replace("芸术", "艺术")  # alone, 芸 is another character in Chinese
     return (text if text.isprintable() and "  " not in text else _SPACES.sub(" ", text)).strip()
 
 
@@ -167,7 +166,8 @@ def romanised(text: str) -> str:
 def _folded_character(char: str) -> str:
     if "ァ" <= char <= "ヶ":
         return chr(ord(char) - 0x60)
-    if "\u0300" <= char <= "\u036f":
+    # Accents, and the vowel points of Hebrew and Arabic, are often left out. `match.marks` checks those that are not.
+    if "\u0300" <= char <= "\u036f" or ("\u0591" <= char <= "\u06ed" and unicodedata.category(char) == "Mn"):
         return ""
     if char.isalpha() and ("\xc0" <= char <= "\u024f" or "\u1e00" <= char <= "\u1eff"):
         base = unicodedata.normalize("NFD", char)[0]

@@ -37,6 +37,9 @@ class _Address(NamedTuple):
 
 @cached_per_lexicon
 def _read_address(text: str, lexicon: Lexicon) -> _Address | None:
+    before, comma, last = text.partition(",")
+    if comma and find_place(last, lexicon) and not find_place(before, lexicon):  # in Western order: 순천, 전남
+        text = f"{last} {before}"
     text = _COUNTRY(lexicon).sub("", fold(text))
     if len(text) > _MAX_LENGTH or not has_cjk(text[:1]):
         return None
@@ -45,6 +48,8 @@ def _read_address(text: str, lexicon: Lexicon) -> _Address | None:
         if " " not in text[:end] and (place := find_place(text[:end], lexicon)) and not place.is_country:
             region, text = place, text[end:].lstrip()
             break
+    if region and len(text) == 1 and any(name.endswith(text) for name in region.names):  # 경남도
+        text = ""
     divisions = []
     while part := _DIVISION(lexicon).match(text) or _BARE_NAME(lexicon).match(text):
         divisions.append(_Division(part[1], part.groupdict().get("ending", "")))
@@ -92,11 +97,12 @@ def _compare_divisions(ours: _Address, theirs: _Address) -> Match | None:
             skipped = [part for part in many if not any(map(part.agrees_with, few))]
             are_rivals = any(part.ending in ("", many[-1].ending) for part in skipped)
             return None if are_rivals else Match(True, False, Rule.QUALIFIED)
-    if ours.rest or not all(part.ending for part in first):
+    if ours.rest:
         return None
     if len(first) < len(second) and all(map(_Division.agrees_with, first, second)):
-        is_narrower = all(part.ending not in ("", first[-1].ending) for part in second[len(first) :])
-        if is_narrower or second[-1].ending:
-            return Match(is_narrower, False, Rule.CONTAINED if is_narrower else Rule.DIFFERENT_PLACE)
-        return None
-    return Match(False, False, Rule.DIFFERENT_PLACE) if ours.region == theirs.region is not None else None
+        if not second[-1].ending:
+            return None
+        is_narrower = all(part.ending not in ("", second[len(first) - 1].ending) for part in second[len(first) :])
+        return Match(is_narrower, False, Rule.CONTAINED if is_narrower else Rule.DIFFERENT_PLACE)
+    is_in_one_region = ours.region is not None and ours.region == theirs.region
+    return Match(False, False, Rule.DIFFERENT_PLACE) if is_in_one_region and all(p.ending for p in first) else None

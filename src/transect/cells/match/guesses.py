@@ -23,6 +23,8 @@ _SEPARATOR = word_pattern(
 _ANY_SEPARATOR = lazy(r"[\s,;/、·]+")
 _PROPER_NAME = lazy(r"[^\W\d]{2}[^\W\d]+(?:[ -][^\W\d]{2,}){0,2}")
 _TOWN = word_pattern(r"\w{1,5}(<places.divisions>)")
+_POSTS = word_pattern("<people.posts+people.ambiguous_posts>{1,2}")
+_PUNCTUATION = lazy(r"[,;:/(]")
 _HANGUL = lazy(f"[{HANGUL}]")
 
 
@@ -90,7 +92,7 @@ def _is_rival(gold: str, other: str, count: int, lexicon: Lexicon) -> bool:
     """Whether one of the `count` things beside the gold has its form, and is not another way to write it."""
     if has_cjk(gold) != has_cjk(other) or bool(_HANGUL.search(gold)) != bool(_HANGUL.search(other)):
         return False
-    if other in lexicon.word_set("people.posts"):
+    if _POSTS(lexicon).fullmatch(other):
         return False
     place, other_place = find_place(gold, lexicon), find_place(other, lexicon)
     if other_place and not place and _form(gold, lexicon) != "person" and count > 2:
@@ -112,17 +114,18 @@ def _form(name: str, lexicon: Lexicon) -> str:
         if len(name) > 2 and (town := _TOWN(lexicon).fullmatch(name)):
             return town[1]
         is_person = is_cjk_personal_name(name, lexicon) and (len(name) == 3 or not _HANGUL.search(name))
-        return "person" if is_person else ""
+        return "person" if is_person and not name.endswith(lexicon.words("people.not_name_endings")) else ""
     return f"{len(name.split())} words" if _PROPER_NAME.fullmatch(name) and name.istitle() else ""
 
 
 def _is_run_of_names(gold: str, answer: str, lexicon: Lexicon) -> bool:
-    """Sydney in "Sydney Brisbane Perth": capitalised words alone, enough of them for three such names."""
-    own, given = words(gold, lexicon), words(answer, lexicon)
-    if has_cjk(gold) or not answer.replace(" ", "").isalpha() or f" {fold(gold)} " not in f" {fold(answer)} ":
+    """Oslo in "Oslo Bergen Molde": nothing but capitalised words, and enough of them for a second such name."""
+    own, given = fold(gold), fold(answer)
+    if has_cjk(gold) or not given.replace(" ", "").isalpha() or f" {own} " not in f" {given} ":
         return False
-    if place := find_place(gold, lexicon):
-        rest = find_place(fold(answer).replace(fold(gold), "", 1), lexicon)
-        if rest and not surrounds(rest.name, place, lexicon) and not surrounds(gold, rest, lexicon):
-            return True
-    return len(given) >= 3 * len(own) and gold[0].isupper() and all(word[0].isupper() for word in answer.split())
+    if not gold[0].isupper() or not all(word[0].isupper() for word in answer.split()) or _PUNCTUATION.search(answer):
+        return False
+    rest, place = f" {given} ".replace(f" {own} ", " ", 1).strip(), find_place(gold, lexicon)
+    if other := find_place(rest, lexicon):
+        return bool(place) and not surrounds(rest, place, lexicon) and not surrounds(gold, other, lexicon)
+    return len(words(rest, lexicon)) >= max(len(words(gold, lexicon)), 2)  # one more word is often a fuller name

@@ -16,7 +16,7 @@ DISTINGUISHING_WORD = word_pattern("<names.distinguishing+people.relatives:bound
 NAME_SEPARATOR = word_pattern(r"[,;/、|\n]| <lists.and> | & | - ")
 _TITLE = word_pattern(r"^(?:<names.articles+names.titles> )+|^<names.unspaced_titles>")
 _COMPANY = word_pattern(r"(?: <names.company_words>){1,4}$|(?<=..) ?<names.group>?<names.company_endings>$")
-_WITH_POST = word_pattern(r"(.{3}|..(?= )) ?<people.posts>")
+_WITH_POST = word_pattern(r"(.{3}|..(?= ))  ?<people.posts+people.ambiguous_posts>")
 _LONG_FORM = word_pattern(r"(?<=..)<names.short_forms>")
 _AGENCY = word_pattern(r"(.).+(<names.agency_endings>) \1.+\2")
 _SUFFIX = word_pattern(r" <names.suffix_words>$|(?<=..) ?<names.suffix_endings>$")

@@ -127,7 +127,9 @@ def _variants_match(pair: _NotedPair) -> Match | None:
     untried = [(first, second) for first in golds for second in answers][1:]
     if _share_only_the_other_script(pair):
         return None
-    if not any(compare_bare_names(first, second, lexicon).match for first, second in untried):
+    results = (compare_bare_names(first, second, lexicon) for first, second in untried)
+    has_notes = pair.gold_notes or pair.answer_notes  # half of a name in two scripts is too little to be contained
+    if not any(found.match and (has_notes or found.rule != Rule.CONTAINED) for found in results):
         return None
     against = contradiction(pair.gold_main, pair.answer_main, lexicon)
     return Match(False, False, against) if against else Match(True, False, Rule.QUALIFIED)

@@ -19,6 +19,6 @@ def without_ending(text: str, lexicon: Lexicon) -> tuple[str, bool]:
     if not found or found["value"] == text.rstrip(".。!"):
         return text, True
     value = found["value"]
-    if len(value) == 2 and is_cjk_personal_name(text, lexicon):
+    if found["short"] and len(value) == 2 and is_cjk_personal_name(text, lexicon):
         return text, True  # the last syllable of 김정은 is no particle
     return value, not (found["opening"] or found["particle"] or found["short"])

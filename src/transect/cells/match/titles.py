@@ -10,6 +10,7 @@ from transect.cells.text import HAN, fold, has_cjk
 _MAX_TITLE = 24  # characters, with the body that the post belongs to
 _POST = "<people.posts+people.ambiguous_posts>"
 _ENDS_IN_POST = word_pattern(rf"{_POST}$")
+_POSTS = word_pattern(rf"{_POST}{{1,2}}")
 _HAS_POST = word_pattern(_POST)
 _ONLY_TITLES = word_pattern(r"(?:<people.before_posts+people.posts> ?){1,3}")
 _NO_PERSON = word_pattern(r"(?:<names.organisation_endings>|<places.town_endings>(?<=...))$")
@@ -55,7 +56,7 @@ def _added_title(name: str, cell: str, lexicon: Lexicon) -> str:
             return ""
         # With no space, one syllable may be the end of a longer name, and so may the start of an unknown post.
         is_hangul = "가" <= part[0] <= "힣"
-        if is_hangul and not is_spaced and (part not in lexicon.word_set("people.posts") or len(name + part) < 4):
+        if is_hangul and not is_spaced and not (_POSTS(lexicon).fullmatch(part) and len(name + part) > 3):
             return ""
     return f"{before.strip()} {after.strip()}".strip()
 
