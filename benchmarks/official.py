@@ -24,7 +24,7 @@ RUNS = {
 
 def load_golds(data: Path) -> dict[str, PreparedGold]:
     tasks = [task for name in ("widesearch", "deepwidesearch") for task in load_benchmark(data / name).tasks]
-    return {task.id: prepare(task.gold) for task in tasks}
+    return {task.id: prepare(task.gold, language=task.language, question=task.prompt) for task in tasks}
 
 
 def read_run(data: Path, pattern: str) -> Iterator[dict]:
@@ -79,7 +79,7 @@ def compare_run(name: str, graded: list[tuple[dict, TableResult]]) -> None:
     kinds = Counter(doubt.about for asked in doubts for doubt in asked)
     text = sum(len(doubt.gold) + len(doubt.answer) for asked in doubts for doubt in asked)
     print(f"  doubts: in {fmean(map(bool, doubts)):.0%} of answers; for each answer", end=" ")
-    print(*(f"{kinds[kind] / len(doubts):.2f} {kind}s," for kind in ("header", "key", "cell")), end=" ")
+    print(*(f"{kinds[kind] / len(doubts):.2f} {kind}s," for kind in ("table", "header", "key", "cell")), end=" ")
     print(f"{text / len(doubts):.0f} characters")
 
 

@@ -18,7 +18,7 @@ from transect.tables.grade import TableResult
 from transect.tables.select_table import AnswerRow
 
 # The heading for each kind of doubt that is asked as a numbered item, in the order in which they are shown.
-SECTIONS = {"subject": "subject", "header": "headers", "key": "members", "cell": "cells"}
+SECTIONS = {"subject": "subject", "table": "tables", "header": "headers", "key": "members", "cell": "cells"}
 MAX_SHOWN_CELL = 300  # characters of a cell in a row. A numbered item is never shortened
 _SUBJECT_ROWS = 20  # a table's subject shows in its first rows
 _MAX_SUBJECT_TEXT = 20_000  # characters
@@ -96,6 +96,9 @@ def items_for(doubts: Sequence[Doubt], result: TableResult) -> list[Item]:
             # A doubt's gold may be an alias, which no verdict holds.
             row = rows.get((doubt.column, doubt.gold, doubt.answer)) or rows.get((doubt.column, None, doubt.answer))
             items.append(Item(doubt, _row_context(row) if row else "", _column_label(doubt.column, result.headers)))
+        elif examples := result.header_examples.get(doubt):
+            values = f"gold values {row_text(tuple(examples.gold))}\nanswer values {row_text(tuple(examples.answer))}"
+            items.append(Item(doubt, label=values))
         else:
             items.append(Item(doubt))
     return sorted(items, key=lambda item: (list(SECTIONS).index(item.doubt.about), item.context, item.doubt))

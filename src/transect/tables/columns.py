@@ -3,26 +3,38 @@
 Here `column` is always an index into the gold's columns, and `position` an index into the answer's header.
 """
 
+import re
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Literal, NamedTuple
 
-from transect.cells import is_blank, with_unit
-from transect.cells.result import MAX_CELL_CHARACTERS
+from rapidfuzz import fuzz, process
+
+from transect.cells import clean
+from transect.cells.lexicon import word_pattern
 from transect.records import Doubt, Ruling
+from transect.tables.column_values import ColumnExamples, ValueEvidence
 from transect.tables.extract import RawTable
 from transect.tables.gold import PreparedGold
-from transect.tables.header_similarity import SIMILAR, conflict, in_different_scripts, parse_header_name, similarity
+from transect.tables.header_similarity import (
+    SIMILAR,
+    conflict,
+    in_different_scripts,
+    parse_header_name,
+    similarity,
+    surely_differ,
+)
 
 Basis = Literal["name", "ruling", "similar name", "values", "position"]
 
-_SAMPLE_SIZE = 16  # rows or values read to tell what a column holds
-_MAX_FUZZY_SAMPLE = 6  # rows that are compared with every member, when no key matches exactly
-_MAX_FUZZY_MEMBERS = 60  # in a gold for which that is done
-_MAX_DOUBTS_PER_COLUMN = 3
-_MAX_GUESSES = 2_000  # pairs of columns compared by their values
-_NUMERIC_KINDS = ("number", "year", "date")
+_DOUBTS_PER_ROUND = 100  # shared among the unmapped columns. Once these are rejected, the next are raised
+_MIN_DOUBTS_PER_COLUMN = 3
+_MIN_OPEN_HEADERS = 20  # listed for each column: more than `layout_bounds` tries one by one
+_MAX_GUESSES = 400  # pairs of columns that are all compared. Of more, only the likely ones are
+_ASKED_FOR = 0.95  # the similarity of a header that the question uses for the column
+_REMARK_HEADER = word_pattern("<tables.remark_headers+tables.source_fields>", re.IGNORECASE)
 
 
 class ColumnSource(NamedTuple):
@@ -39,6 +51,10 @@ class ColumnMapping:
 
     sources: dict[int, ColumnSource] = field(default_factory=dict)  # by gold column
     doubts: list[Doubt] = field(default_factory=list)  # for each column, the likeliest header first
+    open_headers: dict[int, list[Doubt]] = field(default_factory=dict)  # all that a ruling could give each column
+    guessed: set[Doubt] = field(default_factory=set)  # those of them that are in `sources`
+    examples: dict[Doubt, ColumnExamples] = field(default_factory=dict)  # for each of `doubts`
+    unmatched: list[str] = field(default_factory=list)  # the answer's headers that no column uses
 
 
 class _ColumnGuess(NamedTuple):
@@ -47,9 +63,13 @@ class _ColumnGuess(NamedTuple):
     similarity: float  # of the two headers
     agreement: float  # the share of the answer's values that are the gold's
 
+    @property
+    def strength(self) -> float:
+        return self.similarity + 1.5 * self.agreement
+
 
 def map_columns(gold: PreparedGold, table: RawTable, rulings: Mapping[Doubt, Ruling]) -> ColumnMapping:
-    """Map columns by name, alias or ruling. Guess the rest from a similar name, the values, or the position."""
+    """Map columns by name, alias or ruling. Guess the rest from the question, a similar name, values or position."""
     return _ColumnMapper(gold, table, rulings).run()
 
 
@@ -67,11 +87,17 @@ def find_named_column(gold: PreparedGold, column: int, header: tuple[str, ...]) 
     return None
 
 
+def data_width(gold: PreparedGold, header: tuple[str, ...]) -> int:
+    """How many columns a header row has, without row numbers, notes and sources that the gold lacks."""
+    remarks = tuple(text for text in header if _REMARK_HEADER(gold.lexicon).fullmatch(clean(text[:100])))
+    return len(header) - len(remarks) + count_named_columns(gold, remarks)
+
+
 class _ColumnMapper:
     def __init__(self, gold: PreparedGold, table: RawTable, rulings: Mapping[Doubt, Ruling]) -> None:
         self.gold, self.rulings = gold, rulings
         self.header = table.header
-        self.values = _ValueEvidence(gold, table)
+        self.values = ValueEvidence(gold, table)
         self.mapping = ColumnMapping()
         self.unmapped = list(gold.columns_by_name)
         self.unused = sorted(range(len(self.header)), key=self.header.__getitem__)
@@ -87,19 +113,23 @@ class _ColumnMapper:
             guesses = self._guess_key_columns()
             guesses += self._guess_attributes(guesses)
             self._add_doubts(guesses)
+        self.mapping.unmatched = [self._label(position) for position in sorted(self.unused)]
         return self.mapping
 
     def _map_by_ruling(self, *, person: bool) -> None:
         if not self.rulings:
             return
-        for column in list(self.unmapped):
-            accepted = [
-                position
-                for position in self.unused
-                if (ruling := self._ruling(column, position)) and ruling.match and ruling.person == person
-            ]
-            if accepted:
-                self._map(column, max(accepted, key=lambda position: self._similarity(column, position)), "ruling")
+        accepted = [
+            (column, position)
+            for column in self.unmapped
+            for position in self.unused
+            if (ruling := self._ruling(column, position)) and ruling.match and ruling.person == person
+        ]
+        if len({column for column, _ in accepted} | {-1 - position for _, position in accepted}) < 2 * len(accepted):
+            accepted.sort(key=lambda pair: (-self._guess(*pair).strength, pair[0] != pair[1]))
+        for column, position in accepted:
+            if column in self.unmapped and position in self.unused:
+                self._map(column, position, "ruling")
 
     def _map_by_name(self, form: Callable[[str], str], *, aliases: bool) -> None:
         """Map the headers whose `form` equals that of a column's name, or of one of its aliases."""
@@ -162,6 +192,8 @@ class _ColumnMapper:
             column, position = guess.column, guess.position
             if column not in self.unmapped or position not in self.unused or self._ruling(column, position):
                 continue
+            if column in self.gold.key and self._fits_an_attribute_better(guess):
+                continue
             if guess.similarity >= SIMILAR:
                 unrivalled = sum(other.column == column or other.position == position for other in similar) == 1
                 self._map(column, position, "similar name", sure=unrivalled and guess.agreement >= 0.5)
@@ -171,17 +203,36 @@ class _ColumnMapper:
                 self._map(column, position, "values", sure=False)
         return guesses
 
+    def _fits_an_attribute_better(self, guess: _ColumnGuess) -> bool:
+        """Keys are mapped first, and must not take a column whose values show it to be another."""
+        attributes = [column for column in self.unmapped if column not in self.gold.key]
+        return guess.agreement < 0.3 and any(
+            other.agreement >= 0.6 and other.strength > guess.strength
+            for other in (self._guess(column, guess.position) for column in attributes)
+        )
+
     def _ranked_guesses(self, columns: list[int]) -> list[_ColumnGuess]:
         pairs = [(column, position) for column in columns for position in self.unused]
         if len(pairs) > _MAX_GUESSES:
-            pairs = sorted(pairs, key=lambda pair: -self._similarity(*pair))[:_MAX_GUESSES]
-        guesses = [
-            _ColumnGuess(column, position, self._similarity(column, position), self.values.agreement(column, position))
-            for column, position in pairs
-            if self._is_plausible(column, position)
-        ]
-        guesses.sort(key=lambda guess: (-guess.similarity - 1.5 * guess.agreement, self.values.sample(guess.position)))
+            pairs = self._likely_pairs(columns)
+        guesses = [self._guess(*pair) for pair in pairs if self._is_plausible(*pair)]
+        guesses.sort(key=lambda guess: (-guess.strength, self.values.sample(guess.position)))
         return guesses
+
+    def _likely_pairs(self, columns: list[int]) -> list[tuple[int, int]]:
+        """The pairs that share values, the most similar names, the question's name or a position."""
+        pairs = list(self.values.likely_pairs(columns, self.unused))
+        stems = {position: parse_header_name(self.header[position]).stem for position in self.unused}
+        for column in columns:
+            name = self.gold.asked_stems.get(column) or parse_header_name(self.gold.names[column]).stem
+            pairs += [(column, position) for _, _, position in process.extract(name, stems, scorer=fuzz.ratio, limit=2)]
+            if column in stems:
+                pairs.append((column, column))
+        return list(dict.fromkeys(pairs))
+
+    def _guess(self, column: int, position: int) -> _ColumnGuess:
+        agreement = self.values.agreement(column, position)
+        return _ColumnGuess(column, position, self._similarity(column, position), agreement)
 
     def _agreement_needed(self, column: int, position: int) -> float:
         """To map a column by its values alone."""
@@ -199,17 +250,24 @@ class _ColumnMapper:
     def _add_doubts(self, guesses: list[_ColumnGuess]) -> None:
         sources = self.mapping.sources
         taken = {source.position for source in sources.values() if source.sure}
-        for column in self.gold.columns_by_name:
-            source = sources.get(column)
-            if source is None:
-                positions = [each.position for each in guesses if each.column == column and each.position not in taken]
-            elif not source.sure:  # other headers are asked about only once this guess is rejected
-                positions = [source.position]
-            else:
-                continue
-            for position in positions[:_MAX_DOUBTS_PER_COLUMN]:
-                if self.header[position].strip() and not self._ruling(column, position):
-                    self.mapping.doubts.append(self._doubt(column, position))
+        free = [position for position in range(len(self.header)) if position not in taken]
+        columns = [column for column in self.gold.columns_by_name if column not in sources or not sources[column].sure]
+        per_column = max(_MIN_DOUBTS_PER_COLUMN, _DOUBTS_PER_ROUND // max(len(columns), 1))
+        likeliest: dict[int, list[int]] = {column: [source.position] for column, source in sources.items()}
+        for guess in guesses:
+            likeliest.setdefault(guess.column, []).append(guess.position)
+        for column in columns:
+            ranked = (at for at in dict.fromkeys((*likeliest.get(column, ()), *free)) if at not in taken)
+            possible = (at for at in ranked if self._could_be(column, at) and not self._ruling(column, at))
+            doubts = {self._doubt(column, at): at for at in islice(possible, max(per_column, _MIN_OPEN_HEADERS))}
+            if doubts:
+                self.mapping.open_headers[column] = list(doubts)
+            if column in sources:
+                self.mapping.guessed.add(self._doubt(column, sources[column].position))
+            # Where there is a guess, other headers are asked about only once it is rejected.
+            for doubt in list(doubts)[: 1 if column in sources else per_column]:
+                self.mapping.doubts.append(doubt)
+                self.mapping.examples[doubt] = self.values.examples(column, doubts[doubt])
 
     def _map(self, column: int, position: int, basis: Basis, *, sure: bool = True) -> None:
         self.mapping.sources[column] = ColumnSource(position, basis, sure)
@@ -217,7 +275,15 @@ class _ColumnMapper:
         self.unused.remove(position)
 
     def _doubt(self, column: int, position: int) -> Doubt:
-        return Doubt("header", self.gold.names[column], self.gold.names[column], self.header[position])
+        return Doubt("header", self.gold.names[column], self.gold.names[column], self._label(position))
+
+    def _label(self, position: int) -> str:
+        """A column's header. If that is empty or repeats an earlier one, some of its values tell the column apart."""
+        header = self.header[position]
+        if header.strip() and self.header.index(header) == position:
+            return header
+        values = ", ".join(value[:40] for value in self.values.sample(position)[:3])
+        return f"{header.strip() or 'no header'} ({values})"
 
     def _ruling(self, column: int, position: int) -> Ruling | None:
         return self.rulings.get(self._doubt(column, position)) if self.rulings else None
@@ -229,88 +295,19 @@ class _ColumnMapper:
     def _similarity(self, column: int, position: int) -> float:
         definition, header = self.gold.table.columns[column], parse_header_name(self.header[position])
         score = max(similarity(parse_header_name(name), header) for name in (definition.name, *definition.aliases))
+        if header.stem == self.gold.asked_stems.get(column):
+            return max(score, _ASKED_FOR)
         is_generic = not header.whole or header.whole in self.gold.lexicon.word_set("tables.key_headers")
         return max(score, 0.5) if column in self.gold.key and is_generic else score
 
     def _is_translated_or_empty(self, column: int, position: int) -> bool:
         return not self.header[position].strip() or in_different_scripts(self.gold.names[column], self.header[position])
 
+    def _could_be(self, column: int, position: int) -> bool:
+        """Whether a judge should be asked. The rules themselves guess only what `_is_plausible`."""
+        names = parse_header_name(self.gold.names[column]), parse_header_name(self.header[position])
+        return not surely_differ(*names, self.gold.lexicon) and self.values.are_compatible(column, position)
+
     def _is_plausible(self, column: int, position: int) -> bool:
         names = parse_header_name(self.gold.names[column]), parse_header_name(self.header[position])
         return not conflict(*names, self.gold.lexicon) and self.values.are_compatible(column, position)
-
-
-class _ValueEvidence:
-    """What samples of the answer's values say about its columns. No sample depends on the order of the rows."""
-
-    def __init__(self, gold: PreparedGold, table: RawTable) -> None:
-        self.gold, self.table = gold, table
-        self._samples: dict[int, list[str]] = {}
-        self._paired_rows: list[tuple[int, tuple[str, ...]]] = []  # a member, and the answer's row about it
-
-    def sample(self, position: int) -> list[str]:
-        """Some of a column's distinct values, without blanks."""
-        if position not in self._samples:
-            values = sorted({row[position] for row in self.table.rows if len(row[position]) <= MAX_CELL_CHARACTERS})
-            step = len(values) // _SAMPLE_SIZE + 1
-            self._samples[position] = [value for value in values[::step] if not is_blank(value, self.gold.lexicon)]
-        return self._samples[position]
-
-    def are_compatible(self, column: int, position: int) -> bool:
-        """False if one column holds only numbers and the other only words."""
-        if not self.sample(position):
-            return True
-        text = "".join(value[:100] for value in self.sample(position))
-        if self.gold.kind(column) in _NUMERIC_KINDS:
-            return any(map(str.isnumeric, text)) or self._share_in_gold(column, position) > 0
-        return any(map(str.isalpha, text)) or any(char.isnumeric() for row in self.gold.rows for char in row[column])
-
-    def pair_rows(self, key_positions: Mapping[int, int]) -> None:
-        """Pair a sample of the rows with their members, so that `agreement` can compare cell by cell."""
-        gold = self.gold
-        rows = sorted(self.table.rows, key=lambda row: ([row[at] for at in key_positions.values()], sorted(row)))
-        for row in rows[:: len(rows) // (10 * _SAMPLE_SIZE) + 1]:
-            key = tuple(gold.normal[column](row[at][:MAX_CELL_CHARACTERS]) for column, at in key_positions.items())
-            members = gold.members_by_key.get(key, [])
-            if len(members) == 1 and len(self._paired_rows) < _SAMPLE_SIZE:
-                self._paired_rows.append((members[0], row))
-        if self._paired_rows or len(gold.members) > _MAX_FUZZY_MEMBERS:
-            return
-        # Every key may be reworded in the same way, such as a year with "FY" before it.
-        for row in rows[:: len(rows) // _MAX_FUZZY_SAMPLE + 1]:
-            members = [member for member in gold.members if self._key_matches(member, row, key_positions)]
-            if len(members) == 1:
-                self._paired_rows.append((members[0], row))
-
-    def agreement(self, column: int, position: int) -> float:
-        """The share of a column's values that are the gold's, row by row if rows are paired. Blanks do not count."""
-        if not self._paired_rows:
-            return self._share_in_gold(column, position)
-        lexicon = self.gold.lexicon
-        pairs = [(self.gold.rows[member][column], row[position]) for member, row in self._paired_rows]
-        agreed = [
-            self._agrees(column, position, expected, answer)
-            for expected, answer in pairs
-            if len(answer) <= MAX_CELL_CHARACTERS and not is_blank(answer, lexicon) and not is_blank(expected, lexicon)
-        ]
-        return sum(agreed) / len(agreed) if agreed else 0.0
-
-    def _key_matches(self, member: int, row: tuple[str, ...], key_positions: Mapping[int, int]) -> bool:
-        return all(
-            self.gold.comparators[column].compare(self.gold.rows[member][column], row[position][:1_000]).match
-            for column, position in key_positions.items()
-        )
-
-    def _agrees(self, column: int, position: int, expected: str, answer: str) -> bool:
-        gold = self.gold
-        if gold.kind(column) not in _NUMERIC_KINDS:  # comparing texts in full is too slow for every pair of columns
-            return gold.normal[column](expected) == gold.normal[column](answer)
-        if gold.lookup_form(column, expected) == gold.lookup_form(column, answer):
-            return True
-        answer = with_unit(answer, self.table.header[position], gold.names[column], gold.lexicon)
-        return gold.comparators[column].compare(expected, answer).match
-
-    def _share_in_gold(self, column: int, position: int) -> float:
-        """The share of a column's values that appear anywhere in the gold's column."""
-        values, known = self.sample(position), self.gold.members_by_value(column)
-        return sum(self.gold.lookup_form(column, value) in known for value in values) / len(values) if values else 0.0

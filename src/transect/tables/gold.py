@@ -9,6 +9,7 @@ from itertools import islice, product
 from transect.cells import DEFAULT_LEXICON, Comparator, Lexicon
 from transect.errors import InputError
 from transect.records import Table
+from transect.tables.asked_columns import asked_stems
 from transect.tables.extract.raw import MAX_CELLS, MAX_COLUMNS, MAX_ROWS
 from transect.tables.header_similarity import parse_header_name
 from transect.tables.mode import GradingMode
@@ -28,11 +29,12 @@ class PreparedGold:
     A member is a distinct row of the gold. An attribute is a column that is not in the key.
     """
 
-    def __init__(self, table: Table, mode: GradingMode, lexicon: Lexicon = DEFAULT_LEXICON) -> None:
+    def __init__(self, table: Table, mode: GradingMode, lexicon: Lexicon = DEFAULT_LEXICON, question: str = "") -> None:
         _validate(table)
         self.table = table
         self.mode = mode
         self.lexicon = lexicon
+        self.question = question
         self.rows = table.rows
         self.names = table.names
 
@@ -58,9 +60,9 @@ class PreparedGold:
         self._value_indexes: dict[int, dict[str, list[int]]] = {}
         self._token_indexes: dict[int, TokenIndex] = {}
 
-    def __reduce__(self) -> tuple[type["PreparedGold"], tuple[Table, GradingMode, Lexicon]]:
+    def __reduce__(self) -> tuple[type["PreparedGold"], tuple[Table, GradingMode, Lexicon, str]]:
         # Trainers send reward functions to other processes, and a cache cannot be pickled.
-        return PreparedGold, (self.table, self.mode, self.lexicon)
+        return PreparedGold, (self.table, self.mode, self.lexicon, self.question)
 
     @cached_property
     def scored_cells(self) -> int:
@@ -77,6 +79,11 @@ class PreparedGold:
         """For each column, the stems of its name and of its aliases."""
         names = ((column.name, *column.aliases) for column in self.table.columns)
         return [{parse_header_name(name).stem for name in accepted} - {""} for accepted in names]
+
+    @cached_property
+    def asked_stems(self) -> dict[int, str]:
+        """For each column that the question calls by another name, the stem of that name."""
+        return asked_stems(self.question, self.header_stems)
 
     @cached_property
     def keys_by_alias(self) -> dict[Key, list[Key]]:

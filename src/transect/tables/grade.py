@@ -1,4 +1,4 @@
-"""Grade a reply against a gold table. `grade_table` and `_grade_tables` hold the steps, in order."""
+"""Grade a reply against a gold table. `grade_table` and `_grade_selected` hold the steps, in order."""
 
 import gc
 from collections.abc import Iterator, Mapping, Sequence
@@ -7,9 +7,10 @@ from dataclasses import dataclass, field, replace
 
 from transect.cells import table_lexicon
 from transect.records import Bounds, CellVerdict, Doubt, ExtraRow, Metrics, Ruling, Stage, Table
-from transect.tables import metrics
+from transect.tables import layout_bounds, metrics
 from transect.tables.cell_verdicts import CellGrader
-from transect.tables.extract import RawTable, extract_tables
+from transect.tables.column_values import ColumnExamples
+from transect.tables.extract import Caption, RawTable, extract_tables
 from transect.tables.gold import PreparedGold
 from transect.tables.mode import EVALUATION, REWARD
 from transect.tables.possible_pairs import count_possible_pairs
@@ -29,20 +30,23 @@ class TableResult:
     bounds: Bounds  # for every metric; the ends are equal when nothing is unsure
     stage: Stage  # the earliest at which the answer went wrong
     headers: dict[str, str] = field(default_factory=dict)
+    unmatched_columns: tuple[str, ...] = ()
     verdicts: tuple[CellVerdict, ...] = ()
     missing_rows: tuple[int, ...] = ()
     extra_rows: tuple[ExtraRow, ...] = ()
-    doubts: tuple[Doubt, ...] = ()  # headers, then rows, keys and cells
+    doubts: tuple[Doubt, ...] = ()  # tables and headers, then rows, keys and cells
+    header_examples: dict[Doubt, ColumnExamples] = field(default_factory=dict)  # for each doubt about a header
     leftovers: LeftoverLists | None = None  # what the doubt about rows refers to
     flags: tuple[str, ...] = ()  # "reasoning-removed", "too-large:rows", ...
 
 
-def prepare(table: Table, *, strict: bool = False, language: str | None = None) -> PreparedGold:
+def prepare(table: Table, *, strict: bool = False, language: str | None = None, question: str = "") -> PreparedGold:
     """Do the work that all answers to one task share. `strict` selects the mode for rewards: see `mode.py`.
 
-    `language` is the task's. If it is empty or unknown, the gold's script decides.
+    `language` is the task's. If it is empty or unknown, the gold's script decides. The task's `question` may
+    give other names for the columns.
     """
-    return PreparedGold(table, REWARD if strict else EVALUATION, table_lexicon(table, language))
+    return PreparedGold(table, REWARD if strict else EVALUATION, table_lexicon(table, language), question)
 
 
 @contextmanager
@@ -62,21 +66,43 @@ def grade_table(gold: PreparedGold, reply: str, rulings: Mapping[Doubt, Ruling] 
     """Grade a system's whole reply. To use a judge, grade, have it rule on `.doubts`, and repeat until none is left."""
     rulings = rulings or {}
     extracted = extract_tables(reply, gold.values_with_pipes, gold.lexicon)
-    tables = reshape(gold, extracted.tables, extracted.titles)
-    result = _grade_tables(gold, tables, rulings)
-    # A judge may yet map a column that the rules left unmapped, so the bounds must cover the score with it too.
-    if assumed := _accept_candidate_headers(result):
-        with_headers = _grade_tables(gold, tables, {**rulings, **assumed})
-        result = replace(result, bounds=metrics.widen(result.bounds, with_headers.bounds))
-    return replace(result, flags=extracted.flags)
+    tables = reshape(gold, extracted.tables, extracted.captions)
+    return replace(_grade_tables(gold, tables, extracted.captions, rulings), flags=extracted.flags)
 
 
-def _grade_tables(gold: PreparedGold, tables: Sequence[RawTable], rulings: Mapping[Doubt, Ruling]) -> TableResult:
-    answer = select_table(gold, tables, rulings)
+def _grade_tables(
+    gold: PreparedGold, tables: Sequence[RawTable], captions: Sequence[Caption], rulings: Mapping[Doubt, Ruling]
+) -> TableResult:
+    """Grade the selected table, with bounds that also cover rulings on headers and on which table is the answer."""
+    answer = select_table(gold, tables, captions, rulings)
     if answer is None:
         zeros = metrics.no_table(gold)
         return TableResult(zeros, metrics.exact_bounds(zeros), "no table", missing_rows=tuple(gold.members))
+    result = _grade_selected(gold, answer, rulings)
+    bounds = result.bounds
 
+    selections, mappings = answer.other_selections, layout_bounds.header_outcomes(gold, answer)
+    if selections is None or not layout_bounds.can_regrade(gold, answer, len(selections)):
+        return replace(result, bounds=layout_bounds.any_table(bounds))
+    if mappings is None:
+        bounds = layout_bounds.any_headers(gold, answer, bounds)
+    for assumed in (*selections, *(mappings or ())):
+        bounds = metrics.widen(bounds, _bounds_if(gold, tables, captions, {**rulings, **assumed}))
+    return replace(result, bounds=bounds)
+
+
+def _bounds_if(
+    gold: PreparedGold, tables: Sequence[RawTable], captions: Sequence[Caption], rulings: Mapping[Doubt, Ruling]
+) -> Bounds:
+    """The bounds under assumed rulings. Other tables than were first selected may have open headers of their own."""
+    answer = select_table(gold, tables, captions, rulings)
+    if answer is None:
+        return metrics.exact_bounds(metrics.no_table(gold))
+    bounds = _grade_selected(gold, answer, rulings).bounds
+    return layout_bounds.any_headers(gold, answer, bounds) if answer.open_headers else bounds
+
+
+def _grade_selected(gold: PreparedGold, answer: SelectedTable, rulings: Mapping[Doubt, Ruling]) -> TableResult:
     grader = CellGrader(gold, [row.cells for row in answer.rows], rulings)
     matching = match_rows(grader, answer)
     verdicts, cell_doubts = _cell_verdicts(grader, answer, matching.pairs)
@@ -94,24 +120,14 @@ def _grade_tables(gold: PreparedGold, tables: Sequence[RawTable], rulings: Mappi
         bounds=metrics.widen(metrics.exact_bounds(scores), bounds),
         stage=_earliest_wrong_stage(scores),
         headers=answer.headers,
+        unmatched_columns=tuple(answer.unmatched_columns),
         verdicts=verdicts,
         missing_rows=tuple(sorted(set(gold.members) - {pair.member for pair in matching.pairs})),
         extra_rows=tuple(_extra_rows(gold, answer, matching)),
         doubts=_all_doubts(answer, matching, cell_doubts),
+        header_examples=answer.header_examples,
         leftovers=matching.lists,
     )
-
-
-def _accept_candidate_headers(result: TableResult) -> dict[Doubt, Ruling]:
-    """Rulings that give each unmapped column its likeliest header, of those that no other column uses."""
-    accepted: dict[str, Doubt] = {}
-    used = set(result.headers.values())
-    for doubt in result.doubts:
-        unmapped = doubt.column not in result.headers and doubt.column not in accepted
-        if doubt.about == "header" and unmapped and doubt.answer not in used:
-            accepted[doubt.column] = doubt
-            used.add(doubt.answer)
-    return dict.fromkeys(accepted.values(), Ruling(True, ""))
 
 
 def _cell_verdicts(

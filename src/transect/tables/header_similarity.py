@@ -70,13 +70,20 @@ def _is_same_word(a: str, b: str) -> bool:
 
 
 def conflict(a: HeaderName, b: HeaderName, lexicon: Lexicon = DEFAULT_LEXICON) -> bool:
-    """Whether two headers surely differ, however similar they look: in a year or another number, or as opposites."""
+    """Whether two headers contradict each other, however similar they look: in a number, or as opposites."""
     in_a, in_b = ({word.lstrip("0") for word in name.words if word.isdigit()} for name in (a, b))
     if in_a - in_b and in_b - in_a:
         return True
     senses_a, senses_b = _senses(a, lexicon), _senses(b, lexicon)
     in_both = {group for group, _ in senses_a} & {group for group, _ in senses_b}
     return bool(in_both - {group for group, _ in senses_a & senses_b})  # a group in which they share no side
+
+
+def surely_differ(a: HeaderName, b: HeaderName, lexicon: Lexicon = DEFAULT_LEXICON) -> bool:
+    """Whether a `conflict` needs no judge. Numbers of unlike lengths may be one thing: FY23 and 2023, 7th and 2018."""
+    lengths_a, lengths_b = ({len(word) for word in name.words if word.isdigit()} for name in (a, b))
+    same_words = [word for word in a.words if not word.isdigit()] == [word for word in b.words if not word.isdigit()]
+    return conflict(a, b, lexicon) and (not lengths_a or not lengths_b or (same_words and lengths_a == lengths_b))
 
 
 @lru_cache(maxsize=4096)

@@ -3,26 +3,41 @@
 import re
 from collections.abc import Sequence
 
-from transect.cells import clean, contains_value, is_blank
+from transect.cells import clean, is_blank
 from transect.cells.lexicon import word_pattern
+from transect.tables.caption_columns import add_caption_columns
 from transect.tables.columns import count_named_columns, find_named_column
-from transect.tables.extract import RawTable
+from transect.tables.extract import Caption, RawTable
 from transect.tables.extract.raw import MAX_COLUMNS, MAX_ROWS
 from transect.tables.gold import PreparedGold
+from transect.tables.header_similarity import parse_header_name
 
 _BARE_NUMBER = re.compile(r"\d[\d,./-]*")
 _DIGIT = re.compile(r"\d")
 _REMARK_HEADER = word_pattern("<tables.remark_headers>", re.IGNORECASE)
-_MAX_TITLE_VALUES = 100  # distinct values of a key column that titles are searched for
-_MAX_SPLIT_TABLES = 100
+_FULL_WIDTH_PIPE = "｜"
 
 
-def reshape(gold: PreparedGold, tables: Sequence[RawTable], titles: Sequence[str]) -> list[RawTable]:
-    """The tables in the gold's layout, in the same order. `titles` holds the line of text above each."""
-    tables = [_find_header(gold, table) for table in tables]
-    if not gold.mode.reshape_tables or len(gold.key) < 2:
+def reshape(gold: PreparedGold, tables: Sequence[RawTable], captions: Sequence[Caption]) -> list[RawTable]:
+    """The tables in the gold's layout, in the same order."""
+    tables = [_find_header(gold, _split_only_column(gold, table)) for table in tables]
+    if not gold.mode.reshape_tables:
         return tables
-    return _add_key_from_titles(gold, [_unpivot(gold, table) for table in tables], titles)
+    return add_caption_columns(gold, [_unpivot(gold, table) for table in tables], captions)
+
+
+def _split_only_column(gold: PreparedGold, table: RawTable) -> RawTable:
+    """Split a table of one column whose cells are whole rows, with full-width pipes between their values."""
+    if len(table.header) > 1 or len(gold.names) == 1 or not table.rows:
+        return table
+    rows = tuple(tuple(map(str.strip, row[0].split(_FULL_WIDTH_PIPE))) for row in table.rows)
+    width = len(rows[0])
+    if not 1 < width <= MAX_COLUMNS or any(len(row) != width for row in rows):
+        return table
+    header = tuple(map(str.strip, table.header[0].split(_FULL_WIDTH_PIPE)))
+    if len(header) != width:  # the names may have run together
+        header = tuple(sorted((name for name in gold.names if name in header[0]), key=header[0].find))
+    return type(table)(header if len(header) == width else ("",) * width, rows)
 
 
 def _find_header(gold: PreparedGold, table: RawTable) -> RawTable:
@@ -38,17 +53,27 @@ def _find_header(gold: PreparedGold, table: RawTable) -> RawTable:
         first_column, *other_columns = zip(header, *rows, strict=True)
         if count_named_columns(gold, first_column) > max(named, len(gold.names) / 2):
             return type(table)(first_column, tuple(other_columns))
-    if not named and gold.mode.reshape_tables and _is_data_row(gold, header):
+    # A member's name may begin like its column's: "Museum (North Wing)".
+    has_name = named and any(parse_header_name(text).whole in stems for text in header for stems in gold.header_stems)
+    if gold.mode.reshape_tables and not has_name and (_names_member if named else _is_data_row)(gold, header):
         return type(table)(("",) * len(header), (header, *rows))
     return table
 
 
+def _names_member(gold: PreparedGold, row: tuple[str, ...]) -> bool:
+    return all(any(0 < len(text) <= 1_000 and _is_key_value(gold, column, text) for text in row) for column in gold.key)
+
+
 def _is_data_row(gold: PreparedGold, row: tuple[str, ...]) -> bool:
-    """Whether a first row names a member, or has a bare number in a column where the gold's rows have them."""
+    """Whether a first row names a member, is half made of the gold's values, or has a bare number where they do."""
     if any(len(text) > 1_000 for text in row):
         return False
-    if all(any(text and _is_key_value(gold, column, text) for text in row) for column in gold.key):
+    if _names_member(gold, row):
         return True
+    if len(row) == len(gold.names):
+        known = [gold.lookup_form(at, text) in gold.members_by_value(at) for at, text in enumerate(row) if text]
+        if 2 * sum(known) >= len(row) and not _DIGIT.search("".join(gold.names)):
+            return True
     return len(row) == len(gold.names) and any(
         _BARE_NUMBER.fullmatch(text) and _holds_bare_numbers(gold, column) for column, text in enumerate(row)
     )
@@ -103,35 +128,3 @@ def _pivoted_columns(gold: PreparedGold, across: int, header: tuple[str, ...], s
 
 def _is_member(gold: PreparedGold, cells: Sequence[str]) -> bool:
     return gold.key_of([cell[:1_000] for cell in cells]) in gold.members_by_key
-
-
-def _add_key_from_titles(gold: PreparedGold, tables: list[RawTable], titles: Sequence[str]) -> list[RawTable]:
-    """Where an answer has one table for each value of a key column, add that column from the tables' titles."""
-    for header in {table.header for table in tables}:
-        positions = [position for position, table in enumerate(tables) if table.header == header]
-        missing = [column for column in gold.key if find_named_column(gold, column, header) is None]
-        if len(missing) != 1 or len(header) >= len(gold.names) or len(positions) > _MAX_SPLIT_TABLES:
-            continue
-        values = _values_in_titles(gold, missing[0], [titles[position] for position in positions])
-        for position, value in zip(positions, values, strict=False):
-            table = tables[position]
-            rows = tuple((*row, value) for row in table.rows)
-            tables[position] = type(table)((*header, gold.names[missing[0]]), rows)
-    return tables
-
-
-def _values_in_titles(gold: PreparedGold, column: int, titles: list[str]) -> list[str]:
-    """The value of a key column that each title names. Empty if no title names one."""
-    if len(gold.members_by_value(column)) > _MAX_TITLE_VALUES:
-        return []
-    known = sorted({gold.rows[member][column] for member in gold.members})
-    definition = gold.table.columns[column]
-    values, any_named = [], False
-    for title in titles:
-        text = clean(title).strip("# :：")
-        equal = [value for value in known if gold.normal[column](value) == gold.normal[column](text)]
-        named = equal[:1] or [value for value in known if contains_value(text, value, definition, gold.lexicon)]
-        # A title that names no value is used as it is, so that its rows count as extra.
-        values.append(named[0] if len(named) == 1 else text)
-        any_named = any_named or len(named) == 1
-    return values if any_named else []

@@ -26,12 +26,12 @@ class TableGrader:
     judged_bundle_size = MAX_BUNDLE_SIZE  # the answers to one task share its prepared gold
 
     def grade(self, bundle: Bundle) -> Iterator[Grade]:
-        gold, corrections = prepare(_gold_table(bundle.task), language=bundle.task.language), _corrections(bundle)
+        gold, corrections = _prepared_gold(bundle.task), _corrections(bundle)
         for answer in _answers(bundle):
             yield table_grade(bundle.task, answer, grade_table(gold, answer.response, corrections))
 
     async def grade_with_judges(self, bundle: Bundle, panel: Panel) -> list[Grade]:
-        gold, corrections = prepare(_gold_table(bundle.task), language=bundle.task.language), _corrections(bundle)
+        gold, corrections = _prepared_gold(bundle.task), _corrections(bundle)
 
         async def grade_one(answer: Answer) -> Grade:
             by_rules = grade_table(gold, answer.response, corrections)
@@ -77,6 +77,8 @@ def table_grade(task: Task, answer: Answer, result: TableResult) -> Grade:
         verdicts=verdicts,
         stage=result.stage,
         headers=result.headers,
+        unmatched_columns=result.unmatched_columns,
+        layout_doubts=tuple(doubt for doubt in result.doubts if doubt.about in ("table", "header")),
         missing_rows=result.missing_rows,
         extra_rows=result.extra_rows,
         flags=(*answer.flags, *result.flags, *injection_flags),
@@ -98,6 +100,10 @@ def _share_on_tolerance(verdicts: Sequence[CellVerdict]) -> float:
 def _gold_table(task: Task) -> Table:
     assert isinstance(task.gold, Table)
     return task.gold
+
+
+def _prepared_gold(task: Task) -> PreparedGold:
+    return prepare(_gold_table(task), language=task.language, question=task.prompt)
 
 
 def _answers(bundle: Bundle) -> Iterator[Answer]:

@@ -1,7 +1,8 @@
 """Find the tables in a raw reply, without knowing the gold's columns. Start at `extract_tables`.
 
-Each format has a reader: `markdown.py`, `html_tables.py`, `json_tables.py` and `delimited.py` (CSV and TSV). They run
-in that order and add what they find to one `raw.TableCollector`, which enforces the size limits.
+Each format has a reader: `markdown.py`, `html_tables.py`, `json_tables.py`, `aligned.py` and `delimited.py` (CSV and
+TSV). They run in that order and add what they find to one `raw.TableCollector`, which enforces the size limits.
+`hidden.py` first removes invisible HTML, and `captions.py` reads the text around each table.
 """
 
 import re
@@ -10,24 +11,26 @@ from typing import NamedTuple
 
 from transect.cells.lexicon import DEFAULT_LEXICON, Lexicon
 from transect.reasoning import strip_reasoning, strip_tool_results
+from transect.tables.extract.aligned import read_aligned
+from transect.tables.extract.captions import Caption, read_captions
 from transect.tables.extract.delimited import read_delimited
+from transect.tables.extract.hidden import strip_hidden
 from transect.tables.extract.html_tables import read_html
 from transect.tables.extract.json_tables import read_json
 from transect.tables.extract.markdown import read_markdown, restore_line_breaks
 from transect.tables.extract.raw import MAX_CHARACTERS, LooseTable, RawTable, TableCollector, TooLargeError
 
-__all__ = ["ExtractedTables", "LooseTable", "RawTable", "extract_tables", "find_tables"]
+__all__ = ["Caption", "ExtractedTables", "LooseTable", "RawTable", "extract_tables", "find_tables"]
 
 _MAX_LINES = 1_000_000
 _ANSI_ESCAPE = re.compile(r"\x1b\[[0-9;?]{0,40}[A-Za-z]")  # in the captured output of a terminal program
-_TITLE_DISTANCE = 300  # characters above a table that are searched for its title
 
 
 class ExtractedTables(NamedTuple):
     """The tables of a reply, in order."""
 
     tables: list[RawTable]
-    titles: list[str]  # the line of text above each table
+    captions: list[Caption]  # of each table
     flags: tuple[str, ...]  # "reasoning-removed", and "too-large:" with the limit that was exceeded
 
 
@@ -51,7 +54,7 @@ def extract_tables(
             found += _read_formats("\n\n".join(json_strings), values_with_pipes, lexicon)[0]
     except TooLargeError as error:
         return ExtractedTables([], [], (*flags, f"too-large:{error.limit}"))
-    return ExtractedTables([table for table, _ in found], [title for _, title in found], flags)
+    return ExtractedTables([table for table, _ in found], [caption for _, caption in found], flags)
 
 
 def find_tables(reply: str) -> list[RawTable]:
@@ -61,17 +64,14 @@ def find_tables(reply: str) -> list[RawTable]:
 
 def _read_formats(
     text: str, values_with_pipes: Collection[str], lexicon: Lexicon
-) -> tuple[list[tuple[RawTable, str]], list[str]]:
-    """Each table with its title, and the JSON strings that may hold more tables."""
+) -> tuple[list[tuple[RawTable, Caption]], list[str]]:
+    """Each table with its caption, and the JSON strings that may hold more tables."""
     collector = TableCollector(lexicon)
-    text = restore_line_breaks(text)
+    text = restore_line_breaks(strip_hidden(text))
     remaining = read_markdown(text, collector, values_with_pipes)
     read_html(remaining, collector)
     remaining, json_strings = read_json(remaining, collector)
-    read_delimited(remaining, collector)
-    return [(table, _title(text, offset)) for offset, table in collector.tables()], json_strings
-
-
-def _title(text: str, offset: int) -> str:
-    lines = text[max(0, offset - _TITLE_DISTANCE) : offset].split("\n")
-    return next((line for line in reversed(lines) if line.strip() and not line.lstrip().startswith("```")), "")
+    read_delimited(read_aligned(remaining, collector), collector)
+    found = collector.tables()
+    captions = read_captions(text, [offset for offset, _ in found])
+    return [(table, caption) for (_, table), caption in zip(found, captions, strict=True)], json_strings

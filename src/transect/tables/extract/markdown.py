@@ -219,10 +219,23 @@ def _split_to_width(line: str, width: int, values_with_pipes: Collection[str]) -
     return cells
 
 
+def _rows_on_one_line(cells: list[str]) -> list[list[str]]:
+    """Split `| a | b | | c | d |` at the empty cells between its rows, if they come at even intervals."""
+    width = next((at for at, cell in enumerate(cells) if not cell.strip()), 0)
+    if width < 2 or (len(cells) + 1) % (width + 1) or any(cell.strip() for cell in cells[width :: width + 1]):
+        return [cells]
+    return [cells[at : at + width] for at in range(0, len(cells), width + 1)]
+
+
 def _collect(table: _PipeTable | None, collector: TableCollector) -> None:
-    if table is None or not (table.has_separator or table.rows):
+    if table is None:
         return
     header, rows = table.header, table.rows
+    if not (table.has_separator or rows):
+        if table.framed and len(header) > 1:  # it may be one row with no header, or a whole table on one line
+            header, *rows = _rows_on_one_line(header)
+            collector.add(table.offset, header, rows, loose=True)
+        return
     if rows and not "".join(header).strip():
         header, rows = rows[0], rows[1:]
     collector.add(table.offset, header, rows, loose=table.may_be_prose)
