@@ -111,9 +111,9 @@ LAYOUTS = {
         "Ship|Crew\nAster|few\nBriar|many\nCedar|12\nDunlin|14\nEgret|9",
     ),
     "a unit beside a date, and spaces that do not break": (
-        '"(단위: 척, 2031.12.31. 기준)",\n항구,어선\n가람\u00a0항,12\n나루항,14\n',
+        '"(단위: 척, 2031.12.31. 기준)",\n순번,항구,어선\n1,가람\u00a0항,12\n2,나루항,14\n',
         ["항구"],
-        "항구|어선 (척)\n가람 항|12\n나루항|14",
+        "순번|항구|어선 (척)\n1|가람 항|12\n2|나루항|14",
     ),
     "a header in two languages, and a row of units": (
         "第1表,,\n港,人口,面積\nPort,People,Area\n,(千人),(km2)\n甲港,120,300.5\n乙港,220,400.5\n",

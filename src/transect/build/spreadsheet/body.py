@@ -153,7 +153,7 @@ def _check_one_table(area: Area, header: Header, rows: Sequence[int]) -> None:
         if not follows_break or len(area.filled(row)) < 2:
             continue
         values = [cells[column] for column in header.numbers if cells[column]]
-        earlier = [area.rows[each][column] for each in rows[:index][:5] for column in header.numbers]
+        earlier = [area.rows[each][column] for each in rows[: min(index, 5)] for column in header.numbers]
         names_periods = len(values) > 1 and all(map(is_period, values)) and not any(map(is_period, earlier))
         if names_periods or holds_no_values(cells, header.numbers) or cells[header.label_column] == key_name != "":
             raise area.unclear("a second table seems to start here", row)

@@ -88,7 +88,7 @@ def _name_keys(
     """Give the names of the key that no header has to the columns of labels that have no header."""
     if not missing:
         return
-    labels = [column for column, values in unnamed.items() if not _counts_rows(values)]
+    labels = [column for column, values in unnamed.items() if not counts_rows(values)]
     if len(labels) > len(missing):  # beside a column of names, there may be one of codes
         labels = [column for column in labels if not _holds_codes(unnamed[column])]
     if len(labels) < len(missing):
@@ -111,7 +111,7 @@ def _drop_unnamed(
     first_value = min((column for column in header.numbers if names.get(column)), default=header.label_column)
     for column in [column for column, name in names.items() if not name]:
         values = cells[column]
-        if column > max(first_value, header.label_column) or not (_counts_rows(values) or _holds_codes(values)):
+        if column > max(first_value, header.label_column) or not (counts_rows(values) or _holds_codes(values)):
             row, text = next((row, text) for row, text in zip(rows, values, strict=True) if text)
             problem = f"{quoted(text)} is in column {area.letter(column)}, which has no name"
             raise area.unclear(problem, row, "Name the column, or put quotes around a cell that holds the delimiter.")
@@ -130,7 +130,8 @@ def _check_distinct(area: Area, header: Header, names: dict[int, str], cells: di
             raise area.unclear(problem, header.rows[0], "Rename or delete one.")
 
 
-def _counts_rows(values: Sequence[str]) -> bool:
+def counts_rows(values: Sequence[str]) -> bool:
+    """Whether a column holds the rows' numbers."""
     return any(list(values) == [str(start + index) for index in range(len(values))] for start in (0, 1))
 
 

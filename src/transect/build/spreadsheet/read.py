@@ -15,7 +15,7 @@ from transect.build.spreadsheet.area import (
     without_footnote_mark,
 )
 from transect.build.spreadsheet.body import is_plain, member_rows, totals_rows
-from transect.build.spreadsheet.columns import MissingKey, clean_numbers, redundant_columns, table_columns
+from transect.build.spreadsheet.columns import MissingKey, clean_numbers, counts_rows, redundant_columns, table_columns
 from transect.build.spreadsheet.header import Header, find_key_cell, locate_header
 from transect.build.spreadsheet.units import (
     find_labelled_unit,
@@ -144,6 +144,8 @@ def _read_table(sheet: Sheet, area: Area, layout: Layout) -> SheetTable:
     if not unit and (remark := find_remark(area.rows[: header.rows[0]])):
         context.append(remark)
     measured = [names[column] for column in numbers if names[column] in columns]
+    if measured and numbers[0] < key[0] and counts_rows(columns[measured[0]]):
+        del measured[0]
     renamed = {name: f"{name} ({unit})" for name in measured if unit and takes_unit(name, columns[name])}
     if renamed and names_several(unit):
         area.warnings.append(

@@ -61,6 +61,10 @@ def merge_with_saved(
         if current is None:
             merged[task.id] = task
             continue
+        if task.id in decisions and task.id not in earlier:  # nothing says which parts are a person's work
+            merged[task.id] = current
+            notes.append(f"{task.id} stays as people reviewed it. Build into a new folder to get it from the data.")
+            continue
         merged[task.id], lost = _merge_task(earlier.get(task.id, current), current, task)
         if lost:
             notes.append(f"{task.id}: the data now differs, so people's changes no longer apply to: {listed(lost)}.")
