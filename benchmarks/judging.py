@@ -4,6 +4,8 @@ PARTS are any of replay, prefix, rate, memory and tables (default: all). --peer 
 rubric 2.2.0 and autorubric 1.6.1.
 """
 
+import functools
+import gzip
 import json
 import os
 import random
@@ -15,7 +17,7 @@ from pathlib import Path
 
 from benchmarks.measure import parser, read_lines, transect
 from tests.standins.benchmarks import write_lines
-from tests.standins.judge import pairs, table_judge, verdict
+from tests.standins.judge import table_judge, verdict
 from tests.standins.model_server import Fail, ModelServer, Say
 from transect import load_benchmark
 
@@ -131,20 +133,35 @@ def memory(data, peer):
 
 
 def tables(data, peer):
-    answers = data / "widesearch-answers/searchr1-7b.jsonl"
-    count = len(read_lines(answers))
-    for name, same in (("always no", lambda *_: False), ("always yes", lambda *_: True)):
+    with gzip.open(data / "pairs/keys.jsonl.gz", "rt", encoding="utf-8") as lines:
+        joined = {(_bare(pair["gold"]), _bare(pair["response"])) for pair in map(json.loads, lines)}
+    subjects = {task.gold.entity for task in load_benchmark(data / "deepwidesearch").tasks}
+    judges = {
+        "always no": lambda gold, answer: False,
+        "always yes": lambda gold, answer: True,
+        "yes to subjects and official key pairs": lambda *pair: (
+            pair[0] in subjects or tuple(map(_bare, pair)) in joined
+        ),
+    }
+    answers = sorted(data.glob("deepwidesearch-answers/*.jsonl"))
+    count = sum(len(read_lines(path)) for path in answers)
+    for name, same in judges.items():
         with ModelServer(table_judge(same)) as server:
-            result = transect("score", data / "widesearch", answers, "--judge", server.spec(), "--json")
-        system = result.json["systems"][0]
-        parsed = count - system["stages"]["no table"]
+            result = transect("score", data / "deepwidesearch", *answers, "--judge", server.spec(), "--json")
+        parsed = count - sum(system["stages"].get("no table", 0) for system in result.json["systems"])
         characters = sum(len(call.text) for call in server.calls)
-        asked = sum(len(pairs(call)) for call in server.calls)
+        in_prefix = characters - sum(len(call.last) for call in server.calls)
         print(
-            f"tables, a judge that says {name}: {server.count} calls with {asked} pairs"
-            f" for {count} answers, {parsed} with a table; a table: {server.count / parsed:.2f} calls,"
-            f" {characters / parsed:,.0f} prompt characters; exit {result.code}"
+            f"tables, a judge that says {name}: {server.count} calls for {parsed} tables,"
+            f" {sum(system['failed'] for system in result.json['systems'])} failed; a table:"
+            f" {server.count / parsed:.2f} calls, {characters / parsed:,.0f} prompt characters,"
+            f" {in_prefix / characters:.0%} of them in the task's prefix; exit {result.code}"
         )
+
+
+@functools.cache
+def _bare(text):
+    return "".join((text or "").lower().split())
 
 
 if __name__ == "__main__":

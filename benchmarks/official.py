@@ -8,9 +8,10 @@ import json
 from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from statistics import fmean
+from statistics import correlation, fmean
 
 from transect.formats.benchmarks import load_benchmark
+from transect.integrations.reward import compute_score, training_rows
 from transect.records import Table
 from transect.tables.grade import PreparedGold, TableResult, grade_table, prepare
 from transect.tables.render import to_markdown
@@ -83,6 +84,15 @@ def compare_run(name: str, graded: list[tuple[dict, TableResult]]) -> None:
     print(f"{text / len(doubts):.0f} characters")
 
 
+def compare_reward(data: Path) -> None:
+    truths = {row["task_id"]: row["ground_truth"] for row in training_rows(data / "deepwidesearch")}
+    lines = [line for line in read_run(data, RUNS["frontier-a, -b, -c"]) if line["official"]["status"] == "scored"]
+    rewards = [compute_score("", line["response"], truths[line["instance_id"]], metric="cell_f1") for line in lines]
+    official = [line["official"]["f1_by_item"] for line in lines]
+    print(f"\nThe reward (cell_f1) on {len(lines)} frontier answers: mean {fmean(rewards):.3f}", end=" ")
+    print(f"against the official {fmean(official):.3f}, correlation {correlation(rewards, official):.3f}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="the folder of public data")
@@ -94,6 +104,7 @@ def main() -> None:
     for name, pattern in RUNS.items():
         lines = read_run(data, pattern)
         compare_run(name, [(line, grade_table(golds[line["instance_id"]], line["response"])) for line in lines])
+    compare_reward(data)
 
 
 if __name__ == "__main__":

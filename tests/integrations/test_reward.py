@@ -148,6 +148,25 @@ def test_a_key_may_have_a_note():
     assert one_cell("제7회", "제7회(2018)", "제8회", key=True) == 1
 
 
+@pytest.mark.parametrize(("added", "paid_for"), [("Acme", 1), ("Condor", 0)])
+def test_a_key_may_add_what_the_question_gave_but_not_a_guess(added, paid_for):
+    gold = {"key": ["Model"], "rows": [{"Model": "Falcon 900"}], "question": "List Acme's aircraft."}
+    assert compute_score("any", to_markdown(("Model",), [(f"{added} Falcon 900",)]), gold) == paid_for
+
+
+@pytest.mark.parametrize("header", [("Vessel", "Date", "Harbour", "Weight"), ("Ship", "Launch date", "모항", "Tons")])
+def test_renamed_columns_are_paid(header):
+    assert compute_score("any", to_markdown(header, ROWS), GOLD) == 1
+
+
+def test_values_never_choose_between_two_columns():
+    def reply(first, second):
+        rows = [(ship, day, first or port, second or port) for ship, day, port, _ in ROWS]
+        return compute_score("any", to_markdown(("Ship", "Launched", "Harbour", "Haven"), rows), GOLD, metric="cell_f1")
+
+    assert (reply("", "Riga"), reply("Riga", "")) == (0.75, 0.5)
+
+
 def test_a_short_form_that_fits_two_values_is_not_paid():
     assert one_cell("North Springfield", "Springfield", "West Springfield") == 0
 

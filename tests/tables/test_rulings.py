@@ -73,6 +73,16 @@ def test_other_years_are_excluded(size):
     assert (result.bounds["item_f1"], result.doubts) == ((0, 0), ())
 
 
+def test_a_near_key_is_found_among_thousands_of_unknown_ones():
+    reply = "City, Founded, People; Incheonn, 1, 1; 부산시, 1876, 3300000" + "".join(
+        f"; Q{at}, 1, 1" for at in range(2_100)
+    )
+    result = grade(CITIES, markdown(reply))
+    asked = {doubt.answer for doubt in result.doubts} | {verdict.answer for verdict in result.verdicts}
+    assert {"Incheonn", "부산시"} <= asked
+    assert (len(result.doubts) < 20, result.bounds["item_recall"][1]) == (True, 1)
+
+
 def test_a_person_overrides_a_judges_pair():
     gold, reply = "Name; Mark Twain", markdown("Name; Samuel Clemens")
     lists = grade(gold, reply).leftovers

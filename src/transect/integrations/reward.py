@@ -31,8 +31,8 @@ _METRICS = ("row_f1", "cell_f1", "item_f1", "success")
 def training_rows(benchmark: Benchmark | str | PathLike[str]) -> list[dict[str, Any]]:
     """A benchmark's wide tasks as rows of a training set.
 
-    `ground_truth` is one JSON string that holds the gold, with its aliases and the task's language. `data_source`, by
-    which verl groups its metrics, is the benchmark's name.
+    `ground_truth` is one JSON string that holds the gold, with its aliases, the task's language and its question.
+    `data_source`, by which verl groups its metrics, is the benchmark's name.
 
     Tasks marked `do_not_publish` are left out, and it is an error if no others remain.
     """
@@ -47,8 +47,7 @@ def training_rows(benchmark: Benchmark | str | PathLike[str]) -> list[dict[str, 
     for task in tasks:
         if isinstance(task.gold, Table):
             gold = {"format": GROUND_TRUTH.version, "table": task.gold.model_dump(mode="json", exclude_defaults=True)}
-            if task.language:
-                gold["language"] = task.language
+            gold |= {"language": task.language, "question": task.prompt}
             rows.append(
                 {
                     "task_id": task.id,
@@ -135,12 +134,12 @@ def _prepared(gold: str, tolerance: str) -> PreparedGold:
         else:
             table = load_table(fields["rows"], fields["key"])
         table = _with_aliases(table, fields.get("aliases") or {})
-        language = str(fields.get("language") or "")
+        language, question = (str(fields.get(name) or "") for name in ("language", "question"))
     except InputError:
         raise
     except (ValueError, KeyError, TypeError, AttributeError):
         raise InputError("`ground_truth` is not a gold table", remedy=remedy) from None
-    return prepare(_with_tolerance(table, json.loads(tolerance)), strict=True, language=language)
+    return prepare(_with_tolerance(table, json.loads(tolerance)), strict=True, language=language, question=question)
 
 
 def _with_aliases(table: Table, aliases: Mapping[str, Any]) -> Table:

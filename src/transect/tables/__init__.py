@@ -15,7 +15,8 @@ Start at `grade.py`, which runs these steps in order:
    `possible_pairs.py` counts the rows that a ruling could still pair.
 
 What the rules cannot settle in steps 4 to 6 is returned as doubts. Grade again with the rulings of a judge or a person
-to settle them. `mode.py` lists how grading for a training reward differs from grading for an evaluation.
+to settle them. `mode.py` lists how grading for a training reward differs from grading for an evaluation;
+`safe_matches.py` and `columns_by_header.py` hold the guesses that a reward may make.
 
 `render.py` writes Markdown tables, and `spans.py` expands the spans of HTML cells. Other packages use both.
 """

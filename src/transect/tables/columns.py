@@ -16,6 +16,7 @@ from transect.cells import clean
 from transect.cells.lexicon import word_pattern
 from transect.records import Doubt, Ruling
 from transect.tables.column_values import ColumnExamples, ValueEvidence
+from transect.tables.columns_by_header import guess_by_header
 from transect.tables.extract import RawTable
 from transect.tables.gold import PreparedGold
 from transect.tables.header_similarity import (
@@ -113,6 +114,11 @@ class _ColumnMapper:
             guesses = self._guess_key_columns()
             guesses += self._guess_attributes(guesses)
             self._add_doubts(guesses)
+        elif self.unmapped and self.unused:
+            for column, (position, basis) in guess_by_header(
+                self.gold, self.header, self.unmapped, self.unused
+            ).items():
+                self._map(column, position, basis)
         self.mapping.unmatched = [self._label(position) for position in sorted(self.unused)]
         return self.mapping
 

@@ -16,7 +16,8 @@ class GradingMode(NamedTuple):
     # Count an unsure match as right, and raise a doubt about whatever is unsure. Otherwise only the unsure
     # matches that `safe_matches.py` accepts are right.
     accept_unsure: bool
-    # Map a column by a similar header, its values or its position. Otherwise only its name or an alias maps it.
+    # Map a column by a similar header, its values or its position. Otherwise values are no evidence: see
+    # `columns_by_header.py`.
     guess_columns: bool
     # Unpivot a grid, join tables split by one part of the key, and read a table that has no header row.
     reshape_tables: bool

@@ -44,6 +44,8 @@ def is_safe_match(gold: PreparedGold, column: int, expected: str, answer: str) -
         return match
     if rule in (Rule.SAME_DATE, Rule.SAME_NUMBER):  # "Fiscal year 2015" for the key "FY2015"
         return column in gold.key and _NUMBER.findall(value) == _NUMBER.findall(gold_value)
+    if column in gold.key and rule in _SHORTENING_RULES and _adds_only_from_question(gold, column, gold_value, value):
+        return True
     keeps_most = len(squash(value)) >= _MIN_SHARE_KEPT * len(squash(gold_value))
     return rule in _SHORTENING_RULES and keeps_most and _adds_nothing(gold, gold_value, value, rule)
 
@@ -69,6 +71,15 @@ def _fits_another_value(gold: PreparedGold, column: int, expected: str, answer: 
         return False
     others = {squash(gold.rows[members[0]][column]) for members in gold.members_by_value(column).values()}
     return any(part in other for other in others - {whole})
+
+
+def _adds_only_from_question(gold: PreparedGold, column: int, expected: str, answer: str) -> bool:
+    """Whether a key adds only words that the question gave, such as a brand, and that name no member."""
+    before, found, after = squash(answer).partition(squash(expected))
+    additions = [text for text in (before, after) if text]
+    members = gold.members_by_value(column)
+    question = squash(gold.question)
+    return bool(found) and all(text in question and gold.lookup_form(column, text) not in members for text in additions)
 
 
 def _adds_nothing(gold: PreparedGold, expected: str, answer: str, rule: str) -> bool:

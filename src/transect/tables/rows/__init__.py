@@ -3,6 +3,7 @@
 Equal keys are paired first. For the rows that are left:
 
 1. `fuzzy_keys.py` finds the gold keys that each could mean, among the few that `candidates.py` proposes.
+   If the rows are thousands, `screening.py` first narrows them.
 2. `key_evidence.py` revises unsure verdicts with what the whole table shows, using `key_tokens.py`.
 3. `row_check.py` rejects a fuzzy match if the row's other cells disagree with the member's.
 4. `assignment.py` picks the best one-to-one set of pairs.

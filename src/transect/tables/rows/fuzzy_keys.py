@@ -1,6 +1,5 @@
 """Find the gold keys that an unknown key could mean. It may be misspelt, shortened, translated, or simply wrong."""
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import islice, product
@@ -13,6 +12,7 @@ from transect.tables.gold import Key
 from transect.tables.header_similarity import in_different_scripts
 from transect.tables.rows.candidates import CandidateFinder, attribute_evidence
 from transect.tables.rows.key_evidence import PARTIAL_MATCH_RULES, KeyEvidence
+from transect.tables.rows.screening import keys_worth_a_search, numbers_differ
 from transect.tables.select_table import AnswerRow
 
 _MAX_CANDIDATES = 3  # gold keys that a judge is asked about, for one unknown key
@@ -22,7 +22,7 @@ _MAX_TRANSLATION_PAIRS = 150  # that a judge is asked about, when nothing tells 
 _MAX_COMBINATIONS = 32  # of the meanings of one key's parts
 _MANY_KEYS = 200  # with more unknown keys, the search for each stops at its first clear match
 _MAX_KEYS = 20_000  # unknown keys that are searched for
-_NUMBER = re.compile(r"\d+")
+
 
 _Meanings = dict[tuple[int, str], set[str]]  # for a part and the answer's value in it, the gold values that it may mean
 
@@ -69,12 +69,16 @@ class _KeySearch:
         # Sorted, so that the reply's order changes nothing. The first row with a key stands for all that have it.
         self.rows = {key: sorted(rows[key], key=lambda row: self.gold.sort_key(row.cells)) for key in sorted(rows)}
         self.gold_keys = set(gold_keys)
-        self.finder = CandidateFinder(self.gold, gold_keys, len(rows))
-        self.table_evidence = KeyEvidence(self.gold, (group[0] for group in self.rows.values()))
+
+        first_rows = {key: group[0].cells for key, group in self.rows.items()}
+        self.searched = keys_worth_a_search(self.gold, first_rows, gold_keys)[:_MAX_KEYS]
+        self.finder = CandidateFinder(self.gold, gold_keys, len(self.searched))
+        self.table_evidence = KeyEvidence(self.gold, (self.rows[key][0] for key in self.searched))
         self.distinct_values = [len({key[part] for key in rows}) for part in range(len(self.gold.key))]
 
     def run(self) -> list[KeyPair]:
-        found = {key: self._search(key) for key in islice(self.rows, _MAX_KEYS)}
+        found: dict[Key, list[KeyPair]] = {key: [] for key in self.rows}
+        found |= {key: self._search(key) for key in self.searched}
         # In a grid, what a part means in one row it may mean in every row.
         meanings = self._meanings_from_rulings()
         for pairs in found.values():
@@ -97,7 +101,7 @@ class _KeySearch:
 
     def _keys_meant(self, key: Key, meanings: _Meanings) -> set[Key]:
         """The gold keys that a key is an alias of, or that the meanings of its parts combine to. A part may be ""."""
-        options = [sorted({value, ""} | meanings[part, value]) for part, value in enumerate(key)]
+        options = [sorted({value, ""} | meanings.get((part, value), set())) for part, value in enumerate(key)]
         return {*islice(product(*options), _MAX_COMBINATIONS), *self.gold.keys_by_alias.get(key, ())} & self.gold_keys
 
     def _search(self, key: Key) -> list[KeyPair]:
@@ -115,7 +119,7 @@ class _KeySearch:
             kept = [pair for pair in found.values() if pair.match or pair.similarity >= _VERY_SIMILAR]
         else:
             evidence = self._attribute_evidence(key)
-            kept = self._likeliest(key, self._apply_evidence(key, found, evidence, block), evidence, block)
+            kept = self._likeliest(key, self._apply_evidence(key, found, evidence), evidence, block)
         return [pair for pair in kept if pair.could_match]
 
     def _compare_nearest(self, key: Key) -> dict[Key, KeyPair]:
@@ -136,15 +140,16 @@ class _KeySearch:
                     evidence[gold_key] = max(weight, evidence.get(gold_key, 0))
         return evidence
 
-    def _apply_evidence(
-        self, key: Key, nearest: dict[Key, KeyPair], evidence: dict[Key, float], block: list[Key]
-    ) -> list[KeyPair]:
+    def _apply_evidence(self, key: Key, nearest: dict[Key, KeyPair], evidence: dict[Key, float]) -> list[KeyPair]:
         """Add the gold keys that the row's attributes or the key's tokens point to, and revise all the verdicts."""
         row, found = self.rows[key][0], dict(nearest)
         known_parts = self.finder.known_parts(row)
         supported = [gold_key for gold_key in evidence if evidence[gold_key] >= 0.5]
         supported.sort(key=lambda gold_key: (-evidence[gold_key], gold_key))
-        for gold_key in (*supported[:_MAX_CANDIDATES], *self.table_evidence.suggest_keys(row, known_parts, block)):
+        for gold_key in (
+            *supported[:_MAX_CANDIDATES],
+            *self.table_evidence.suggest_keys(row, known_parts, self.finder),
+        ):
             if gold_key not in found and (pair := self._compare(key, gold_key, keep_rejected=True)):
                 found[gold_key] = pair
         revised = []
@@ -191,19 +196,13 @@ class _KeySearch:
             if key[part] != gold_key[part] and verdict.status != "unscored":
                 expected = gold.loose[column](gold.rows[member][column])[:200]
                 answer = gold.loose[column]((cells[column] or "")[:1_000])[:200]
-                if not verdict.sure and _numbers_differ(expected, answer):
+                if not verdict.sure and numbers_differ(expected, answer):
                     return None
                 similarity = min(similarity, _similarity(expected, answer))
             verdicts.append(verdict)
         if all(verdict.status == "unscored" for verdict in verdicts):
             return None
         return KeyPair(key, gold_key, tuple(verdicts), similarity)
-
-
-def _numbers_differ(a: str, b: str) -> bool:
-    """Whether each text has a number that the other lacks. Such keys never match, however similar they are."""
-    in_a, in_b = ({number.lstrip("0") for number in _NUMBER.findall(text)} for text in (a, b))
-    return bool(in_a - in_b and in_b - in_a)
 
 
 def _similarity(a: str, b: str) -> float:

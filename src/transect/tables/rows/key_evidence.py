@@ -14,6 +14,7 @@ from transect.cells.result import MAX_CELL_CHARACTERS
 from transect.tables.cell_verdicts import ValueVerdict
 from transect.tables.gold import Key, PreparedGold
 from transect.tables.header_similarity import in_different_scripts
+from transect.tables.rows.candidates import CandidateFinder
 from transect.tables.rows.key_tokens import TokenMatcher, TokenOverlap, Tokens, tokenise
 from transect.tables.select_table import AnswerRow
 
@@ -62,15 +63,19 @@ class KeyEvidence:
             (self._is_related_in_same_row, Rule.SAME_ROW),
         )
 
-    def suggest_keys(self, row: AnswerRow, known_parts: tuple[int, ...], block: list[Key]) -> list[Key]:
-        """The keys in a block that have the best-ranked value in each unknown part, if they are few."""
+    def suggest_keys(self, row: AnswerRow, known_parts: tuple[int, ...], finder: CandidateFinder) -> list[Key]:
+        """The keys in a row's block that have the best-ranked value in each unknown part, if they are few."""
         if len(self.gold.members) < _MIN_MEMBERS:
             return []
-        keys = block
+        values = {part: row.key[part] for part in known_parts}
         for part in range(len(row.key)):
             if part not in known_parts and (ranking := self._ranking(row, part, known_parts)):
-                keys = [key for key in keys if key[part] == ranking[0].value]
-        return keys if keys is not block and len(keys) < _MIN_MEMBERS else []
+                values[part] = ranking[0].value
+        if len(values) == len(known_parts):
+            return []
+        parts = tuple(sorted(values))
+        keys = finder.blocks(parts).get(tuple(values[part] for part in parts), [])
+        return keys if len(keys) < _MIN_MEMBERS else []
 
     def revise(
         self,

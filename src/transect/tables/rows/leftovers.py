@@ -18,7 +18,7 @@ from transect.tables.rows.candidates import CandidateFinder
 from transect.tables.rows.fuzzy_keys import KeyPair
 from transect.tables.select_table import AnswerRow
 
-_MAX_COMPARED = 64  # pairs in one block; a larger block's keys are not compared, and any row may be any member
+_MAX_COMPARED = 36  # pairs in one block; a larger block's keys are not compared, and any row may be any member
 _MAX_JUDGED = 1_000_000  # rows times members; beyond this, a judge is asked only about keys that look alike
 _DIGITS = re.compile(r"\d")
 _PLAIN_NUMBER_OR_DAY = re.compile(r"\d+|\d{4}-\d\d-\d\d")
