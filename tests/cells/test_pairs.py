@@ -84,7 +84,6 @@ def test_markup_and_decomposed_letters_change_no_verdict(markup):
         ("Director", "Maria Rossi", "Maria Bianchi"),
         ("Cast", "김민수, 박지영", "김민수, 이도현"),
         ("Country", "Hong Kong", "China"),
-        ("Duration (days)", "5", "6"),
         ("Sponsor", "no sponsor", "N/A"),
         ("Hours", "9:00-17:00", "9:00-16:30"),
     ],

@@ -8,9 +8,10 @@ from typing import Literal, NamedTuple, get_args
 from transect.cells.caching import cached_per_lexicon
 from transect.cells.lexicon import DEFAULT_LEXICON, Lexicon, word_pattern
 from transect.cells.parse.multipliers import split_header_multiplier, written_multiplier
+from transect.cells.parse.notation import header_text, number_text
 from transect.cells.parse.numerals import NUMERAL_START, read_numeral
 from transect.cells.parse.units import Unit, read_unit, unit_name
-from transect.cells.text import MAX_VALUE, plain, split_asides
+from transect.cells.text import MAX_VALUE, fold, split_asides
 
 # What a column holds, going by its header. The first that fits wins. An "office" is a post that a person holds.
 ColumnRole = Literal["year", "date", "rank", "code", "amount", "description", "duration", "office"]
@@ -25,6 +26,11 @@ class Header(NamedTuple):
     names_language: bool = False  # "English name": a translation is not the value that was asked for
     day_first: bool | None = None  # from a format such as DD/MM/YYYY
     mentions_year: bool = False
+    names_period: bool = False  # "2014년": the figures of that year, which are not years themselves
+    direction: int = 0  # -1 for "Deficit" or 감소율, whose figures are positive when something fell
+    is_age: bool = False
+    has_letter_codes: bool = False  # "ISO code", under which NA is Namibia
+    words: str = ""  # all of it, folded
 
 
 def _role_pattern(role: str) -> Callable[[Lexicon], re.Pattern[str]]:
@@ -42,6 +48,14 @@ _MENTIONS_YEAR = word_pattern(
     "<header.mentions_year.except_after:not_after>(?!<header.mentions_year.except_starting>)"
     "<header.mentions_year.contains>"
 )
+_PERIOD = word_pattern(
+    r"(?:\b<header.year.period_words> ?)?(?<![\d,.])(?:19|20)\d\d(?!\d)"
+    r" ?(?:<dates.year_markers><dates.year_suffixes>?)?"
+)
+_DECREASE = word_pattern("<header.signs.decrease:word>")
+_CHANGE = word_pattern("<header.signs.either:word>")
+_LETTER_CODES = word_pattern("<header.letter_codes:word>")
+_AGE = word_pattern("<header.age:word>")
 _NAMES_LANGUAGE = word_pattern("<header.languages>")
 # A unit outside brackets: "Area in km2", "Area km2", "营收亿元".
 _TRAILING_UNIT = word_pattern(
@@ -55,7 +69,7 @@ _FILLER = word_pattern("<header.units.filler:bounded>|:")
 @cached_per_lexicon
 def read_header(name: str, lexicon: Lexicon = DEFAULT_LEXICON) -> Header:
     """What a column's name says about its cells."""
-    text = plain(name[:MAX_VALUE]).casefold()
+    text = header_text(name[:MAX_VALUE], lexicon).casefold()
     main, notes = split_asides(text)
     if (trailing := _TRAILING_UNIT(lexicon).search(main)) and not _RATE(lexicon).search(main):
         notes.append(trailing[1] or trailing[2] or trailing[3])
@@ -64,7 +78,8 @@ def read_header(name: str, lexicon: Lexicon = DEFAULT_LEXICON) -> Header:
         if not _RATE(lexicon).search(note):
             note_unit, note_scale = _unit_and_scale(note, lexicon)
             unit, scale = unit or note_unit, max(scale, note_scale)
-    main = main.replace("_", " ")
+    main, periods = _PERIOD(lexicon).subn("", main.replace("_", " "))
+    main = main.strip()
     role: ColumnRole | None
     if not lexicon.word_set("header.year.notes").isdisjoint(notes):
         role = "year"
@@ -72,8 +87,19 @@ def read_header(name: str, lexicon: Lexicon = DEFAULT_LEXICON) -> Header:
         role = "duration" if unit and unit.dimension == "time" else None
     else:
         role = next((role for role, pattern in _ROLES.items() if pattern(lexicon).search(main)), None)
-    names_language = bool(_NAMES_LANGUAGE(lexicon).search(text))
-    return Header(role, unit, scale, names_language, _day_first(text), bool(_MENTIONS_YEAR(lexicon).search(main)))
+    return Header(
+        role,
+        unit,
+        scale,
+        names_language=bool(_NAMES_LANGUAGE(lexicon).search(text)),
+        day_first=_day_first(text),
+        mentions_year=bool(_MENTIONS_YEAR(lexicon).search(main)),
+        names_period=bool(periods),
+        direction=-1 if _DECREASE(lexicon).search(text) and not _CHANGE(lexicon).search(text) else 0,
+        is_age=bool(_AGE(lexicon).search(main)),
+        has_letter_codes=bool(_LETTER_CODES(lexicon).search(text)),
+        words=fold(text),
+    )
 
 
 def _day_first(header: str) -> bool | None:
@@ -99,7 +125,7 @@ def with_unit(text: str, header: str, gold_header: str, lexicon: Lexicon = DEFAU
     own, gold = read_header(header, lexicon), read_header(gold_header, lexicon)
     if (not own.unit and own.scale == 1) or (own.unit, own.scale) == (gold.unit, gold.scale):
         return text
-    number = plain(text)
+    number = number_text(text, lexicon)
     digits = number.lstrip("-$€£¥₩")
     is_numeral = len(digits) <= 60 and NUMERAL_START(lexicon).match(digits)
     numeral = read_numeral(digits, 0, lexicon) if is_numeral else None

@@ -32,7 +32,9 @@ def is_year(cell: str, header: Header, lexicon: Lexicon) -> bool:
     if _YEARLIKE.fullmatch(text):
         if header.role in ("year", "date"):
             return float(text) <= 2200
-        return 1800 <= float(text) <= 2100 and not (header.unit or header.scale > 1 or header.role)
+        return 1800 <= float(text) <= 2100 and not (
+            header.unit or header.scale > 1 or header.role or header.names_period
+        )
     dates = read_dates(cell, lexicon) if is_date(cell, lexicon) or header.role == "year" else None
     if not dates or dates.words or any(point.month or point.months for point in dates.points):
         return False

@@ -88,6 +88,8 @@ class Comparator:
 
     def _common_notations(self, gold: str, answer: str) -> Match | None:
         """A shortcut for the commonest unequal pairs: 1234 and 1,234, or one day in two plain notations."""
+        if self.lexicon.uses_cldr:  # a comma may be its decimal point
+            return None
         if self.kind == "number" and self.header.role in (None, "amount"):
             bare, grouped = (gold, answer) if len(gold) < len(answer) else (answer, gold)
             return _SAME_NUMBER if grouped.replace(",", "") == bare and _WITH_COMMAS.fullmatch(grouped) else None

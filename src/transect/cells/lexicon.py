@@ -186,6 +186,12 @@ def is_other_letter(char: str) -> bool:
     return char.isalpha() and ("\xc0" <= char < "\u0e00" or "\u1e00" <= char < "\u2000")
 
 
+def _alone(words: Iterable[str]) -> str:
+    listed = set(words)
+    single = {word for word in listed if len(word) == 1 and word.isalpha() and word >= "\u3040"}
+    return rf"(?:{any_word(listed - single)}|(?<![^\W\d]){any_text(single)}(?![^\W\d]))"
+
+
 def _after(words: Iterable[str]) -> str:
     return f"(?:{'|'.join(f'(?<={re.escape(word)})' for word in _longest_first(words)) or _NEVER})"
 
@@ -198,6 +204,7 @@ _PLACEHOLDER = re.compile(r"<([a-z_]+(?:\.\w+)+(?:\+[a-z_]+(?:\.\w+)+)*)(?::(\w+
 _STYLES: dict[str | None, Callable[[Iterable[str]], str]] = {
     None: any_text,
     "word": any_word,
+    "alone": _alone,
     "bounded": lambda words: _guarded(words, r"\b", r"\b"),
     "start": lambda words: _guarded(words, "(?<![a-z])", ""),
     "initial": lambda words: any_text(word[0] for word in words),
@@ -213,6 +220,7 @@ def fill_pattern(template: str, lexicon: Lexicon) -> str:
     A style may follow the name, as in `<section.list:word>`:
 
     - `word`: a Latin word touches no other Latin letter (`any_word`);
+    - `alone`: the same, and a word of one CJK character touches no other letter;
     - `bounded`: a Latin word touches no letter of any script, and no digit;
     - `start`: a Latin word follows no Latin letter;
     - `initial`: the first character of any word;

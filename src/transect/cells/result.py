@@ -41,6 +41,7 @@ class Rule(StrEnum):
     DIFFERENT_UNIT = "different-unit", "the units or currencies do not convert"
     DIFFERENT_SHAPE = "different-shape", "one gives a range or several values, and the other does not"
     NO_NUMBER = "no-number", "the answer holds no number"
+    UNREAD_WORDS = "unread-words", "the values agree, but a word beside one of them was not understood"
     SAME_DATE = "same-date", "the same date"
     COARSER_DATE = "coarser-date", "the same date at the coarser precision of the two"
     WITHIN_DAYS = "within-days", "the dates are within the days allowed"

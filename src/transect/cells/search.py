@@ -15,6 +15,7 @@ from transect.cells.match.urls import read_urls
 from transect.cells.parse.amounts import join_parts, scan_amounts
 from transect.cells.parse.date_formats import PartialDate, in_digits, scan_dates
 from transect.cells.parse.dates import complete_range, read_dates
+from transect.cells.parse.notation import date_text, number_text
 from transect.cells.parse.quantities import read_quantity
 from transect.cells.text import fold, plain, split_asides
 from transect.records.tasks import CellKind, Column
@@ -76,10 +77,11 @@ def _contains_amounts(passage: str, value: str, header: Header, lexicon: Lexicon
     quantity = read_quantity(value, lexicon)
     if not quantity:
         return False
-    text = plain(passage)
+    text = number_text(passage, lexicon)
     located = list(scan_amounts(text, lexicon))
     found = [amount for amount, _, _ in located] + join_parts(text, located, lexicon)[0]
     # The header may not apply to the passage: under "(millions)", both its 1,200 and its 1.2 billion count.
+    found += [amount._replace(in_full=False) for amount in found if amount.in_full and header.scale > 1]
     if all(
         any(compare_amounts(wanted, given, header, NO_TOLERANCE).match for given in found)
         for wanted in quantity.amounts
@@ -97,7 +99,7 @@ def _contains_dates(passage: str, value: str, lexicon: Lexicon) -> bool:
     dates = read_dates(value, lexicon)
     if not dates:
         return False
-    text = in_digits(plain(passage), lexicon)
+    text = in_digits(date_text(passage, lexicon), lexicon)
     located = list(scan_dates(text, lexicon))
     found = [reading for point, _, _ in located for reading in (point, point.swapped())]
     for (first, _, end), (last, start, _) in pairwise(located):

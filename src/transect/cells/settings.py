@@ -7,6 +7,7 @@ from transect.cells.blanks import is_blank
 from transect.cells.caching import lazy
 from transect.cells.column import read_header
 from transect.cells.column_kind import DECIMAL, infer_kind, is_year, sample, typed_kind
+from transect.cells.column_values import are_letter_codes, common_words, is_measurement, role_from_values
 from transect.cells.lexicon import Lexicon
 from transect.cells.match.dates import compare_dates
 from transect.cells.match.numbers import DEFAULT_TOLERANCE, NO_TOLERANCE, compare_numbers
@@ -36,13 +37,24 @@ class ColumnSettings:
         self.kind: CellKind = infer_kind(column.name, gold_values, lexicon) if column.kind == "auto" else column.kind
         # With no gold values to go by, each gold cell decides its own kind, and more results are unsure.
         self.kind_is_guessed = column.kind == "auto" and not gold_values
+        sampled = sample(gold_values, lexicon)
         tolerance = DEFAULT_TOLERANCE if column.tolerance is None else column.tolerance
         self.tolerance = NO_TOLERANCE if key or self.header.role in ("rank", "code") else Fraction(str(tolerance))
+        self.is_measured = bool(self.header.unit or self.header.scale > 1 or self.header.role in ("amount", "duration"))
+        self.looks_exact = False  # its values have the pattern of years, ranks or codes
+        if self.kind == "number" and gold_values:
+            self.header = self.header._replace(words=f"{self.header.words} {common_words(sampled, lexicon)}")
+            self.is_measured = self.is_measured or any(is_measurement(value, lexicon) for value in sampled)
+            if not (self.is_measured or self.header.names_period):
+                self.looks_exact = bool(
+                    role_from_values([value for value in gold_values if not is_blank(value, lexicon)])
+                )
+        self.holds_letter_codes = are_letter_codes(sampled) or self.header.has_letter_codes
         if are_months(gold_values):
             self.header = self.header._replace(role="date")
         self.day_first = self.header.day_first
         if self.day_first is None and self.kind == "date":
-            self.day_first = is_day_first(sample(gold_values, lexicon))
+            self.day_first = is_day_first(sampled)
 
     def kind_of(self, cell: str) -> CellKind:
         """The kind that a gold cell is compared as."""
@@ -53,6 +65,8 @@ class ColumnSettings:
 
     def is_blank(self, cell: str) -> bool:
         """Whether a cell gives no value. In a key, a word such as NA, None or Unknown may be a member's name."""
+        if self.holds_letter_codes and plain(cell) == "NA":
+            return False
         return is_blank(cell, self.lexicon) and not (self.key and _LATIN_WORDS.fullmatch(plain(cell)))
 
     def is_dated(self, cell: str, kind: CellKind) -> bool:
@@ -70,7 +84,14 @@ class ColumnSettings:
         """`match.dates.compare_dates`, with this column's settings."""
         days, strict = 0 if self.key else self.column.days, self.strict or strict
         found = compare_dates(
-            gold, answer, self.lexicon, days=days, strict=strict, years=years, day_first=self.day_first
+            gold,
+            answer,
+            self.lexicon,
+            days=days,
+            strict=strict,
+            years=years,
+            day_first=self.day_first,
+            context=self.header.words,
         )
         return found and found.doubted((self.key or self.kind_is_guessed) and found.rule == Rule.COARSER_DATE)
 

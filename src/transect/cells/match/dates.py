@@ -1,13 +1,17 @@
 """Compare the dates in two cells, at the coarser precision of the two."""
 
 import re
+from functools import partial
 from typing import NamedTuple
 
 from transect.cells.hedges import ALTERNATIVE, has_alternative
 from transect.cells.lexicon import Lexicon, word_pattern
 from transect.cells.match.contradictions import contradiction
+from transect.cells.match.unread import is_plain_note, unread_words, without_hedges
+from transect.cells.parse.calendars import calendar_of
 from transect.cells.parse.date_formats import PRESENT, PartialDate
-from transect.cells.parse.dates import ABOUT, Dates, read_dates
+from transect.cells.parse.dates import ABOUT, UNREAD_NOTE, Dates, read_dates, short_year_readings
+from transect.cells.parse.notation import date_order
 from transect.cells.result import Match, Rule, first_result
 from transect.cells.text import plain
 
@@ -21,6 +25,7 @@ class _DatePair(NamedTuple):
     wanted: Dates
     given: Dates
     days: int
+    context: str
     lexicon: Lexicon
 
     def shapes_differ(self) -> bool:
@@ -36,12 +41,53 @@ def compare_dates(
     strict: bool = False,
     years: bool = False,
     day_first: bool | None = None,
+    context: str = "",
 ) -> Match | None:
     """Compare two cells as dates. None if either holds no date.
 
     Dates may be `days` apart. With `strict`, the answer must be as precise as the gold. With `years`, months and days
-    are ignored. `day_first` says how the column writes 05/03/2020.
+    are ignored. `day_first` says how the column writes 05/03/2020, and `context` holds its header's words.
     """
+    compare = partial(
+        _compare, lexicon=lexicon, days=days, strict=strict, years=years, day_first=day_first, context=context
+    )
+    golds = _with_full_year(gold, answer, day_first, lexicon)
+    answers = _with_full_year(answer, gold, day_first, lexicon)
+    if golds == [(gold, True)] and answers == [(answer, True)]:
+        return compare(gold, answer)
+    results = [
+        (found, gold_likely and answer_likely)
+        for ours, gold_likely in golds
+        for theirs, answer_likely in answers
+        if (found := compare(ours, theirs))
+    ]
+    if not results:
+        return None
+    best = max((found for found, likely in results if likely), key=lambda found: found.match, default=results[0][0])
+    return best.doubted(any(found.match != best.match for found, _ in results))
+
+
+def _with_full_year(cell: str, other: str, day_first: bool | None, lexicon: Lexicon) -> list[tuple[str, bool]]:
+    """Each way to read a date with a two-digit year, and whether it is likely. Any other cell has one reading."""
+    if not short_year_readings(cell, 2000, lexicon):
+        return [(cell, True)]
+    dates = read_dates(other, lexicon)
+    readings = short_year_readings(cell, (dates and dates.points[0].year) or 2000, lexicon)
+    usual = date_order(lexicon) if day_first is None else "dmy" if day_first else "mdy"
+    return [(str(day), order == usual or usual not in readings) for order, day in readings.items()] or [(cell, True)]
+
+
+def _compare(
+    gold: str,
+    answer: str,
+    *,
+    lexicon: Lexicon,
+    days: int,
+    strict: bool,
+    years: bool,
+    day_first: bool | None,
+    context: str,
+) -> Match | None:
     wanted, given = read_dates(gold, lexicon), read_dates(answer, lexicon)
     if not wanted or not given:
         return None
@@ -59,9 +105,27 @@ def compare_dates(
         points, days = [(first, second) for first in wanted.points for second in given.points], 0
     else:
         return Match(False, False, Rule.DIFFERENT_SHAPE)
-    results = [_compare_either_order(first, second, days, strict, day_first) for first, second in points]
-    pair = _DatePair(wanted, given, days, lexicon)
-    return _mismatch(pair, results) or first_result(_AGAINST_A_MATCH, pair) or _match(pair, results, strict)
+    usual = date_order(lexicon)
+    results = [_compare_either_order(first, second, days, strict, day_first, usual) for first, second in points]
+    pair = _DatePair(wanted, given, days, context, lexicon)
+    if mismatch := _mismatch(pair, results):
+        return _date_in_brackets(pair, strict) or mismatch
+    return first_result(_AGAINST_A_MATCH, pair) or _match(pair, results, strict)
+
+
+def _date_in_brackets(pair: _DatePair, strict: bool) -> Match | None:
+    """A date in an era or a calendar that is not known, with the other cell's date as its gloss: 세종 28년(1446)."""
+    for plain_side, glossed in ((pair.wanted, pair.given), (pair.given, pair.wanted)):
+        is_foreign = glossed.words and (
+            (glossed.points[0].year or 0) < 100 or _LUNAR(pair.lexicon).search(glossed.words)
+        )
+        for aside in glossed.asides if is_foreign and not plain_side.words else ():
+            noted = read_dates(aside, pair.lexicon)
+            if noted and not noted.words and len(noted.points) == len(plain_side.points) == 1:
+                found = _compare_points(plain_side.points[0], noted.points[0], 0, strict)
+                if found.match:
+                    return found.doubted()
+    return None
 
 
 def _as_two_years(dates: Dates) -> Dates:
@@ -95,7 +159,23 @@ def _mismatch(pair: _DatePair, results: list[Match]) -> Match | None:
         return Match(False, False, Rule.GUESS_LIST if is_guess else Rule.DIFFERENT_SHAPE)
     date_in_brackets = any(read_dates(aside, pair.lexicon) for aside in (*wanted.asides, *given.asides))
     starts_bc = given.is_range and (given.points[0].year or 0) <= 0  # its BC may be meant for both ends
-    return wrong[0].doubted(wanted.words or given.words or date_in_brackets or starts_bc)
+    # A bare 1398 may be a year of the Persian calendar.
+    in_two_calendars = (
+        pair.lexicon.uses_cldr
+        and calendar_of(pair.lexicon.language) == "persian"
+        and abs((wanted.points[0].year or 0) - (given.points[0].year or 0)) in (621, 622)
+    )
+    unread = wanted.words or given.words or date_in_brackets or _has_unread_note(pair)
+    return wrong[0].doubted(unread or starts_bc or in_two_calendars)
+
+
+def _has_unread_note(pair: _DatePair) -> bool:
+    """Whether a note in brackets, which only one cell has, says more than a date or the header."""
+    for note in set(pair.wanted.asides) ^ set(pair.given.asides):
+        dates = read_dates(note, pair.lexicon)
+        if dates.words if dates else not is_plain_note(note, pair.context, pair.lexicon):
+            return True
+    return False
 
 
 def _match(pair: _DatePair, results: list[Match], strict: bool) -> Match:
@@ -103,7 +183,7 @@ def _match(pair: _DatePair, results: list[Match], strict: bool) -> Match:
     loosest = max(results, key=lambda each: each.rule != Rule.SAME_DATE)
     new_asides = set(pair.given.asides) - set(pair.wanted.asides)
     second_date = strict and any(read_dates(aside, pair.lexicon) for aside in new_asides)
-    words_differ = pair.wanted.words != pair.given.words
+    words_differ = unread_words(pair.wanted.words, pair.given.words, pair.context) or _has_unread_note(pair)
     return loosest.doubted(pair.shapes_differ() or words_differ or second_date or not all(r.sure for r in results))
 
 
@@ -136,13 +216,31 @@ def _other_time_of_day(pair: _DatePair) -> Match | None:
     return None
 
 
-_AGAINST_A_MATCH = (_contradicting_words, _one_says_before_or_after, _one_is_lunar, _other_time_of_day)
+def _unread_words(pair: _DatePair) -> Match | None:
+    """A word that was not understood may be a month, an era or "until". "About" is understood."""
+    ours, theirs = (
+        ABOUT(pair.lexicon).sub(" ", without_hedges(dates.words, pair.lexicon)) for dates in (pair.wanted, pair.given)
+    )
+    return (
+        Match(False, False, Rule.UNREAD_WORDS) if unread_words(ours, theirs, f"{pair.context} {UNREAD_NOTE}") else None
+    )
+
+
+_AGAINST_A_MATCH = (_contradicting_words, _one_says_before_or_after, _one_is_lunar, _other_time_of_day, _unread_words)
 
 
 def _compare_either_order(
-    gold: PartialDate, answer: PartialDate, days: int, strict: bool, day_first: bool | None
+    gold: PartialDate, answer: PartialDate, days: int, strict: bool, day_first: bool | None, usual: str
 ) -> Match:
-    """05/03/2020 is read both ways unless the column shows its order. Two such cells are read in one order."""
+    """05/03/2020 is read both ways unless the column shows its order. Two such cells are read in one order.
+
+    `usual` is the order of the task's language. It decides the guess, and settles 05.03.2020, which is not English.
+    """
+    if day_first is None and usual == "dmy" and (gold.swappable or answer.swappable):
+        local, english = (
+            _compare_points(_in_order(gold, order), _in_order(answer, order), days, strict) for order in (True, False)
+        )
+        return local.doubted("month" in (gold.swappable, answer.swappable) and local.match != english.match)
     gold = _in_order(gold, day_first)
     if gold.swappable and answer.swappable:
         day_first = gold.swappable == "day"

@@ -7,20 +7,20 @@ from typing import NamedTuple
 from transect.cells.caching import lazy
 from transect.cells.column import Header
 from transect.cells.hedges import ALTERNATIVE
-from transect.cells.lexicon import Lexicon, word_pattern
+from transect.cells.lexicon import DEFAULT_LEXICON, Lexicon
 from transect.cells.match.contradictions import contradiction
+from transect.cells.match.unread import is_dating_note, is_plain_note, unread_words, without_hedges
 from transect.cells.parse.amounts import Amount
-from transect.cells.parse.dates import without_date
-from transect.cells.parse.quantities import Quantity, read_quantity
+from transect.cells.parse.dates import is_date, without_date
+from transect.cells.parse.quantities import ROMAN_NOTE, Quantity, read_quantity
 from transect.cells.parse.units import TIME_OF_DAY, convert
 from transect.cells.result import Match, Rule, first_result
-from transect.cells.text import has_cjk, plain
+from transect.cells.text import plain
 
 DEFAULT_TOLERANCE = 0.05  # of a column of numbers that sets none
 NO_TOLERANCE = Fraction(0)
-_DECREASE = word_pattern("<amounts.decrease:word>")
-_COUNTS_PEOPLE = word_pattern("<amounts.people>$")
 _CLOCK_TIME = lazy(r"[0-2]\d:\d\d(?::\d\d)?")
+_PADDED_DECIMAL = lazy(r"\.\d\d0(?!\d)")  # 94.000 is an unlikely way to write 94
 _QUOTIENT = lazy(r"(\d{1,3})/([1-9]\d{0,2})")
 _MODEL_NUMBER = lazy(r"[A-Za-z][A-Za-z -]*\d")
 
@@ -29,6 +29,9 @@ def compare_amounts(gold: Amount, answer: Amount, header: Header, tolerance: Fra
     """The best result over the two amounts' readings. Only their likeliest readings give a sure match."""
     if gold == answer:
         return Match(True, True, Rule.SAME_NUMBER)
+    if _count_other_things(gold, answer, header):
+        # Some counters are also a name of a unit, or of another counter.
+        return Match(False, gold.value == answer.value and bool(gold.unit or answer.unit), Rule.DIFFERENT_UNIT)
     if gold.exact or answer.exact:
         tolerance = NO_TOLERANCE
     best = None
@@ -45,7 +48,19 @@ def compare_amounts(gold: Amount, answer: Amount, header: Header, tolerance: Fra
         return Match(False, gold.value == answer.value, Rule.DIFFERENT_UNIT)
     if not best.match and (_is_percentage_of(gold, answer, header) or _is_percentage_of(answer, gold, header)):
         return Match(True, False, Rule.SAME_NUMBER)
-    return best
+    # 9,586명 under (천 명) may only have repeated the header's unit.
+    return best.doubted(
+        not best.match and header.scale > 1 and gold.in_full != answer.in_full and gold.value == answer.value
+    )
+
+
+def _count_other_things(gold: Amount, answer: Amount, header: Header) -> bool:
+    """30명 and 30개, or 30개 and 30 g."""
+    if gold.counter and answer.counter:
+        return gold.counter.isdisjoint(answer.counter)
+    counted, other = (gold, answer) if gold.counter else (answer, gold)
+    may_be_multiplied = any(not each.unit and each.value == counted.value for each in other.others)  # 5m
+    return bool(counted.counter and (other.unit or header.unit) and not may_be_multiplied)
 
 
 def _readings(amount: Amount, header: Header, in_full: bool = False) -> Iterator[tuple[Amount, bool]]:
@@ -55,7 +70,9 @@ def _readings(amount: Amount, header: Header, in_full: bool = False) -> Iterator
     """
     for reading in (amount, *amount.others):
         likeliest = reading is amount
-        own_unit = reading.unit and reading.unit.dimension != "money" and reading.unit != header.unit
+        own_unit = reading.in_full or (
+            reading.unit and reading.unit.dimension != "money" and reading.unit != header.unit
+        )
         if header.unit and not reading.unit and not reading.exact:
             reading = reading._replace(unit=header.unit)
         if header.scale > 1 and reading.scale == 1 and not own_unit and not reading.exact:
@@ -121,18 +138,51 @@ def compare_numbers(
     wanted, given = read_quantity(gold, lexicon), read_quantity(answer, lexicon)
     if not wanted or not given:
         return None
+    pair = _NumberPair(plain(gold), plain(answer), wanted, given, header, tolerance, lexicon)
+    found = _compare_quantities(pair, strict)
+    return _with_english_readings(pair, found, strict) if lexicon.uses_cldr else found
+
+
+def _with_english_readings(pair: _NumberPair, found: Match, strict: bool) -> Match:
+    """In German, 1.234 and "3 Billion" may be English too. The result is unsure if that would change it."""
+    wanted, given = _english_reading(pair.gold, pair.wanted), _english_reading(pair.answer, pair.given)
+    readings = {(wanted, given)}
+    if _separators(pair.gold) != _separators(pair.answer):  # the gold and the answer have different authors
+        readings |= {(wanted, pair.given), (pair.wanted, given)}
+    readings.discard((pair.wanted, pair.given))
+    others = [_compare_quantities(pair._replace(wanted=ours, given=theirs), strict) for ours, theirs in readings]
+    if all(other.match == found.match for other in others):
+        return found
+    # Equal digits are seldom chance, so a separator is read in the answer's favour. A word is read in its language.
+    has_multiplier = any(amount.scale > 1 for amount in (*pair.wanted.amounts, *pair.given.amounts))
+    is_padded = _PADDED_DECIMAL.search(f"{pair.gold} {pair.answer}")
+    matches = [] if found.match or has_multiplier or is_padded else sorted(other for other in others if other.match)
+    return (matches[0] if matches else found).doubted()
+
+
+def _english_reading(cell: str, local: Quantity) -> Quantity:
+    """The cell as English, if English leaves no more of it unread. Otherwise the reading in the task's language."""
+    english = read_quantity(cell, DEFAULT_LEXICON)
+    return english if english and english.words == local.words and english.shape == local.shape else local
+
+
+def _separators(cell: str) -> set[str]:
+    return set(cell) & {".", ","}
+
+
+def _compare_quantities(pair: _NumberPair, strict: bool) -> Match:
+    gold, answer, wanted, given, header, _, lexicon = pair
     if len(wanted.amounts) != len(given.amounts):
         wanted, given = _trimmed(gold, wanted, given, lexicon), _trimmed(answer, given, wanted, lexicon)
-    if wanted.words or given.words:
-        wanted, given = _signed(wanted, given, lexicon), _signed(given, wanted, lexicon)
-    pair = _NumberPair(plain(gold), plain(answer), wanted, given, header, tolerance, lexicon)
+    wanted, given = _signed(wanted, header), _signed(given, header)
+    pair = pair._replace(wanted=wanted, given=given)
     if found := first_result(_BEFORE_COMPARING, pair):
         return found
     if _is_exact(pair):
         pair = pair._replace(tolerance=NO_TOLERANCE)
     found = _compare_in_order(wanted.amounts, given.amounts, header, pair.tolerance)
     if found.match:
-        return first_result(_AGAINST_A_MATCH, pair) or found.doubted(_is_qualified(wanted, given, strict))
+        return first_result(_AGAINST_A_MATCH, pair) or found.doubted(_is_qualified(pair, strict))
     if pair.answer == f"({pair.gold})":
         return found.doubted()  # negative to an accountant, and only an aside to anyone else
     return first_result(_AFTER_A_MISMATCH, pair) or found.doubted(_says_more(wanted) or _says_more(given))
@@ -148,12 +198,11 @@ def _trimmed(cell: str, quantity: Quantity, other: Quantity, lexicon: Lexicon) -
     return undated if undated and len(undated.amounts) == len(other.amounts) else quantity
 
 
-def _signed(quantity: Quantity, other: Quantity, lexicon: Lexicon) -> Quantity:
-    """Read "down 5%" as -5% when the other cell is negative."""
+def _signed(quantity: Quantity, header: Header) -> Quantity:
+    """Read "down 5%" as -5%. Under a header such as "Decline" it is 5%, and "up 5%" is -5%."""
     first = quantity.amounts[0]
-    signs_differ = quantity.shape == "single" and other.amounts[0].value < 0 < first.value
-    if signs_differ and _DECREASE(lexicon).search(quantity.words):
-        return quantity._replace(amounts=(first._replace(value=-first.value),))
+    if quantity.direction * (header.direction or 1) < 0 < first.value:
+        return quantity._replace(amounts=(first._replace(value=-first.value, others=()),))
     return quantity
 
 
@@ -182,15 +231,29 @@ def _is_limit(quantity: Quantity) -> bool:
 
 
 def _says_more(quantity: Quantity) -> bool:
-    return bool(quantity.words or quantity.asides) or _is_limit(quantity)
+    return bool(quantity.words or quantity.asides or quantity.direction) or _is_limit(quantity)
 
 
-def _is_qualified(wanted: Quantity, given: Quantity, strict: bool) -> bool:
-    """Whether a bound, a word or a note may change what two equal figures mean."""
+def _is_qualified(pair: _NumberPair, strict: bool) -> bool:
+    """Whether a bound or a note may change what two equal figures mean."""
+    wanted, given = pair.wanted, pair.given
     bounds_differ = wanted.bound != given.bound and (strict or _is_limit(wanted) or _is_limit(given))
     # A note on one side only adds to the figure. Notes on both may disagree.
     notes_differ = (strict or bool(wanted.asides)) and not set(given.asides) <= set(wanted.asides)
-    return bounds_differ or wanted.words != given.words or notes_differ
+    notes = set(wanted.asides) ^ set(given.asides)
+    words_differ = unread_words(wanted.words, given.words, pair.header.words)
+    return bounds_differ or notes_differ or bool(words_differ) or not all(_is_understood(note, pair) for note in notes)
+
+
+def _is_understood(note: str, pair: _NumberPair) -> bool:
+    """Whether a note in brackets was fully read, and offers no rival to the figure."""
+    if is_plain_note(note, pair.header.words, pair.lexicon) or is_dating_note(note, pair.lexicon):
+        return True
+    noted = read_quantity(note, pair.lexicon)
+    if not noted or noted.words or noted.shape != "single" or pair.wanted.shape != "single":
+        return False
+    found = compare_amounts(pair.given.amounts[0], noted.amounts[0], pair.header, Fraction(1, 100))
+    return found.match or found.rule == Rule.DIFFERENT_UNIT
 
 
 # Rules that are tried before the amounts are compared.
@@ -214,14 +277,6 @@ def _has_alternatives(text: str, lexicon: Lexicon) -> bool:
     return any(not compare_amounts(found[0], other, Header(), Fraction(1, 100)).match for other in found[1:])
 
 
-def _measures_instead_of_counting(pair: _NumberPair) -> Match | None:
-    """The gold counts people, and the answer has a unit."""
-    only_answer_has_unit = pair.given.amounts[0].unit and not pair.wanted.amounts[0].unit and not pair.header.unit
-    if only_answer_has_unit and _COUNTS_PEOPLE(pair.lexicon).search(pair.gold):
-        return Match(False, False, Rule.DIFFERENT_UNIT)
-    return None
-
-
 def _other_number_of_amounts(pair: _NumberPair) -> Match | None:
     wanted, given = pair.wanted, pair.given
     if len(wanted.amounts) == len(given.amounts):
@@ -231,12 +286,14 @@ def _other_number_of_amounts(pair: _NumberPair) -> Match | None:
     found = [compare_amounts(wanted.amounts[0], amount, pair.header, pair.tolerance) for amount in given.amounts]
     # "5 km / 3.1 miles", a narrow range, or a figure in prose whose other numbers measure something else.
     comparable = [each for each in found if each.rule != Rule.DIFFERENT_UNIT]
+    if is_date(pair.answer, pair.lexicon) and given.shape == "list":
+        return Match(False, False, Rule.NO_NUMBER)  # 3월 3일
     if comparable and all(each.match for each in comparable):
-        return comparable[0].doubted()
+        return _unread_words(pair) or comparable[0].doubted()
     return Match(False, False, Rule.GUESS_LIST if any(each.match for each in found) else Rule.DIFFERENT_SHAPE)
 
 
-_BEFORE_COMPARING = (_offers_several, _measures_instead_of_counting, _other_number_of_amounts)
+_BEFORE_COMPARING = (_offers_several, _other_number_of_amounts)
 
 
 # Rules by which equal amounts still do not match.
@@ -251,13 +308,11 @@ def _contradicting_words(pair: _NumberPair) -> Match | None:
     return Match(False, False, rule) if rule else None
 
 
-def _counts_other_things(pair: _NumberPair) -> Match | None:
-    """5 goals and 5 assists. Only words in Latin letters are compared."""
-    ours, theirs = pair.wanted.words, pair.given.words
-    if not ours or not theirs or has_cjk(ours) or has_cjk(theirs):
-        return None
-    if {word[:3] for word in ours.split()}.isdisjoint(word[:3] for word in theirs.split()):
-        return Match(False, False, Rule.DIFFERENT_UNIT)
+def _unread_words(pair: _NumberPair) -> Match | None:
+    """A word that was not understood may be a multiplier, a sign or another unit."""
+    ours, theirs = (without_hedges(side.words, pair.lexicon) for side in (pair.wanted, pair.given))
+    if unread_words(ours, theirs, f"{pair.header.words} {ROMAN_NOTE}"):
+        return Match(False, False, Rule.UNREAD_WORDS)
     return None
 
 
@@ -267,7 +322,7 @@ def _range_against_size(pair: _NumberPair) -> Match | None:
     return None
 
 
-_AGAINST_A_MATCH = (_opposite_bounds, _contradicting_words, _counts_other_things, _range_against_size)
+_AGAINST_A_MATCH = (_opposite_bounds, _contradicting_words, _unread_words, _range_against_size)
 
 
 # Rules by which amounts that differ may still be right.
@@ -286,37 +341,53 @@ def _other_order(pair: _NumberPair) -> Match | None:
     return found.doubted() if shape == "size" and count > 2 else Match(False, False, Rule.DIFFERENT_NUMBER)
 
 
-def _converted_in_brackets(pair: _NumberPair) -> Match | None:
-    """One cell gives the other's currency or unit in brackets: "€90 ($100)"."""
-    wanted, given = pair.wanted, pair.given
-    if wanted.shape != "single" or not (wanted.asides or given.asides):
-        return None
-    if compare_amounts(wanted.amounts[0], given.amounts[0], pair.header, pair.tolerance).rule != Rule.DIFFERENT_UNIT:
-        return None
-    for main, asides in ((wanted, given.asides), (given, wanted.asides)):
-        for aside in asides:
-            converted = read_quantity(aside, pair.lexicon)
-            if converted and converted.shape == "single" and converted.amounts[0].unit:
-                found = compare_amounts(main.amounts[0], converted.amounts[0], pair.header, pair.tolerance)
+def _value_in_brackets(pair: _NumberPair) -> Match | None:
+    """One cell gives the other's value in brackets, beside a value of another sort: "€90 ($100)", "2018년(제7회)"."""
+    for main, other in ((pair.wanted, pair.given), (pair.given, pair.wanted)):
+        for aside in other.asides if main.shape == "single" else ():
+            noted = read_quantity(aside, pair.lexicon)
+            if not noted or noted.shape != "single" or unread_words(main.words, noted.words, pair.header.words):
+                continue
+            inner = _signed(noted, pair.header).amounts[0]
+            if _are_other_sorts(other.amounts[0], inner) and (inner.unit or inner.counter or inner.exact):
+                found = compare_amounts(main.amounts[0], inner, pair.header, pair.tolerance)
                 if found.match:
                     return found.doubted()
     return None
 
 
-_AFTER_A_MISMATCH = (_other_order, _converted_in_brackets)
+def _are_other_sorts(first: Amount, second: Amount) -> bool:
+    """Whether two amounts cannot be two guesses at one value."""
+    if first.unit and second.unit:
+        return not convert(first.value, first.unit, second.unit)
+    if first.counter and second.counter:
+        return first.counter.isdisjoint(second.counter)
+    if first.exact and second.exact:
+        return (first.value >= 1000) != (second.value >= 1000)  # a year and an ordinal
+    return bool(first.unit or first.counter or first.exact or (second.unit and second.unit.dimension == "ratio"))
 
 
-def is_off_by_one(gold: str, answer: str, lexicon: Lexicon) -> bool:
-    """Whether two counts are one apart, as days, ages and terms are when both ends are counted or only one."""
-    found = [read_quantity(cell, lexicon) for cell in (gold, answer)]
-    values = [each.amounts[0].value for each in found if each and each.shape == "single"]
-    return len(values) == 2 and 0 < abs(values[0] - values[1]) <= 1 and values[0].denominator == 1
+def _share_an_item(pair: _NumberPair) -> Match | None:
+    """Two lists of amounts that differ only in part. A column's instruction may accept that."""
+    if pair.wanted.shape == pair.given.shape == "list" and set(pair.wanted.amounts) & set(pair.given.amounts):
+        return Match(False, False, Rule.DIFFERENT_NUMBER)
+    return None
+
+
+_AFTER_A_MISMATCH = (_other_order, _share_an_item, _value_in_brackets)
 
 
 def normal_number(cell: str, header: Header, lexicon: Lexicon) -> str | None:
     """One spelling for a cell that is a single amount and nothing else."""
     quantity = read_quantity(cell, lexicon)
-    if not quantity or quantity.shape != "single" or quantity.words or quantity.bound or quantity.asides:
+    if (
+        not quantity
+        or quantity.shape != "single"
+        or quantity.words
+        or quantity.bound
+        or quantity.asides
+        or quantity.direction
+    ):
         return None
     amount = next(_readings(quantity.amounts[0], header))[0]
     if not amount.unit:

@@ -3,20 +3,22 @@
 from fractions import Fraction
 
 from transect.cells.caching import lazy
+from transect.cells.column_values import is_measurement
 from transect.cells.lexicon import word_pattern
 from transect.cells.match.hours import compare_hours
-from transect.cells.match.numbers import NO_TOLERANCE, is_off_by_one
+from transect.cells.match.numbers import NO_TOLERANCE
 from transect.cells.match.textual import CellPair, compare_text
 from transect.cells.parse.dates import Dates, from_serial, is_date, read_dates
-from transect.cells.parse.quantities import is_quantity, read_quantity
-from transect.cells.result import Match, Rule, first_result
+from transect.cells.parse.quantities import is_quantity
+from transect.cells.result import Match, Rule
 from transect.cells.settings import ColumnSettings, notation_matters
-from transect.cells.text import fold, plain, squash
+from transect.cells.text import plain, squash
 from transect.records.tasks import CellKind
 
 _SAME_TEXT = Match(True, True, Rule.SAME_TEXT)
 _DIFFERENT = Match(False, True, Rule.DIFFERENT_TEXT)
-_SHORT_YEAR = word_pattern(r"'(\d\d)<dates.year_markers>?")
+_SHORT_YEAR = word_pattern(r"(?:'|(?=\d\d<dates.short_year_markers>))(\d\d)<dates.year_markers>?")
+_DECIMAL_MONTHS = lazy(r"(?:(?:19|20)\d\d\.[01]\d(?: ?[-~–—] ?|$)){1,2}")
 _DIGIT = lazy(r"\d")
 
 
@@ -28,7 +30,7 @@ def compare_by_kind(gold: str, answer: str, kind: CellKind, settings: ColumnSett
     if kind == "exact":
         # A code that is only guessed to be one may be a phone number with another prefix.
         return _compare_exact(pair).doubted(settings.kind_is_guessed and squash(answer)[-4:] == squash(gold)[-4:])
-    return first_result(_RULES, pair) or compare_text(pair)
+    return _opening_hours(pair) or _dates_or_numbers(pair) or compare_text(pair)
 
 
 def _is_serial_date(gold: str, answer: str, settings: ColumnSettings) -> bool:
@@ -65,15 +67,14 @@ def _dates_or_numbers(pair: CellPair) -> Match | None:
     gold, _, kind, settings, lexicon = pair
     if kind not in ("date", "year", "number"):
         return None
-    gold_dates = read_dates(gold, lexicon) if settings.is_dated(gold, kind) else None
-    if found := (gold_dates and _as_dates(pair)) or _short_year(pair) or (gold_dates and _no_date(pair, gold_dates)):
+    # 2006.06-2016.01 is two months if the answer is dates.
+    is_dated = settings.is_dated(gold, kind) or (_DECIMAL_MONTHS.fullmatch(gold) and is_date(pair.answer, lexicon))
+    gold_dates = read_dates(gold, lexicon) if is_dated else None
+    if found := _short_year(pair) or (gold_dates and _as_dates(pair)) or (gold_dates and _no_date(pair, gold_dates)):
         return found
     if kind == "number":
         return _as_numbers(pair, NO_TOLERANCE if gold_dates else settings.tolerance)
     return _as_numbers(pair, NO_TOLERANCE) if is_quantity(gold, lexicon) else None
-
-
-_RULES = (_opening_hours, _dates_or_numbers)
 
 
 def _as_dates(pair: CellPair) -> Match | None:
@@ -85,7 +86,7 @@ def _as_dates(pair: CellPair) -> Match | None:
 
 
 def _short_year(pair: CellPair) -> Match | None:
-    """1998 and '98."""
+    """1998 and '98, or 98년."""
     short = _SHORT_YEAR(pair.lexicon).fullmatch(plain(pair.answer)) if pair.kind == "year" else None
     return Match(True, False, Rule.COARSER_DATE) if short and short[1] == plain(pair.gold)[2:4] else None
 
@@ -98,10 +99,9 @@ def _no_date(pair: CellPair, gold_dates: Dates) -> Match | None:
 
 
 def _as_numbers(pair: CellPair, tolerance: Fraction) -> Match | None:
-    gold, _, _, settings, lexicon = pair
+    gold, answer, _, settings, lexicon = pair
     if not is_quantity(gold, lexicon) and not _DIGIT.search(gold):
         return None  # "Ten Years After" or "千叶", in a column that is said to hold numbers
-    answer = _without_header(pair.answer, settings)
     found = settings.compare_numbers(gold, answer, tolerance)
     if found is None:
         return Match(False, False, Rule.NO_NUMBER) if is_quantity(gold, lexicon) else None
@@ -109,23 +109,16 @@ def _as_numbers(pair: CellPair, tolerance: Fraction) -> Match | None:
         return _DIFFERENT.doubted() if "." in gold else found  # version 3.10 is not 3.1
     if found.match and not found.sure and squash(gold) == squash(answer):
         return _SAME_TEXT
-    if settings.kind_is_guessed and settings.column.tolerance is None and found.rule != Rule.SAME_NUMBER:
-        return found.doubted(found.sure and _is_borderline(gold, answer, tolerance, settings))
-    return found
-
-
-def _without_header(answer: str, settings: ColumnSettings) -> str:
-    """The answer without the column's name after its number: 66승 under 승."""
-    name = settings.column.name.casefold()
-    if not name or not answer.casefold().endswith(name):
-        return answer
-    quantity = read_quantity(answer, settings.lexicon)
-    return answer[: -len(name)] if quantity and quantity.words == fold(name) else answer
+    if settings.column.tolerance is not None or found.rule == Rule.SAME_NUMBER:
+        return found
+    if found.rule == Rule.WITHIN_TOLERANCE:
+        if settings.looks_exact or settings.header.is_age:
+            return Match(False, False, Rule.DIFFERENT_NUMBER)
+        found = found.doubted(not (settings.is_measured or is_measurement(gold, lexicon)))
+    return found.doubted(found.sure and settings.kind_is_guessed and _is_borderline(gold, answer, tolerance, settings))
 
 
 def _is_borderline(gold: str, answer: str, tolerance: Fraction, settings: ColumnSettings) -> bool:
     """One value is too little to show that a column holds measurements, or how near is near enough."""
     near = settings.compare_numbers(gold, answer, tolerance * 2)
-    if near and near.match:
-        return True
-    return settings.header.role == "duration" and is_off_by_one(gold, answer, settings.lexicon)
+    return bool(near and near.match)

@@ -23,6 +23,8 @@ class Amount(NamedTuple):
     scale: int = 1  # the multiplier, already applied
     exact: bool = False  # an ordinal, a calendar year or a time of day: no tolerance
     others: tuple["Amount", ...] = ()
+    counter: frozenset[str] = frozenset()  # what its counter may count, from `amounts.counter_kinds`
+    in_full: bool = False  # a counter or a unit's name follows, so a header's multiplier does not apply
 
 
 LocatedAmount = tuple[Amount, int, int]  # with where it starts and ends in the text
@@ -39,6 +41,11 @@ _STORAGE_UNITS = {"G": (units.GIGABYTE, units.GRAM), "T": (units.TERABYTE, units
 _MORE = word_pattern(r"<amounts.more>(?=\S)")
 _MIXED_FRACTION = lazy(r" (\d{1,2})/(\d{1,2})(?![\d/])")
 _PARTS_OF = word_pattern("<amounts.parts_of>")
+_COUNTER = word_pattern(
+    r" ?(<amounts.counter_kinds:word>)"
+    r"(?:(?![^\W\d])|(?=<amounts.over+amounts.under+amounts.about+amounts.decrease+amounts.increase+ranges.to>))",
+    re.I,
+)
 _HALF = word_pattern(r" ?<amounts.half>(?![가-힣])")
 _COUNTER_AND_HALF = word_pattern("<amounts.counter_and_half>")
 _PREPOSITION = word_pattern(r" <units.also_prepositions>(?= (?![x×])\w)")  # "5 in total" is not five inches
@@ -134,12 +141,14 @@ def _with_letter(text: str, amount: Amount, end: int, lexicon: Lexicon) -> tuple
 
 
 def _as_storage(text: str, amount: Amount, end: int) -> tuple[Amount, int] | None:
-    """256G and 1T are likely gigabytes and terabytes, but may be grams and tonnes."""
+    """256G and 1T are likely gigabytes and terabytes, but may be grams, tonnes or trillions."""
     found = None if amount.unit else _STORAGE.match(text, end)
     if not found:
         return None
     storage, mass = _STORAGE_UNITS[found[1]]
-    return Amount(amount.value, storage, amount.scale, others=(Amount(amount.value, mass), *amount.others)), found.end()
+    trillions = [Amount(amount.value * 10**12, scale=10**12)] if mass == units.TONNE else []
+    others = (Amount(amount.value, mass), *trillions, *amount.others)
+    return Amount(amount.value, storage, amount.scale, others=others), found.end()
 
 
 def _with_unit(text: str, amount: Amount, end: int, lexicon: Lexicon) -> tuple[Amount, int]:
@@ -147,8 +156,10 @@ def _with_unit(text: str, amount: Amount, end: int, lexicon: Lexicon) -> tuple[A
     if more := _MORE(lexicon).match(text, end):
         end = more.end()
     found = read_unit(text, end, lexicon)
+    if found and (counter := _COUNTER(lexicon).match(text, end)) and counter.end() > found[1]:
+        found = None  # 3주년 is not three weeks
     if not found:
-        return amount, end
+        return _with_counter(text, amount, end, lexicon)
     unit, unit_end = found
     preposition = _PREPOSITION(lexicon).match(text, end)
     if preposition and preposition.end() == unit_end:
@@ -157,7 +168,17 @@ def _with_unit(text: str, amount: Amount, end: int, lexicon: Lexicon) -> tuple[A
         if not convert(amount.value, unit, currency):
             return amount, end
         unit = unit._replace(currencies=currency.currencies & unit.currencies)
-    return _measured(text, amount._replace(unit=unit), end, unit_end, lexicon)
+    is_currency_sign = unit.dimension == "money" and not text[unit_end - 1].isalpha()
+    return _measured(text, amount._replace(unit=unit, in_full=not is_currency_sign), end, unit_end, lexicon)
+
+
+def _with_counter(text: str, amount: Amount, end: int, lexicon: Lexicon) -> tuple[Amount, int]:
+    """Apply the word that says what is counted: 30명, 5 times."""
+    found = None if amount.unit else _COUNTER(lexicon).match(text, end)
+    if not found:
+        return amount, end
+    kinds = (kind for kind, words in lexicon.table("amounts.counter_kinds").items() if found[1].lower() in words)
+    return amount._replace(counter=frozenset(kinds), in_full=True), found.end()
 
 
 def _measured(text: str, amount: Amount, start: int, end: int, lexicon: Lexicon) -> tuple[Amount, int]:

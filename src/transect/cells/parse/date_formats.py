@@ -77,11 +77,13 @@ _FORMATS = {
     "2020年3月5日": rf"(?P<bc_prefix>{_BC_PREFIX})?(?P<year>\d{{1,4}}) ?{_YEAR_MARK}<dates.year_suffixes>?"
     rf"(?: ?{_MARKED_MONTH_AND_DAY})?",
     "3月5日": _MARKED_MONTH_AND_DAY,
-    "2020 March 5": rf"(?P<year>{_YEAR})[-/ ,]{{1,2}}(?P<month_name>{MONTH_NAME})"
+    "2020 March 5": rf"(?P<year>{_YEAR})[-/ ,.]{{1,2}}(?P<month_name>{MONTH_NAME})"
     rf"(?:[-/ ](?P<day>\d\d?){_TH}(?!\d))?(?![, ]{{1,2}}\d{{4}})",
+    "2020. 5. March": rf"(?P<year>{_YEAR})[., ]{{1,2}}(?P<day>\d\d?)[. ]{{1,2}}(?P<month_name>{MONTH_NAME})"
+    r"(?![, ]{1,2}\d)",
     "05-Mar-20": rf"(?P<day>\d\d?)-(?P<month_name>{MONTH_NAME})-(?P<short_year>\d\d)(?!\d)",
-    "5 March 2020": rf"(?P<day>\d\d?){_TH}(?:{_OF}|[-/. ]{{0,2}})(?P<month_name>{MONTH_NAME})"
-    rf"(?:[-/, ]{{0,2}}{_YEAR_AFTER_NAME})?",
+    "5 March 2020": rf"(?P<day>\d\d?){_TH}(?:{_OF}|[-/.° ]{{0,3}})(?P<month_name>{MONTH_NAME})"
+    rf"(?:(?:{_OF}|[-/, ]{{0,2}}){_YEAR_AFTER_NAME})?",
     "March 5, 2020": rf"(?P<month_name>{MONTH_NAME})(?:[-/ ]?(?:<dates.the> )?(?P<day>\d\d?){_TH}(?!\d))?"
     rf"(?:(?:{_OF}|[-/, ]{{0,4}}){_YEAR_AFTER_NAME})?",
     "2020-03": rf"(?P<year>{_YEAR})(?:[-/]|\. ?)(?P<month>0?[1-9]|1[0-2])(?!\d|{_YEAR_MARK})\.?",

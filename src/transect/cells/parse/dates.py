@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import date, timedelta
 from typing import NamedTuple
 
 from transect.cells.caching import cached_per_lexicon, lazy
 from transect.cells.lexicon import DEFAULT_LEXICON, Lexicon, word_pattern
+from transect.cells.parse.calendars import BUDDHIST_OFFSET, calendar_of
 from transect.cells.parse.date_formats import MONTH_NAME, PRESENT, PartialDate, in_digits, scan_dates, whole_day
+from transect.cells.parse.notation import date_order, date_text
 from transect.cells.parse.quantities import says_between
 from transect.cells.parse.times import split_time
 from transect.cells.text import CJK, MAX_VALUE, fold, plain, split_asides
@@ -28,9 +31,10 @@ _ISO = lazy(r"([12]\d{3})(?:-(0[1-9]|1[0-2])-(0[1-9]|1\d|2[0-8]))?", re.A)
 _YEARS_WITH_COMMAS = lazy(r"[12],\d{3}(?: ?- ?[12],\d{3})?")
 _NEGATIVE_YEAR = lazy(r"-(\d{3,4})")
 _SHORT_YEAR_FIRST = lazy(r"(?<![\d.-])\d\d([-.]) ?\d\d?\1 ?\d\d?(?!\d)")
+_ALL_SHORT = lazy(r"'?(\d\d?) ?([-./]) ?(\d\d?) ?\2 ?(\d\d?)\.?")
 _RANGE = word_pattern(r"-{1,2}|~|<ranges.to+ranges.through+ranges.until>")
-_FILLER = word_pattern("<dates.filler:word>")
-_UNREAD_NOTE = "number"  # in `words` when a number in the cell may be no date, so that no verdict on it is sure
+_FILLER = word_pattern("<dates.filler:alone>")
+UNREAD_NOTE = "number"  # in `words` when a number in the cell may be no date, so that no verdict on it is sure
 
 
 @cached_per_lexicon
@@ -39,9 +43,9 @@ def read_dates(cell: str, lexicon: Lexicon = DEFAULT_LEXICON) -> Dates | None:
     if iso := _ISO.fullmatch(cell):
         year, month, day = (int(part) if part else None for part in iso.groups())
         return Dates((PartialDate(year, month, day),))
-    text = plain(cell)
-    if len(text) > MAX_VALUE:
+    if len(plain(cell)) > MAX_VALUE:
         return None
+    text = date_text(cell, lexicon)
     if single := whole_day(text, lexicon):
         return Dates((single,))
     if negative := _NEGATIVE_YEAR.fullmatch(text):
@@ -68,7 +72,7 @@ def _read(text: str, asides: tuple[str, ...], lexicon: Lexicon) -> Dates | None:
     if not dated or dated[0].year == PRESENT:
         return None
     if len(dated) < len(points) or _SHORT_YEAR_FIRST.search(text):
-        gaps.append(_UNREAD_NOTE)
+        gaps.append(UNREAD_NOTE)
     words = fold(_FILLER(lexicon).sub(" ", " ".join([*gaps, tail])))
     return Dates(tuple(dated), is_range and len(dated) == 2, words, asides, time)
 
@@ -156,14 +160,16 @@ _AS_OF = word_pattern("<dates.as_of:bounded>|:", re.I)
 
 def may_be_dates(text: str, lexicon: Lexicon) -> bool:
     """A quick test of how plain text begins, so that most names need no parsing."""
-    return bool(_OPENING(lexicon).match(text.casefold()))
+    return bool(_OPENING(lexicon).match(text.casefold())) or (lexicon.uses_cldr and any(map(str.isdigit, text)))
 
 
 @cached_per_lexicon
 def is_date(cell: str, lexicon: Lexicon) -> bool:
     """Whether a cell is clearly dates and nothing else. A bare number is not, though it may be a year."""
-    text = plain(cell)
-    if not may_be_dates(text, lexicon) or not _LOOKS_DATED(lexicon).search(text) or _BARE_NUMBER.fullmatch(text):
+    if not may_be_dates(plain(cell), lexicon) or _BARE_NUMBER.fullmatch(plain(cell)):
+        return False
+    text = date_text(cell, lexicon)
+    if not _LOOKS_DATED(lexicon).search(text):
         return False
     dates = read_dates(cell, lexicon)
     if not dates or ABOUT(lexicon).sub("", dates.words).strip():
@@ -192,6 +198,23 @@ def without_date(cell: str, lexicon: Lexicon) -> str:
         if point.year and 1800 <= point.year <= 2100 and is_marked:
             return as_of.sub(" ", f"{text[:start]} {text[end:]}").strip(" ,")
     return text
+
+
+def short_year_readings(cell: str, near_year: int, lexicon: Lexicon) -> dict[str, date]:
+    """The days that a cell such as 07-30-05 may mean, by the order of its parts, in the century nearest to a year."""
+    found = _ALL_SHORT.fullmatch(date_text(cell, lexicon)) if len(cell) <= 40 else None
+    if not found:
+        return {}
+    offset = BUDDHIST_OFFSET if lexicon.uses_cldr and calendar_of(lexicon.language) == "buddhist" else 0
+    readings = {}
+    for order in ("ymd", "mdy", "dmy"):
+        parts = dict(zip(order, found.group(1, 3, 4), strict=True))
+        short_year = int(parts["y"]) - (offset if order == date_order(lexicon) else 0)
+        year = near_year + (short_year - near_year + 50) % 100 - 50
+        with suppress(ValueError):
+            if len(parts["y"]) == 2:
+                readings[order] = date(year, int(parts["m"]), int(parts["d"]))
+    return readings
 
 
 def from_serial(cell: str) -> str:

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from transect.cells.caching import cached_per_lexicon, lazy
 from transect.cells.lexicon import DEFAULT_LEXICON, Lexicon, word_pattern
 from transect.cells.parse.amounts import Amount, join_parts, scan_amounts
+from transect.cells.parse.notation import number_text
 from transect.cells.parse.numerals import NUMERAL_START, roman_value
 from transect.cells.parse.units import currency_names
 from transect.cells.text import MAX_VALUE, fold, plain, split_asides
@@ -23,13 +24,25 @@ class Quantity(NamedTuple):
     bound: str  # "", "about", "over" or "under"
     words: str
     asides: tuple[str, ...]
+    direction: int = 0  # -1 or 1 if a word or an arrow says "down" or "up". It is not yet applied to the amount
 
 
 _RANGE = word_pattern(r"-{1,2}|~|<ranges.to+ranges.through>", re.I)
 _BOUND = word_pattern(
     r"(?P<under><amounts.under:word>)|(?P<over><amounts.over:word>)|(?P<about><amounts.about:word>)", re.I
 )
-_FILLER = word_pattern("<amounts.counters+amounts.filler:word>", re.I)
+_FILLER = word_pattern("<amounts.counter_kinds+amounts.counters+amounts.filler:alone>", re.I)
+_DIRECTION = word_pattern(
+    r"(?P<down><amounts.decrease:alone>|(?<=°) ?<amounts.south_or_west:word>)"
+    r"|(?P<up><amounts.increase:alone>|(?<=°) ?<amounts.north_or_east:word>)",
+    re.I,
+)
+# 만 62세 is 62 full years, and not 10,062.
+_AGE_PREFIX = word_pattern(
+    r"(?<!\w)(?<!\d )<amounts.age_prefixes> ?"
+    r"(?=\d{1,3}(?: ?[-~] ?\d{1,3})?(?:$| ?<units.names.year+units.names.month>))",
+    re.I,
+)
 _PLAIN_NUMBER = lazy(r"(?:\d{1,30}|[1-9]\d{0,2}(?:,\d{3}){1,9})(?:\.\d{1,30})?", re.A)
 _RATING_SCALE = word_pattern(r"(?<=\d\.\d) ?/ ?(?:5|10)$| <amounts.out_of> (?:5|10|100)$")
 _AND_A_HALF = word_pattern(r"(?<![\w-])(<numerals.cardinals>) <amounts.and_a_half>\b")
@@ -37,19 +50,19 @@ _MARGIN_OF_ERROR = lazy(r" ?(?:±|\+/-) ?[\d.]{1,20}")
 _ACCOUNTING_NEGATIVE = lazy(r"([$€£¥₩]?) ?\(([$€£¥₩]?\d[\d,. ]{0,30}(?:%|[a-zA-Z]{1,8})?)\)( ?[^\d()]{0,12})")
 _VERSION = lazy(r"\d\.\d{1,2}\.\d|\d\.\d{3}\.\d{1,2}(?!\d)")
 _LATIN_WORD = lazy(r"[a-z]+")
-_ROMAN_NOTE = "roman"  # in `words`, so that a Roman numeral never counts as a plain amount: XL may be a size
+ROMAN_NOTE = "roman"  # in `words`, so that a Roman numeral never counts as a plain amount: XL may be a size
 
 
 @cached_per_lexicon
 def read_quantity(cell: str, lexicon: Lexicon = DEFAULT_LEXICON) -> Quantity | None:
     """The amounts of a cell, without those in brackets, or None if it has none."""
-    text = plain(cell)
-    if len(text) > MAX_VALUE:
+    if len(plain(cell)) > MAX_VALUE:
         return None
+    text = number_text(cell, lexicon)
     if _PLAIN_NUMBER.fullmatch(text):
         return Quantity((Amount(Fraction(text.replace(",", ""))),), "single", "", "", ())
     if text.isupper() and (value := roman_value(text.lower())):
-        return Quantity((Amount(Fraction(value), exact=True),), "single", "", _ROMAN_NOTE, ())
+        return Quantity((Amount(Fraction(value), exact=True),), "single", "", ROMAN_NOTE, ())
     text = _rewrite_notations(text, lexicon)
     main, asides = split_asides(_MARGIN_OF_ERROR.sub("", text))
     if not NUMERAL_START(lexicon).search(main):
@@ -61,8 +74,25 @@ def read_quantity(cell: str, lexicon: Lexicon = DEFAULT_LEXICON) -> Quantity | N
         return None
     shape = _shape(gaps, lexicon)
     unread = gaps if shape == "list" else gaps[:1]
-    bound, words = _bound_and_words(" ".join([*unread, main[end:]]), lexicon)
-    return Quantity(tuple(_share_units(amounts, shape)), shape, bound, words, tuple(asides))
+    rest, direction = " ".join([*unread, main[end:]]), 0
+    if shape == "single":
+        direction, rest, asides = _split_direction(rest, asides, lexicon)
+    bound, words = bound_and_words(rest, lexicon)
+    return Quantity(tuple(_share_units(amounts, shape)), shape, bound, words, tuple(asides), direction)
+
+
+def _split_direction(rest: str, asides: list[str], lexicon: Lexicon) -> tuple[int, str, list[str]]:
+    """Take "down" or "up" out of the text around an amount, or out of its notes. Both together are left unread."""
+    pattern = _DIRECTION(lexicon)
+    if not rest.strip() and not asides:
+        return 0, rest, asides
+    notes = [note for note in asides if pattern.fullmatch(note.strip())]
+    local_minus = lexicon.table("amounts.decrease_in").get(lexicon.language, ())
+    said = pattern.finditer(" ".join([rest, *notes]))
+    directions = {-1 if found["down"] or found[0] in local_minus else 1 for found in said}
+    if len(directions) != 1:
+        return 0, rest, asides
+    return directions.pop(), pattern.sub(" ", rest), [note for note in asides if note not in notes]
 
 
 def _rewrite_notations(text: str, lexicon: Lexicon) -> str:
@@ -75,6 +105,7 @@ def _rewrite_notations(text: str, lexicon: Lexicon) -> str:
     if text.startswith("- ") and text.count("-") == 1:
         text = "-" + text[2:]
     text = _AND_A_HALF(lexicon).sub(with_half, _RATING_SCALE(lexicon).sub("", text))
+    text = _AGE_PREFIX(lexicon).sub("", text)
     loss = _ACCOUNTING_NEGATIVE.fullmatch(text)
     return "-" + "".join(loss.groups()) if loss else text
 
@@ -95,7 +126,7 @@ def _shape(gaps: list[str], lexicon: Lexicon) -> Shape:
 
 
 @cached_per_lexicon
-def _bound_and_words(rest: str, lexicon: Lexicon) -> tuple[str, str]:
+def bound_and_words(rest: str, lexicon: Lexicon) -> tuple[str, str]:
     """The bound and the other words in the text around a cell's amounts."""
     bound = _BOUND(lexicon).search(rest)
     return (bound and bound.lastgroup) or "", fold(_FILLER(lexicon).sub(" ", _BOUND(lexicon).sub(" ", rest)))
@@ -113,7 +144,7 @@ def _share_units(amounts: list[Amount], shape: Shape) -> list[Amount]:
             amount = amount._replace(value=amount.value * last.scale, scale=last.scale)
         if len(units) == 1 and not amount.unit:
             amount = amount._replace(unit=next(iter(units)))
-        shared.append(amount)
+        shared.append(amount._replace(in_full=last.in_full) if shape == "range" else amount)
     return shared
 
 
@@ -126,6 +157,7 @@ def _openings(lexicon: Lexicon) -> tuple[frozenset[str], frozenset[str]]:
 
     around = words("amounts.under", "amounts.over", "amounts.about", "amounts.counters", "amounts.filler")
     around += words("times.morning", "times.dawn", "times.afternoon", "times.evening", "times.noon_or_night")
+    around += words("amounts.decrease", "amounts.increase", "amounts.age_prefixes")
     around += currency_names(lexicon)
     numerals = words("numerals.cardinals", "numerals.ordinals", "numerals.half_a", "numerals.a")
     prefixes = words("amounts.minus", "amounts.rank_prefixes")
@@ -135,6 +167,8 @@ def _openings(lexicon: Lexicon) -> tuple[frozenset[str], frozenset[str]]:
 
 def may_be_amounts(text: str, lexicon: Lexicon) -> bool:
     """A quick test of how plain text begins, so that most names need no parsing."""
+    if lexicon.uses_cldr and any(map(str.isdigit, text)):
+        return True
     if word := _LATIN_WORD.match(text.lower()):
         return word[0] in _openings(lexicon)[0] and bool(NUMERAL_START(lexicon).search(text))
     return not text[:1].isalpha() or text[0] in _openings(lexicon)[1] or bool(NUMERAL_START(lexicon).match(text))

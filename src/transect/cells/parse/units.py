@@ -5,7 +5,7 @@ from fractions import Fraction
 from functools import cache
 from typing import NamedTuple
 
-from transect.cells.lexicon import Lexicon
+from transect.cells.lexicon import Lexicon, is_other_letter
 
 
 class Unit(NamedTuple):
@@ -88,6 +88,8 @@ def read_unit(text: str, start: int, lexicon: Lexicon) -> tuple[Unit, int] | Non
 def _can_end_at(text: str, end: int) -> bool:
     """A unit does not end inside a word (the m of "men") or a number (the m2 of "m 2" and "m25")."""
     last = text[end - 1]
+    if is_other_letter(text[end : end + 1] or " ") and last.isalpha():
+        return False
     if "a" <= last <= "z":
         return not re.match(r"[a-wyz]|x[a-z]", text[end:])  # a lone x joins the sides of a size: 2mx3m
     if last.isdigit():
