@@ -28,6 +28,7 @@ class TableScore:
         verdicts: A `CellVerdict` for each cell of a matched row.
         missing_rows: The indexes of the gold rows that the reply lacks.
         extra_rows: The reply's rows that match no member.
+        unmatched_columns: The headers of the reply's columns that were matched with no gold column.
     """
 
     item_f1: float
@@ -42,6 +43,7 @@ class TableScore:
     verdicts: tuple[CellVerdict, ...] = field(repr=False)
     missing_rows: tuple[int, ...] = field(repr=False)
     extra_rows: tuple[ExtraRow, ...] = field(repr=False)
+    unmatched_columns: tuple[str, ...] = field(default=(), repr=False)
 
 
 def score_table(
@@ -69,4 +71,5 @@ def score_table(
         verdicts=result.verdicts,
         missing_rows=result.missing_rows,
         extra_rows=result.extra_rows,
+        unmatched_columns=result.unmatched_columns,
     )

@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import assert_never
 
+from transect.cells import Rule
 from transect.records import CellVerdict, Estimate, Grade, Rubric, Table, Usage, Verdict
 from transect.report.boards import BoardEntry
 from transect.rubrics.score import deciding_verdicts, share_met
@@ -113,7 +114,7 @@ class GradeSummary:
         for cell in grade.verdicts:
             if not isinstance(cell, CellVerdict) or cell.status == "unscored" or cell.column in gold.key:
                 continue
-            self.cell_statuses[cell.status] += 1
+            self.cell_statuses["no column" if cell.rule == Rule.MISSING_COLUMN else cell.status] += 1
             if cell.kind:
                 self.right_by_cell_kind.add(cell.kind, grade.task_id, cell.status == "right")
             if cell.origin:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from transect.cells import DEFAULT_LEXICON, Lexicon, fold, is_blank
+from transect.cells import DEFAULT_LEXICON, Lexicon, Rule, fold, is_blank
 from transect.cells.search import contains_value
 from transect.records import CellVerdict, Column, Step, Table
 from transect.web.pages.mentions import Member, page_lines
@@ -29,7 +29,8 @@ def attribute_cells(
                 supported=bool(text)
                 and (cell.column in table.key or contains_value(text, cell.answer, column, lexicon))
             )
-        if cell.status in ("wrong", "blank") and not is_blank(cell.gold, lexicon):
+        # Of a column that was not matched, it is unknown whether the answer left the value out.
+        if cell.status in ("wrong", "blank") and cell.rule != Rule.MISSING_COLUMN and not is_blank(cell.gold, lexicon):
             right_values = (cell.gold, *aliases.get((cell.row, cell.column), ()))
             cell = cell.replace(origin=_origin(cell, right_values, text, column, lexicon))
         attributed.append(cell)

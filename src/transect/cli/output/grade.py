@@ -6,7 +6,7 @@ from typing import NamedTuple, assert_never
 
 from rich.text import Text
 
-from transect.cells import explain
+from transect.cells import Rule, explain
 from transect.cli.output.terminal import plain, print_table, say
 from transect.display import percent
 from transect.kinds import KINDS, metric_title
@@ -14,6 +14,7 @@ from transect.records import CellVerdict, Criterion, Grade, Rubric, Table, Task,
 from transect.rubrics.score import deciding_verdicts
 
 _SYMBOL_AND_STYLE = {"right": ("", "green"), "wrong": ("✗ ", "red"), "blank": ("∅ ", "yellow"), "unscored": ("", "dim")}
+_NO_COLUMN = "(no column)"
 _MAX_ROWS = 200  # a longer table shows only the rows that lose points
 
 
@@ -44,6 +45,10 @@ def print_grade(task: Task, grade: Grade) -> None:
         say(f"{metric_title(kind.ranking_metric)} could be {low} to {high} once what is in doubt is settled.")
     if grade.flags:
         say(f"Flags: {', '.join(grade.flags)}", "yellow")
+    if grade.unmatched_columns:
+        say(f"The answer's unmatched columns: {', '.join(grade.unmatched_columns)}", "yellow")
+    if any(doubt.about == "table" for doubt in grade.layout_doubts):
+        say("The reply has several tables that could be the answer. A judge can settle which.", "yellow")
 
 
 def _print_table_diff(gold: Table, grade: Grade) -> None:
@@ -97,6 +102,8 @@ def _diff_rows(gold: Table, grade: Grade, names: Sequence[str]) -> Iterator[_Dif
 def _cell_text(cell: CellVerdict | None) -> Text:
     if cell is None:
         return plain("")
+    if cell.rule == Rule.MISSING_COLUMN:
+        return plain(_NO_COLUMN, "yellow") + plain(f" → {cell.gold}", "not bold default")
     symbol, style = _SYMBOL_AND_STYLE[cell.status]
     text = plain(f"{symbol}{cell.answer}{'' if cell.sure else ' ?'}", style)
     return text + plain(f" → {cell.gold}", "not bold default") if symbol else text
@@ -106,7 +113,8 @@ def _describe_loss(cell: CellVerdict) -> str:
     reason = cell.reason or explain(cell.rule)
     decided_by = (cell.by or cell.rule) + ("" if cell.sure else ", unsure")
     origin = f"; {cell.origin}" if cell.origin else ""
-    return f"{cell.column}: {cell.answer or '∅'} → {cell.gold}: {reason} ({decided_by}){origin}"
+    answer = _NO_COLUMN if cell.rule == Rule.MISSING_COLUMN else cell.answer or "∅"
+    return f"{cell.column}: {answer} → {cell.gold}: {reason} ({decided_by}){origin}"
 
 
 def _print_criteria(rubric: Rubric, grade: Grade) -> None:

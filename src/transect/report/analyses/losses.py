@@ -30,6 +30,7 @@ _STAGES = {
 _CELL_STATUSES = {
     "right": Segment("Right", "teal"),
     "blank": Segment("Blank", "grey"),
+    "no column": Segment("No column matched", "amber"),
     "wrong": Segment("Wrong", "red"),
 }
 _CELL_ORIGINS = {

@@ -4,11 +4,16 @@ const CELL_SYMBOLS = { right: "✓", wrong: "✕", blank: "○", unscored: "·" 
 const ROW_FILTERS = [
   ["wrong", "✕ Wrong cells"],
   ["blank", "○ Blank cells"],
+  ["no-column", "○ No column matched"],
   ["unsure", "? Unsure cells"],
   ["missing", "− Missing rows"],
   ["extra", "+ Extra rows"],
   ["all-right", "✓ Right rows"],
 ];
+
+/** A cell whose column was not matched is stored as blank, though the answer may well have a value for it. */
+const hasNoColumn = (cell) => cell.rule === "missing-column";
+const shownStatus = (cell) => (hasNoColumn(cell) ? "no-column" : cell.status);
 
 /** Matched rows first, then the missing and the extra ones. `tags` has the names of ROW_FILTERS, once for each cell or row that they count. */
 function diffRows(gold, grade) {
@@ -19,8 +24,8 @@ function diffRows(gold, grade) {
       const absent = { row, column, gold: gold.rows[row][i], status: "unscored" };
       return verdicts.find((verdict) => verdict.column === column) ?? absent;
     });
-    const tags = cells.flatMap((cell) => (cell.sure === false ? [cell.status, "unsure"] : cell.status));
-    const allRight = !tags.includes("wrong") && !tags.includes("blank");
+    const tags = cells.flatMap((cell) => (cell.sure === false ? [shownStatus(cell), "unsure"] : shownStatus(cell)));
+    const allRight = !cells.some((cell) => cell.status === "wrong" || cell.status === "blank");
     return { kind: allRight ? "all-right" : "errors", cells, tags: allRight ? [...tags, "all-right"] : tags };
   });
   for (const row of grade.missing_rows ?? []) {
@@ -62,14 +67,16 @@ function diffView(index, task, side, state, filterName) {
     draw(filter);
   };
   const hint = el("p.note", "Select a cell for its gold, answer, rule and source. Arrow keys move between cells.");
-  return el("div", filterButtons("Rows to show", options, chosen, choose), container, hint, inspector);
+  const unmatched = side.grade.unmatched_columns?.join(", ");
+  const columnsNote = unmatched && el("p.note", "The answer's unmatched columns: ", userText(unmatched, language));
+  return el("div", filterButtons("Rows to show", options, chosen, choose), columnsNote, container, hint, inspector);
 }
 
 /** A gold column's name, and how the answer named it if that differs. */
 function columnHeader(name, { gold, language }, grade) {
   const answerHeader = ownField(grade.headers, name);
   let remark = null;
-  if (answerHeader === undefined) remark = grade.headers && "not in the answer";
+  if (answerHeader === undefined) remark = grade.headers && (grade.unmatched_columns?.length ? "matched no column" : "not in the answer");
   else if (answerHeader === "") remark = "had no header";
   else if (answerHeader !== name) remark = `as “${answerHeader}”`;
   const keyTag = gold.key.includes(name) && [" ", el("span.tag", "key")];
@@ -86,8 +93,8 @@ function diffRow(row, language, inspect) {
     return el(
       `td.${cell.status}${unsure ? ".unsure" : ""}`,
       { tabindex: -1, onfocus: () => inspect(cell) },
-      symbol && el("span.symbol", { role: "img", "aria-label": `${cell.status}${unsure ? ", unsure" : ""}` }, symbol, unsure && "?"),
-      text ? el("span.value", userText(text, language)) : symbol && el("i.muted", "empty"),
+      symbol && el("span.symbol", { role: "img", "aria-label": `${shownStatus(cell)}${unsure ? ", unsure" : ""}` }, symbol, unsure && "?"),
+      text ? el("span.value", userText(text, language)) : symbol && el("i.muted", hasNoColumn(cell) ? "no column" : "empty"),
       showGold && el("small.value", el("b", "gold "), userText(cell.gold, language)),
     );
   });
@@ -109,13 +116,13 @@ function moveInGrid(event, inspector) {
 function cellFacts(index, task, cell) {
   const note = task.gold.notes?.find(({ row, column }) => row === cell.row && column === cell.column);
   const text = (value) => (value ? userText(value, task.language) : el("i.muted", "empty"));
-  const unmatched = { missing: "the answer has no row for this member", extra: "this row matches no member" };
-  const verdict = unmatched[cell.status] ?? (cell.sure === false ? `${cell.status}, but the rules are not sure` : cell.status);
+  const unmatched = { missing: "the answer has no row for this member", extra: "this row matches no member", "no-column": "no column of the answer was matched with this one" };
+  const verdict = unmatched[shownStatus(cell)] ?? (cell.sure === false ? `${cell.status}, but the rules are not sure` : cell.status);
   return facts([
     [userText(cell.column, task.language), [el("b", verdict), cell.kind && ` (compared as ${cell.kind})`]],
     cell.gold !== undefined && ["Gold", text(cell.gold)],
     note?.aliases && ["Also right", text(note.aliases.join("; "))],
-    cell.answer !== undefined && ["Answer", text(cell.answer)],
+    cell.answer !== undefined && !hasNoColumn(cell) && ["Answer", text(cell.answer)],
     cell.rule && ["Rule", [el("code", cell.rule), " ", ownField(index.rules, cell.rule)]],
     cell.by && [cell.person ? "Decided by a person" : "Decided by a judge", text(cell.by)],
     cell.reason && ["Reason", text(cell.reason)],
