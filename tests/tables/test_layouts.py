@@ -186,3 +186,19 @@ def test_unmatched_columns_are_listed_and_every_one_reaches_the_judge():
 def test_a_column_without_a_header_is_asked_about_by_its_values():
     doubts = grade(TREES, "| Ash | red | 30 |\n| Birch | blue | 20 |").doubts
     assert {doubt.column: doubt.answer for doubt in doubts}["Colour"] == "no header (blue, red)"
+
+
+@pytest.mark.parametrize(
+    ("member", "key", "row_f1"),
+    [("제7회", "2018년(제7회)", 1), ("第7届", "2018年（第7届）", 1), ("2018", "7th (2018)", 1), ("제7회", "2018년", 0), ("2018年", "第7届", 0)],
+)  # fmt: skip
+def test_an_event_may_be_named_by_its_number_or_its_year(member, key, row_f1):
+    result = score(gold(f"Edition|Host;{member}|Oslo"), md(f"Edition|Host;{key}|Oslo"))
+    assert (result.row_f1, result.bounds["row_f1"][1]) == (row_f1, 1)
+    assert (
+        score(
+            gold(f"Edition|Host;{member}|Oslo"),
+            md(f"Edition|Host;{key.replace('7', '8').replace('2018', '2022')}|Oslo"),
+        ).row_f1
+        == 0
+    )

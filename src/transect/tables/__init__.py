@@ -9,7 +9,7 @@ Start at `grade.py`, which runs these steps in order:
    (`header_similarity.py`, `asked_columns.py`) and values (`column_values.py`). `answer_rows.py` puts their rows under
    those columns, with any unit that `caption_units.py` finds beside the table.
 5. `rows/` pairs the answer's rows with the gold's members, one to one, by their keys.
-6. `cell_verdicts.py` gives a verdict on each cell of the paired rows, using `transect.cells`.
+6. `cell_verdicts.py` gives a verdict on each cell of the paired rows, using `transect.cells` and `key_years.py`.
 7. `metrics.py` turns the verdicts into precision, recall and F1, with bounds for what is unsure.
    `layout_bounds.py` extends them to other choices of tables and headers.
    `possible_pairs.py` counts the rows that a ruling could still pair.

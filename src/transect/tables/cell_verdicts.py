@@ -11,6 +11,7 @@ from transect.cells.lexicon import word_pattern
 from transect.cells.result import MAX_CELL_CHARACTERS
 from transect.records import CellVerdict, Doubt, Ruling
 from transect.tables.gold import PreparedGold
+from transect.tables.key_years import compare_number_and_year
 from transect.tables.safe_matches import is_safe_match
 
 Cells = tuple[str | None, ...]  # an answer's row under the gold's columns; None where it lacks the column
@@ -174,7 +175,9 @@ class CellGrader:
 
     def _compare(self, column: int, expected: str, answer: str) -> Match:
         found = self.gold.compare[column](expected, answer)
-        if found.match or found.sure or found.rule != Rule.DIFFERENT_NUMBER or column in self.gold.key:
+        if column in self.gold.key and not found.match:
+            return compare_number_and_year(self.gold, column, expected, answer) or found
+        if found.match or found.sure or found.rule != Rule.DIFFERENT_NUMBER:
             return found
         if self._compare_without_multiplier(column, expected, answer).match:
             return Match(True, False, Rule.IMPLIED_MULTIPLIER)

@@ -47,7 +47,9 @@ class Bundle:
         lines = []
         for submission, grade in zip(self.submissions, grades, strict=True):
             if not self.details:
-                grade = grade.replace(verdicts=(), extra_rows=(), missing_rows=(), headers={}, unmatched_columns=(), layout_doubts=())
+                grade = grade.replace(
+                    verdicts=(), extra_rows=(), missing_rows=(), headers={}, unmatched_columns=(), layout_doubts=()
+                )
             lines.append(GradeLine(submission.system, grade.failure is not None, to_line(grade)))
         return lines
 
