@@ -102,7 +102,7 @@ class ValueEvidence:
 
     def examples(self, column: int, position: int) -> ColumnExamples:
         """A few values of the gold's column and of the answer's: of the same members, if rows are paired."""
-        if paired := self._paired_rows[:_SHOWN_VALUES]:
+        if paired := list(dict(self._paired_rows).items())[:_SHOWN_VALUES]:
             return ColumnExamples(
                 [self.gold.rows[at][column] for at, _ in paired], [row[position] for _, row in paired]
             )

@@ -19,7 +19,8 @@ def compare_number_and_year(gold: PreparedGold, column: int, expected: str, answ
     if {wanted, _naming(value)} != {"year", "number"}:
         return None
     if len(notes) == 1 and _naming(notes[0]) == wanted:
-        return gold.compare[column](expected, notes[0]).doubted()
+        found = gold.compare[column](expected, notes[0])
+        return Match(True, False, Rule.SAME_NUMBER) if found.match else found.doubted()
     if value.isdigit() and plain(expected).isdigit():  # nothing says that either counts events
         return None
     return Match(False, False, Rule.DIFFERENT_NUMBER)  # only a judge knows in which year the 7th was
