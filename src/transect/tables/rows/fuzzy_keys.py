@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from rapidfuzz import fuzz
 
+from transect.cells import Rule
 from transect.tables.cell_verdicts import CellGrader, ValueVerdict
 from transect.tables.gold import Key
 from transect.tables.header_similarity import in_different_scripts
@@ -196,7 +197,9 @@ class _KeySearch:
             if key[part] != gold_key[part] and verdict.status != "unscored":
                 expected = gold.loose[column](gold.rows[member][column])[:200]
                 answer = gold.loose[column]((cells[column] or "")[:1_000])[:200]
-                if not verdict.sure and numbers_differ(expected, answer):
+                # A loose form has no brackets, and those of "2018 (7th)" hold the number that matched.
+                figures = (cells[column] or "")[:1_000] if verdict.rule == Rule.SAME_NUMBER else ""
+                if not verdict.sure and numbers_differ(expected, f"{answer} {figures}"):
                     return None
                 similarity = min(similarity, _similarity(expected, answer))
             verdicts.append(verdict)
