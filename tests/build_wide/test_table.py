@@ -179,3 +179,11 @@ def test_what_was_read_is_shown(build, tmp_path, options):
         assert words in " ".join(done.stdout.split())
     assert "within 5% of the gold counts as right in: 'Depth (m)'." in done.stderr
     assert (tmp_path / "bench").exists() != bool(options)
+
+
+def test_a_more_precise_answer_is_right_with_no_tolerance(cli, build, tmp_path):
+    build("Port,Share\nAsh,0.286\nElm,0.714\n", "--key", "Port", "--tolerance", "0")
+    response = to_markdown(["Port", "Share"], [("Ash", "0.285714"), ("Elm", "0.7146")])
+    (tmp_path / "a.jsonl").write_text(json.dumps({"task_id": "stations", "response": response}))
+    scored = json.loads(cli("score", tmp_path / "bench", tmp_path / "a.jsonl", "--json").stdout)
+    assert scored["systems"][0]["metrics"]["row_f1"]["value"] == 0.5

@@ -11,6 +11,7 @@ from transect.cells.column_values import are_letter_codes, common_words, is_meas
 from transect.cells.lexicon import Lexicon
 from transect.cells.match.dates import compare_dates
 from transect.cells.match.numbers import DEFAULT_TOLERANCE, NO_TOLERANCE, compare_numbers
+from transect.cells.match.rounding import compare_rounded
 from transect.cells.parse.dates import are_months, is_date, is_day_first
 from transect.cells.result import Match, Rule
 from transect.cells.text import plain
@@ -97,4 +98,7 @@ class ColumnSettings:
 
     def compare_numbers(self, gold: str, answer: str, tolerance: Fraction = NO_TOLERANCE) -> Match | None:
         """`match.numbers.compare_numbers`, with this column's settings."""
-        return compare_numbers(gold, answer, self.header, tolerance, self.lexicon, self.strict)
+        found = compare_numbers(gold, answer, self.header, tolerance, self.lexicon, self.strict)
+        if found and not found.match and self.column.rounded and not self.key:
+            return compare_rounded(gold, answer, self.header, self.lexicon, self.strict) or found
+        return found

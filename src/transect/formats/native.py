@@ -58,6 +58,7 @@ class _ColumnForm(_Form):
     contains: bool = False
     instruction: str = ""
     volatile: bool = False
+    rounded: bool = False
 
 
 class _CellForm(_Form):

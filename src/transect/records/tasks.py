@@ -28,6 +28,7 @@ class Column(Record):
         contains: The answer may be any part of the gold (WideSearch's `in_match`).
         instruction: A rule for the judge about this column.
         volatile: The values are true only on the task's `as_of` date.
+        rounded: The numbers may be rounded, so an answer that rounds to one is right, whatever the tolerance.
     """
 
     name: str
@@ -39,6 +40,7 @@ class Column(Record):
     contains: bool = False
     instruction: str = ""
     volatile: bool = False
+    rounded: bool = False
 
 
 class Source(Record):

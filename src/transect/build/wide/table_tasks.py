@@ -135,7 +135,7 @@ def _with_tolerances(
         elif as_released:
             column = column.replace(tolerance=given.get(column.name, given.get(ALL_COLUMNS)))
         else:
-            column = column.replace(tolerance=column_tolerance(column.name, values[column.name], given))
+            column = column.replace(tolerance=column_tolerance(column.name, values[column.name], given), rounded=True)
         columns.append(column)
     return table.replace(columns=tuple(columns))
 
