@@ -108,7 +108,20 @@ def time_large(case: str) -> dict:
     return {"cpu": cpu, "wall": wall, "megabytes": peak, "row_f1": row_f1}
 
 
-JOBS = {"transect": time_transect, "evalscope": time_evalscope, "large": time_large}
+def time_unknown_keys(members: str) -> dict:
+    """A reply of 20,000 rows, none of which is about one of the gold's members."""
+    from transect import score_table
+
+    header = ("Town", "Founded", "Population", "Region")
+    gold, _ = large_case(int(members), "names")
+    others, _ = large_case(20_000, "names")
+    reply = "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *others))
+    start = time.process_time()
+    score_table([dict(zip(header, row, strict=True)) for row in gold], reply, key=["Town"])
+    return {"cpu": time.process_time() - start}
+
+
+JOBS = {"transect": time_transect, "evalscope": time_evalscope, "large": time_large, "unknown": time_unknown_keys}
 
 
 def run_in_subprocess(job: str, argument: object, python: str = sys.executable) -> dict:
@@ -131,6 +144,8 @@ def main() -> None:
         print(f"{case}: {run['cpu']:.2f} s of CPU, {run['wall']:.2f} s in all,", end=" ")
         print(f"{run['megabytes']:.0f} MB at the peak, row_f1 {run['row_f1']:.4f}")
     print(f"Ten times the rows cost {large['10000 names']['cpu'] / large['1000 names']['cpu']:.1f} times the CPU")
+    for members in (30, 1_000):
+        print(f"20,000 unknown keys, {members} members: {run_in_subprocess('unknown', members)['cpu']:.2f} s of CPU")
     if not options.data:
         return
     runs = {"transect": run_in_subprocess("transect", options.data.absolute())}
