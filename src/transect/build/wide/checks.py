@@ -10,6 +10,7 @@ from transect import display
 from transect.build.stages import Build
 from transect.build.wide.candidate import WideCandidate, column_values, count_filled
 from transect.cells import comparator, contains_value, fold
+from transect.cells.language import language_tag
 from transect.cells.search import occurs
 from transect.cells.text import split_asides
 from transect.files.values import listed, quoted
@@ -50,12 +51,12 @@ def why_unusable(candidate: WideCandidate) -> str:
     return ""
 
 
-def column_warnings(attributes: Sequence[Column], values: Mapping[str, Sequence[str]]) -> list[str]:
+def column_warnings(attributes: Sequence[Column], values: Mapping[str, Sequence[str]], language: str = "") -> list[str]:
     """Warn of columns in the user's data that would distort scores: row numbers, and numbers with a tolerance."""
     warnings, tolerances = [], {}
     for column in attributes:
         cells = values[column.name]
-        rules = comparator(column, cells)
+        rules = comparator(column, cells, language=language_tag(language))
         if _numbers_the_rows(cells) and rules.header.role != "rank":
             remedy = "If no agent can know it, choose others with --column."
             warnings.append(f"{quoted(column.name)} counts the rows. {remedy}")
