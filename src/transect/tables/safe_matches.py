@@ -18,6 +18,7 @@ _SHORTENING_RULES = _RESPELLING_RULES | {Rule.CONTAINED, Rule.QUALIFIED, Rule.SI
 _MIN_SHARE_KEPT = 0.6  # of the gold's characters
 _MAX_LENGTH = 1_000
 _NUMBER = re.compile(r"\d+")
+_WHOLE_NUMBER = re.compile(r"-?(?:\d+|\d{1,3}(?:,\d{3})+)")
 _LIST_SEPARATOR = re.compile("[,;/、]")
 
 
@@ -42,6 +43,8 @@ def is_safe_match(gold: PreparedGold, column: int, expected: str, answer: str) -
     match, sure, rule = compare(gold_value or expected, value)
     if not match or sure or rule == Rule.ROMANISED:
         return match
+    if rule == Rule.WITHIN_TOLERANCE:  # unsure only of whether the column is a measurement, if the answer is bare
+        return bool(_WHOLE_NUMBER.fullmatch(value))
     if rule in (Rule.SAME_DATE, Rule.SAME_NUMBER):  # "Fiscal year 2015" for the key "FY2015"
         return column in gold.key and _NUMBER.findall(value) == _NUMBER.findall(gold_value)
     if column in gold.key and rule in _SHORTENING_RULES and _adds_only_from_question(gold, column, gold_value, value):
