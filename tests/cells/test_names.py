@@ -72,3 +72,15 @@ def test_korean_keys_match_in_hanja_with_titles_and_in_short_forms():
     header, *rows = (line.split(",") for line in gold.splitlines())
     result = score_table([dict(zip(header, row, strict=True)) for row in rows], answer, key="이름", language="ko")
     assert result.metrics["row_f1"] == 1
+
+
+@pytest.mark.parametrize("gold_script", [0, 1], ids=["hangul", "hanja"])
+def test_every_key_of_a_table_may_be_in_the_other_script(gold_script):
+    names = [("김구", "金九"), ("이황", "李滉"), ("류성룡", "柳成龍"), ("정약용", "丁若鏞"), ("노사신", "盧思愼")] + [
+        (f"{family}{given}", f"{han_family}{han_given}")
+        for family, han_family in [("박", "朴"), ("최", "崔"), ("임", "林")]
+        for given, han_given in [("영수", "英洙"), ("정희", "貞姬"), ("동민", "東民")]
+    ]
+    gold = [{"이름": name[gold_script], "성별": "남"} for name in names]
+    answer = "|이름|성별|\n|-|-|\n" + "".join(f"|{name[1 - gold_script]}|男|\n" for name in names)
+    assert score_table(gold, answer, key="이름", language="ko").metrics["row_f1"] == 1

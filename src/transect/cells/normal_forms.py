@@ -1,9 +1,12 @@
 """Forms of a cell that can be looked up or sorted, so that keys are matched without comparing each with each."""
 
+from functools import lru_cache
+
 from transect.cells.blanks import is_marker
 from transect.cells.caching import cached_per_lexicon
 from transect.cells.column_kind import may_be_typed
 from transect.cells.match.dates import normal_date
+from transect.cells.match.hanja import ReadingIndex
 from transect.cells.match.lists import items, normal_list
 from transect.cells.match.marks import is_tonal, marked_words
 from transect.cells.match.name_parts import split_name
@@ -14,7 +17,7 @@ from transect.cells.parse.dates import from_serial, is_date
 from transect.cells.parse.quantities import is_quantity
 from transect.cells.parse.words import words
 from transect.cells.settings import ColumnSettings, notation_matters
-from transect.cells.text import plain, split_asides, squash
+from transect.cells.text import has_cjk, plain, split_asides, squash
 from transect.records.tasks import CellKind
 
 
@@ -58,5 +61,13 @@ def loose_form(text: str, settings: ColumnSettings) -> str:
     ):
         return normal_form(main, settings)
     core = split_name(main, lexicon).core
+    if has_cjk(core):
+        core = _gold_names(settings).spelling(core)
     place = find_place(main, lexicon) or find_place(core, lexicon)
     return " ".join(words(place.name if place else core, lexicon)) or squash(text)
+
+
+@lru_cache(maxsize=256)
+def _gold_names(settings: ColumnSettings) -> ReadingIndex:
+    mains = (split_asides(plain(value))[0] for value in settings.gold_values if has_cjk(value))
+    return ReadingIndex(split_name(main, settings.lexicon).core for main in mains)

@@ -10,6 +10,7 @@ from rapidfuzz.distance import Indel
 
 from transect.cells.caching import cached_per_lexicon, lazy
 from transect.cells.lexicon import Lexicon, word_pattern
+from transect.cells.match.lists import finer_items, items
 from transect.cells.match.name_rules import compare_bare_names
 from transect.cells.match.people import is_cjk_personal_name
 from transect.cells.match.places import find_place, surrounds
@@ -85,7 +86,7 @@ def adds_values_of_same_form(gold: str, answer: str, lexicon: Lexicon) -> bool:
         others = [part for part in split if squash(part) != squash(gold)]
         if len(others) < len(split) and any(_is_rival(gold, other, len(others), lexicon) for other in others):
             return True
-    return _is_run_of_names(gold, answer, lexicon)
+    return _joins_two_values(gold, answer, lexicon) or _is_run_of_names(gold, answer, lexicon)
 
 
 def _is_rival(gold: str, other: str, count: int, lexicon: Lexicon) -> bool:
@@ -116,6 +117,15 @@ def _form(name: str, lexicon: Lexicon) -> str:
         is_person = is_cjk_personal_name(name, lexicon) and (len(name) == 3 or not _HANGUL.search(name))
         return "person" if is_person and not name.endswith(lexicon.words("people.not_name_endings")) else ""
     return f"{len(name.split())} words" if _PROPER_NAME.fullmatch(name) and name.istitle() else ""
+
+
+def _joins_two_values(gold: str, answer: str, lexicon: Lexicon) -> bool:
+    """Red in "red and green": "and" joins it to something about as long."""
+    parts = finer_items(answer, lexicon)
+    others = [part for part in parts if squash(part) != squash(gold)]
+    if len(items(answer, lexicon)) > 1 or len(others) == len(parts):
+        return False
+    return any(abs(len(tokens(other, lexicon)) - len(tokens(gold, lexicon))) <= 1 for other in others)
 
 
 def _is_run_of_names(gold: str, answer: str, lexicon: Lexicon) -> bool:

@@ -1,5 +1,7 @@
 """Read Han characters as a Korean does, so that 李舜臣 is 이순신. `hanja.tsv` lists the characters of each reading."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from unicodedata import normalize
@@ -42,5 +44,26 @@ def is_hanja_reading(first: str, second: str) -> bool:
     first, second = squash(first), squash(second)
     if len(first) != len(second) or not _HANGUL.search(first + second) or not _HAN.search(first + second):
         return False
-    pairs = zip(first, second, strict=True)
-    return all(a == b or b in _characters_read_as(a) or a in _characters_read_as(b) for a, b in pairs)
+    return all(map(_are_one_syllable, first, second))
+
+
+def _are_one_syllable(first: str, second: str) -> bool:
+    return first == second or second in _characters_read_as(first) or first in _characters_read_as(second)
+
+
+class ReadingIndex:
+    """Names, to be found by their Hanja or by their reading. A character has several readings, so none is a key."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self._names = set(names)
+        self._has_hangul = any(map(_HANGUL.search, self._names))
+        self._by_last: defaultdict[str, list[str]] = defaultdict(list)
+        for name in sorted(self._names):
+            self._by_last[name[-1:]].append(name)
+
+    def spelling(self, name: str) -> str:
+        """The listed name that a name is in the other script. With none, the name itself."""
+        if name in self._names or not (_HAN if self._has_hangul else _HANGUL).search(name):
+            return name
+        ends = [last for last in self._by_last if last and _are_one_syllable(last, name[-1])]
+        return next((own for last in ends for own in self._by_last[last] if is_hanja_reading(own, name)), name)

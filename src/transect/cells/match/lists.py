@@ -99,6 +99,4 @@ def compare_lists(gold: str, answer: str, compare: CompareItems, lexicon: Lexico
         return Match(False, False, Rule.MISSING_ITEMS if missing else Rule.EXTRA_ITEMS)
     if missing or not paired:
         return Match(False, not paired and share_nothing(gold, answer, compare, lexicon), Rule.DIFFERENT_ITEMS)
-    # Several people who each fit by name or initials are no coincidence.
-    convincing = (Rule.SAME_NAME, Rule.ABBREVIATION) if paired > 1 else ()
-    return Match(True, all(found.sure or found.rule in convincing for found in matches), Rule.SAME_ITEMS)
+    return Match(True, all(found.sure for found in matches), Rule.SAME_ITEMS)

@@ -103,6 +103,8 @@ def _hanja_reading(pair: _NamePair) -> Match | None:
 
 def _with_sentence_ending(pair: _NamePair) -> Match | None:
     """서울 and 서울입니다."""
+    if pair.gold.isascii():
+        return None
     (first, first_is_sure), (second, second_is_sure) = (
         without_ending(name, pair.lexicon) for name in (pair.gold, pair.answer)
     )

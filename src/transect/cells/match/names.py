@@ -128,8 +128,10 @@ def _variants_match(pair: _NotedPair) -> Match | None:
     if _share_only_the_other_script(pair):
         return None
     results = (compare_bare_names(first, second, lexicon) for first, second in untried)
-    has_notes = pair.gold_notes or pair.answer_notes  # half of a name in two scripts is too little to be contained
-    if not any(found.match and (has_notes or found.rule != Rule.CONTAINED) for found in results):
+    # Half of a name in two scripts is too little to look for inside a name in one script.
+    is_half = bool(_latin_and_native(pair.gold)) != bool(_latin_and_native(pair.answer))
+    may_contain = pair.gold_notes or pair.answer_notes or not is_half
+    if not any(found.match and (may_contain or found.rule != Rule.CONTAINED) for found in results):
         return None
     against = contradiction(pair.gold_main, pair.answer_main, lexicon)
     return Match(False, False, against) if against else Match(True, False, Rule.QUALIFIED)

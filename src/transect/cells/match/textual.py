@@ -7,7 +7,15 @@ from transect.cells.column_kind import typed_kind
 from transect.cells.hedges import adds_alternative, is_hedged
 from transect.cells.lexicon import Lexicon
 from transect.cells.match.guesses import ColumnValues, adds_column_values, adds_values_of_same_form
-from transect.cells.match.lists import compare_lists, equally_long, items, normal_list, pair_items, share_nothing
+from transect.cells.match.lists import (
+    compare_lists,
+    equally_long,
+    finer_items,
+    items,
+    normal_list,
+    pair_items,
+    share_nothing,
+)
 from transect.cells.match.name_parts import abbreviates, adds_wider_places, alters_name
 from transect.cells.match.names import compare_names
 from transect.cells.match.places import adds_division, find_place
@@ -245,7 +253,7 @@ def _lists_candidates(pair: CellPair) -> Match | None:
     if adds_column_values(gold, answer, _column_values(settings), lexicon):
         return Match(False, False, Rule.GUESS_LIST)
     # A description, such as a film's genres, may rightly list more than the gold does.
-    if settings.header.role == "description" and len(items(answer, lexicon)) > 1:
+    if settings.header.role == "description" and len(finer_items(answer, lexicon)) > 1:
         return None
     return Match(False, False, Rule.GUESS_LIST) if adds_values_of_same_form(gold, answer, lexicon) else None
 
