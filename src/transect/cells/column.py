@@ -13,8 +13,8 @@ from transect.cells.parse.numerals import NUMERAL_START, read_numeral
 from transect.cells.parse.units import Unit, read_unit, unit_name
 from transect.cells.text import MAX_VALUE, fold, split_asides
 
-# What a column holds, going by its header. The first that fits wins. An "office" is a post that a person holds.
-ColumnRole = Literal["year", "date", "rank", "code", "amount", "description", "duration", "office"]
+# What a column holds, going by its header. The first that fits wins.
+ColumnRole = Literal["year", "date", "rank", "code", "amount", "description", "duration"]
 
 
 class Header(NamedTuple):
