@@ -14,6 +14,7 @@ from transect.build.wide.question import has_sentences, placeholders, sentences
 from transect.build.wide.sources import Source, TableRead, describe
 from transect.build.wide.tolerances import ALL_COLUMNS, column_tolerance
 from transect.cells import comparator, infer_kind
+from transect.cells.language import language_tag
 from transect.cells.scripts import script_language
 from transect.errors import InputError
 from transect.files.values import find_name, listed, name_key, quoted, suggestion
@@ -63,7 +64,7 @@ def make_candidates(
     empty_table = _with_tolerances(empty_table, settings, source, values, as_released)
     names, key = empty_table.names, empty_table.key
     groups = _split_groups(grid, group_by)
-    _check_keys(groups, [empty_table.columns[names.index(name)] for name in key])
+    _check_keys(groups, [empty_table.columns[names.index(name)] for name in key], settings.language)
 
     sample = " ".join(cell for row in (names, *grid.select(names).rows[:_SAMPLE_ROWS]) for cell in row)
     language = settings.language or _detect_language(settings.question, " ".join(names), sample)
@@ -91,7 +92,7 @@ def make_candidates(
         prepare(candidate.table)  # it refuses a table that is too large to score
         candidates[task_id] = _without_empty_columns(candidate)
 
-    warnings = column_warnings([column for column in empty_table.columns if column.name not in key], values)
+    warnings = column_warnings([column for column in empty_table.columns if column.name not in key], values, language)
     notes = [*source.table.warnings, *warnings, *notes, *_empty_column_notes(candidates)]
     return candidates, describe(source, empty_table, values), notes
 
@@ -108,7 +109,10 @@ def _choose_columns(settings: TableSettings, source: Source, values: Mapping[str
     names = list(dict.fromkeys([*(name for name in key if name not in chosen), *chosen]))
     volatile = {in_header[name] for name in settings.volatile}
     _check_volatile(volatile, names, settings.as_of)
-    columns = (with_inferred_kind(Column(name=name, volatile=name in volatile), values[name]) for name in names)
+    columns = (
+        with_inferred_kind(Column(name=name, volatile=name in volatile), values[name], settings.language)
+        for name in names
+    )
     return Table(columns=tuple(columns), key=key, rows=()), group_by
 
 
@@ -175,9 +179,11 @@ def _split_groups(grid: Grid, group_by: str) -> dict[str, Grid]:
     }
 
 
-def _check_keys(groups: Mapping[str, Grid], key: Sequence[Column]) -> None:
+def _check_keys(groups: Mapping[str, Grid], key: Sequence[Column], language: str) -> None:
     """Raise one error that names the lines with an empty or a repeated key."""
-    problems = sorted(problem for grid in groups.values() for problem in _key_problems(grid, key))
+    problems = sorted(
+        problem for grid in groups.values() for problem in _key_problems(grid, key, language_tag(language))
+    )
     if not problems:
         return
     (line, message), *others = problems
@@ -189,9 +195,12 @@ def _check_keys(groups: Mapping[str, Grid], key: Sequence[Column]) -> None:
     raise InputError(message, path=next(iter(groups.values())).path, line=line, remedy=remedy)
 
 
-def _key_problems(grid: Grid, key: Sequence[Column]) -> Iterator[tuple[int, str]]:
+def _key_problems(grid: Grid, key: Sequence[Column], language: str) -> Iterator[tuple[int, str]]:
     rows = grid.select([column.name for column in key]).rows
-    comparators = [comparator(column, [row[index] for row in rows], key=True) for index, column in enumerate(key)]
+    comparators = [
+        comparator(column, [row[index] for row in rows], key=True, language=language)
+        for index, column in enumerate(key)
+    ]
     first_lines: dict[tuple[str, ...], int] = {}
     for line, row in zip(grid.lines, rows, strict=True):
         normalised = tuple(rules.normal(part) for rules, part in zip(comparators, row, strict=True))

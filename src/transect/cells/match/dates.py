@@ -12,8 +12,9 @@ from transect.cells.parse.calendars import calendar_of
 from transect.cells.parse.date_formats import PRESENT, PartialDate
 from transect.cells.parse.dates import ABOUT, UNREAD_NOTE, Dates, read_dates, short_year_readings
 from transect.cells.parse.notation import date_order
+from transect.cells.parse.quantities import read_quantity
 from transect.cells.result import Match, Rule, first_result
-from transect.cells.text import plain
+from transect.cells.text import plain, split_asides
 
 _BEFORE_OR_AFTER = word_pattern("<dates.before_or_after:word>|^<dates.before_or_after_alone>$")
 _LUNAR = word_pattern("<dates.lunar>")
@@ -51,6 +52,9 @@ def compare_dates(
     compare = partial(
         _compare, lexicon=lexicon, days=days, strict=strict, years=years, day_first=day_first, context=context
     )
+    if (gloss := _date_beside_ordinal(answer, lexicon)) and not _date_beside_ordinal(gold, lexicon):
+        found = compare(gold, gloss)
+        return found and found.doubted()
     golds = _with_full_year(gold, answer, day_first, lexicon)
     answers = _with_full_year(answer, gold, day_first, lexicon)
     if golds == [(gold, True)] and answers == [(answer, True)]:
@@ -65,6 +69,14 @@ def compare_dates(
         return None
     best = max((found for found, likely in results if likely), key=lambda found: found.match, default=results[0][0])
     return best.doubted(any(found.match != best.match for found, _ in results))
+
+
+def _date_beside_ordinal(cell: str, lexicon: Lexicon) -> str | None:
+    """The date in brackets after the number of an edition or a term: 제7회(2018년)."""
+    main, asides = split_asides(plain(cell))
+    quantity = read_quantity(main, lexicon) if len(asides) == 1 and not read_dates(main, lexicon) else None
+    is_ordinal = quantity and not quantity.words and quantity.shape == "single" and quantity.amounts[0].exact
+    return asides[0] if is_ordinal and read_dates(asides[0], lexicon) else None
 
 
 def _with_full_year(cell: str, other: str, day_first: bool | None, lexicon: Lexicon) -> list[tuple[str, bool]]:

@@ -40,7 +40,7 @@ UNREAD_NOTE = "number"  # in `words` when a number in the cell may be no date, s
 @cached_per_lexicon
 def read_dates(cell: str, lexicon: Lexicon = DEFAULT_LEXICON) -> Dates | None:
     """The dates of a cell, without those in brackets, or None if it has none."""
-    if iso := _ISO.fullmatch(cell):
+    if (iso := _ISO.fullmatch(cell)) and not lexicon.uses_cldr:  # 2561 is a Buddhist year in Thai
         year, month, day = (int(part) if part else None for part in iso.groups())
         return Dates((PartialDate(year, month, day),))
     if len(plain(cell)) > MAX_VALUE:

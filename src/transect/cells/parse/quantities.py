@@ -48,6 +48,7 @@ _RATING_SCALE = word_pattern(r"(?<=\d\.\d) ?/ ?(?:5|10)$| <amounts.out_of> (?:5|
 _AND_A_HALF = word_pattern(r"(?<![\w-])(<numerals.cardinals>) <amounts.and_a_half>\b")
 _MARGIN_OF_ERROR = lazy(r" ?(?:±|\+/-) ?[\d.]{1,20}")
 _ACCOUNTING_NEGATIVE = lazy(r"([$€£¥₩]?) ?\(([$€£¥₩]?\d[\d,. ]{0,30}(?:%|[a-zA-Z]{1,8})?)\)( ?[^\d()]{0,12})")
+_SIGN_IN_BRACKETS = lazy(r"^\(([-+])\) ?(?=\d)")
 _VERSION = lazy(r"\d\.\d{1,2}\.\d|\d\.\d{3}\.\d{1,2}(?!\d)")
 _LATIN_WORD = lazy(r"[a-z]+")
 ROMAN_NOTE = "roman"  # in `words`, so that a Roman numeral never counts as a plain amount: XL may be a size
@@ -96,7 +97,7 @@ def _split_direction(rest: str, asides: list[str], lexicon: Lexicon) -> tuple[in
 
 
 def _rewrite_notations(text: str, lexicon: Lexicon) -> str:
-    """Turn "- 5" and an accountant's "(5)" into -5, "4.5/5" into 4.5, and "two and a half" into 2.5."""
+    """Turn "- 5", "(-)5" and an accountant's "(5)" into -5, "4.5/5" into 4.5, and "two and a half" into 2.5."""
 
     def with_half(found: re.Match[str]) -> str:
         whole = lexicon.numbers("numerals.cardinals")[found[1]]
@@ -104,6 +105,7 @@ def _rewrite_notations(text: str, lexicon: Lexicon) -> str:
 
     if text.startswith("- ") and text.count("-") == 1:
         text = "-" + text[2:]
+    text = _SIGN_IN_BRACKETS.sub(r"\1", text)
     text = _AND_A_HALF(lexicon).sub(with_half, _RATING_SCALE(lexicon).sub("", text))
     text = _AGE_PREFIX(lexicon).sub("", text)
     loss = _ACCOUNTING_NEGATIVE.fullmatch(text)
