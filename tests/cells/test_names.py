@@ -37,6 +37,7 @@ def test_a_remark_a_wider_place_or_another_name_is_no_second_value(gold, answer)
         ("a study", "a study of"),
         ("Alpha ☆", "Alpha ♥"),
         ("새봄 Lite", "새봄 Duo"),
+        ("새봄 GT", "새봄"),
         ("정조", "正祖"),
         ("Pelé", "Pelè"),
     ],

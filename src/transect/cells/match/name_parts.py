@@ -180,6 +180,8 @@ def adds_wider_places(name: str, cell: str, lexicon: Lexicon) -> bool:
     parts = [part.strip() for part in (cell.split(",") if "," in cell else cell.split())]
     if len(parts) == 1:
         return _begins_with_wider_place(name, cell, lexicon)
+    if "," not in cell and parts[-1].isascii() and not find_place(parts[-1], lexicon):
+        return False  # two capitals are a state's code only after a comma
     return _is_located(name, parts[0], parts[1:], lexicon) or _is_located(name, parts[-1], parts[:-1], lexicon)
 
 
