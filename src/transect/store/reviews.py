@@ -21,6 +21,13 @@ class Review(Record):
     before: str  # the task's content hash before the review
     task: Task  # as they left it
     notes: tuple[str, ...] = ()
+    original: Task | None = None  # as they found it, if that differs. Transect 0.1.0 did not record it
+
+
+def new_review(by: str, action: Action, before: Task, after: Task, notes: tuple[str, ...] = ()) -> Review:
+    """The record of one person's change from `before` to `after`."""
+    original = None if before == after else before
+    return Review(by=by, action=action, before=before.content_hash, task=after, notes=notes, original=original)
 
 
 def read_reviews(folder: Path) -> dict[str, list[Review]]:

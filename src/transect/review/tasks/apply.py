@@ -1,4 +1,4 @@
-"""`build apply`: apply a filled task sheet to its benchmark. If any row is invalid, nothing is applied."""
+"""Apply a filled task sheet, or a list of gold edits, to a benchmark. If any is invalid, nothing is applied."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -13,12 +13,13 @@ from transect.formats.lint import require_no_new_errors
 from transect.formats.native import TASKS
 from transect.formats.sealed import sealed_folder
 from transect.records import Benchmark, Record, Rubric, Task
+from transect.review.tasks.gold_edits import GoldEdit, edit_gold
 from transect.review.tasks.read_sheet import TaskSheetRow, read_task_sheet
-from transect.review.tasks.revision import TaskRevision
+from transect.review.tasks.revision import TaskRevision, lapsed_approval
 from transect.review.tasks.sheet import normalized, task_id_hash, task_rows
 from transect.store.journal import Journal
 from transect.store.lock import locked
-from transect.store.reviews import REVIEWS, Review, read_reviews
+from transect.store.reviews import REVIEWS, Review, new_review, read_reviews
 
 
 class AppliedSheet(Record):
@@ -36,25 +37,57 @@ class AppliedSheet(Record):
 
 def apply_sheet(folder: Path, sheet: Path, by: str) -> AppliedSheet:
     """Rewrite the benchmark in `folder` as the reviewer `by` decided, and add each decision to its reviews.jsonl."""
+    _check_revisable(folder, by)
+    with locked(folder):
+        benchmark = load_benchmark(folder)
+        reviews, warnings = _review_tasks(benchmark, read_task_sheet(sheet), by.strip(), read_reviews(folder))
+        if not _tasks_after(benchmark, reviews):
+            raise InputError("every task is rejected, which leaves no benchmark", path=sheet, remedy="Keep one.")
+        return _save_reviews(folder, benchmark, reviews, warnings)
+
+
+def apply_gold_edits(folder: Path, edits: Iterable[GoldEdit], by: str) -> AppliedSheet:
+    """Make the edits of the person `by` in the benchmark in `folder`: all of them, or none if one cannot be made.
+
+    The benchmark gets a new version, and its reviews.jsonl a line for each task that changed.
+    """
+    _check_revisable(folder, by)
+    edits_by_task: dict[str, list[GoldEdit]] = defaultdict(list)
+    for edit in edits:
+        edits_by_task[edit.task_id].append(edit)
+    with locked(folder):
+        benchmark = load_benchmark(folder)
+        reviews: list[Review] = []
+        warnings: list[str] = []
+        for task_id, of_task in edits_by_task.items():
+            if (before := benchmark.by_id.get(task_id)) is None:
+                raise InputError(f"the benchmark has no task {quoted(task_id)}", path=folder)
+            if (after := edit_gold(before, of_task)) != before:
+                reviews.append(new_review(by.strip(), "edited", before, after.replace(approved_by="")))
+                warnings += lapsed_approval(before, reviews[-1])
+        return _save_reviews(folder, benchmark, reviews, warnings)
+
+
+def _check_revisable(folder: Path, by: str) -> None:
     if not (folder / TASKS).is_file() or sealed_folder(folder):
         remedy = "Name a folder that holds tasks.jsonl, and is not sealed."
         raise InputError("only a benchmark in Transect's own format can be revised", path=folder, remedy=remedy)
     if not by.strip():
-        raise InputError("--reviewer is empty", remedy="Name the person who filled in the sheet.")
-    with locked(folder):
-        benchmark = load_benchmark(folder)
-        reviews, warnings = _review_tasks(benchmark, read_task_sheet(sheet), by.strip(), read_reviews(folder))
-        tasks = _tasks_after(benchmark, reviews)
-        if not tasks:
-            raise InputError("every task is rejected, which leaves no benchmark", path=sheet, remedy="Keep one.")
-        if reviews:
-            # LabelledVerdict before the reviews are saved, because builders apply saved reviews without checking them.
-            require_no_new_errors(benchmark, benchmark.replace(tasks=tasks))
-            with Journal(folder / REVIEWS) as journal:
-                for review in reviews:
-                    journal.append(review)
-        if tasks != benchmark.tasks:
-            benchmark = save_revised(folder, benchmark, tasks, rubric_facts(tasks))
+        raise InputError("--reviewer is empty", remedy="Name the person who made these decisions.")
+
+
+def _save_reviews(
+    folder: Path, benchmark: Benchmark, reviews: Sequence[Review], warnings: Sequence[str]
+) -> AppliedSheet:
+    tasks = _tasks_after(benchmark, reviews)
+    if reviews:
+        # Checked before the reviews are saved, because builders apply saved reviews without checking them.
+        require_no_new_errors(benchmark, benchmark.replace(tasks=tasks))
+        with Journal(folder / REVIEWS) as journal:
+            for review in reviews:
+                journal.append(review)
+    if tasks != benchmark.tasks:
+        benchmark = save_revised(folder, benchmark, tasks, rubric_facts(tasks))
     actions = [review.action for review in reviews]
     return AppliedSheet(
         approved=actions.count("approved"),

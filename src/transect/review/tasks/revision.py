@@ -10,7 +10,7 @@ from transect.records import Rubric, Task
 from transect.review.tasks.edits import add_criterion, edit_criterion, edit_prompt, settle_cell
 from transect.review.tasks.read_sheet import TaskSheetRow
 from transect.review.tasks.sheet import CHOICES, EDITABLE, normalized, part_hash, task_rows, values_hash, version_hash
-from transect.store.reviews import Action, Review
+from transect.store.reviews import Action, Review, new_review
 
 _EXPORT_AGAIN = "Export a new sheet with `transect build sheet`, and do it there."
 
@@ -57,8 +57,7 @@ class TaskRevision:
         absent = len(self._current_rows.keys() - self._filled_rows.keys())
         if review.action == "approved" and absent:
             yield f"{after.id} was approved with {absent} rows that the sheet lacks. Only a label deletes one."
-        if review.action == "edited" and before.approved_by and not after.approved_by:
-            yield f"{after.id} was changed, so the approval of {before.approved_by} no longer holds."
+        yield from lapsed_approval(before, review)
         if review.action != "rejected" and isinstance(after.gold, Rubric) and isinstance(before.gold, Rubric):
             known = set(lint_rubric(before.gold.criteria))
             for problem in lint_rubric(after.gold.criteria):
@@ -66,7 +65,7 @@ class TaskRevision:
                     yield f"{after.id}, criterion {problem.criterion_id}, may be {problem}."
 
     def _record(self, action: Action, task: Task, notes: tuple[str, ...]) -> Review:
-        return Review(by=self._reviewer, action=action, before=self._original.content_hash, task=task, notes=notes)
+        return new_review(self._reviewer, action, self._original, task, notes)
 
     def _new_notes(self) -> tuple[str, ...]:
         prefixes = {part: f"{row['about']}: " for part, row in self._current_rows.items() if row["part"] != "task"}
@@ -149,6 +148,12 @@ class TaskRevision:
         if has_outdated_row or self._task_row.id.version not in self._seen_versions:
             problem = "the task was changed after this sheet was written, so the sheet cannot approve it"
             raise self._task_row.error(problem, _EXPORT_AGAIN)
+
+
+def lapsed_approval(before: Task, review: Review) -> Iterator[str]:
+    """A warning, if the review's edits have ended an approval."""
+    if review.action == "edited" and before.approved_by and not review.task.approved_by:
+        yield f"{before.id} was changed, so the approval of {before.approved_by} no longer holds."
 
 
 def _rows_by_part(rows: Sequence[TaskSheetRow]) -> dict[str, TaskSheetRow]:
