@@ -19,6 +19,7 @@ class SourcedValue:
 
     value: str
     source: Source
+    wording: str = ""  # the page's own words for a translated or paraphrased value, or its own name for a member
 
 
 _LedgerRow = dict[
