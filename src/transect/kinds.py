@@ -18,6 +18,7 @@ class Kind:
     metric_titles: Mapping[str, str]  # every metric with a fixed name
     metric_prefixes: tuple[str, ...]  # of the other metrics, such as "axis:" in "axis:accuracy"
     ranking_metric: str  # systems are ranked and compared by it
+    ranking_definition: str = ""  # what that metric is, for a reader who has not met it
     shown_metrics: tuple[str, ...]  # in a full listing, the ranking metric first
     secondary_metrics: tuple[str, ...]  # beside the ranking metric, in the report's leaderboard
     headline_metrics: tuple[str, ...]  # above one answer in the report
@@ -51,6 +52,7 @@ KINDS: Mapping[TaskKind, Kind] = {
         },
         metric_prefixes=("pass@",),
         ranking_metric="row_f1",
+        ranking_definition="Row-F1 counts a row only if every cell in it is right. Missing and extra rows lower it.",
         shown_metrics=("row_f1", "item_f1", "column_f1", "cell_f1", "success", "parsed"),
         secondary_metrics=("item_f1", "column_f1", "success"),
         headline_metrics=("item_f1", "column_f1", "row_f1"),
@@ -67,6 +69,7 @@ KINDS: Mapping[TaskKind, Kind] = {
         metric_titles={"score": "Score", "pass_rate": "Pass rate"},
         metric_prefixes=("axis:",),
         ranking_metric="score",
+        ranking_definition="Score is the share of a rubric's weight that a report earns, less its penalties.",
         shown_metrics=("score", "pass_rate"),
         secondary_metrics=("pass_rate",),
         headline_metrics=("score", "pass_rate"),

@@ -20,7 +20,7 @@ def test_from_the_leaderboard_to_a_cell_and_its_trace(results, visit):
     page = visit(results / "report.html")
     page.locator(".leaderboard").first.get_by_role("link", name="hasty").click()
     page.get_by_role("link", name="towns-2", exact=True).click()
-    expect(page.locator(".diff tbody th")).to_have_text(
+    expect(page.locator(".diff tbody th small")).to_have_text(
         ["✕ has errors"] * 2 + ["✓ right"] * 3 + ["− missing", "+ extra"]
     )
     page.locator(".diff td").first.focus()

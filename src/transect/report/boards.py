@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from statistics import fmean
 from urllib.parse import urlencode
 
 from transect.kinds import KINDS, facet_order, metric_kind, signature_parts
@@ -91,6 +92,15 @@ class Board:
     def common_tasks(self) -> list[str]:
         """The tasks that every system has a grade for. The ranking is over these."""
         return [task for task in self.tasks if all(task in entry.scores for entry in self.entries)]
+
+    def unsettled_range(self, entry: BoardEntry) -> tuple[float, float] | None:
+        """How low and how high open doubts could take `entry.score`, on the same tasks. None if they cannot move it."""
+        tasks = [entry.tally.tasks[task] for task in (self.common_tasks if entry.place else entry.scores)]
+        if not tasks:
+            return None
+        low = fmean(task.low.get()[self.metric] for task in tasks)
+        high = fmean(task.high.get()[self.metric] for task in tasks)
+        return (low, high) if high - low > 1e-12 else None
 
     @property
     def incomplete(self) -> bool:

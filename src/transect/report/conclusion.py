@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from transect.display import count, p_value
-from transect.kinds import metric_title
+from transect.kinds import KINDS, metric_title
+from transect.records import Estimate
 from transect.report.boards import Board, BoardEntry
 from transect.report.formatting import low_to_high, percent
 from transect.score.compare import compare_tallies
@@ -54,7 +55,7 @@ def _conclude_ranking(board: Board) -> BoardConclusion:
     first, second = board.entries[:2]
     assert first.place is not None and second.place is not None and first.place.p_value is not None
     gap = _difference(second, first, board.common_tasks)
-    test = _describe_test(gap, first.place.p_value)
+    test = _describe_test(gap.estimate, first.place.p_value)
     if len(board.entries) > 2:
         test += f", corrected for every pair of the {len(board.entries)} systems"
     scores = f"{percent(first.place.estimate.value)} against {percent(second.place.estimate.value)}"
@@ -76,26 +77,53 @@ def _conclude_ranking(board: Board) -> BoardConclusion:
     return BoardConclusion(headline, evidence, _NOT_ESTABLISHED)
 
 
-def conclude_pair(board: Board, ahead: BoardEntry, behind: BoardEntry) -> tuple[str, Badge]:
-    """Test two systems on all the tasks that they share, as `transect compare` does."""
-    shared = [task for task in ahead.scores if task in behind.scores]
-    gap = _difference(behind, ahead, shared)
-    evidence = (
-        f"{ahead.name} minus {behind.name} is {percent(gap.estimate.value, signed=True)} points of "
-        f"{metric_title(board.metric)} on all {count(len(shared), 'shared task')} ({_describe_test(gap, gap.p_value)})."
-    )
-    if len(board.entries) > 2:
-        evidence += " This is one test; the leaderboard corrects for every pair, and so is stricter."
-    return evidence, _NOT_ESTABLISHED if gap.verdict == "unclear" else _ESTABLISHED
+def explain_score(board: Board) -> str:
+    """What the ranking metric is, and how far open doubts could move the first two systems' scores."""
+    kind = KINDS[board.kind]
+    ranges = [
+        f"{entry.name} anywhere from {percent(ends[0])} to {percent(ends[1])}"
+        for entry in board.entries[:2]
+        if (ends := board.unsettled_range(entry))
+    ]
+    if not ranges:
+        return kind.ranking_definition
+    return f"{kind.ranking_definition} Settling the {kind.bounds_cause} could put {', and '.join(ranges)}."
+
+
+def conclude_pair(board: Board, first: BoardEntry, second: BoardEntry) -> tuple[tuple[str, str], Badge]:
+    """Test two systems on all the tasks that they share, as `transect compare` does.
+
+    There are two sentences: one for the first system minus the second, and one for the reverse.
+    """
+    shared = [task for task in first.scores if task in second.scores]
+    gap = _difference(second, first, shared)
+
+    def sentence(b: BoardEntry, a: BoardEntry, estimate: Estimate) -> str:
+        text = (
+            f"{b.name} minus {a.name} is {percent(estimate.value, signed=True)} points of {metric_title(board.metric)} "
+            f"on all {count(len(shared), 'shared task')} ({_describe_test(estimate, gap.p_value)})."
+        )
+        if len(board.entries) > 2:
+            text += " This is one test; the leaderboard corrects for every pair, and so is stricter."
+        return text
+
+    sentences = sentence(first, second, gap.estimate), sentence(second, first, _negated(gap.estimate))
+    return sentences, _NOT_ESTABLISHED if gap.verdict == "unclear" else _ESTABLISHED
+
+
+def _negated(estimate: Estimate) -> Estimate:
+    if estimate.low is None or estimate.high is None:
+        return Estimate(value=-estimate.value)
+    return Estimate(value=-estimate.value, low=-estimate.high, high=-estimate.low)
 
 
 def _difference(a: BoardEntry, b: BoardEntry, tasks: Sequence[str]) -> Difference:
     return paired_difference([a.scores[task] for task in tasks], [b.scores[task] for task in tasks])
 
 
-def _describe_test(gap: Difference, p: float) -> str:
+def _describe_test(gap: Estimate, p: float) -> str:
     text = p_value(p, labelled=True)
-    interval = low_to_high(gap.estimate, signed=True)
+    interval = low_to_high(gap, signed=True)
     return f"95% interval of the gap {interval}; {text}" if interval else text
 
 

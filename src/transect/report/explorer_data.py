@@ -27,7 +27,7 @@ MAX_ANSWERS = 50_000  # in one board's list
 MAX_TASKS = 5_000
 _MAX_REPLY = 300_000  # characters
 _MAX_STEP_OUTPUT = 6_000
-_MAX_PROMPT_IN_INDEX = 1_000
+_MAX_PROMPTS = 5_000_000  # characters of all the questions in one board's list, which is what a search reads
 _SPARE_BYTES = 100_000  # for what a system's stored file does not hold, such as failures
 _ALL_PAIRS_UP_TO = 20  # systems. With more, only neighbours in the ranking are tested
 _SOURCE_FILES = {"grade": GRADES, "reply": ANSWERS, "trace": ANSWERS}
@@ -58,6 +58,7 @@ class ExplorerData:
         self._boards: list[dict[str, Any]] = []
         self._rules: set[str] = set()
         self._unlisted_tasks = 0
+        self._clipped_prompts = 0
         # Of the current board:
         self._tasks: dict[str, dict[str, Any]] = {}
         self._metrics: list[str] = []
@@ -124,6 +125,8 @@ class ExplorerData:
             lines.append(
                 f"To keep this file small, its lists leave out the last {count(self._unlisted_tasks, 'task')}."
             )
+        if self._clipped_prompts:
+            lines.append(f"A search reads only the start of the longest {count(self._clipped_prompts, 'question')}.")
         parts = [
             f"{phrase} {count(self._records[name].left_out, noun)}"
             for name, (phrase, noun) in _OMITTED.items()
@@ -148,13 +151,15 @@ class ExplorerData:
         listed: dict[str, dict[str, Any]] = {}
         for task_id, facets in islice(board.tasks.items(), most):
             listed[task_id] = {"id": task_id, "facets": [facets.get(name, "") for name in board.facets], "answers": []}
-            if task_id in tasks:
-                listed[task_id] |= self._embed_task(tasks[task_id])
+        shown = [tasks[task_id] for task_id in listed if task_id in tasks]
+        for task, length in zip(shown, _divide_fairly(_MAX_PROMPTS, [len(task.prompt) for task in shown]), strict=True):
+            listed[task.id] |= self._embed_task(task, length)
         return listed
 
-    def _embed_task(self, task: Task) -> dict[str, Any]:
+    def _embed_task(self, task: Task, prompt_length: int) -> dict[str, Any]:
+        self._clipped_prompts += len(task.prompt) > prompt_length
         reference = self._records["gold"].add(lambda: task.model_dump_json(exclude_defaults=True, exclude={"meta"}))
-        return {"prompt": task.prompt[:_MAX_PROMPT_IN_INDEX], "language": task.language, "gold": reference}
+        return {"prompt": task.prompt[:prompt_length], "language": task.language, "gold": reference}
 
     def _embed_answer(self, answer: Answer, kind: TaskKind) -> dict[str, Any]:
         fields: dict[str, Any] = {"hasReply": True}
@@ -235,6 +240,6 @@ def _pair_tests(board: Board) -> list[dict[str, Any]]:
     pairs = combinations(board.entries, 2) if len(board.entries) <= _ALL_PAIRS_UP_TO else pairwise(board.entries)
     tests = []
     for ahead, behind in pairs:
-        evidence, badge = conclude_pair(board, ahead, behind)
-        tests.append({"systems": [ahead.name, behind.name], "badge": badge.text, "tone": badge.tone, "text": evidence})
+        texts, badge = conclude_pair(board, ahead, behind)
+        tests.append({"systems": [ahead.name, behind.name], "badge": badge.text, "tone": badge.tone, "texts": texts})
     return tests

@@ -10,7 +10,7 @@ from transect.files.write_sheet import write_sheet
 from transect.kinds import KINDS, metric_title
 from transect.records import Estimate
 from transect.report.boards import Board, BoardEntry, read_results
-from transect.report.conclusion import caveats, conclude, missing_work
+from transect.report.conclusion import caveats, conclude, explain_score, missing_work
 from transect.report.formatting import FACETS, low_to_high, percent
 from transect.score.tally import BriefGrade
 from transect.store.results import SavedSystem, find_systems
@@ -35,6 +35,7 @@ def _board_blocks(board: Board, *, gold: bool) -> Iterator[str]:
     badge = f"{conclusion.badge.text}. " if conclusion.badge else ""
     yield f"**{_escape(conclusion.headline)}.** {badge}{_escape(conclusion.evidence)}"
     yield _leaderboard(board)
+    yield _escape(explain_score(board))
     notes = [f"- **Incomplete:** {_escape(line)}" for line in missing_work(board)]
     notes += [f"- {_escape(line)}" for line in caveats(board, gold=gold)]
     if notes:

@@ -2,7 +2,9 @@
 
 from pathlib import Path
 
+from transect.display import count
 from transect.files.atomic import write_text
+from transect.formats.sealed import revealing_ids
 from transect.page.markup import Html, h
 from transect.page.shell import asset, page
 from transect.report.analyses import analyses
@@ -11,10 +13,11 @@ from transect.report.explorer_data import ExplorerData
 from transect.report.grade_summary import GradeSummary
 from transect.report.overview import overview
 from transect.report.provenance import audit_figures, build_figures
+from transect.warn import log_warning
 
 REPORT = "report.html"
-_STYLES = ("overview.css", "explorer.css")
-_SCRIPTS = ("routes.js", "widgets.js", "task_list.js", "table_diff.js", "rubric.js", "task.js", "app.js")
+_STYLES = ("overview", "explorer")
+_SCRIPTS = ("routes", "widgets", "task_list", "table_diff", "rubric", "missed_criteria", "task", "app")
 
 
 def write_report(folder: Path, *, gold: bool = True, out: Path | None = None) -> Path:
@@ -31,20 +34,40 @@ def write_report(folder: Path, *, gold: bool = True, out: Path | None = None) ->
     text = page(
         f"{results.title} · Transect report",
         (overview(results, sections, explorer.omitted(), gold=gold), h("div", id="explorer", hidden=True)),
-        nav=_navigation(results),
+        nav=_navigation(results, gold=gold),
         data=explorer.elements(),
-        styles=[asset(__package__, f"assets/{name}") for name in _STYLES],
-        scripts=[asset(__package__, f"assets/{name}") for name in _SCRIPTS],
+        styles=[asset(__package__, f"assets/{name}.css") for name in _STYLES],
+        scripts=[asset(__package__, f"assets/{name}.js") for name in _SCRIPTS],
     )
     path = out or folder / REPORT
     write_text(path, text)
+    if not gold:
+        warn_of_revealing_ids(results, path)
     return path
 
 
-def _navigation(results: ReportResults) -> Html:
+def warn_of_revealing_ids(results: ReportResults, path: Path) -> None:
+    """Warn if `path`, which is meant to hold no gold, lists task ids that give a hidden subject away."""
+    ids = {
+        task_id: None
+        for board in results.boards
+        if board.benchmark
+        for task_id in revealing_ids(board.benchmark)
+        if task_id in board.tasks
+    }
+    if ids:
+        log_warning(
+            f"{path} holds no gold, but the ids of {count(len(ids), 'task')} in it name the subject that the question "
+            f"hides, as {next(iter(ids))!r} does. The Markdown summary (--out FILE.md) lists no tasks."
+        )
+
+
+def _navigation(results: ReportResults, *, gold: bool) -> Html:
     views = {"overview": "#", "tasks": "#/tasks"}
     if any(board.ranked for board in results.boards):
         views["compare"] = "#/compare"
+    if gold and any(board.kind == "deep" for board in results.boards):
+        views["criteria"] = "#/criteria"
     links = (h("a", view.capitalize(), href=target, data_view=view) for view, target in views.items())
     return h("nav.scripted", links, aria_label="Views")
 

@@ -9,7 +9,7 @@ from transect.kinds import KINDS, metric_title
 from transect.page.markup import Child, Html, h, join, user_text
 from transect.report.boards import Board, BoardEntry, ReportResults
 from transect.report.charts import axis, axis_end, bar, number
-from transect.report.conclusion import caveats, conclude, missing_work
+from transect.report.conclusion import caveats, conclude, explain_score, missing_work
 from transect.report.formatting import percent
 
 # Figures, by the title of their board ("" if they are about none) and then by the title of their section.
@@ -49,6 +49,8 @@ def _heading(results: ReportResults) -> Html:
     systems = {entry.name for entry in entries}
     tasks = {task for board in results.boards for task in board.tasks}
     counts = [count(len(systems), "system"), count(len(tasks), "task")]
+    if (graded := len({task for entry in entries for task in entry.scores})) < len(tasks):
+        counts[-1] += f", {graded:,} graded"
     if (repeats := max((entry.standing.repeats for entry in entries), default=0)) > 1:
         counts.append(f"up to {repeats} repeats")
     return h("h1.report-title", h("b", user_text(results.title)), " ", h("span", " · ".join(counts)))
@@ -96,6 +98,7 @@ def _board_summary(board: Board, *, titled: bool, gold: bool) -> Html:
         h("h2.headline", user_text(conclusion.headline)),
         h("p.tags", tags),
         h("p.evidence", evidence),
+        h("p.definition", explain_score(board)),
         _notice("Incomplete", missing),
         h("div.card.flush", _leaderboard(board), signatures),
         _notice("Bear in mind", caveats(board, gold=gold)),
@@ -134,12 +137,20 @@ def _leaderboard_row(
         "tr",
         h("td.rank", str(board.rank(entry))) if board.ranked else None,
         h("th", h("a", user_text(entry.name), href=board.link("tasks", system=entry.name)), scope="row"),
-        h("td.main", number(entry.score)),
+        h("td.main", number(entry.score), _unsettled(board, entry)),
         h("td.plot", bar(entry.score, end) if entry.score else None),
         h("td.lead", _lead(board, entry, next_entry)) if board.ranked else None,
         (h("td.extra", number(entry.standing.metrics.get(metric))) for metric in extra_metrics),
         h("td.graded", graded) if len(entry.scores) == len(entry.asked) else h("td.graded.incomplete", f"! {graded}"),
     )
+
+
+def _unsettled(board: Board, entry: BoardEntry) -> Html | None:
+    ends = board.unsettled_range(entry)
+    if not ends:
+        return None
+    explanation = f"If all the {KINDS[board.kind].bounds_cause} went against the system, or for it"
+    return h("small.unsettled", f"unsure: {percent(ends[0])} to {percent(ends[1])}", title=explanation)
 
 
 def _lead(board: Board, entry: BoardEntry, next_entry: BoardEntry | None) -> Child:

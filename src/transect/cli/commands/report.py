@@ -28,8 +28,9 @@ def report(
     By default this is DIR/report.html, one file that opens offline.
     """
     from transect.cli.output.terminal import say
+    from transect.report.boards import read_results
     from transect.report.exports import write_markdown, write_scores
-    from transect.report.html import write_report
+    from transect.report.html import warn_of_revealing_ids, write_report
 
     if out is None or out.suffix.lower() in (".html", ".htm"):
         out = write_report(folder, gold=not no_gold, out=out)
@@ -37,6 +38,8 @@ def report(
         write_markdown(folder, out, gold=not no_gold)
     elif out.suffix.lower() in (".csv", ".xlsx"):
         write_scores(folder, out)
+        if no_gold:
+            warn_of_revealing_ids(read_results(folder), out)
     else:
         raise InputError(
             "this name does not say what to write", path=out, remedy="End it in .html, .md, .csv or .xlsx."

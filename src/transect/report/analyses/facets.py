@@ -1,6 +1,7 @@
 """Figures that break the score down by a facet of the tasks, such as their tier or language."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 
 from transect.display import count
 from transect.kinds import metric_title
@@ -28,7 +29,7 @@ def _score_by_facet(board: Board, facet: str) -> Html | None:
     captions = {
         value: join(
             h("a", user_text(value), href=board.link("tasks", **{f"by.{facet}": value})),
-            h("small", count(len(tasks), "task")),
+            h("small", _graded_tasks(board, tasks)),
         )
         for value, tasks in shown.items()
     }
@@ -38,6 +39,15 @@ def _score_by_facet(board: Board, facet: str) -> Html | None:
     }
     title = f"{metric_title(board.metric)} by {facet_title(facet, board.kind).lower()}"
     return bar_table(title, captions, scores, _note(board, facet, len(groups)))
+
+
+def _graded_tasks(board: Board, tasks: Sequence[str]) -> str:
+    """How many of a group's tasks its scores rest on: "12 tasks", or "3 to 5 of 12 tasks graded"."""
+    graded = [sum(task in entry.scores for task in tasks) for entry in board.entries]
+    fewest, most, total = min(graded), max(graded), count(len(tasks), "task")
+    if fewest == len(tasks):
+        return total
+    return f"{fewest:,} of {total} graded" if fewest == most else f"{fewest:,} to {most:,} of {total} graded"
 
 
 def _note(board: Board, facet: str, groups: int) -> str:

@@ -9,7 +9,12 @@ const CRITERION_STATES = {
   split: ["warn", "± split"],
   noVerdict: ["warn", "? no verdict"],
 };
-const CRITERION_FILTERS = [["differ", "≠ they differ"], ...Object.entries(CRITERION_STATES).map(([name, [, text]]) => [name, text])];
+const CRITERION_FILTERS = [
+  ["differ", "≠ they differ"],
+  ["missed", "Missed"],
+  ...Object.entries(CRITERION_STATES).map(([name, [, text]]) => [name, text]),
+];
+const MISSED_STATES = ["unmet", "negativeMet", "split"]; // those that cost points
 
 /** The verdicts that count for one criterion: the last person's alone, or else all. As `deciding_verdicts` in Python. */
 function decidingVerdicts(verdicts) {
@@ -33,15 +38,16 @@ function rubricView(task, sides, state) {
     const verdicts = verdictsBySide.map((byCriterion) => byCriterion.get(criterion.id) ?? []);
     const states = verdicts.map((list) => criterionState(criterion, list));
     const blocks = sides.map((side, i) => verdictBlock(verdicts[i], states[i], reports[i], sides.length > 1 && side.label));
-    const tags = new Set(states).size > 1 ? [...states, "differ"] : states;
-    return { node: criterionItem(criterion, blocks, task.language), axis: criterion.axis ?? "", tags };
+    const tags = [...states, new Set(states).size > 1 && "differ", states.some((name) => MISSED_STATES.includes(name)) && "missed"];
+    return { node: criterionItem(criterion, blocks, task.language), axis: criterion.axis ?? "", weight: Math.abs(criterion.weight), tags };
   });
   const matching = (filter) => items.filter((item) => !filter || item.tags.includes(filter));
   const { options, chosen } = usableFilters(["", "All criteria", items.length], CRITERION_FILTERS, (filter) => matching(filter).length, state.show);
   const list = el("section.card.criteria", { "aria-label": "Criteria" });
   const draw = (filter) => {
-    const byAxis = Map.groupBy(matching(filter), (item) => item.axis);
-    fill(list, [...byAxis].map(([axis, group]) => [
+    const wanted = matching(filter);
+    const groups = state.order === "weight" ? [["", wanted.sort((a, b) => b.weight - a.weight)]] : Map.groupBy(wanted, (item) => item.axis);
+    fill(list, [...groups].map(([axis, group]) => [
       axis && el("h3", userText(axis.replaceAll("-", " "))),
       el("ul", group.map((item) => item.node)),
     ]));
@@ -53,15 +59,20 @@ function rubricView(task, sides, state) {
   };
   const panes = sides.map((side, i) => reportPane(side, reports[i]));
   const layout = reports.some(Boolean) ? el("div.beside", list, el("div.reports", panes)) : [list, noReplyNotice(sides[0])];
-  return el("div", filterButtons("Criteria to show", options, chosen, choose), layout);
+  const order = menu("Order", "order", [["", "By axis"], ["weight", "By weight"]], state.order);
+  const allTasks = sides.length === 1 && el("a", { href: linkTo("criteria", { board: state.board, system: sides[0].system }) }, "Missed in all tasks");
+  return el("div", el("div.toolbar", filterButtons("Criteria to show", options, chosen, choose), allTasks, order), layout);
+}
+
+function signedWeight({ weight }) {
+  return `${weight < 0 ? "−" : "+"}${Math.abs(weight)}`;
 }
 
 function criterionItem(criterion, verdictBlocks, language) {
-  const weight = `${criterion.weight < 0 ? "−" : "+"}${Math.abs(criterion.weight)}`;
   const text = el("p", { title: criterion.id }, userText(criterion.text, language));
   return el(
     "li.criterion",
-    el("span.weight", { title: "Weight" }, el("span.visually-hidden", "Weight "), weight),
+    el("span.weight", { title: "Weight" }, el("span.visually-hidden", "Weight "), signedWeight(criterion)),
     el("div", text, sourceLinks(criterion.sources ?? []), verdictBlocks),
   );
 }

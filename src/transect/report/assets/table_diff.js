@@ -46,20 +46,22 @@ function diffView(index, task, side, state, filterName) {
   const countOf = (filter) => tags.filter((tag) => tag === filter).length;
   const { options, chosen } = usableFilters(["", "All rows", rows.length], ROW_FILTERS, countOf, state[filterName]);
   const inspector = el("div.inspector", { "aria-live": "polite", hidden: true });
-  const container = el("div");
+  const container = el("div.card.flush.scroll.pinned");
   const header = gold.columns.map(({ name }) => columnHeader(name, task, side.grade));
-  const inspect = (cell) => {
+  const inspect = (row, cell, node) => {
     const close = el("button", { type: "button", onclick: () => (inspector.hidden = true) }, "Close");
-    fill(inspector, cellFacts(index, task, cell), close).hidden = false;
+    fill(inspector, cellFacts(index, task, row, cell), close).hidden = false;
+    node.style.scrollMarginBottom = `${inspector.getBoundingClientRect().top < container.getBoundingClientRect().bottom ? inspector.offsetHeight + 16 : 0}px`;
+    node.scrollIntoView({ block: "nearest", inline: "nearest" }); // the panel must not cover its cell
   };
   const draw = (filter) => {
     const body = el("tbody", { onkeydown: (event) => moveInGrid(event, inspector) });
     const wanted = rows.filter((row) => !filter || row.tags.includes(filter));
-    const moreButton = paginate(body, wanted, (row) => diffRow(row, language, inspect), 200);
+    const moreButton = paginate(body, wanted, (row) => diffRow(row, task, inspect), 200);
     body.querySelector("td")?.setAttribute("tabindex", 0);
     const head = el("thead", el("tr", el("th", { scope: "col" }, "Row"), header));
     const table = el("table.diff", { role: "grid", "aria-label": `${side.system} against the gold` }, head, body);
-    fill(container, el("div.card.flush.scroll", table), moreButton);
+    fill(container, table, moreButton);
   };
   draw(chosen);
   const choose = (filter) => {
@@ -69,7 +71,7 @@ function diffView(index, task, side, state, filterName) {
   const hint = el("p.note", "Select a cell for its gold, answer, rule and source. Arrow keys move between cells.");
   const unmatched = side.grade.unmatched_columns?.join(", ");
   const columnsNote = unmatched && el("p.note", "The answer's unmatched columns: ", userText(unmatched, language));
-  return el("div", filterButtons("Rows to show", options, chosen, choose), columnsNote, container, hint, inspector);
+  return el("div", filterButtons("Rows to show", options, chosen, choose), columnsNote, hint, el("div.table-and-panel", container, inspector));
 }
 
 /** A gold column's name, and how the answer named it if that differs. */
@@ -80,29 +82,38 @@ function columnHeader(name, { gold, language }, grade) {
   else if (answerHeader === "") remark = "had no header";
   else if (answerHeader !== name) remark = `as “${answerHeader}”`;
   const keyTag = gold.key.includes(name) && [" ", el("span.tag", "key")];
-  return el("th", { scope: "col" }, userText(name, language), keyTag, remark && el("small", userText(remark, language)));
+  return el("th", { scope: "col" }, el("span.value", userText(name, language), keyTag), remark && el("small.value", userText(remark, language)));
 }
 
-function diffRow(row, language, inspect) {
+/** A row's key: the gold's, or for an extra row the answer's. */
+function rowName(row, { gold, language }) {
+  const parts = row.cells.filter((cell) => gold.key.includes(cell.column)).map((cell) => cell.gold ?? cell.answer);
+  return userText(parts.filter(Boolean).join(" · "), language);
+}
+
+function diffRow(row, task, inspect) {
+  const { language } = task;
   const label = { "all-right": "✓ right", errors: "✕ has errors", missing: "− missing", extra: "+ extra" }[row.kind];
   const cells = row.cells.map((cell) => {
     const text = (cell.status === "missing" ? cell.gold : cell.answer) ?? "";
     const unsure = cell.sure === false;
     const symbol = CELL_SYMBOLS[cell.status];
+    const select = (event) => inspect(row, cell, event.currentTarget);
     const showGold = symbol && cell.gold !== "" && (cell.status !== "right" || unsure);
     return el(
       `td.${cell.status}${unsure ? ".unsure" : ""}`,
-      { tabindex: -1, onfocus: () => inspect(cell) },
+      { tabindex: -1, onfocus: select, onclick: select },
       symbol && el("span.symbol", { role: "img", "aria-label": `${shownStatus(cell)}${unsure ? ", unsure" : ""}` }, symbol, unsure && "?"),
       text ? el("span.value", userText(text, language)) : symbol && el("i.muted", hasNoColumn(cell) ? "no column" : "empty"),
       showGold && el("small.value", el("b", "gold "), userText(cell.gold, language)),
     );
   });
-  return el(`tr.${row.kind}`, el("th", { scope: "row" }, label), cells);
+  return el(`tr.${row.kind}`, el("th", { scope: "row" }, el("span.value", rowName(row, task)), el("small", label)), cells);
 }
 
 function moveInGrid(event, inspector) {
   if (event.key === "Escape") inspector.hidden = true;
+  if (event.key === "Enter") event.target.click();
   const [down, right] = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] }[event.key] ?? [];
   const cell = event.target;
   const next = event.currentTarget.rows[cell.parentNode.sectionRowIndex + down]?.cells[cell.cellIndex + right];
@@ -113,12 +124,13 @@ function moveInGrid(event, inspector) {
   next.focus();
 }
 
-function cellFacts(index, task, cell) {
+function cellFacts(index, task, row, cell) {
   const note = task.gold.notes?.find(({ row, column }) => row === cell.row && column === cell.column);
   const text = (value) => (value ? userText(value, task.language) : el("i.muted", "empty"));
   const unmatched = { missing: "the answer has no row for this member", extra: "this row matches no member", "no-column": "no column of the answer was matched with this one" };
   const verdict = unmatched[shownStatus(cell)] ?? (cell.sure === false ? `${cell.status}, but the rules are not sure` : cell.status);
   return facts([
+    ["Row", el("b", rowName(row, task))],
     [userText(cell.column, task.language), [el("b", verdict), cell.kind && ` (compared as ${cell.kind})`]],
     cell.gold !== undefined && ["Gold", text(cell.gold)],
     note?.aliases && ["Also right", text(note.aliases.join("; "))],

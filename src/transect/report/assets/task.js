@@ -8,7 +8,7 @@ const KIND_VIEWS = {
 
 async function taskView(index, board, state) {
   const entry = board.tasks.find((task) => task.id === state.id); // the index's entry; `task` below is the full record
-  const back = el("a", { href: lastList.link ?? linkTo("tasks", { board: board.id }) }, "← Tasks");
+  const back = el("a", { href: lastList.link ?? linkTo("tasks", { board: board.id }) }, `← ${lastList.label ?? "Tasks"}`);
   if (!entry) return [el("p.eyebrow", back), el("h1", { tabindex: -1 }, "This file has no such task")];
   const system = board.systems.includes(state.system) ? state.system : defaultSystem(board, entry, board.systems);
   const other = board.systems.includes(state.vs) ? state.vs : "";

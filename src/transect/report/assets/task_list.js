@@ -69,15 +69,12 @@ function taskListView(index, board, state, pair = null) {
   };
   const filter = (label, name, options) =>
     options.length > 1 && menu(label, name, [["", "All"], ...options], state[name], (value) => update({ [name]: value }));
-  const asOptions = (values) => values.map((value) => [value, value]);
   const outcomesFound = new Set(board.tasks.flatMap((task) => outcomesOf(board, task, systems)));
-  const search = el("input", { type: "search", id: "search", value: state.q, oninput: () => update({ q: search.value }) });
-  const toBoard = (id) => (location.hash = linkTo(currentRoute().view, { board: id }));
   const controls = el(
     "div.controls",
-    index.boards.length > 1 && menu("Group", "board", index.boards.map((b) => [b.id, b.title]), board.id, toBoard),
-    pair && [menu("System A", "a", asOptions(board.systems), pair[0]), menu("System B", "b", asOptions(board.systems), pair[1])],
-    el("div.field.grow", el("label", { for: "search" }, "Search tasks"), search),
+    boardMenu(index.boards, board),
+    pair && pairMenus(board, pair),
+    searchField("Search tasks", state.q, update),
     !pair && board.systems.length > 1 && menu("System", "system", [["", "All"], ...asOptions(board.systems)], state.system),
     menu("Metric", "metric", board.metrics, metric),
     board.facets.map(([name, label, values]) => filter(label, `by.${name}`, asOptions(values))),
@@ -100,10 +97,20 @@ function compareView(index, board, state) {
   return taskListView(index, board, state, [knownOr(state.a, board.systems.find((name) => name !== b) ?? b), b]);
 }
 
+/** A choice puts both systems into the URL, so that the other one stays as it is shown. */
+function pairMenus(board, [a, b]) {
+  const choose = (changes) => (location.hash = linkWith({ a, b, ...changes }));
+  return [
+    menu("System A", "a", asOptions(board.systems), a, (name) => choose({ a: name })),
+    menu("System B", "b", asOptions(board.systems), b, (name) => choose({ b: name })),
+    el("button", { type: "button", id: "swap", onclick: () => choose({ a: b, b: a }) }, "Swap"),
+  ];
+}
+
 function pairTest(board, [a, b]) {
   const found = board.pairs.find((pair) => pair.systems.includes(a) && pair.systems.includes(b));
   if (a === b) return el("p.evidence", "Choose two different systems.");
-  if (found) return el("p.evidence", el(`span.tag.${found.tone}`, found.badge), " ", found.text);
+  if (found) return el("p.evidence", el(`span.tag.${found.tone}`, found.badge), " ", found.texts[found.systems.indexOf(b)]);
   return el("p.evidence", "This file holds no test of this pair. For one, run ", el("code", "transect compare"), ".");
 }
 
@@ -116,12 +123,10 @@ function taskTable(board, state, systems, metric, paired, update) {
   });
   const columns = [
     { name: "task", label: "Task", value: (row) => row.task.id },
-    ...systems.map((system, i) => ({ name: `of:${system}`, label: userText(system), value: (row) => row.scores[i] })),
+    ...systems.map((system, i) => ({ name: `of:${system}`, label: [paired && `${"AB"[i]}: `, userText(system)], value: (row) => row.scores[i] })),
     ...(paired ? [{ name: "gap", label: "B − A", value: (row) => row.gap }] : []),
   ];
-  const sortState = state.sort ?? (paired ? "-gap" : ""); // a column's name, after a "-" if descending
-  const sort = { name: sortState.replace(/^-/, ""), descending: sortState.startsWith("-") };
-  sortRows(rows, columns.find(({ name }) => name === sort.name), sort.descending);
+  const sort = sortRows(rows, columns, state.sort ?? (paired ? "-gap" : ""));
   lastList = { link: location.hash, tasks: rows.map((row) => row.task) };
 
   const head = el("thead", el("tr", columns.map((column, i) => sortableHeader(column, i, sort, update))));
@@ -129,38 +134,50 @@ function taskTable(board, state, systems, metric, paired, update) {
   const moreButton = paginate(body, rows, (row) => taskRow(board, row, systems, paired));
   const table = el(systems.length > 5 ? "table.tasks.dense" : "table.tasks", head, body);
   const repeated = board.tasks.some((task) => task.answers.some((answers) => answers.length > 1));
-  const shown = `${rows.length.toLocaleString("en")} of ${count(board.tasks.length, "task")}`;
   return [
     paired && gapChart(rows, systems),
-    el("p.note", { role: "status" }, `${metricTitle(board, metric)} on ${shown}${repeated ? ", as a mean over repeats" : ""}.`),
+    el("p.note", { role: "status" }, listSummary(board, rows, metric), repeated && " Scores are means over repeats."),
     rows.length ? el("div.card.flush.scroll", table) : el("p.card", "No task fits this search and these filters."),
     moreButton,
   ];
 }
 
+/** How many tasks are listed, and how many of them have a score. */
+function listSummary(board, rows, metric) {
+  const number = (test) => rows.filter(({ scores }) => test(scores.map((score) => score != null))).length;
+  const [byAny, byAll] = [number((has) => has.includes(true)), number((has) => !has.includes(false))];
+  const total = count(board.tasks.length, "task");
+  const listed = rows.length < board.tasks.length ? `${rows.length.toLocaleString("en")} of ${total}` : total;
+  if (byAll === rows.length) return `${metricTitle(board, metric)} on ${listed}.`;
+  const forAll = byAll < byAny ? `, ${byAll.toLocaleString("en")} for every system` : "";
+  return `Listing ${listed}. ${metricTitle(board, metric)} is known on ${byAny.toLocaleString("en")} of them${forAll}.`;
+}
+
 /** The tasks that fit the search, the facets and the outcome in `state`. */
 function filterTasks(board, state, systems) {
-  const normalise = (text) => text.normalize("NFKC").toLowerCase();
-  const words = normalise(state.q ?? "").split(/\s+/);
+  const fitsSearch = hasWords(state.q);
   return board.tasks.filter((task) => {
-    task.searchText ??= normalise([task.id, task.prompt, ...task.facets].join(" "));
+    task.searchText ??= searchable([task.id, task.prompt, ...task.facets].join(" "));
     return (
-      words.every((word) => task.searchText.includes(word)) &&
+      fitsSearch(task.searchText) &&
       board.facets.every(([name], i) => !state[`by.${name}`] || state[`by.${name}`] === task.facets[i]) &&
       (!state.outcome || outcomesOf(board, task, systems).includes(state.outcome))
     );
   });
 }
 
-/** Sorts in place, if there is a column to sort by. Rows with no value go last, in either direction. */
-function sortRows(rows, column, descending) {
-  if (!column) return;
+/** Sorts in place by `order`: a column's name, after a "-" if descending. Rows with no value go last, in either direction. */
+function sortRows(rows, columns, order) {
+  const descending = order.startsWith("-");
+  const column = columns.find(({ name }) => name === order.replace(/^-/, ""));
+  if (!column) return {};
   const compare = column.name === "task" ? new Intl.Collator("en", { numeric: true }).compare : (a, b) => a - b;
   rows.sort((first, second) => {
     const [a, b] = [column.value(first), column.value(second)];
     if (a == null || b == null) return (a == null) - (b == null);
     return descending ? compare(b, a) : compare(a, b);
   });
+  return { name: column.name, descending };
 }
 
 function sortableHeader({ name, label }, position, sort, update) {
@@ -190,7 +207,7 @@ function taskRow(board, { task, scores, gap }, systems, paired) {
     "th",
     { scope: "row" },
     el("div", title, " ", el("small", userText(task.facets.filter(Boolean).join(" · ")))),
-    task.prompt && el("div.snippet", userText(task.prompt, task.language)),
+    task.prompt && el("div.snippet", userText(task.prompt.slice(0, 400), task.language)),
   );
   return el("tr", name, cells, paired && el(`td.gap.${gap > 0 ? "up" : gap < 0 ? "down" : "muted"}`, percent(gap, true)));
 }

@@ -27,17 +27,45 @@ function usableFilters(allOption, filters, countOf, wanted) {
   return { options, chosen: options.some(([value]) => value === wanted) ? wanted : "" };
 }
 
+const itemsShown = new Map(); // by URL fragment, so that a list comes back as long as it was left
+
 /** Draws items into a node a page at a time, and returns the button that draws more. */
 function paginate(node, items, draw, size = 100) {
   let shown = 0;
-  const showMore = () => {
-    node.append(...items.slice(shown, (shown += size)).map(draw));
+  const showMore = (more) => {
+    node.append(...items.slice(shown, (shown += more)).map(draw));
     button.textContent = `Show more (${(items.length - shown).toLocaleString("en")} left)`;
     button.hidden = shown >= items.length;
   };
-  const button = el("button.more", { type: "button", onclick: showMore });
-  showMore();
+  const onclick = () => {
+    showMore(size);
+    itemsShown.set(location.hash, shown);
+  };
+  const button = el("button.more", { type: "button", onclick });
+  showMore(itemsShown.get(location.hash) ?? size);
   return button;
+}
+
+/** A search box. What is typed goes to `update`, as the state `q`. */
+function searchField(label, value, update) {
+  const input = el("input", { type: "search", id: "search", value, oninput: () => update({ q: input.value }) });
+  return el("div.field.grow", el("label", { for: input.id }, label), input);
+}
+
+const searchable = (text) => text.normalize("NFKC").toLowerCase();
+
+/** A test of whether a `searchable` text has every word of the query. */
+function hasWords(query = "") {
+  const words = searchable(query).split(/\s+/);
+  return (text) => words.every((word) => text.includes(word));
+}
+
+const asOptions = (values) => values.map((value) => [value, value]);
+
+/** The menu of boards, if there are several. */
+function boardMenu(boards, board) {
+  const choose = (id) => (location.hash = linkTo(currentRoute().view, { board: id }));
+  return boards.length > 1 && menu("Group", "board", boards.map(({ id, title }) => [id, title]), board.id, choose);
 }
 
 /** A description list of [term, description] pairs. A falsy pair is skipped. */
