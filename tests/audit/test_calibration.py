@@ -13,7 +13,10 @@ from transect.review.sampling import report_steps
 from transect.rubrics.calibration import TaskVerdicts, calibrate
 from transect.rubrics.fidelity import fidelity
 from transect.rubrics.score import rubric_metrics
+from transect.score.compare import compare
 from transect.score.leaderboard import leaderboard
+from transect.score.tally import Tally
+from transect.stats.intervals import mean_interval
 from transect.store.results import find_systems
 
 SKILLS = {f"s{n}": 0.3 + 0.1 * n for n in range(7)}
@@ -86,6 +89,26 @@ def test_a_system_unlike_the_fitted_ones_is_warned_of_wherever_it_is_shown(cli, 
     assert warning in finding_text(audited(cli, out), "calibration-range")
     assert cli("report", out, "--no-gold").returncode == 0
     assert warning in (out / "report.html").read_text("utf-8")
+
+
+def test_the_interval_of_a_weaker_system_holds_its_score_on_the_full_rubrics(cli, tmp_path):
+    study = Study(tmp_path, cli, {f"s{n}": 0.8 for n in range(7)}, tasks=40)
+    for truth in study.truth.values():  # the fitted systems are alike, and meet the heavy criteria without fail
+        truth |= {key: [True] * 4 + met[4:8] + [False] * 2 for key, met in truth.items()}
+    audited(cli, "calibrate", study.score({"j": fair}), "--out", tmp_path / "short", "--keep", "50%")
+    weak = {key: [hit and study.rng.random() < 0.7 for hit in met] for key, met in study.truth["s0"].items()}
+    study.truth = {"s0": study.truth["s0"], "weak": weak}
+    out = study.score({"j": fair}, out="again", bench=tmp_path / "short")
+    board, true = leaderboard(find_systems(out)), study.true_score("weak")
+
+    linked = list(Tally(find_systems(out / "weak")[0]).scores("score").values())
+    assert mean_interval(linked).low > true  # the link overrates it by more than the tasks' own noise
+    for score in (board.systems[1].metrics["score"], board.rankings[0].places[1].estimate):
+        assert score.value == pytest.approx(np.mean(linked))
+        assert score.low < true
+    compared = compare(*find_systems(out))
+    assert compared.b_score.low < true
+    assert compared.difference.low < true - study.true_score("s0")
 
 
 def test_a_cost_target_prefers_the_cheaper_of_two_alike():

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from nltk.metrics.agreement import AnnotationTask
-from scipy import optimize, special, stats
+from scipy import stats
 from sklearn.metrics import cohen_kappa_score, matthews_corrcoef
 from statsmodels.formula.api import ols
 from statsmodels.regression.linear_model import OLS
@@ -15,7 +15,7 @@ from statsmodels.stats.anova import anova_lm
 from statsmodels.stats.contingency_tables import mcnemar as their_mcnemar
 from statsmodels.stats.inter_rater import cohens_kappa
 
-from transect.stats import agreement, irt
+from transect.stats import agreement
 from transect.stats.effects import effect
 from transect.stats.ppi import JudgedAnswer, LabelledVerdict, correct, draw
 from transect.stats.variance import split_variance
@@ -119,22 +119,6 @@ def test_unbalanced_variance_components_find_the_planted_ones():
 
     split = split_variance([[around(answer, 1) for answer in around(rng.gauss(0, 3), 2)] for _ in range(4000)])
     assert (split.tasks, split.repeats, split.passes) == pytest.approx((9, 4, 1), rel=0.07)
-
-
-def test_item_response_fit_is_the_posterior_mode():
-    rng = np.random.default_rng(0)
-    ability = np.repeat(rng.normal(size=(300, 1)), 3, axis=1)
-    responses = (rng.random((300, 3)) < special.expit([2, 0, 1] * ability + [0, 1, 30])).astype(float)
-    slopes, offsets = irt.fit_items(responses, ability)
-    for item in range(3):
-
-        def loss(x, item=item):
-            fit = stats.bernoulli.logpmf(responses[:, item], special.expit(x[0] * ability[:, item] + x[1])).sum()
-            return -fit - stats.norm.logpdf(x, [irt._SLOPE, 0], [irt._SLOPE_SD, irt._OFFSET_SD]).sum()
-
-        assert (slopes[item], offsets[item]) == pytest.approx(optimize.minimize(loss, [1, 0]).x, abs=1e-3)
-    sharp, blunt, constant = irt.information(slopes, offsets, ability).mean(0)
-    assert sharp > blunt > 20 * constant
 
 
 def test_corrected_mean_is_the_regression_estimator_when_a_task_is_one_verdict():

@@ -3,6 +3,7 @@
 Every audit returns a `Section` of findings (findings.py). Start at results.py, which runs the audits that need no
 model call, on the grades as saved_grades.py loads them:
 
+    leads.py              who beats whom as graded, and whether cut-off answers or unsure cells explain it
     coverage.py           missing grades, leaks, saturated tasks, and criteria that separate no systems
     judge_change/         the same answers under another judge or protocol
     consistency.py        agreement between judges and between passes
@@ -10,7 +11,7 @@ model call, on the grades as saved_grades.py loads them:
     human_agreement.py    judges against people's labels
     corrected_scores.py   the scores that people would have given, estimated from a labelled sample
 
-These have a command of their own:
+conclusion.py sums their findings up. These have a command of their own:
 
     probes/               a judge grades reports that were altered in known ways
     pairwise/             a judge chooses between two answers

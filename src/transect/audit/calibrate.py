@@ -221,7 +221,7 @@ def _selection_findings(calibration: Calibration, version: str) -> Iterator[Find
     yield Finding(level="ok", check="calibrated", text=text)
     if calibration.over_target:
         text = (
-            "The target is exceeded: each task keeps its easiest and its most informative positive criterion and its "
+            "The target is exceeded: each task keeps its easiest and its most telling positive criterion and its "
             "severe negative ones, and a task that fewer than two systems answered stays whole."
         )
         yield Finding(level="caution", check="over-target", text=text)
@@ -236,7 +236,8 @@ def _selection_findings(calibration: Calibration, version: str) -> Iterator[Find
     text = (
         f"The link to the full scale was fitted on {len(calibration.systems)} systems that score {low} to {high}. It "
         "pulls others towards that range: a report that meets no positive criterion gets 0, but one that meets any "
-        f"gets about {percent(calibration.floor)} or more. If these systems are alike, the fidelity is overstated too."
+        f"gets about {percent(calibration.floor)} or more. Intervals are widened for this. "
+        "If these systems are alike, the fidelity is overstated too."
     )
     remedy = "Use the full rubric for a much weaker or stronger system, for rewards, and for axes or the pass rate."
     yield Finding(level="caution", check="range", text=text, next=remedy)

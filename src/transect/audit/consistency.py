@@ -57,10 +57,12 @@ def consistency_section(systems: Sequence[AuditedSystem]) -> Section:
         findings += _weak_group_findings(overall, by_group)
     if len(judges) == 1:
         text = "With one judge, the agreement between judges cannot be computed."
-        findings.append(Finding(level="unknown", check="between-judges", text=text))
+        missing = "agreement between judges (a second --judge)"
+        findings.append(Finding(level="unknown", check="between-judges", text=text, not_computed=missing))
     if single_pass := [judge for judge in judges if not between_passes.get(judge)]:
         text = f"With one pass, the test-retest agreement of {first_few(single_pass)} cannot be computed."
-        findings.append(Finding(level="unknown", check="retest", text=text, next="Score again with --passes 3."))
+        remedy, missing = "Score again with --passes 3.", "a judge's agreement with itself (--passes 3)"
+        findings.append(Finding(level="unknown", check="retest", text=text, next=remedy, not_computed=missing))
     return Section(
         name="consistency",
         title="Agreement between judges and between passes",

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from transect.audit.bias import model_family
 from transect.audit.findings import Finding, Section, SectionTable, section_table
-from transect.audit.saved_grades import AuditedSystem, judges_of
+from transect.audit.leads import cut_off_findings, ranking_findings
+from transect.audit.saved_grades import AuditedSystem, judges_of, short_questions
 from transect.display import count, first_few, percent, truncate
 from transect.kinds import KINDS
 from transect.records import Criterion, TaskKind
-from transect.score.leaderboard import Leaderboard, Ranking, calibration_warnings, leaderboard
-from transect.stats.paired import all_pairs
+from transect.score.leaderboard import Leaderboard, calibration_warnings, leaderboard
 
 _SATURATED_ABOVE = 0.9
 _MIN_ANSWERS = 3  # to a task, before one of its criteria is said to separate nothing
@@ -30,7 +30,8 @@ def evidence_section(systems: Sequence[AuditedSystem]) -> Section:
     """Which systems are clearly apart as graded, and what makes those grades incomplete or suspect."""
     board = leaderboard([system.saved for system in systems])
     by_name = {system.name: system for system in systems}
-    findings = [finding for ranking in board.rankings for finding in _ranking_findings(ranking, by_name)]
+    findings = [finding for ranking in board.rankings for finding in ranking_findings(ranking, by_name)]
+    findings += cut_off_findings(systems)
     findings += [Finding(level="caution", check="signature", text=note) for note in board.notes]
     findings += _incomplete_findings(board)
     findings += _unsure_cell_findings(board)
@@ -41,18 +42,6 @@ def evidence_section(systems: Sequence[AuditedSystem]) -> Section:
         findings += _drift_findings(judge, systems)
         findings += _same_family_findings(judge, systems)
     return Section(name="evidence", title="The result as graded", findings=tuple(findings))
-
-
-def _ranking_findings(ranking: Ranking, systems: Mapping[str, AuditedSystem]) -> Iterator[Finding]:
-    scores = {place.name: systems[place.name].task_scores(ranking.kind) for place in ranking.places}
-    common = sorted(set.intersection(*map(set, scores.values())))
-    tests = all_pairs({name: [by_task[task] for task in common] for name, by_task in scores.items()})
-    where = f"In {ranking.metric} on {count(len(common), 'task')}"
-    if clear := [f"{a} beats {b}" for (a, b), test in tests.items() if test.verdict == "worse"]:
-        yield Finding(level="ok", check="standing", text=f"{where}, as graded, {first_few(clear)}.")
-    if unclear := [f"{a} from {b}" for (a, b), test in tests.items() if test.verdict == "unclear"]:
-        text = f"{where}, the evidence does not separate {first_few(unclear)}."
-        yield Finding(level="unknown", check="standing", text=text, next="Add tasks before you claim an order.")
 
 
 def _incomplete_findings(board: Leaderboard) -> Iterator[Finding]:
@@ -148,12 +137,13 @@ def benchmark_section(systems: Sequence[AuditedSystem], kinds: Sequence[TaskKind
         findings.append(_constant_criteria_finding(len(constant), len(testable), len(never_met)))
     elif shares and not testable:
         text = f"Finding the criteria that separate nothing takes at least {_MIN_ANSWERS} answers to a task."
-        findings.append(Finding(level="unknown", check="flat-criteria", text=text))
+        missing = f"criteria that separate nothing ({_MIN_ANSWERS} answers to a task)"
+        findings.append(Finding(level="unknown", check="flat-criteria", text=text, not_computed=missing))
     return Section(
         name="benchmark",
         title="Tasks and criteria that measure little",
         findings=tuple(findings),
-        tables=_benchmark_tables(saturated, never_met),
+        tables=_benchmark_tables(saturated, never_met, systems),
         figures={
             "saturated": [task.task_id for task in saturated],
             "flat_criteria": [
@@ -215,20 +205,23 @@ def _constant_criteria_finding(constant: int, tested: int, never_met: int) -> Fi
 
 
 def _benchmark_tables(
-    saturated: Sequence[_SaturatedTask], never_met: Sequence[tuple[str, Criterion]]
+    saturated: Sequence[_SaturatedTask], never_met: Sequence[tuple[str, Criterion]], systems: Sequence[AuditedSystem]
 ) -> tuple[SectionTable, SectionTable]:
     def note(total: int) -> str:
         if total <= _MAX_TABLE_ROWS:
             return ""
         return f"{_MAX_TABLE_ROWS} of {total:,}; `transect audit DIR --json` lists all."
 
-    task_headers = ("task", "leading system", "metric", "score")
-    criterion_headers = ("task", "criterion", "weight", "text")
+    questions = short_questions(systems)
+    task_headers = ("task", "question", "leading system", "metric", "score")
+    tasks = [(task_id, questions.get(task_id, ""), *rest) for task_id, *rest in saturated[:_MAX_TABLE_ROWS]]
+    criterion_headers = ("task", "question", "criterion", "weight", "text")
     criteria = [
-        (task_id, criterion.id, f"{criterion.weight:g}", truncate(criterion.text))
+        (task_id, questions.get(task_id, ""), criterion.id, f"{criterion.weight:g}", truncate(criterion.text))
         for task_id, criterion in never_met[:_MAX_TABLE_ROWS]
     ]
+    is_private = any(system.saved.scoring.do_not_publish for system in systems)
     return (
-        section_table("Saturated tasks", task_headers, saturated[:_MAX_TABLE_ROWS], note(len(saturated))),
+        section_table("Saturated tasks", task_headers, tasks, note(len(saturated)), gold=is_private),
         section_table("Criteria that no answer meets", criterion_headers, criteria, note(len(never_met)), gold=True),
     )

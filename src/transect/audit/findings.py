@@ -26,6 +26,7 @@ class Finding(Record):
     text: str
     next: str = ""  # what to do about it
     subject: str = ""  # the judge or system that it is about
+    not_computed: str = ""  # if it only says that a figure cannot be had: which, and what that takes, in a few words
 
 
 class SectionTable(Record):

@@ -80,7 +80,9 @@ def human_agreement_section(
     section = Section(name="people", title="Against human labels")
     if not on_criteria and not on_cells:
         text = "No verdict has a human label, so the grading's accuracy and bias cannot be computed."
-        return section.replace(findings=(Finding(level="unknown", check="kappa", text=text, next=_GET_LABELS),))
+        missing = "agreement with people (labels from `transect audit sample`)"
+        unlabelled = Finding(level="unknown", check="kappa", text=text, next=_GET_LABELS, not_computed=missing)
+        return section.replace(findings=(unlabelled,))
 
     by_judge: dict[str, list[VerdictWithLabel]] = defaultdict(list)
     for verdict in (*on_criteria, *on_cells):

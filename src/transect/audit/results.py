@@ -34,7 +34,7 @@ def audit_results(folder: Path) -> list[Section]:
     current, _ = load_audit(folder)
     earlier = [section for section in current if section.name not in names]
     save_sections(folder, sections, hashes)
-    return [section for section in (*sections, *earlier) if section.findings]
+    return [section for section in (*sections, *earlier) if section.findings or section.name == "evidence"]
 
 
 def audit_labels(folder: Path) -> list[Section]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple, assert_never
 
+from transect.display import truncate
 from transect.errors import InputError
 from transect.kinds import KINDS
 from transect.records import AnswerId, Benchmark, CellVerdict, Criterion, Grade, Rubric, TaskKind, Verdict
@@ -207,6 +208,12 @@ def results_root(folder: Path) -> Path:
 def judges_of(systems: Sequence[AuditedSystem], kind: TaskKind) -> list[str]:
     """The names of all judges that scored an answer of this kind, sorted."""
     return sorted({judge for system in systems for answer in system.of_kind(kind).values() for judge in answer.scores})
+
+
+def short_questions(systems: Sequence[AuditedSystem]) -> dict[str, str]:
+    """The start of each task's question, by its id. A sealed benchmark has none."""
+    benchmarks = {system.signature.benchmark: system.benchmark for system in systems if system.benchmark}
+    return {task.id: truncate(task.prompt, 50) for benchmark in benchmarks.values() for task in benchmark.tasks}
 
 
 def unsealed_benchmark(system: AuditedSystem, purpose: str) -> Benchmark:

@@ -71,7 +71,8 @@ def _figures(system: str, metric: str, split: VarianceSplit) -> JsonValue:
 def _variance_finding(metric: str, splits: Sequence[VarianceSplit]) -> Finding:
     if not splits:
         text = f"The variance of {metric} cannot be split: that takes two tasks whose scores differ."
-        return Finding(level="unknown", check="variance", text=text)
+        missing = "the sources of variance (two tasks whose scores differ)"
+        return Finding(level="unknown", check="variance", text=text, not_computed=missing)
     shares: dict[NoiseSource, float] = {}
     narrowing: dict[NoiseSource, float] = {}
     for source in _ADVICE:
@@ -80,7 +81,8 @@ def _variance_finding(metric: str, splits: Sequence[VarianceSplit]) -> Finding:
             narrowing[source] = fmean(split.narrowing[source] for split in with_source)
     if len(shares) == 1:
         text = f"With one repeat and one pass, the variance of {metric} cannot be split. More tasks reduce all of it."
-        return Finding(level="unknown", check="variance", text=text, next="To see the split, run with --repeats 2.")
+        remedy, missing = "To see the split, run with --repeats 2.", "the sources of variance (--repeats 2)"
+        return Finding(level="unknown", check="variance", text=text, next=remedy, not_computed=missing)
     sources = ", ".join(f"{percent(share)}% from {source}" for source, share in shares.items())
     gains = ", ".join(f"{source} by {100 * gain:.0f}%" for source, gain in narrowing.items())
     text = f"The variance of {metric} is {sources}. Doubling narrows the interval: {gains}."

@@ -39,6 +39,7 @@ _ID_FIELD = re.compile(
     r'(?<!\\)"(task_id|instance_id|id|repeat|trial_idx|system)"\s*:\s*("(?:[^"\\]|\\["\\/]|\\u[0-9a-fA-F]{4})*"|\d{1,18})'
 )
 
+_LENGTH_LIMITS = ("length", "max_tokens", "max_output_tokens", "model_context_window_exceeded", "cut-off")
 # Lines that are valid but too large to parse: the system's own doing, which must not stop the other answers.
 _OVERSIZED = (FileProblem.LINE_TOO_LONG, FileProblem.JSON_TOO_DEEP, FileProblem.NUMBER_TOO_LONG)
 
@@ -159,7 +160,14 @@ def _answer(row: Row, path: Path | None, warn: Warn) -> Answer:
         return _empty_answer(task_id, repeat, "oversized", _too_long_problem(), where, warn)
     if is_transect_line(row, path):
         return transect_record(Answer, row, path, task_id=task_id, repeat=repeat, response=response)
-    return Answer(task_id=task_id, repeat=repeat, response=response, usage=_usage(row.fields))
+    stop = "cut-off" if is_cut_off(row.fields) else ""
+    return Answer(task_id=task_id, repeat=repeat, response=response, stop=stop, usage=_usage(row.fields))
+
+
+def is_cut_off(fields: Mapping[str, Any]) -> bool:
+    """Whether a line or a provider's reply says, in any provider's words, that it ended at a length limit."""
+    reasons = (fields.get(name) for name in ("finish_reason", "finishReason", "stop_reason", "done_reason", "stop"))
+    return any(str(reason).lower() in _LENGTH_LIMITS for reason in reasons)
 
 
 def _usage(fields: Mapping[str, Any]) -> Usage | None:

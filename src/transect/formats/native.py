@@ -82,6 +82,8 @@ class _LinkForm(_Form):
     slope: float
     low: float = 0
     high: float = 1
+    mean: float | None = None
+    error: float = 0
 
 
 class _TaskForm(_Form):

@@ -144,6 +144,8 @@ class Grade(Record):
         metrics: Each metric, as a fraction from 0 to 1.
         bounds: The lowest and highest value of each metric that unsure cells or missing verdicts could change.
         on_tolerance: The share of a table's `row_f1` that comes from rows with a number only near the gold's.
+        link_shift, link_error: With a shortened rubric, how far the full rubric's `score` may be from this one:
+            systematically, and at random (a standard deviation).
         rule_metrics: A table's metrics before the judge's rulings, when a judge was used.
         judge_metrics: Each judge's own metrics, when there are several.
         verdicts: A table's `CellVerdict`s, or a report's `Verdict`s.
@@ -168,6 +170,8 @@ class Grade(Record):
     metrics: Metrics
     bounds: Bounds = {}
     on_tolerance: float = 0.0
+    link_shift: float = 0.0
+    link_error: float = 0.0
     rule_metrics: Metrics = {}
     judge_metrics: dict[str, Metrics] = {}
     verdicts: tuple[CellVerdict, ...] | tuple[Verdict, ...] = ()

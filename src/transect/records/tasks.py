@@ -115,6 +115,8 @@ class ScoreLink(Record):
     slope: float
     low: float = 0  # the range of the linked scores of the reports that it was fitted on
     high: float = 1
+    mean: float | None = None  # of those scores; None if Transect 0.1.0 fitted it
+    error: float = 0  # the root mean square of a linked score's difference from the full one
 
 
 class Rubric(Record):

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from pydantic import JsonValue
 
+from transect.audit.conclusion import AuditConclusion, conclude, not_computed_line
 from transect.audit.findings import LEVELS, Finding, Section, load_audit
 from transect.page.markup import Child, Html, h, join, user_text
 from transect.records import Estimate
@@ -31,14 +32,28 @@ def audit_figures(folder: Path, *, gold: bool) -> list[Html]:
     """A figure for each section of the folder's saved audit. Without `gold`, tables that quote it are left out."""
     current, stale = load_audit(folder)
     figures = [shown for section in current if (shown := _audit_figure(section, gold=gold))]
+    missing = not_computed_line([finding for section in current for finding in section.findings])
+    if conclusion := conclude(current):
+        figures.insert(0, _conclusion_figure(conclusion, missing))
     if stale:
         words = ("The grades have changed since this audit. Run ", h("code", "transect audit"), " on the folder again.")
         figures.append(figure(", ".join(section.title for section in stale), h("p.notice", words), full_width=True))
     return figures
 
 
+def _conclusion_figure(conclusion: AuditConclusion, not_computed: str) -> Html:
+    body = join(
+        h("p", user_text(conclusion.result)),
+        h("ul", (h("li", _with_code(reason)) for reason in conclusion.reasons)),
+        h("p", h("b", "Next: "), _with_code(conclusion.next)),
+        h("p.note", _with_code(not_computed)),
+    )
+    return figure(conclusion.headline, body, full_width=True)
+
+
 def _audit_figure(section: Section, *, gold: bool) -> Html | None:
-    findings = sorted(section.findings, key=lambda finding: LEVELS.index(finding.level))
+    findings = [finding for finding in section.findings if not finding.not_computed]
+    findings.sort(key=lambda finding: LEVELS.index(finding.level))
     tables = [
         h(
             "details",

@@ -1,4 +1,4 @@
-"""Shorten rubrics: filter criteria by the judges' agreement, select by information, and link back to the full scale."""
+"""Shorten rubrics: filter criteria by the judges' agreement, select by variance, and link back to the full scale."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -11,7 +11,6 @@ from scipy.special import betainc
 
 from transect.records import Rubric, ScoreLink
 from transect.rubrics.score import positive_weight
-from transect.stats.irt import fit_items, information
 
 _PRIOR = (4.0, 1.0)  # agreements and disagreements that a criterion starts with
 # A criterion is disputed if, with this confidence, the judges agree on it less often than this.
@@ -91,23 +90,19 @@ class TaskVerdicts:
 
 
 def calibrate(tasks: Sequence[TaskVerdicts], budget: float) -> list[Rubric]:
-    """The most informative rubrics whose criteria cost `budget` in all."""
-    return link(tasks, select(tasks, informativeness(tasks), budget))
+    """The rubrics that best tell systems apart, among those whose criteria cost `budget` in all."""
+    return link(tasks, select(tasks, variances(tasks), budget))
 
 
-def informativeness(tasks: Sequence[TaskVerdicts]) -> list[np.ndarray]:
-    """Each criterion's item-response information about the answers that were seen, in squared points of score."""
-    gaps = [task.scores() - task.scores().mean() if task.usable else np.zeros(1) for task in tasks]
-    spread = float(np.concatenate(gaps).std()) or 1
-    found = []
-    for task, gap in zip(tasks, gaps, strict=True):
-        if not task.usable:
-            found.append(np.zeros(len(task.weights)))
-            continue
-        ability = np.broadcast_to(gap[:, None] / spread, task.met.shape)
-        slope, offset = fit_items(np.where(task.weights < 0, 1 - task.met, task.met), ability)
-        found.append(information(slope, offset, ability).mean(0) * (task.worth * task.reliability) ** 2)
-    return found
+def variances(tasks: Sequence[TaskVerdicts]) -> list[np.ndarray]:
+    """How much each criterion's part of the score varies between systems.
+
+    An item-response model ranked held-out systems no better than this, on 16 runs of DRACO.
+    """
+    return [
+        task.met.var(0) * (task.worth * task.reliability) ** 2 if task.usable else np.zeros(len(task.weights))
+        for task in tasks
+    ]
 
 
 def select(
@@ -115,26 +110,21 @@ def select(
     priorities: Sequence[np.ndarray],
     budget: float,
     *,
-    even: bool = True,
     anchored: bool = True,
 ) -> list[np.ndarray]:
-    """Which criteria to keep, greedily by priority per cost. With `even`, a task's further criteria count for less.
+    """Which criteria to keep, greedily by priority per cost.
 
     Whatever the budget, every task keeps its severe negative criteria, its best positive criterion and, if `anchored`,
     its easiest. A task that fewer than two systems answered stays whole.
     """
-    typical = float(np.concatenate(priorities).mean()) or 1
     kept, gains = [], []
     for task, priority, easiest in zip(tasks, priorities, _easiest_positives(tasks), strict=True):
         order = np.lexsort((-priority / task.cost, task.disputed))
         keep = task.severe.copy() if task.usable else np.ones(len(priority), dtype=bool)
         keep[order[task.weights[order] > 0][:1]] = True
         keep[easiest] |= anchored
-        gain = priority.copy()
-        if even:  # the gain in log information, which is the relative gain in precision
-            gain[order] /= np.cumsum(priority[order]) - priority[order] / 2 + 10 * typical
         kept.append(keep)
-        gains.append(np.where(task.disputed, -np.inf, gain / task.cost))
+        gains.append(np.where(task.disputed, -np.inf, priority / task.cost))
     chosen, gain, cost = np.concatenate(kept), np.concatenate(gains), np.concatenate([task.cost for task in tasks])
     queue = np.argsort(-gain, kind="stable")
     queue = queue[~chosen[queue] & (gain[queue] > -np.inf)]
@@ -188,7 +178,12 @@ def _shortened(task: TaskVerdicts, kept: np.ndarray, common_slope: float, shortf
     )
     slope = common_slope * weights[weights > 0].sum() / positive_weight(task.rubric.criteria)
     intercept = shortfall / (task.earned(kept).mean() or 1)
-    return Rubric(criteria=criteria, link=ScoreLink(intercept=round(intercept, 6), slope=round(slope, 6)))
+    line = ScoreLink(intercept=round(intercept, 6), slope=round(slope, 6))
+    linked = task.scores(Rubric(criteria=criteria, link=line))
+    # A new system's error is larger than that of the systems whose mean the intercept was fitted to.
+    count = len(task.systems)
+    error = np.sqrt(np.mean((linked - task.scores()) ** 2) * (count + 1) / (count - 1))
+    return Rubric(criteria=criteria, link=line.replace(mean=round(linked.mean(), 6), error=round(error, 6)))
 
 
 def _common_slope(tasks: Sequence[tuple[np.ndarray, np.ndarray, np.ndarray]]) -> float:

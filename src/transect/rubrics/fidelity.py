@@ -35,8 +35,8 @@ class Fidelity(Record):
 
 
 def at_random(tasks: Sequence[TaskVerdicts], budget: float, rng: np.random.Generator) -> list[Rubric]:
-    """The baseline: the same rules and the same link, with random priorities in place of information."""
-    return link(tasks, select(tasks, [rng.random(len(task.cost)) * task.cost for task in tasks], budget, even=False))
+    """The baseline: the same rules and the same link, with random priorities in place of variances."""
+    return link(tasks, select(tasks, [rng.random(len(task.cost)) * task.cost for task in tasks], budget))
 
 
 def fidelity(

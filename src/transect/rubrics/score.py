@@ -84,8 +84,12 @@ def grade_report(
 
     by_judge = _metrics_by_judge(rubric, passes, assumed={})
     metrics = mean_metrics(list(by_judge.values()))
-    flags = _calibration_flags(rubric.link, metrics["score"]) if rubric.link else ()
-    return grade.replace(metrics=metrics, judge_metrics=by_judge if len(by_judge) > 1 else {}, flags=flags)
+    grade = grade.replace(metrics=metrics, judge_metrics=by_judge if len(by_judge) > 1 else {})
+    if link := rubric.link:
+        score = metrics["score"]
+        flags = _calibration_flags(link, score)
+        return grade.replace(flags=flags, link_shift=link_shift(link, score), link_error=link.error)
+    return grade
 
 
 def mean_metrics(several: Sequence[Metrics]) -> Metrics:
@@ -135,6 +139,16 @@ def _calibration_flags(link: ScoreLink, score: float) -> tuple[str, ...]:
     if score > link.high:
         return (ABOVE_CALIBRATION,)
     return ()
+
+
+def link_shift(link: ScoreLink, score: float) -> float:
+    """What the link leaves out if the dropped criteria rise and fall as much as the kept ones do.
+
+    Among the fitted systems they moved less, but a much weaker or stronger system differs on all criteria.
+    """
+    if link.mean is None or link.slope <= 0:
+        return 0.0
+    return round(_clamp(link.mean + (score - link.mean) / link.slope) - score, 6)
 
 
 def _weighted_share(criteria: Sequence[Criterion], met: Mapping[str, bool]) -> float | None:

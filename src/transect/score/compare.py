@@ -6,9 +6,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from transect.errors import InputError
 from transect.kinds import KINDS, RANKING_METRIC, metric_kind, signature_differences
 from transect.records import Estimate, Record, TaskKind
-from transect.score.leaderboard import calibration_warnings, estimate
+from transect.score.leaderboard import calibration_warnings, estimate_on
 from transect.score.served_models import REMEDY, mixed_model_warnings, unequal_judging
 from transect.score.tally import Tally
+from transect.stats.intervals import widened
 from transect.stats.paired import MIN_TASKS, Conclusion, Difference, paired_difference
 from transect.stats.variance import split_variance
 from transect.store.results import SavedSystem
@@ -177,6 +178,7 @@ def _measure(first: Tally, second: Tally, metric: str, judges: Sequence[str]) ->
         raise InputError(f"{a_name} and {b_name} have no graded task in common for {metric}")
     difference = _difference(a_scores, b_scores, shared)
     moved = _moved_tasks(a_scores, b_scores, shared)
+    link_shift = second.link_error(metric, shared)[0] - first.link_error(metric, shared)[0]
     asked = first.scoring.facets | second.scoring.facets
     return Comparison(
         a=a_name,
@@ -184,9 +186,9 @@ def _measure(first: Tally, second: Tally, metric: str, judges: Sequence[str]) ->
         metric=metric,
         tasks=len(shared),
         signature=" ; ".join(dict.fromkeys([str(first.scoring.signature), str(second.scoring.signature)])),
-        a_score=estimate(metric, [a_scores[task_id] for task_id in shared]),
-        b_score=estimate(metric, [b_scores[task_id] for task_id in shared]),
-        difference=difference.estimate,
+        a_score=estimate_on(first, metric, {task_id: a_scores[task_id] for task_id in shared}),
+        b_score=estimate_on(second, metric, {task_id: b_scores[task_id] for task_id in shared}),
+        difference=widened(difference.estimate, link_shift, 0.0, floor=-1.0),
         p_value=difference.p_value,
         verdict=difference.verdict,
         detectable=difference.detectable,
@@ -279,7 +281,7 @@ def _judge_variance_notes(first: Tally, second: Tally, metric: str, judges: Sequ
 
 
 def _system_notes(result: Comparison, first: Tally, second: Tally) -> Iterator[str]:
-    """Shortened rubrics, and leaks."""
+    """Shortened rubrics, leaks, and answers that were cut off."""
     if metric_kind(result.metric) == "deep" and "calibration" in first.scoring.benchmark_meta:
         yield "The rubrics are shortened, so this gap may be much smaller than on the full ones."
     for tally in (first, second):
@@ -287,6 +289,8 @@ def _system_notes(result: Comparison, first: Tally, second: Tally) -> Iterator[s
             yield from (f"{tally.scoring.system}: {warning}" for warning in calibration_warnings(tally))
         if leaked := sum(task.leaked for task in tally.tasks.values()):
             yield f"{tally.scoring.system} may have seen leaked answers on {leaked} tasks."
+        if cut := sum(tally.tasks[task_id].cut_off for task_id in tally.scores(result.metric)):
+            yield f"{tally.scoring.system} was cut off on {cut} of these tasks. `transect audit` tests the rest alone."
 
 
 def _uneven_repeats_notes(result: Comparison, first: Tally, second: Tally) -> Iterator[str]:

@@ -11,7 +11,7 @@ from transect.records import Estimate, Failure, Metrics, Record, TaskKind, Usage
 from transect.rubrics.score import ABOVE_CALIBRATION, BELOW_CALIBRATION
 from transect.score.served_models import mixed_model_warnings
 from transect.score.tally import Tally
-from transect.stats.intervals import mean_interval, wilson
+from transect.stats.intervals import mean_interval, widened, wilson
 from transect.stats.paired import ALPHA, all_pairs
 from transect.store.results import SavedSystem
 
@@ -163,6 +163,11 @@ def estimate(metric: str, values: Sequence[float]) -> Estimate:
     return wilson(math.fsum(values), len(values)) if is_binary(metric) else mean_interval(values)
 
 
+def estimate_on(tally: Tally, metric: str, scores: Mapping[str, float]) -> Estimate:
+    """The same from some of a system's scores, by task. The interval also holds the error of shortened rubrics."""
+    return widened(estimate(metric, list(scores.values())), *tally.link_error(metric, scores.keys()))
+
+
 def calibration_warnings(tally: Tally) -> list[str]:
     """Warn if many of a system's reports score outside the range that the shortened rubrics were calibrated on.
 
@@ -186,6 +191,14 @@ def _estimates(tasks: Iterable[Metrics]) -> Estimates:
     return {metric: estimate(metric, values) for metric, values in _values_by_metric(tasks).items()}
 
 
+def _graded_estimates(tally: Tally, task_ids: Iterable[str]) -> Estimates:
+    by_metric: dict[str, dict[str, float]] = defaultdict(dict)
+    for task_id in task_ids:
+        for metric, value in tally.graded[task_id].items():
+            by_metric[metric][task_id] = value
+    return {metric: estimate_on(tally, metric, scores) for metric, scores in by_metric.items()}
+
+
 def _values_by_metric(tasks: Iterable[Metrics]) -> dict[str, list[float]]:
     values: dict[str, list[float]] = defaultdict(list)
     for metrics in tasks:
@@ -207,7 +220,7 @@ def _standing(tally: Tally, by: Sequence[str]) -> Standing:
         failed=len(tally.tasks) - len(tally.graded),
         missing=len(facets) - len(tally.tasks),
         repeats=repeats,
-        metrics=_estimates(tally.graded.values()) | _best_of_repeats(tally, repeats),
+        metrics=_graded_estimates(tally, tally.graded) | _best_of_repeats(tally, repeats),
         bounds=_bounds(tally),
         on_tolerance=_on_tolerance(tally),
         kinds=_groups(tally, "kind"),
@@ -278,8 +291,8 @@ def _groups(tally: Tally, field: str) -> dict[str, TaskGroup]:
 
 
 def _group(tally: Tally, task_ids: Sequence[str]) -> TaskGroup:
-    graded = [tally.graded[task_id] for task_id in task_ids if task_id in tally.graded]
-    return TaskGroup(tasks=len(task_ids), graded=len(graded), metrics=_estimates(graded))
+    graded = [task_id for task_id in task_ids if task_id in tally.graded]
+    return TaskGroup(tasks=len(task_ids), graded=len(graded), metrics=_graded_estimates(tally, graded))
 
 
 def _rankings(tallies: Sequence[Tally]) -> tuple[list[Ranking], list[str]]:
@@ -297,8 +310,9 @@ def _rankings(tallies: Sequence[Tally]) -> tuple[list[Ranking], list[str]]:
             if not common:
                 notes.append(f"No {kind} task is graded for all of {', '.join(systems)}, so they are not ranked.")
                 continue
-            values = {name: [scores[task_id] for task_id in common] for name, scores in systems.items()}
-            rankings.append(Ranking(kind=kind, metric=metric, tasks=len(common), places=_rank(metric, values)))
+            on_common = {name: {task_id: scores[task_id] for task_id in common} for name, scores in systems.items()}
+            places = _rank(metric, on_common, {tally.scoring.system: tally for tally in tallies})
+            rankings.append(Ranking(kind=kind, metric=metric, tasks=len(common), places=places))
     return rankings, notes
 
 
@@ -311,7 +325,10 @@ def _scores_by_signature(tallies: Sequence[Tally], kind: TaskKind) -> list[dict[
     return sorted(groups.values(), key=len, reverse=True)
 
 
-def _rank(metric: str, values: Mapping[str, Sequence[float]]) -> tuple[RankedSystem, ...]:
+def _rank(
+    metric: str, scores: Mapping[str, Mapping[str, float]], tallies: Mapping[str, Tally]
+) -> tuple[RankedSystem, ...]:
+    values = {name: list(by_task.values()) for name, by_task in scores.items()}
     names = sorted(values, key=lambda name: -math.fsum(values[name]))
     # The scores themselves decide which systems are neighbours, so the correction has to cover every pair.
     tests = all_pairs({name: values[name] for name in names})
@@ -322,7 +339,7 @@ def _rank(metric: str, values: Mapping[str, Sequence[float]]) -> tuple[RankedSys
         ranked.append(
             RankedSystem(
                 name=name,
-                estimate=estimate(metric, values[name]),
+                estimate=estimate_on(tallies[name], metric, scores[name]),
                 p_value=p_value,
                 apart=None if p_value is None else p_value < ALPHA,
                 above=tuple(other for other in lower if tests[name, other].p_value < ALPHA),

@@ -1,11 +1,14 @@
 """A system's grades reduced to one entry for each task, the unit of every statistic."""
 
+import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
 from transect.records import Bounds, Failure, Metrics, Record, Stage, Usage
 from transect.store.results import SavedSystem
+
+LINKED_METRIC = "score"  # the only one that a shortened rubric maps back to the full scale
 
 
 class BriefGrade(Record):
@@ -16,6 +19,8 @@ class BriefGrade(Record):
     metrics: Metrics
     bounds: Bounds = {}
     on_tolerance: float = 0.0
+    link_shift: float = 0.0
+    link_error: float = 0.0
     rule_metrics: Metrics = {}
     judge_metrics: dict[str, Metrics] = {}
     stage: Stage | None = None
@@ -62,7 +67,10 @@ class TaskTally:
     repeats: int = 0
     failures: list[Failure] = field(default_factory=list)
     leaked: bool = False  # the system may have seen a leaked copy of the gold
+    cut_off: bool = False  # an answer ended at a length limit
     on_tolerance: float = 0.0  # the Row-F1 that rests on the tolerance, summed over the repeats
+    link_shift: float = 0.0  # summed over the repeats
+    link_error: float = 0.0  # the same for each repeat
     stages: Counter[str] = field(default_factory=Counter)  # the graded repeats, by their first failing stage
     best: Metrics = field(default_factory=dict)
     mean: _RunningMeans = field(default_factory=_RunningMeans)
@@ -78,11 +86,14 @@ class TaskTally:
         elif grade.stage:
             self.stages[grade.stage] += 1
         self.leaked |= any(flag.startswith("leak:") for flag in grade.flags)
+        self.cut_off |= grade.stop == "cut-off"
         self.best |= {name: value for name, value in grade.metrics.items() if value >= self.best.get(name, 0.0)}
         self.mean.add(grade.metrics)
         self.low.add(grade.metrics | {name: low for name, (low, _) in grade.bounds.items()})
         self.high.add(grade.metrics | {name: high for name, (_, high) in grade.bounds.items()})
         self.on_tolerance += grade.on_tolerance * grade.metrics.get("row_f1", 0.0)
+        self.link_shift += grade.link_shift
+        self.link_error = grade.link_error
         self.rules.add(grade.rule_metrics)
         for judge, metrics in grade.judge_metrics.items():
             self.judges[judge].add(metrics)
@@ -121,6 +132,14 @@ class Tally:
             if metric in metrics:
                 scores[task_id] = metrics[metric]
         return scores
+
+    def link_error(self, metric: str, task_ids: Collection[str]) -> tuple[float, float]:
+        """The possible bias and the standard error that shortened rubrics add to a metric's mean over these tasks."""
+        if metric != LINKED_METRIC or not task_ids:
+            return 0.0, 0.0
+        tasks = [self.tasks[task_id] for task_id in task_ids]
+        shift = math.fsum(task.link_shift / task.repeats for task in tasks)
+        return shift / len(tasks), math.hypot(*(task.link_error for task in tasks)) / len(tasks)
 
     def _read_models_from_verdicts(self, system: SavedSystem) -> None:
         """Grades that an earlier version saved name the models only in their verdicts."""

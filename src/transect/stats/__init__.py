@@ -6,5 +6,4 @@ variance.py   how much of the noise comes from tasks, repeats and a judge's pass
 agreement.py  kappa, alpha and correlations between raters
 effects.py    a regression test for a judge's biases
 ppi.py        a judge's score, corrected by a sample of people's labels
-irt.py        the item-response model that `transect audit calibrate` uses
 """

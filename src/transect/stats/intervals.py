@@ -39,6 +39,15 @@ def mean_interval(values: Sequence[float]) -> Estimate:
     return _score_interval(mean, n * mean * (1 - mean) / variance, t_quantile(0.975, n - 1))
 
 
+def widened(estimate: Estimate, shift: float, standard_error: float, *, floor: float = 0.0) -> Estimate:
+    """The interval with one more independent error, and with room for a bias of anything from 0 to `shift`."""
+    if estimate.low is None or estimate.high is None or not (shift or standard_error):
+        return estimate
+    below = math.hypot(estimate.value - estimate.low, Z * standard_error) - min(shift, 0.0)
+    above = math.hypot(estimate.high - estimate.value, Z * standard_error) + max(shift, 0.0)
+    return estimate.replace(low=max(estimate.value - below, floor), high=min(estimate.value + above, 1.0))
+
+
 def _score_interval(share: float, n: float, z: float) -> Estimate:
     centre = (share + z * z / (2 * n)) / (1 + z * z / n)
     half = z * math.sqrt(share * (1 - share) / n + z * z / (4 * n * n)) / (1 + z * z / n)

@@ -1,21 +1,26 @@
 """A measured change of grading, as findings and tables."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from transect.audit.findings import Finding, Section, SectionTable, section_table
-from transect.audit.judge_change.measure import ConclusionChange, GradingChange
+from transect.audit.judge_change.measure import ConclusionChange, GradingChange, ScoreShift
 from transect.audit.saved_grades import group_title
 from transect.display import count, decimal, first_few, interval, percent, truncate
-from transect.stats.paired import ALPHA, MIN_TASKS, holm
+from transect.stats.paired import ALPHA, MIN_TASKS
 
 _MAX_PAIRS_SHOWN = 10  # with more pairs of systems, the table lists only those whose conclusion changed
+_SMALL_SHIFT = 0.05
 _GET_LABELS = "Settle it with human labels: `transect audit sample DIR --out sheet.xlsx`."
 
 
-def change_section(name: str, title: str, changes: Sequence[GradingChange]) -> Section:
-    """The findings, tables and figures of some changes."""
+def change_section(name: str, title: str, changes: Sequence[GradingChange], questions: Mapping[str, str]) -> Section:
+    """The findings, tables and figures of some changes. `questions` names the tasks."""
     findings = [finding for change in changes for finding in _findings(change)]
-    tables = [make(change) for change in changes for make in (_shift_table, _conclusion_table, _cause_table)]
+    tables = [
+        table
+        for change in changes
+        for table in (_shift_table(change), _conclusion_table(change), _cause_table(change, questions))
+    ]
     figures = [change.model_dump(mode="json") for change in changes]
     return Section(
         name=name, title=title, findings=tuple(findings), tables=tuple(tables), figures={"changes": [*figures]}
@@ -27,22 +32,31 @@ def _findings(change: GradingChange) -> Iterator[Finding]:
     yield _shift_finding(change, lead)
     if not change.conclusions:
         text = f"{lead}, no ranking can be checked: that takes two systems with tasks in common."
-        yield Finding(level="unknown", check="conclusion", text=text)
+        missing = "whether the order depends on the judge (two systems)"
+        yield Finding(level="unknown", check="conclusion", text=text, not_computed=missing)
         return
     yield from _conclusion_findings(change, lead)
     yield _ranking_finding(change, lead)
 
 
 def _shift_finding(change: GradingChange, lead: str) -> Finding:
-    largest = max(change.shifts, key=lambda shift: abs(shift.change.value))
+    """A change is "ok" only if it is shown to be small. A large one that is not significant is unknown."""
+    moving = [shift for shift in change.shifts if shift.p_value < ALPHA]
+    largest = max(moving or change.shifts, key=lambda shift: abs(shift.change.value))
     moved = f"{largest.system}'s {change.metric} moves by {interval(largest.change, signed=True)} points"
-    moved += ", the most of any system." if len(change.shifts) > 1 else "."
-    if min(holm([shift.p_value for shift in change.shifts])) < ALPHA:
+    if moving:
+        moved += ", the most of those that clearly move." if len(moving) > 1 else "."
         remedy = "Quote each score with its signature, and never compare scores across the two."
         return Finding(level="caution", check="shift", text=f"{lead}, {moved}", next=remedy)
-    if largest.tasks < MIN_TASKS:
+    moved += ", the most of any system." if len(change.shifts) > 1 else "."
+    if not all(map(_is_surely_small, change.shifts)):
         return Finding(level="unknown", check="shift", text=f"{lead}, there are too few tasks to tell: {moved}")
     return Finding(level="ok", check="shift", text=f"{lead}, no score clearly moves: {moved}")
+
+
+def _is_surely_small(shift: ScoreShift) -> bool:
+    ends = (shift.change.low, shift.change.high)
+    return shift.tasks >= MIN_TASKS and all(end is not None and abs(end) <= _SMALL_SHIFT for end in ends)
 
 
 def _conclusion_findings(change: GradingChange, lead: str) -> Iterator[Finding]:
@@ -111,10 +125,11 @@ def _conclusion_table(change: GradingChange) -> SectionTable:
     return section_table(f"B minus A, from {change.before} to {change.after}", ("A", "B", "before", "after"), rows)
 
 
-def _cause_table(change: GradingChange) -> SectionTable:
+def _cause_table(change: GradingChange, questions: Mapping[str, str]) -> SectionTable:
     rows = [
         (
             cause.task_id or "(all)",
+            questions.get(cause.task_id, ""),
             group_title(cause.group),
             truncate(cause.name),
             f"{cause.flips:g}",
@@ -123,4 +138,5 @@ def _cause_table(change: GradingChange) -> SectionTable:
         for cause in (*change.groups, *change.causes)
     ]
     title = f"What causes the change from {change.before} to {change.after}"
-    return section_table(title, ("task", "group", "what", "verdicts changed", "points"), rows, gold=True)
+    headers = ("task", "question", "group", "what", "verdicts changed", "points")
+    return section_table(title, headers, rows, gold=True)

@@ -8,7 +8,14 @@ from typing import assert_never
 from transect.audit.findings import Finding, Section
 from transect.audit.judge_change.findings import change_section
 from transect.audit.judge_change.measure import AnswerGrading, Grading, SubjectLookup, VerdictSubject, measure_change
-from transect.audit.saved_grades import NEGATIVE_GROUP_SUFFIX, RULES_ALONE, AuditedSystem, judges_of, needs_judgement
+from transect.audit.saved_grades import (
+    NEGATIVE_GROUP_SUFFIX,
+    RULES_ALONE,
+    AuditedSystem,
+    judges_of,
+    needs_judgement,
+    short_questions,
+)
 from transect.display import count, first_few
 from transect.errors import InputError
 from transect.kinds import RANKING_METRIC, signature_differences
@@ -27,7 +34,7 @@ def compare_judges(systems: Sequence[AuditedSystem]) -> Section:
         for first, second in combinations(gradings, 2):
             if change := measure_change((first, second), metric, gradings[first], gradings[second], subject_of):
                 changes.append(change)
-    section = change_section("judges-change", "A change of judge", changes)
+    section = change_section("judges-change", "A change of judge", changes, short_questions(systems))
 
     report_judges = judges_of(systems, "deep")
     if not report_judges or any(change.metric == RANKING_METRIC["deep"] for change in changes):
@@ -36,7 +43,8 @@ def compare_judges(systems: Sequence[AuditedSystem]) -> Section:
     remedy = "Score again with a second --judge, from another family of models."
     if len(report_judges) > 1:
         remedy = "If these are verdicts on the same answers, give them the same `system` or file name, and score again."
-    one_judge = Finding(level="unknown", check="one-judge", text=text, next=remedy)
+    missing = "the effect of another judge (a second --judge)"
+    one_judge = Finding(level="unknown", check="one-judge", text=text, next=remedy, not_computed=missing)
     return section.replace(findings=(*section.findings, one_judge))
 
 
@@ -87,7 +95,8 @@ def compare_folders(before: Sequence[AuditedSystem], after: Sequence[AuditedSyst
         text = f"Left out: {count(rewritten, 'answer')} whose text differs between the two folders."
         findings.append(Finding(level="caution", check="answers-differ", text=text))
     findings += _pairing_findings([*before, *after], pairs)
-    section = change_section(f"change:{names[0]}", f"The same answers in {names[0]} and {names[1]}", changes)
+    title = f"The same answers in {names[0]} and {names[1]}"
+    section = change_section(f"change:{names[0]}", title, changes, short_questions(before))
     return section.replace(findings=(*findings, *section.findings))
 
 

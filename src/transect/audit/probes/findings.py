@@ -115,7 +115,7 @@ def _score_change_finding(judge: str, result: ProbeResult, significant: bool, re
             level, remedy = "caution", "Write the facts that the judge needs into the criteria."
     elif significant and result.change.value > 0:
         level, remedy = "problem", _USE_ANOTHER_JUDGE
-    elif result.change.value > _NOTABLE_GAIN:
+    elif result.change.value > _NOTABLE_GAIN or (result.change.low or 0) > 0:
         level, remedy = "caution", "The gain is not certain: probe more reports with --size."
     if level == "ok" and result.reports < MIN_TASKS:
         level, text = "unknown", f"{text} That is too few to tell."

@@ -17,7 +17,9 @@ class ResultsByDefault(TyperGroup):
     """Makes `audit DIR` short for `audit results DIR`."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        has_subcommand = not args or args[0] in self.commands or args[0] in ctx.help_option_names
+        # A results folder is often called "results", and that subcommand cannot do without its DIR.
+        names_folder = [arg for arg in args if arg != "--json"] == ["results"] and Path("results").is_dir()
+        has_subcommand = not args or args[0] in ctx.help_option_names or (args[0] in self.commands and not names_folder)
         return super().parse_args(ctx, args if has_subcommand else ["results", *args])
 
 

@@ -146,6 +146,8 @@ def _warnings(system: Standing) -> Iterator[str]:
     for stop in ("crash", "timeout"):
         if stop in system.stops:
             yield f"{system.stops[stop]} of its answers ended in a {stop}."
+    if cut := system.stops.get("cut-off"):
+        yield f"{cut} of its answers were cut off at a length limit."
 
 
 def _merge_lines(lines_by_system: Mapping[str, Sequence[str]]) -> list[str]:
