@@ -12,7 +12,7 @@ from urllib.parse import urlencode
 from transect.kinds import KINDS, facet_order, metric_kind, signature_parts
 from transect.records import Benchmark, CellVerdict, Estimate, Grade, Table, TaskKind
 from transect.report.formatting import FACETS
-from transect.score.leaderboard import RankedSystem, Ranking, Standing, estimate, leaderboard_of_tallies
+from transect.score.leaderboard import RankedSystem, Ranking, Standing, estimate_on, leaderboard_of_tallies
 from transect.score.tally import Tally
 from transect.store.results import INPUTS, SavedSystem, find_systems
 
@@ -57,8 +57,8 @@ class BoardEntry:
 
     def score_on(self, tasks: Sequence[str]) -> Estimate | None:
         """The score over those of these tasks that are graded. None if none is."""
-        values = [self.scores[task] for task in tasks if task in self.scores]
-        return estimate(self.metric, values) if values else None
+        scores = {task: self.scores[task] for task in tasks if task in self.scores}
+        return estimate_on(self.tally, self.metric, scores) if scores else None
 
 
 @dataclass(frozen=True)
