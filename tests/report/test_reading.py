@@ -130,8 +130,10 @@ def test_missed_criteria_by_weight_and_across_tasks(results, visit):
     page.locator(".missed a").last.click()
     expect(page.locator("h1.task")).to_have_text("essay-1")
     expect(page.locator(".criterion .weight")).to_have_text(["Weight +10", "Weight −5"])
+    page.get_by_role("button", name="All criteria").click()
+    expect(page.locator(".criterion .weight")).to_have_text(["Weight +10", "Weight +10", "Weight −5"])
     page.get_by_label("Order").select_option("By axis")
-    expect(page.locator(".criterion .weight")).to_have_text(["Weight −5", "Weight +10"])
+    expect(page.locator(".criterion .weight")).to_have_text(["Weight +10", "Weight −5", "Weight +10"])
     page.get_by_role("link", name="← Missed criteria").click()
     expect(page.locator(".missed tbody tr")).to_have_count(2)
 
