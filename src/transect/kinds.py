@@ -28,6 +28,7 @@ class Kind:
     digits: int  # decimals of a percentage, as the kind's published benchmarks give them
     bounds_cause: str  # why a score may be known only within bounds
     category_title: str  # what a task's `category` is called
+    loss_groupings: Mapping[str, str]  # the titles of the ways in which `score.losses` groups lost points
     judge_part: str  # the part of a signature that names this kind's judges
     signature_parts: tuple[str, ...]  # the parts of a signature that affect this kind only
 
@@ -62,6 +63,12 @@ KINDS: Mapping[TaskKind, Kind] = {
         digits=1,
         bounds_cause="unsure cells",
         category_title="Category",
+        loss_groupings={
+            "column": "Column",
+            "reason": "Reason",
+            "error": "Kind of error",
+            "origin": "Stage of the trace",
+        },
         judge_part="table-judge",
         signature_parts=("language", "table-judge", "table-prompt"),
     ),
@@ -79,6 +86,7 @@ KINDS: Mapping[TaskKind, Kind] = {
         digits=2,
         bounds_cause="missing verdicts",
         category_title="Domain",
+        loss_groupings={"axis": "Axis", "reason": "Reason", "criterion": "Criterion"},
         judge_part="judge",
         signature_parts=("judge", "prompt", "protocol", "passes", "criteria-per-call"),
     ),

@@ -27,6 +27,7 @@ from transect.cli.commands import (
     compare,
     corpus,
     demo,
+    history,
     mcp,
     report,
     review,
@@ -61,7 +62,7 @@ def _add_group(name: str, help_text: str, **settings: Any) -> typer.Typer:
 
 
 app = typer.Typer(rich_markup_mode=None, pretty_exceptions_enable=False, add_completion=False, no_args_is_help=True)
-_add_commands(app, demo.demo, check.check, score.score, show.show, compare.compare, run.run)
+_add_commands(app, demo.demo, check.check, score.score, show.show, compare.compare, history.history, run.run)
 _add_commands(app, run.evaluate, name="eval")
 _add_commands(app, report.report, share.seal, share.unseal, share.export, mcp.mcp)
 

@@ -5,18 +5,18 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean
 
-from transect.errors import InputError
-from transect.kinds import KINDS, facet_order, is_binary, signature_parts
+from transect.kinds import KINDS, is_binary, signature_parts
 from transect.records import Estimate, Failure, Metrics, Record, TaskKind, Usage
 from transect.rubrics.score import ABOVE_CALIBRATION, BELOW_CALIBRATION
 from transect.score.served_models import mixed_model_warnings
+from transect.score.slices import check_fields as check_fields
+from transect.score.slices import tasks_by_value
 from transect.score.tally import Tally
 from transect.stats.intervals import mean_interval, widened, wilson
 from transect.stats.paired import ALPHA, all_pairs
 from transect.store.results import SavedSystem
 
 Estimates = dict[str, Estimate]  # by metric
-_FIELD_ALIASES = {"domain": "category", "topic": "category", "cross_source": "source"}  # published benchmarks' names
 # Of a system like the ten that a rubric was calibrated on, at most one report in eleven scores below them all.
 _MAX_SHARE_OUTSIDE_CALIBRATION = 0.15
 
@@ -150,14 +150,6 @@ def leaderboard_of_tallies(tallies: Sequence[Tally], by: Sequence[str] = ()) -> 
     )
 
 
-def check_fields(by: Sequence[str], facets: Iterable[Mapping[str, str]]) -> None:
-    """Raise InputError unless each field in `by` is among the facets of some task."""
-    known = {name for of_task in facets for name in of_task}
-    for name in by:
-        if _resolve_field(name, known) not in known:
-            raise InputError(f"no task has the field {name!r}", remedy=f"Group by one of: {', '.join(sorted(known))}.")
-
-
 def estimate(metric: str, values: Sequence[float]) -> Estimate:
     """A metric's mean and interval, from one value for each task."""
     return wilson(math.fsum(values), len(values)) if is_binary(metric) else mean_interval(values)
@@ -183,10 +175,6 @@ def calibration_warnings(tally: Tally) -> list[str]:
     ]
 
 
-def _resolve_field(name: str, known: set[str]) -> str:
-    return name if name in known else _FIELD_ALIASES.get(name, name)
-
-
 def _estimates(tasks: Iterable[Metrics]) -> Estimates:
     return {metric: estimate(metric, values) for metric, values in _values_by_metric(tasks).items()}
 
@@ -209,7 +197,6 @@ def _values_by_metric(tasks: Iterable[Metrics]) -> dict[str, list[float]]:
 
 def _standing(tally: Tally, by: Sequence[str]) -> Standing:
     facets = tally.scoring.facets
-    known_fields = {name for of_task in facets.values() for name in of_task}
     repeats = max((task.repeats for task in tally.tasks.values()), default=0)
     return Standing(
         name=tally.scoring.system,
@@ -227,7 +214,7 @@ def _standing(tally: Tally, by: Sequence[str]) -> Standing:
         rule_metrics=_estimates(tally.tasks[task_id].rules.get() for task_id in tally.graded),
         judges=_by_judge(tally),
         without_leaks=_without_leaks(tally),
-        by={name: _groups(tally, _resolve_field(name, known_fields)) for name in by},
+        by={name: _groups(tally, name) for name in by},
         stages=tally.stages,
         flags=tally.flags,
         stops=tally.stops,
@@ -284,10 +271,7 @@ def _uneven_repeats(tally: Tally, repeats: int) -> list[str]:
 
 
 def _groups(tally: Tally, field: str) -> dict[str, TaskGroup]:
-    tasks_by_value: dict[str, list[str]] = defaultdict(list)
-    for task_id, facets in tally.scoring.facets.items():
-        tasks_by_value[facets.get(field, "(none)")].append(task_id)
-    return {value: _group(tally, tasks_by_value[value]) for value in sorted(tasks_by_value, key=facet_order)}
+    return {value: _group(tally, tasks) for value, tasks in tasks_by_value(tally.scoring.facets, field).items()}
 
 
 def _group(tally: Tally, task_ids: Sequence[str]) -> TaskGroup:

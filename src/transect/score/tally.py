@@ -73,6 +73,7 @@ class TaskTally:
     link_error: float = 0.0  # the same for each repeat
     stages: Counter[str] = field(default_factory=Counter)  # the graded repeats, by their first failing stage
     best: Metrics = field(default_factory=dict)
+    worst: Metrics = field(default_factory=dict)
     mean: _RunningMeans = field(default_factory=_RunningMeans)
     low: _RunningMeans = field(default_factory=_RunningMeans)  # of the lower bounds
     high: _RunningMeans = field(default_factory=_RunningMeans)  # of the upper bounds
@@ -88,6 +89,7 @@ class TaskTally:
         self.leaked |= any(flag.startswith("leak:") for flag in grade.flags)
         self.cut_off |= grade.stop == "cut-off"
         self.best |= {name: value for name, value in grade.metrics.items() if value >= self.best.get(name, 0.0)}
+        self.worst |= {name: value for name, value in grade.metrics.items() if value <= self.worst.get(name, value)}
         self.mean.add(grade.metrics)
         self.low.add(grade.metrics | {name: low for name, (low, _) in grade.bounds.items()})
         self.high.add(grade.metrics | {name: high for name, (_, high) in grade.bounds.items()})
@@ -106,6 +108,7 @@ class Tally:
     """
 
     def __init__(self, system: SavedSystem) -> None:
+        self.saved = system
         self.scoring = system.scoring
         self.stages: Counter[str] = Counter()
         self.flags: Counter[str] = Counter()

@@ -14,6 +14,7 @@ from rich.text import Text
 
 from transect.display import printable, printable_json
 
+VERDICT_STYLES = {"better": "green", "worse": "red", "unclear": ""}
 _COLUMN_GAP = 2
 _UNWRAPPED_WIDTH = 24  # a cell up to this wide, such as a mean with its interval, is not wrapped to make a table fit
 _PIPE_WIDTH = 200  # a log or a pipe has no width, and rich's default of 80 would wrap most tables
