@@ -26,10 +26,60 @@ def test_a_table_that_lost_a_column_is_widened_to_its_tier(bench):
     assert (bench.task().gold.names, bench.task().tier) == (wider, "MEDIUM")
 
 
-def test_a_table_that_cannot_be_widened_carries_its_real_tier(bench):
+def test_a_design_that_stays_below_its_tier_is_dropped_before_its_gold_is_paid_for(bench):
     bench.site.pages |= web("Peru")
-    assert "did not reach the tier" in bench.build("Peru", more=["--mix", "HARD"])["notes"][0]
-    assert bench.task().tier == "EASY"
+    (drop,) = bench.build("Peru", more=["--mix", "HARD"], code=1)["drops"]
+    assert drop["stage"] == "design" and "is EASY, and must be HARD" in drop["reason"]
+
+
+@pytest.mark.parametrize(
+    ("columns", "more", "reason"),
+    [
+        (COLUMNS[:3], [], "has 1 attribute, and must have 2"),
+        (COLUMNS, ["--min-attributes", 3], "has 2 attributes, and must have 3"),
+        ((*COLUMNS, "Longitude"), ["--mix", "MEDIUM"], "is EASY, and must be MEDIUM"),
+    ],
+)
+def test_a_table_that_ends_too_small_and_cannot_be_widened_is_dropped(bench, columns, more, reason):
+    bench.site.pages |= web("Peru", gazetteer=spoiled(cities("Peru"), "Population", 10))
+    bench.cast.designer = lambda topic, call: design(topic, columns)
+    widening, size = bench.build("Peru", more=more, code=1)["drops"]
+    assert widening["stage"] == "widen" and "Population" in widening["reason"]
+    assert size["stage"] == "size" and reason in size["reason"]
+
+
+def test_a_designer_that_reads_nothing_is_sent_back_and_then_fails(bench):
+    bench.server.respond = lambda call: design("cities of Peru")
+    (failure,) = bench.build("Peru", code=3)["failures"]
+    assert failure["stage"] == "design" and "never used the web" in failure["message"]
+    assert "Search first" in bench.server.calls[1].last
+
+
+@pytest.mark.parametrize(
+    ("fault", "feedback"),
+    [
+        (lambda good: good.replace("LIST/more", "LIST"), "Take them from other pages"),
+        (lambda good: good.replace("LIST/more", "LIST/unseen"), "a page that you opened"),
+        (lambda good: good.replace("as the page has it", ""), "how to write the values"),
+        (lambda good: good.replace("as of {as_of}", "as of today"), "date_sentence must hold"),
+        (lambda good: good.replace('"key"', '"edition": "2020 edition", "key"'), "must name the edition"),
+        (lambda good: "I suggest the cities' populations.", "not the JSON object"),
+    ],
+)
+def test_a_faulty_design_is_sent_back(bench, fault, feedback):
+    bench.site.pages |= web("Peru")
+    bench.cast.designer = lambda topic, call: design(topic) if feedback in call.last else fault(design(topic))
+    bench.build("Peru", more=["--min-rows", 99], code=1)
+    designing = [call for call in bench.server.calls if "You design" in call.text]
+    assert len(designing) == 4 and feedback in designing[-1].last
+
+
+def test_the_date_and_the_format_leave_the_question_with_their_column(bench):
+    bench.site.pages |= web("Peru") | web("Poland", gazetteer=spoiled(cities("Poland"), "Population", 10))
+    bench.build("Peru", "Poland", more=["--as-of", "2024-03-01"])
+    changing, fixed = bench.task("Peru"), bench.task("Poland")
+    assert changing.as_of in changing.prompt and "\n- Population: as the page has it" in changing.prompt
+    assert not fixed.as_of and "2024" not in fixed.prompt and "Population" not in fixed.prompt
 
 
 def test_a_table_is_crossed_with_a_second_dimension(bench):
@@ -50,8 +100,9 @@ def test_targets_fit_the_mix_and_do_not_move():
 
 
 def test_a_question_in_another_language_is_sent_back_and_then_dropped(bench):
+    bench.site.pages |= web("Peru")
     result = bench.build("Peru", more=["--language", "ko"], code=1)
-    assert "not in the language" in result["drops"][0]["reason"] and bench.server.count == 3
+    assert "not in the language" in result["drops"][0]["reason"] and bench.server.count == 2 + 3
 
 
 def test_a_question_that_names_the_members_is_dropped(bench):
@@ -104,7 +155,14 @@ def test_near_duplicates(first, second, duplicates):
 
 @pytest.mark.parametrize(
     "options",
-    [["--mix", "TRICKY=1"], ["--mix", "EASY=0"], ["--as-of", "2999-01-01"], ["--min-overlap", "70"], ["--topic", " "]],
+    [
+        ["--mix", "TRICKY=1"],
+        ["--mix", "EASY=0"],
+        ["--as-of", "2999-01-01"],
+        ["--min-overlap", "70"],
+        ["--topic", " "],
+        ["--mix", "EASY", "--min-attributes", "4"],
+    ],
 )
 def test_bad_options_spend_nothing(bench, options):
     assert bench.cli(*bench.command("Peru", more=options)).returncode == 2

@@ -165,11 +165,11 @@ def test_one_model_for_every_gate_gives_a_warning_and_is_still_asked_separately(
     done = bench.cli(*bench.command("Peru"))
     assert done.returncode == 0 and done.stderr.count("is the builder and every gate") == 1
     assert "is the builder and every gate" in (bench.out / "card.md").read_text()
-    assert sum(bool(call.tools) and not call.turn for call in bench.server.calls) == 3
+    assert sum(bool(call.tools) and not call.turn for call in bench.server.calls) == 4
 
 
 def test_a_dropped_column_cannot_stay_in_the_questions_own_words(bench):
-    question = "List the large cities of Peru with their population, in a table of {columns}, as of {as_of}."
+    question = "List the large cities of Peru with their population, in a table of {columns}."
     bench.cast.designer = lambda topic, call: design(topic, question=question)
     bench.site.pages |= web("Peru", gazetteer=spoiled(cities("Peru"), "Population", 10))
     assert "still name Population" in bench.build("Peru", code=1)["drops"][0]["reason"]
@@ -183,14 +183,21 @@ def test_disputed_cells_go_to_a_sheet_and_the_decision_survives_the_next_run(ben
     assert "Disputed cells" in bench.build("Peru")["notes"][0]
     first = bench.task().meta["disputed"][0]
     assert (first["key"], first["found"]) == (["Lima"], "7000000000") and first["found"] in first["quote"]
+    assert first["gold"] == cities("Peru")[0]["Population"] and [row[1] for row in bench.task().gold.rows[:2]] == [
+        "",
+        "",
+    ]
     assert bench.cli("build", "sheet", bench.out, "--out", tmp_path / "review.xlsx").returncode == 0
     rows = [row.fields for row in read_rows(tmp_path / "review.xlsx")]
     next(row for row in rows if row["part"] == "cell" and "Lima" in row["about"]).update(label="change", text="9000000")
+    next(row for row in rows if row["part"] == "cell" and "Lima" not in row["about"]).update(label="keep")
     write_sheet(tmp_path / "filled.csv", list(rows[0]), [list(row.values()) for row in reversed(rows)])
     done = bench.cli("build", "apply", bench.out, tmp_path / "filled.csv", "--reviewer", "reviewer")
     assert done.returncode == 0, done.stderr
     result = bench.build("Peru")
-    assert bench.task().gold.rows[0][1] == "9000000" and len(bench.task().meta["disputed"]) == 1
+    task = bench.task()
+    assert [row[1] for row in task.gold.rows[:2]] == ["9000000", cities("Peru")[1]["Population"]]
+    assert "disputed" not in task.meta and len(task.gold.notes) == 39  # the kept value still has its source
     assert result["version"] == "2" and "differently" not in str(result["notes"])
 
 

@@ -52,6 +52,13 @@ def test_a_users_german_question_is_accepted(cli, tmp_path, ending, english_adde
     assert ("Answer with" in task.prompt) == ("English was added" in done.stderr) == english_added
 
 
+def test_a_sheet_in_a_language_with_no_word_lists_is_not_taken_for_english(cli, tmp_path):
+    (tmp_path / "data.csv").write_text("Город,Основан\nТула,3 мая 1146\nОмск,2 августа 1716\n", encoding="utf-8")
+    done = cli("build", "table", tmp_path / "data.csv", "--key", "Город", "--out", tmp_path / "b")
+    (task,) = load_benchmark(tmp_path / "b").tasks
+    assert (task.language, task.gold.columns[1].kind) == ("ru", "date") and "--language" in done.stderr
+
+
 @pytest.mark.parametrize("begun_by_release", [True, False])
 def test_a_build_of_the_release_keeps_the_language_that_it_had_detected(bench, begun_by_release):
     """The release took this topic for English. In a newer build, another language is a changed setting."""

@@ -19,9 +19,12 @@ def refresh(bench, tmp_path):
     options += ["--question", "List the large cities of {group}."]
     assert bench.cli("build", "table", tmp_path / "cities.csv", *options, "--out", tmp_path / "old").returncode == 0
 
-    def run(rows, code=0):
+    def run(rows, code=0, checked=None):
         bench.site.pages |= pages("Peru", rows, "gazetteer") | pages("Kenya", cities("Kenya"), "gazetteer")
         options = ["--model", bench.server.spec(), *bench.web, "--as-of", "2024-06-07", "--json"]
+        if checked:  # the model named "builder" reads the atlas
+            bench.site.pages |= pages("Peru", checked, "atlas") | pages("Kenya", cities("Kenya"), "atlas")
+            options += ["--verified-model", bench.server.spec(name="builder")]
         done = bench.cli("build", "refresh", tmp_path / "old", "--out", bench.out, *options)
         assert done.returncode == code, done.stderr
         return json.loads(done.stdout)
@@ -67,6 +70,19 @@ def test_a_task_that_cannot_be_refreshed_keeps_its_old_date(bench, refresh, tmp_
     result = refresh(rows(), code)
     assert bench.task("Peru") == load_benchmark(tmp_path / "old").tasks[0] and bench.task("Kenya").as_of == "2024-06-07"
     assert len(result["failures"] + result["drops"]) == 1 and "old date" in result["notes"][0]
+
+
+def test_a_new_value_that_the_checker_disputes_is_not_scored(bench, refresh):
+    result = refresh(spoiled(cities("Peru"), "Population", 1), checked=cities("Peru"))
+    assert [(change["key"], change["status"]) for change in result["details"]["changes"]] == [("Lima", "disputed")]
+    task = bench.task("Peru")
+    assert task.gold.rows[0][1] == "" and task.meta["disputed"][0]["gold"] == "7000000000"
+
+
+def test_new_values_that_fail_gate_3_leave_the_task_at_its_old_date(bench, refresh):
+    (drop,) = refresh(spoiled(cities("Peru"), "Population", 5), checked=cities("Peru"))["drops"]
+    assert drop["stage"] == "verified" and "Population 50.0%" in drop["reason"]
+    assert bench.task("Peru").as_of == "2023-01-05"
 
 
 def test_a_refresh_never_replaces_its_source(bench, refresh, tmp_path):

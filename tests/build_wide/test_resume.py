@@ -59,7 +59,7 @@ def test_a_stop_at_every_single_call_loses_none(bench):
         return play(call)
 
     bench.server.respond = one_call_a_run
-    for runs in range(1, 30):  # noqa: B007
+    for runs in range(1, 40):  # noqa: B007
         if bench.cli(*bench.command(more=["--category", "places"])).returncode == 0:
             break
     assert bench.task("Peru") and len(answered) == runs and bench.site.paths.count("/atlas/Peru") == 1
@@ -97,7 +97,7 @@ def test_a_second_run_changes_nothing_and_a_new_threshold_costs_nothing(bench):
 
 def test_a_dry_run_sends_and_writes_nothing(bench):
     plan = bench.build("Peru", more=["--category", "places", "--per-category", 2, "--dry-run", "--price", "1,2"])
-    assert plan["calls"] == 1 + 3 * (1 + 31 + 1 + 31 + 31) and plan["cost"] > 0
+    assert plan["calls"] == 1 + 3 * (13 + 31 + 1 + 31 + 31) and plan["cost"] > 0
     assert not bench.server.count and not bench.site.requests and not bench.out.exists()
     bench.site.pages |= web("Peru")
     bench.build("Peru")

@@ -48,6 +48,13 @@ def test_day_counts_under_a_header_of_time_are_reported(cli, tmp_path, header, v
     assert any("not dates" in fault["problem"] for fault in faults) == reported
 
 
+def test_a_golds_headers_are_read_in_the_tasks_language(cli, tmp_path):
+    (tmp_path / "clubs.csv").write_text("Verein,Stichtag\nAlpha,36526\nBeta,43831\n")
+    options = ["--key", "Verein", "--language", "de", "--question", "Nenne alle: {columns}", "--out", tmp_path / "b"]
+    cli("build", "table", tmp_path / "clubs.csv", *options)
+    assert "not dates" in cli("check", tmp_path / "b").stdout
+
+
 def test_day_counts_are_reported_in_a_table_that_was_built(cli, tmp_path, caplog):
     (tmp_path / "clubs.csv").write_text("Club,Founded\nAlpha,36526\nBeta,43831\n")
     built = tmp_path / "built"

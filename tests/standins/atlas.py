@@ -9,6 +9,7 @@ import json
 import re
 from functools import cache
 
+from tests.standins.judge import table_judge
 from tests.standins.model_server import Say
 from tests.standins.researcher import _HIT, _PAGE, _ledger
 from transect.tables.render import to_markdown
@@ -73,12 +74,20 @@ def web(country, atlas=None, gazetteer=None):
     return pages(country, atlas or true, "atlas") | pages(country, gazetteer or true, "gazetteer")
 
 
-def design(topic, columns=COLUMNS, key=("City",), question=None):
-    question = (
-        question or f"List the large {topic} in one Markdown table with the columns {{columns}}, as of {{as_of}}."
-    )
-    columns = [{"name": name, "volatile": name == "Population"} for name in columns]
-    return json.dumps({"question": question, "columns": columns, "key": key}, ensure_ascii=False)
+def design(topic, columns=COLUMNS, key=("City",), question=None, **fields):
+    """A design whose sources `Cast` fills in: LIST is the page of members, and LIST/more has the details."""
+    columns = [
+        {
+            "name": name,
+            "format": "as the page has it",
+            "volatile": name == "Population",
+            "source": "LIST" if name in (*key, *LISTED) else "LIST/more",
+        }
+        for name in columns
+    ]
+    question = question or f"List the large {topic} in one Markdown table with the columns {{columns}}."
+    reply = {"question": question, "date_sentence": "Give the facts as of {as_of}.", "columns": columns, "key": key}
+    return json.dumps(reply | fields, ensure_ascii=False)
 
 
 class Cast:
@@ -88,13 +97,37 @@ class Cast:
         self.memory = memory or {}  # the rows that a model knows of a country, with no web
         self.designer = designer or (lambda topic, call: design(topic))
         self.parents = list(parents)
+        self.spellings = {}  # for a value: its usual form in the task's language, then its other spellings
+        self.headers = {}  # the task's name for a column of the pages
+        self.same = lambda gold, answer: gold == answer  # as a judge
+
+    def _design(self, call, topic):
+        """Search, open the list and its details, and only then design."""
+        if not call.turn:
+            return Say("", tools=[("search", {"query": f"atlas {topic}"})])
+        hits = [url for url in _HIT.findall(call.text) if re.search(r"/atlas/[^/]+$", url)]
+        hits.sort(key=lambda url: url.rpartition("/")[2] not in topic)
+        if call.turn == 1 and hits:
+            return Say("", tools=[("open", {"url": url}) for url in (hits[0], f"{hits[0]}/more")])
+        return self.designer(topic, call).replace("LIST", hits[0] if hits else "")
+
+    def _spell(self, call):
+        values = []
+        for number, line in re.findall(r"^(\d+)\. (\[.*\])$", call.last, re.M):
+            value, *aliases = self.spellings.get(json.loads(line)[1], [json.loads(line)[1]])
+            values.append({"id": int(number), "value": value, "aliases": aliases})
+        return json.dumps({"values": values})
 
     def __call__(self, call):
         system, task = call.messages[0].text, next(turn.text for turn in call.messages if turn.role == "user")
         if "You propose subjects" in system:
             return json.dumps({"parents": self.parents})
         if "You design one task" in system:
-            return self.designer(task.splitlines()[2], call)
+            return self._design(call, task.splitlines()[2])
+        if "You prepare the answer key" in system:
+            return self._spell(call)
+        if "Its columns:" in system:
+            return table_judge(self.same)(call)
         country = re.search(r"cities of ((?:[A-Z]\w+ ?)+)", task)[1].strip()
         columns = re.search(r"^Columns: (.*)$", task, re.M)[1].split(" | ")
         if not call.tools:
@@ -108,6 +141,8 @@ class Cast:
             hits = [url for url in _HIT.findall(results[0]) if url.endswith(f"/{source}/{country.replace(' ', '-')}")]
             return Say("", tools=[("open", {"url": hits[0]})]) if hits else "done"
         read = {found[1]: text for text in results if (found := _PAGE.match(text)) and not _HIT.match(text)}
+        for theirs, ours in self.headers.items():
+            read = {url: text.replace(f"| {theirs} |", f"| {ours} |") for url, text in read.items()}
         key = re.search(r"^One row for each: (.*)$", task, re.M)[1].split(" and ")
         calls, _ = _ledger(call, read, columns, key, 2)
         calls = [one for one in calls if one[0] != "search" and (one[0] != "open" or one[1]["url"].endswith("/more"))]

@@ -16,9 +16,10 @@ def table(*rows):
     return "<table><tr><th>" + "<th>".join(header) + "".join("<tr><td>" + "<td>".join(row) for row in body) + "</table>"
 
 
-def ask(pages, prompt, columns="", key=1):
+def ask(pages, prompt, columns="", key=1, language=""):
     names = tuple(columns.split("|")) if columns else ()
     question = Question(task_id="t", prompt=prompt, kind="wide" if names else "deep", columns=names, key=names[:key])
+    question = question.replace(language=language)
 
     async def work():
         with Site(pages) as site:
@@ -49,6 +50,11 @@ def test_it_joins_tables_and_infoboxes_on_the_key():
     assert answer.usage.tool_calls == len(answer.trace)
     assert any("B. Moe" in step.output and step.urls[0].endswith("/2") for step in answer.trace)
     assert [step.error for step in answer.trace if step.error] == ["the site answered HTTP 404"]
+
+
+def test_pages_are_read_in_the_tasks_language():
+    html = "<title>Leuchttürme</title>" + table("Turm|Wärter", "Nord|keine Angabe", "Süd|Lind")
+    assert rows(ask({"/a": html}, "Nenne alle Leuchttürme.", "Turm|Wärter", language="de")) == ["Nord|", "Süd|Lind"]
 
 
 def test_a_grid_with_spans_and_banners():

@@ -61,7 +61,7 @@ def score_table(
     require_language(language)
     if not isinstance(answer, str | None):
         raise InputError(f"the answer is a {type(answer).__name__}", remedy="Pass the system's reply as text.")
-    result = grade_table(prepare(load_table(gold, key), language=language), answer or "")
+    result = grade_table(prepare(load_table(gold, key, language), language=language), answer or "")
     return TableScore(
         column_f1=result.metrics.get("column_f1"),
         **{name: result.metrics[name] for name in ("item_f1", "row_f1", "cell_f1", "success", "parsed")},

@@ -91,7 +91,7 @@ def with_dispute_note(result: BuildResult, tasks: Sequence[Task]) -> BuildResult
     """The result, with a note on the cells for which the third gate found another value, if there are any."""
     disputed = sum(len(cells) for task in tasks if isinstance(cells := task.meta.get("disputed"), list))
     command = f"transect build sheet {result.folder} --out FILE.xlsx"
-    note = f"Disputed cells, scored as they stand until reviewed: {disputed}. Run: {command}"
+    note = f"Disputed cells, which are not scored until a person settles them: {disputed}. Run: {command}"
     return result.replace(notes=(*result.notes, note)) if disputed else result
 
 

@@ -110,18 +110,23 @@ class Build:
         result_type: type[R],
         *,
         settings: object = None,
+        older_settings: object = None,
         model: Model | None = None,
         plan: Callable[[int], None] | None = None,
     ) -> dict[str, R]:
         """Do `work` on each candidate that has no outcome yet, and return those that are kept, in the order given.
 
         `settings` is whatever else the outcome depends on, prompts included. A `ServiceError` is recorded as a failure.
+        `older_settings` is what Transect 0.1.0 had in its place: what that version finished is not paid for again.
         A dry run does no work: it calls `plan` with the number of candidates that may reach this stage.
         """
         if model:
             self.stage_models[name] = model.name
-        shared = _fingerprint([settings, model and [model.name, model.endpoint, dict(model.parameters)]])
+        model_identity = model and [model.name, model.endpoint, dict(model.parameters)]
+        shared = _fingerprint([settings, model_identity])
         outcomes = self._reusable_outcomes(name, items, shared)
+        if older_settings is not None:
+            outcomes = self._reusable_outcomes(name, items, _fingerprint([older_settings, model_identity])) | outcomes
         todo = [key for key in items if key not in outcomes]
         if self.dry_run:
             self.pending += len(todo)

@@ -3,6 +3,7 @@
 from os import PathLike
 from pathlib import Path
 
+from transect.cells import table_lexicon
 from transect.formats.gold_lint import lint_gold
 from transect.formats.hub import locate
 from transect.formats.ko_widesearch import KO_WIDESEARCH
@@ -43,7 +44,9 @@ def _load_files(path: Path, passphrase: str | None) -> Benchmark:
 
 def _warn_about_gold_files(tasks: list[LoadedTask]) -> None:
     for task, _, grid in tasks:
-        if grid and grid.path and isinstance(task.gold, Table) and (found := next(lint_gold(task.gold), None)):
+        if not (grid and grid.path and isinstance(task.gold, Table)):
+            continue
+        if found := next(lint_gold(task.gold, table_lexicon(task.gold, task.language)), None):
             log_warning(str(grid.error_at(found)))
 
 

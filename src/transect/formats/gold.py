@@ -7,7 +7,7 @@ from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
 
-from transect.cells import comparator
+from transect.cells import comparator, table_lexicon
 from transect.cells.language import language_tag
 from transect.cells.lexicon import DEFAULT_LEXICON, word_pattern
 from transect.errors import InputError
@@ -44,7 +44,9 @@ class Grid(NamedTuple):
         return InputError(found.problem, path=self.path, line=self.lines[found.row], remedy=found.remedy)
 
 
-def load_table(source: str | PathLike[str] | Iterable[Mapping[str, object]], key: str | Sequence[str]) -> Table:
+def load_table(
+    source: str | PathLike[str] | Iterable[Mapping[str, object]], key: str | Sequence[str], language: str | None = None
+) -> Table:
     """A gold table from a file or from dicts. Each column's kind is inferred from its cells."""
     key = [key] if isinstance(key, str) else list(key)
     grid = (
@@ -58,7 +60,7 @@ def load_table(source: str | PathLike[str] | Iterable[Mapping[str, object]], key
     names = tuple(dict.fromkeys(find_column(grid, name, "key column") for name in key))
     table = Table(columns=tuple(Column(name=name) for name in grid.header), key=names, rows=grid.rows)
     if grid.path:
-        for found in islice(lint_gold(table), _MAX_GOLD_WARNINGS):
+        for found in islice(lint_gold(table, table_lexicon(table, language)), _MAX_GOLD_WARNINGS):
             if found.is_error:
                 raise grid.error_at(found)
             log_warning(str(grid.error_at(found)))

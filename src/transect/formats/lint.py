@@ -79,7 +79,7 @@ def _lint_table(
         _lint_column(column, cells, as_of, location)
         if unreadable := _first_unreadable_cell(column, cells, lexicon):
             _report_row(location, grid, unreadable, "warning")
-    for found in lint_gold(table):
+    for found in lint_gold(table, lexicon):
         _report_row(location, grid, found, key_severity if found.is_error else "warning")
 
 

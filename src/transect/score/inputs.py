@@ -157,7 +157,7 @@ def one_table(
 ) -> tuple[Benchmark, dict[str, list[Answer]]]:
     """For `transect score GOLD.csv ANSWER.md`: a benchmark of one task, and the one system's answer to it."""
     require_language(language)
-    table = load_table(gold, key)
+    table = load_table(gold, key, language)
     if not reply.is_file():
         raise InputError("no such file", path=reply, remedy="Name the file that holds the reply.")
     task = Task(

@@ -11,7 +11,7 @@ from typing import NamedTuple, assert_never
 
 from pydantic import JsonValue
 
-from transect.cells import clean, fold, is_blank, with_unit
+from transect.cells import Lexicon, clean, fold, is_blank, lexicon_for, with_unit
 from transect.records import Answer, Question, Step, Usage
 from transect.tables.extract import LooseTable, RawTable, find_tables
 from transect.tables.header_similarity import conflict, parse_header_name, similarity
@@ -110,6 +110,7 @@ class _MatchedTable(NamedTuple):
 class _TableBuilder:
     def __init__(self, question: Question, browser: _Browser) -> None:
         self._columns, self._key, self._browser = question.columns, question.key or question.columns[:1], browser
+        self._lexicon = lexicon_for(question.language, question.columns)
         self._rows: dict[Key, dict[str, str]] = {}
         self._links: dict[Key, str] = {}
 
@@ -140,7 +141,7 @@ class _TableBuilder:
     def _match_table(self, page: Page, table: RawTable) -> _MatchedTable | None:
         if table.header == INFOBOX_HEADER or not table.rows:
             return None
-        positions = _match_headers(self._columns, table.header)
+        positions = _match_headers(self._columns, table.header, self._lexicon)
         unnamed = [column for column in self._key if column not in positions]
         if len(unnamed) == 1 and len(positions) >= max(len(self._key), min(2, len(self._columns) - 1)):
             # The other columns match, so the first free column of words is taken to name the members.
@@ -158,7 +159,7 @@ class _TableBuilder:
                 continue
             row = self._rows.setdefault(key, {column: values[column] for column in self._key})
             for column, index in matched.positions.items():
-                _fill(row, column, cells[index], matched.table.header[index])
+                _fill(row, column, cells[index], matched.table.header[index], self._lexicon)
             if len(key) == 1 and (link := LINK.search(cells[matched.positions[self._key[0]]])):
                 self._links.setdefault(key, link[2])
 
@@ -169,8 +170,10 @@ class _TableBuilder:
             row = self._rows[key]
             for page in await self._browser.open(await self._member_urls(key)):
                 pairs = _infobox_pairs(page)
-                for column, index in _match_headers(self._columns, [label for label, _ in pairs]).items():
-                    _fill(row, column, pairs[index][1], pairs[index][0])
+                for column, index in _match_headers(
+                    self._columns, [label for label, _ in pairs], self._lexicon
+                ).items():
+                    _fill(row, column, pairs[index][1], pairs[index][0], self._lexicon)
 
     async def _member_urls(self, key: Key) -> list[str]:
         """A member's own page is the one that its name links to, or else the first hit titled with its whole key."""
@@ -194,12 +197,12 @@ def _plain(cell: str) -> str:
     return clean(without_links(cell))
 
 
-def _fill(row: dict[str, str], column: str, cell: str, header: str) -> None:
-    if column not in row and not is_blank(value := _plain(cell)):
-        row[column] = with_unit(value, _plain(header), column)
+def _fill(row: dict[str, str], column: str, cell: str, header: str, lexicon: Lexicon) -> None:
+    if column not in row and not is_blank(value := _plain(cell), lexicon):
+        row[column] = with_unit(value, _plain(header), column, lexicon)
 
 
-def _match_headers(columns: Sequence[str], headers: Sequence[str]) -> dict[str, int]:
+def _match_headers(columns: Sequence[str], headers: Sequence[str], lexicon: Lexicon) -> dict[str, int]:
     """Pair columns with headers one to one, the most similar first."""
     ours, theirs = (
         [parse_header_name(name) for name in columns],
@@ -209,7 +212,7 @@ def _match_headers(columns: Sequence[str], headers: Sequence[str]) -> dict[str, 
         (-score, a.whole != b.whole, index, column)
         for column, a in zip(columns, ours, strict=True)
         for index, b in enumerate(theirs)
-        if (score := similarity(a, b)) >= _MIN_HEADER_SIMILARITY and not conflict(a, b)
+        if (score := similarity(a, b)) >= _MIN_HEADER_SIMILARITY and not conflict(a, b, lexicon)
     )
     positions: dict[str, int] = {}
     for *_, index, column in pairs:

@@ -1,4 +1,7 @@
-"""The builders' prompts, which are the text files in this folder."""
+"""The builders' prompts, which are the text files in this folder.
+
+`design_v1.txt` is never sent. Transect 0.1.0 fingerprinted its designs with that text, so it must not change.
+"""
 
 from functools import partial
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from pydantic import JsonValue
 
-from transect.build.wide.question import fill_template, join_names, placeholders
+from transect.build.wide.question import fill_template, join_names, placeholders, sentences
 from transect.cells import infer_kind, lexicon_for
 from transect.records import Column, Record, Table, Task, digest
 
@@ -18,6 +18,7 @@ class Dispute(Record):
     found: str
     url: str = ""
     quote: str = ""
+    gold: str = ""  # the cell's value, which is left out of the table until a person settles the dispute
 
 
 class WideCandidate(Record):
@@ -32,6 +33,9 @@ class WideCandidate(Record):
     topic: str = ""
     target: str = ""  # the tier that was asked for
     fields: dict[str, str] = {}  # the values of the template's other placeholders
+    date_sentence: str = ""  # added to the template while a column is volatile
+    formats: dict[str, str] = {}  # how to write each column's values; listed under the question
+    sources: dict[str, str] = {}  # for each column, a page on which the designer saw it; no gate is shown these
     holders: dict[str, tuple[str, ...]] | None = None  # for each attribute, the pages that hold all of its values
     dropped: dict[str, str] = {}  # the reason for each dropped column; fingerprinted, and shown to the designing model
     recalled: dict[str, int] | None = None  # gate 1: for each attribute, the cells that were right with no web
@@ -43,6 +47,11 @@ class WideCandidate(Record):
     def attributes(self) -> tuple[str, ...]:
         """The names of the columns that are not part of the key."""
         return tuple(name for name in self.table.names if name not in self.table.key)
+
+    @property
+    def is_volatile(self) -> bool:
+        """Whether its members or any of its values can change over time."""
+        return any(column.volatile for column in self.table.columns)
 
     @property
     def question_text(self) -> str:
@@ -57,12 +66,16 @@ class WideCandidate(Record):
             "key": join_names(self.table.key, self.language),
             "as_of": self.as_of,
         }
+        template = self.template
+        if self.date_sentence and self.is_volatile:
+            template += sentences(self.language).space + self.date_sentence
+        formats = "\n".join(f"- {name}: {self.formats[name]}" for name in self.table.names if name in self.formats)
         return Task(
             id=self.id,
-            prompt=fill_template(self.template, self.fields | values),
-            gold=self.table,
+            prompt="\n\n".join(filter(None, [fill_template(template, self.fields | values), formats])),
+            gold=without_disputed(self.table, self.disputed),
             language=self.language,
-            as_of=self.as_of,
+            as_of=self.as_of if "as_of" in placeholders(template) else "",
             category=self.category,
             tier=self.table.tier,
             cross_source=self._is_cross_source(),
@@ -99,7 +112,7 @@ class WideCandidate(Record):
         meta: dict[str, JsonValue] = {
             "gates": gates,
             "dropped_columns": dict(self.dropped),
-            "disputed": [dispute.model_dump(mode="json") for dispute in self.disputed],
+            "disputed": dispute_entries(self.table, self.disputed),
         }
         return {name: value for name, value in meta.items() if value}
 
@@ -133,6 +146,27 @@ def select_columns(table: Table, names: Sequence[str]) -> Table:
         rows=tuple(tuple(row[index] for index in indexes) for row in table.rows),
         notes=tuple(note for note in table.notes if note.column in names),
     )
+
+
+def without_disputed(table: Table, disputes: Collection[Dispute]) -> Table:
+    """The table with its disputed cells empty, so that they are not scored. Their aliases and sources stay."""
+    if not disputes:
+        return table
+    cells = {(dispute.key, dispute.column) for dispute in disputes}
+    rows = (
+        tuple("" if (key, name) in cells else value for name, value in zip(table.names, row, strict=True))
+        for key, row in zip(row_keys(table), table.rows, strict=True)
+    )
+    return table.replace(rows=tuple(rows))
+
+
+def dispute_entries(table: Table, disputes: Collection[Dispute]) -> list[JsonValue]:
+    """The disputes as they stand in a task's `meta`, each with the value that `without_disputed` takes out."""
+    rows = dict(zip(row_keys(table), table.rows, strict=True)) if disputes else {}
+    return [
+        dispute.replace(gold=rows[dispute.key][table.names.index(dispute.column)]).model_dump(mode="json")
+        for dispute in disputes
+    ]
 
 
 def with_inferred_kind(column: Column, values: Sequence[str], language: str = "") -> Column:

@@ -3,12 +3,15 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from transect.build.prompts import prompt
 from transect.build.stages import StageResult
-from transect.build.wide.candidate import WideCandidate, with_inferred_kind
+from transect.build.wide.candidate import WideCandidate, column_values, with_inferred_kind
 from transect.build.wide.research import Researcher, ResearchResult, SourcedRow
-from transect.cells import Lexicon, contains_value, fold, lexicon_for
+from transect.build.wide.spellings import with_spellings
+from transect.cells import Lexicon, contains_value, fold, is_marker, lexicon_for
 from transect.formats.lint import lint
-from transect.records import Benchmark, CellNote, Column, Table
+from transect.models.prompts import fence
+from transect.records import Benchmark, CellNote, Column, Question, Table, Usage
 from transect.web.pages.passages import without_links
 from transect.web.urls import url_key
 
@@ -17,8 +20,8 @@ _PAGES_CHECKED = 3
 
 async def build_gold(candidate: WideCandidate, *, agent: Researcher, min_rows: int) -> StageResult[WideCandidate]:
     """Fill a designed table. It is dropped if it has too few rows, or if the lint finds an error in it."""
-    research = await agent.research(candidate.task.question)
-    rows, usage = research.rows, research.answer.usage
+    research = await agent.research(_gold_question(candidate))
+    rows, usage = research.rows, research.answer.usage or Usage()
     # A table for which the turns ran out goes on, and the gates judge it. Any other early end is a failure.
     if len(rows) < min_rows or research.answer.stop != "iterations":
         research.require_finished()
@@ -27,6 +30,9 @@ async def build_gold(candidate: WideCandidate, *, agent: Researcher, min_rows: i
     built = candidate.replace(
         table=_filled_table(candidate.table, rows, candidate.language), holders=_pages_by_column(research, candidate)
     )
+    table, spelling_usage = await with_spellings(built.task, rows, agent.model)
+    usage += spelling_usage
+    built = built.replace(table=_with_kinds(table, candidate.language)).drop_columns(_valueless_columns(built))
     for problem in lint(Benchmark(name="", tasks=(built.task,))):
         if problem.severity != "warning":
             return StageResult(None, problem.problem, usage)
@@ -34,17 +40,40 @@ async def build_gold(candidate: WideCandidate, *, agent: Researcher, min_rows: i
     return StageResult(built, f"{len(rows)} members{early_end}", usage)
 
 
+def _gold_question(candidate: WideCandidate) -> Question:
+    """The task's question, with how to write gold, and the pages on which the designer saw each column."""
+    question = candidate.task.question
+    text = f"{question.prompt}\n\n{prompt('gold')}"
+    if pages := "\n".join(f"{name}: {url}" for name, url in candidate.sources.items()):
+        text += f"\n\nEach column was seen, for at least one member, on this page:\n{fence('pages', pages)}"
+    return question.replace(prompt=text)
+
+
+def _valueless_columns(candidate: WideCandidate) -> dict[str, str]:
+    """An empty answer matches "no value exists", so a column that mostly says so would give points for nothing."""
+    table, lexicon = candidate.table, lexicon_for(candidate.language)
+    return {
+        name: "most members have no value"
+        for name in candidate.attributes
+        if 2 * sum(is_marker(value, lexicon) for value in column_values(table, name)) > len(table.rows)
+    }
+
+
+def _with_kinds(table: Table, language: str) -> Table:
+    columns = (with_inferred_kind(column, column_values(table, column.name), language) for column in table.columns)
+    return table.replace(columns=tuple(columns))
+
+
 def _filled_table(table: Table, rows: Sequence[SourcedRow], language: str) -> Table:
-    values = {name: [row[name].value if name in row else "" for row in rows] for name in table.names}
-    return table.replace(
-        columns=tuple(with_inferred_kind(column, values[column.name], language) for column in table.columns),
-        rows=tuple(zip(*values.values(), strict=True)),
+    filled = table.replace(
+        rows=tuple(tuple(row[name].value if name in row else "" for name in table.names) for row in rows),
         notes=tuple(
             CellNote(row=index, column=name, sources=(entry.source,))
             for index, row in enumerate(rows)
             for name, entry in row.items()
         ),
     )
+    return _with_kinds(filled, language)
 
 
 def _pages_by_column(research: ResearchResult, candidate: WideCandidate) -> dict[str, tuple[str, ...]]:
@@ -73,9 +102,10 @@ class _CitedPage:
         """A page may hold a value that the agent quoted from another, so its lines about the member are searched."""
         if url_key(row[column].source.url) == self.url:
             return True
-        parts = [fold(row[name].value) for name in key]
-        member_lines = (line for line, folded in self._lines if all(part in folded for part in parts))
-        return any(contains_value(line, row[column].value, Column(name=column), lexicon) for line in member_lines)
+        names = [{fold(row[name].value), fold(row[name].wording)} - {""} for name in key]
+        lines = [line for line, folded in self._lines if all(any(form in folded for form in part) for part in names)]
+        forms = filter(None, (row[column].value, row[column].wording))
+        return any(contains_value(line, form, Column(name=column), lexicon) for form in forms for line in lines)
 
 
 def _most_cited_pages(research: ResearchResult) -> list[_CitedPage]:

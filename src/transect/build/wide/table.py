@@ -46,6 +46,8 @@ async def build_table(
     needs_web = bool(gates.complete or gates.verified)
     if web.spec and not needs_web:
         raise InputError("only a gate uses --web", remedy="Name a model with --complete-model or --verified-model.")
+    if gates.named_judge and not gates.models:
+        raise InputError("only a gate uses --judge", remedy="Name a gate's model, such as --verified-model.")
     older_file = stored_setting(out, "data", "", "", write=False)  # only 0.1.0 stored this
     names = [path.name for path in settings.data]
     as_released = names == [older_file] and not (settings.cells or settings.header_rows or settings.keep_totals)

@@ -68,6 +68,8 @@ def make_candidates(
 
     sample = " ".join(cell for row in (names, *grid.select(names).rows[:_SAMPLE_ROWS]) for cell in row)
     language = settings.language or _detect_language(settings.question, " ".join(names), sample)
+    if as_released and not (settings.language or settings.question or has_sentences(language)):
+        language = "en"
     template = _question_template(settings, group_by, language, f"{settings.question} {sample}")
     notes = _question_notes(settings, name, language, template)
     shared_fields = {"name": " ".join(name.replace("_", " ").split())}
@@ -212,7 +214,7 @@ def _key_problems(grid: Grid, key: Sequence[Column], language: str) -> Iterator[
 
 
 def _detect_language(question: str, header: str, sample: str) -> str:
-    """The language of the user's question if there is one, or else of the data, if it has built-in sentences."""
+    """The language of the user's question if there is one, or else of the data's script."""
     if question:
         without_placeholders = " ".join(part.rpartition("}")[2] for part in question.split("{"))
         return detect_language(without_placeholders)
@@ -220,7 +222,7 @@ def _detect_language(question: str, header: str, sample: str) -> str:
     # The cells decide under an English header, and under one in Chinese characters if they are Japanese.
     if not language or (language == "zh" and script_language(sample) == "ja"):
         language = script_language(sample)
-    return language if has_sentences(language) else "en"
+    return language or "en"
 
 
 def _question_template(settings: TableSettings, group_by: str, language: str, sample: str) -> str:
@@ -270,7 +272,13 @@ def _without_empty_columns(candidate: WideCandidate) -> WideCandidate:
 
 def _question_notes(settings: TableSettings, name: str, language: str, template: str) -> list[str]:
     if not settings.question:
-        return [f"The question calls the set only {quoted(name)}. Tell an agent what it is with --question."]
+        notes = [f"The question calls the set only {quoted(name)}. Tell an agent what it is with --question."]
+        if not has_sentences(language):
+            notes.append(
+                f"By its script the data is read as {quoted(language)}, and the question is in English. "
+                "To choose, give --language and --question."
+            )
+        return notes
     if not has_sentences(language) and template != settings.question.strip():
         return [
             f"The question seems to be in {quoted(language)}, and English was added to it. "

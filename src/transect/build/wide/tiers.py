@@ -4,15 +4,17 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from transect.build.arguments import parse_weights
+from transect.display import count
 from transect.errors import InputError
 from transect.records import Table
 
 TIERS = ("EASY", "MEDIUM", "HARD")
+MAX_EASY_ATTRIBUTES = 3
 # What the designing model is told for each target tier.
 SHAPES = {
-    "": "Use 3 to 7 columns, the key among them. The key may have one part or two.",
+    "": "Use 5 to 7 columns, the key among them. The key may have one part or two.",
     "EASY": "Use 3 or 4 columns, the key among them. The key is one column.",
-    "MEDIUM": "Use 5 or 6 columns, the key among them. With 6, the key is one column.",
+    "MEDIUM": "Use 6 or 7 columns, the key among them. The key is one column.",
     "HARD": "Use 7 or 8 columns, the key among them. The key is two columns: a grid, such as regions by elections.",
 }
 
@@ -40,20 +42,25 @@ def target_tiers(mix: Mapping[str, float], count: int) -> list[str]:
     return chosen
 
 
-def is_below_tier(table: Table, target: str) -> bool:
-    """Whether the table is easier than its target tier, if it has one."""
-    return bool(target) and TIERS.index(table.tier) < TIERS.index(target)
+def why_too_small(table: Table, target: str, min_attributes: int) -> str:
+    """How the table falls short of its target tier or of the minimum width, or "" if it does not."""
+    if target and TIERS.index(table.tier) < TIERS.index(target):
+        return f"the table is {table.tier}, and must be {target}"
+    if (attributes := len(table.columns) - len(table.key)) < min_attributes:
+        return f"the table has {count(attributes, 'attribute')}, and must have {min_attributes}"
+    return ""
 
 
-def tier_feedback(table: Table, target: str) -> str:
-    """What to tell the model that designed a table of the wrong tier, or "" if the tier is right."""
-    if not target or table.tier == target:
-        return ""
+def shape_feedback(table: Table, target: str, min_attributes: int) -> str:
+    """What to tell the model that designed a table of the wrong tier or width, or "" if both are right."""
+    problem = why_too_small(table, target, min_attributes)
+    if not problem:
+        return (
+            f"The table is {table.tier}. Make it {target}. {SHAPES[target]}" if target not in ("", table.tier) else ""
+        )
     steps = []
-    if not is_below_tier(table, target):
-        steps.append("Make it smaller.")
-    elif target == "HARD" and len(table.key) == 1:
+    if target == "HARD" and len(table.key) == 1:
         steps.append("Cross the members with a second dimension, such as years or editions, and add it to the key.")
-    if is_below_tier(table, target) and len(table.columns) < 7:
+    if len(table.columns) < max(7, len(table.key) + min_attributes):
         steps.append("Widen it with more attribute columns.")
-    return f"The table is {table.tier}, and must be {target}. {' '.join(steps)} {SHAPES[target]}"
+    return f"Too small: {problem}. {' '.join(steps)} {SHAPES[target]}"

@@ -3,7 +3,7 @@
 import datetime
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -14,12 +14,12 @@ from transect.build.stages import Build, open_build
 from transect.build.web_cache import CachedWeb, open_cached_web
 from transect.build.wide.candidate import WideCandidate, make_task_id
 from transect.build.wide.checks import screen_columns
-from transect.build.wide.design import ProposedTopics, Topic, TopicRequest, design_table, propose_topics, widen_table
+from transect.build.wide.design import DESIGN_TURNS, Designer, ProposedTopics, Topic, TopicRequest, propose_topics
 from transect.build.wide.duplicates import OtherTasks, duplicate_questions, duplicate_tables, load_other_tasks
 from transect.build.wide.gates import Gates, gate_facts, run_gates
 from transect.build.wide.gold import build_gold
 from transect.build.wide.research import Researcher
-from transect.build.wide.tiers import is_below_tier, target_tiers
+from transect.build.wide.tiers import MAX_EASY_ATTRIBUTES, target_tiers, why_too_small
 from transect.concurrency import Progress
 from transect.errors import InputError
 from transect.files.rows import read_rows
@@ -29,7 +29,7 @@ from transect.models.protocol import Model
 from transect.models.session import Models
 from transect.web.settings import WebSettings
 
-_DESIGN_TOKENS = {"input_tokens": 600, "output_tokens": 300}  # guesses, for a dry run
+_TOPIC_TOKENS = {"input_tokens": 600, "output_tokens": 300}  # guesses, for a dry run
 
 
 @dataclass(frozen=True)
@@ -46,6 +46,7 @@ class WideSettings:
     as_of: str = ""
     mix: Mapping[str, float] = field(default_factory=dict)
     least_rows: int = 5
+    min_attributes: int = 2
     against: Sequence[Path] = ()
 
     @property
@@ -78,6 +79,9 @@ async def build_wide(
     if not named or not all(text.strip() for text in named):
         problem = "a topic or category is empty" if named else "there is nothing to build"
         raise InputError(problem, remedy="Give --topic, --topics or --category.")
+    if settings.mix.get("EASY") and settings.min_attributes > MAX_EASY_ATTRIBUTES:
+        problem = f"an EASY table has at most {MAX_EASY_ATTRIBUTES} attributes"
+        raise InputError(problem, remedy="Lower --min-attributes, or leave EASY out of --mix.")
     others = load_other_tasks(settings.against)
     with open_build(out, "wide", models, progress) as build:
         as_of = build.remember("as_of", datetime.date.today().isoformat(), settings.as_of)
@@ -88,9 +92,7 @@ async def build_wide(
             stages = _WideStages(build, settings, models, web, others)
             topics = await stages.topics(as_of)
             finished = await stages.research_and_check(await stages.design(topics))
-            finished |= await stages.widen(finished)
-        if missed := sum(bool(one.target) and one.table.tier != one.target for one in finished.values()):
-            build.notes.append(f"Tasks that did not reach the tier asked for, and keep their actual tier: {missed}.")
+            finished = stages.drop_small(finished | await stages.widen(finished))
         facts = gate_facts(settings.gates, finished) | _card_facts(settings, topics, others)
         return save_keeping_reviews(build, [candidate.task for candidate in finished.values()], facts)
 
@@ -137,10 +139,16 @@ class _WideStages:
 
     async def design(self, topics: Mapping[str, Topic]) -> dict[str, WideCandidate]:
         """Design each topic's table, and drop duplicate questions."""
-        model = self.settings.builder
-        work = partial(design_table, model=model)
+        designer = self._designer("design")
         kept = await self.build.stage(
-            "design", topics, work, WideCandidate, settings=prompt("design"), model=model, plan=self._plan
+            "design",
+            topics,
+            designer.design,
+            WideCandidate,
+            settings=designer.identity,
+            older_settings=prompt("design_v1"),
+            model=self.settings.builder,
+            plan=partial(self._plan_designs, designer),
         )
         return self.build.screen("new-question", kept, duplicate_questions(kept, self.others))
 
@@ -153,31 +161,57 @@ class _WideStages:
         """Build each design's gold, and put it through the checks and gates. It may not repeat a `finished` table."""
         build, settings, gates = self.build, self.settings, self.settings.gates
         agent = Researcher(build, f"{prefix}gold", settings.builder, self.web, gates.agent)
-        work = partial(build_gold, agent=agent, min_rows=settings.least_rows)
-        inputs = [agent.identity, settings.least_rows]
         kept = await build.stage(
-            agent.stage, designs, work, WideCandidate, settings=inputs, model=settings.builder, plan=agent.plan
+            agent.stage,
+            designs,
+            partial(build_gold, agent=agent, min_rows=settings.least_rows),
+            WideCandidate,
+            settings=[agent.identity, settings.least_rows, prompt("gold"), prompt("spellings")],
+            older_settings=[agent.older_identity, settings.least_rows],
+            model=settings.builder,
+            plan=agent.plan,
         )
         kept = screen_columns(build, f"{prefix}columns", kept, gates.thresholds.filled)
         kept = build.screen(f"{prefix}new-table", kept, duplicate_tables({**(finished or {}), **kept}, self.others))
         return await run_gates(build, kept, gates, self.web, prefix)
 
     async def widen(self, finished: Mapping[str, WideCandidate]) -> dict[str, WideCandidate]:
-        """Build the tables that are below their target tier once more, and return those that replace the first ones."""
-        if self.build.dry_run and self.build.pending and self.settings.mix:
-            self.models.note("A table that ends under its tier is built once more, which the estimate leaves out.")
+        """Design and build the tables that are too small once more, and return those that replace the first ones."""
+        if self.build.dry_run and self.build.pending:
+            self.models.note("A table that ends too small is built once more, which the estimate leaves out.")
         self.build.pending = 0
-        below = {key: one for key, one in finished.items() if is_below_tier(one.table, one.target)}
-        if not below:
+        small = {key: finished[key] for key in self._too_small(finished)}
+        if not small:
             return {}
-        model, prompts = self.settings.builder, [prompt("design"), prompt("widen")]
-        work = partial(widen_table, model=model)
+        designer = self._designer("widen")
         designs = await self.build.stage(
-            "widen", below, work, WideCandidate, settings=prompts, model=model, plan=self._plan
+            "widen",
+            small,
+            designer.widen,
+            WideCandidate,
+            settings=[designer.identity, prompt("widen")],
+            older_settings=[prompt("design_v1"), prompt("widen")],
+            model=self.settings.builder,
+            plan=partial(self._plan_designs, designer),
         )
-        unchanged = {key: one for key, one in finished.items() if key not in below}
-        wider = await self.research_and_check(designs, "wider-", unchanged)
-        return {key: one for key, one in wider.items() if len(one.table.names) >= len(below[key].table.names)}
+        others = {key: one for key, one in finished.items() if key not in small}
+        return await self.research_and_check(designs, "wider-", others)
+
+    def drop_small(self, finished: Mapping[str, WideCandidate]) -> dict[str, WideCandidate]:
+        """Drop the tables that are still below their tier or the minimum width. One whose widening failed waits."""
+        failed = {failure.task_id for failure in self.build.failures}
+        decided = {key: one for key, one in finished.items() if key not in failed}
+        return self.build.screen("size", decided, self._too_small(decided))
+
+    def _too_small(self, candidates: Mapping[str, WideCandidate]) -> dict[str, str]:
+        least = self.settings.min_attributes
+        return {key: why for key, one in candidates.items() if (why := why_too_small(one.table, one.target, least))}
+
+    def _designer(self, stage: str) -> Designer:
+        limits = self.settings.gates.agent
+        limits = replace(limits, iterations=min(limits.iterations, DESIGN_TURNS))
+        agent = Researcher(self.build, stage, self.settings.builder, self.web, limits)
+        return Designer(agent, self.settings.min_attributes)
 
     async def _propose(self, categories: Mapping[str, TopicRequest]) -> list[tuple[str, str]]:
         """`per_category` pairs of a topic and its category, for each category.
@@ -189,7 +223,7 @@ class _WideStages:
         model, size = self.settings.builder, self.settings.per_category
         work = partial(propose_topics, model=model)
         proposed = await self.build.stage(
-            "parents", categories, work, ProposedTopics, settings=prompt("parents"), model=model, plan=self._plan
+            "parents", categories, work, ProposedTopics, settings=prompt("parents"), model=model, plan=self._plan_topics
         )
         self.build.pending *= size
         slots = []
@@ -201,6 +235,9 @@ class _WideStages:
     def _language(self, text: str) -> str:
         return self.settings.language or detect_language(text)
 
-    def _plan(self, calls: int) -> None:
-        self.models.plan(self.settings.builder, calls=calls, **_DESIGN_TOKENS)
-        self.models.note("The estimate assumes that every candidate passes every gate.")
+    def _plan_topics(self, calls: int) -> None:
+        self.models.plan(self.settings.builder, calls=calls, **_TOPIC_TOKENS)
+
+    def _plan_designs(self, designer: Designer, tasks: int) -> None:
+        designer.agent.plan(tasks, "react")
+        self.models.note("The estimate assumes that every candidate passes every gate, and leaves out the judge.")

@@ -24,6 +24,17 @@ if TYPE_CHECKING:
 
 _MAX_CHANGES_SHOWN = 40
 
+_VerifiedModelOption = Annotated[
+    str, typer.Option("--verified-model", metavar="MODEL", help="Gate 3: this model looks up each value again.")
+]
+_JudgeOption = Annotated[
+    str, typer.Option("--judge", metavar="MODEL", help="This model rules on the cells that a gate finds unsure.")
+]
+_MinAgreementOption = Annotated[
+    float,
+    typer.Option("--min-agreement", metavar="FRACTION", help="Gate 3 must confirm this much of each column."),
+]
+
 
 class _GateOptions(NamedTuple):
     """The three gates' models, as the user wrote them, and their thresholds."""
@@ -36,9 +47,8 @@ class _GateOptions(NamedTuple):
         str,
         typer.Option("--complete-model", metavar="MODEL", help="Gate 2: this model lists the table's members again."),
     ] = ""
-    verified_model: Annotated[
-        str, typer.Option("--verified-model", metavar="MODEL", help="Gate 3: this model looks up each value again.")
-    ] = ""
+    verified_model: _VerifiedModelOption = ""
+    judge: _JudgeOption = ""
     max_memorised: Annotated[
         float,
         typer.Option(
@@ -49,12 +59,7 @@ class _GateOptions(NamedTuple):
         float,
         typer.Option("--min-overlap", metavar="FRACTION", help="Drop a task if gate 2's Item-F1 is below this."),
     ] = 0.7
-    min_agreement: Annotated[
-        float,
-        typer.Option(
-            "--min-agreement", metavar="FRACTION", help="Drop a column if gate 3 confirms less than this much of it."
-        ),
-    ] = 0.6
+    min_agreement: _MinAgreementOption = 0.6
     min_filled: Annotated[
         float,
         typer.Option(
@@ -67,9 +72,12 @@ class _GateOptions(NamedTuple):
         from transect.build.wide.gates import Gates, Thresholds
 
         specs = [spec or default_model for spec in (self.memorised_model, self.complete_model, self.verified_model)]
-        memorised, complete, verified = (models.get(spec) if spec else None for spec in specs)
+        memorised, complete, verified, judge, default_judge = (
+            models.get(spec) if spec else None for spec in (*specs, self.judge, default_model)
+        )
         thresholds = Thresholds(self.max_memorised, self.min_overlap, self.min_agreement, self.min_filled)
-        return Gates(memorised, complete, verified, thresholds, with_search_price(research.agent, research.web))
+        agent = with_search_price(research.agent, research.web)
+        return Gates(memorised, complete, verified, thresholds, agent, judge, default_judge)
 
 
 _gate_options = option_group("gates", _GateOptions, "Gate options")
@@ -189,7 +197,7 @@ def wide(
         typer.Option(
             "--model",
             metavar="MODEL",
-            help=f"The model that builds the tasks, and runs any gate that has no model of its own. {MODEL_FORMAT}",
+            help=f"It builds the tasks, and plays any gate or judge that has no model of its own. {MODEL_FORMAT}",
         ),
     ],
     topics: Annotated[
@@ -224,6 +232,12 @@ def wide(
     min_rows: Annotated[
         int, typer.Option("--min-rows", min=1, metavar="N", help="Drop a table with fewer than N rows.")
     ] = 5,
+    min_attributes: Annotated[
+        int,
+        typer.Option(
+            "--min-attributes", min=1, metavar="N", help="Widen or drop a table with under N columns besides its key."
+        ),
+    ] = 2,
     against: AgainstOption = None,
     as_json: JsonOption = False,
     *,
@@ -254,6 +268,7 @@ def wide(
         as_of=as_of,
         mix=parse_mix(mix or ()),
         least_rows=min_rows,
+        min_attributes=min_attributes,
         against=against or (),
     )
     if settings.caution:  # shown before anything is spent, and so not again at the end
@@ -272,6 +287,9 @@ def refresh(
     model: Annotated[
         str, typer.Option("--model", metavar="MODEL", help=f"The model that looks up the values. {MODEL_FORMAT}")
     ],
+    verified_model: _VerifiedModelOption = "",
+    judge: _JudgeOption = "",
+    min_agreement: _MinAgreementOption = 0.6,
     as_of: AsOfOption = "",
     as_json: JsonOption = False,
     *,
@@ -279,7 +297,8 @@ def refresh(
 ) -> None:
     """Update the gold values that change over time.
 
-    This looks up the volatile cells again, shows what changed, and writes a new version of the benchmark.
+    This looks up the volatile cells again, has gate 3 check them, shows what changed, and writes a new version of the
+    benchmark. --model also plays the gate and the judge, unless they have models of their own.
     """
     from transect.build.wide.refresh import CHANGES
     from transect.build.wide.refresh import refresh as refresh_benchmark
@@ -290,9 +309,11 @@ def refresh(
     from transect.models.session import Models
 
     models = Models(research.model_settings)
+    options = _GateOptions(verified_model=verified_model, judge=judge, min_agreement=min_agreement)
+    gates = options.make_gates(models, research, default_model=model)
     with progress("Tasks", models) as update:
         job = refresh_benchmark(
-            bench, out, models.get(model), research.web, research.agent, models, as_of=as_of, progress=update
+            bench, out, models.get(model), research.web, gates, models, as_of=as_of, progress=update
         )
         result, changes = run_sync(job)
     if result.tasks and not (as_json or models.dry_run):

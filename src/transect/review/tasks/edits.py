@@ -8,7 +8,7 @@ from transect.build.wide.candidate import Dispute
 from transect.files.values import listed, quoted
 from transect.records import CellNote, Criterion, Rubric, Source, Table, Task
 from transect.review.tasks.read_sheet import TaskSheetRow
-from transect.review.tasks.sheet import DISPUTED, EDITABLE, cell_sources, normalized, open_disputes
+from transect.review.tasks.sheet import DISPUTED, EDITABLE, cell_sources, disputed_value, normalized, open_disputes
 
 
 def edit_prompt(task: Task, row: TaskSheetRow, values: Mapping[str, str]) -> Task:
@@ -50,7 +50,7 @@ def settle_cell(task: Task, about: str, row: TaskSheetRow, text: str) -> Task:
     assert isinstance(table, Table)
     disputes = open_disputes(task)
     dispute, row_index = disputes.pop(about)
-    old = table.rows[row_index][table.names.index(dispute.column)]
+    old = disputed_value(table, row_index, dispute)
     new = {"keep": old, "blank": "", "change": text}[row.label]
     if row.label == "change" and normalized(new) in ("", normalized(old)):
         raise row.error("the label is change, and `text` has no new value", "Write it there, or label it otherwise.")
@@ -59,6 +59,8 @@ def settle_cell(task: Task, about: str, row: TaskSheetRow, text: str) -> Task:
             raise row.error("a key cannot be blank", "Label it keep or change.")
         sources = _sources_of_new_value(new, dispute, row, cell_sources(table, row_index, dispute.column))
         table = _with_cell(table, row_index, dispute.column, new, sources)
+    else:
+        table = _with_cell(table, row_index, dispute.column, old, []).replace(notes=table.notes)
     meta = {name: entry for name, entry in task.meta.items() if name != DISPUTED}
     if disputes:
         meta[DISPUTED] = [still_open.model_dump(mode="json") for still_open, _ in disputes.values()]

@@ -107,6 +107,11 @@ def open_disputes(task: Task) -> dict[str, tuple[Dispute, int]]:
     }
 
 
+def disputed_value(table: Table, row: int, dispute: Dispute) -> str:
+    """The value that is in dispute. A build takes it out of the table, where Transect 0.1.0 left it."""
+    return table.rows[row][table.names.index(dispute.column)] or dispute.gold
+
+
 def cell_sources(table: Table, row: int, column: str) -> list[Source]:
     """The sources that the gold gives for one cell."""
     return [source for note in table.notes if (note.row, note.column) == (row, column) for source in note.sources]
@@ -172,7 +177,7 @@ def _disputed_cell_fields(task: Task, table: Table) -> Iterator[dict[str, str]]:
         yield {
             "part": "cell",
             "about": about,
-            "text": table.rows[row][table.names.index(dispute.column)],
+            "text": disputed_value(table, row, dispute),
             "sources": "\n".join(source.url for source in sources),
             "remarks": "\n".join(filter(None, remarks)),
         }

@@ -12,7 +12,7 @@ prompt = partial(read_prompt, "transect.systems")
 
 # Version 0.1.0 stored one hash over all of these prompts. A system that uses only these, unchanged, keeps that hash,
 # so that the runs and builds which 0.1.0 began can resume. Do not update the table when you edit a prompt.
-_V1_HASH = "735c31d01b1f27e6"
+V1_HASH = "735c31d01b1f27e6"
 _V1_PROMPTS = {
     "actions": "01be15855416f900",
     "closed_book": "5ed9d65c90057446",
@@ -47,7 +47,7 @@ def prompts_hash(agent: str, kinds: Iterable[TaskKind], settings: AgentSettings)
     if settings.actions == "json" and agent != "closed-book":
         names.add("actions")
     hashes = {name: digest(prompt(name)) for name in sorted(names)}
-    return _V1_HASH if hashes.items() <= _V1_PROMPTS.items() else digest(" ".join(hashes.values()))
+    return V1_HASH if hashes.items() <= _V1_PROMPTS.items() else digest(" ".join(hashes.values()))
 
 
 def task_text(question: Question) -> str:

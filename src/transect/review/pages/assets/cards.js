@@ -68,7 +68,7 @@ function goldTable(task, rowOf) {
     const dispute = disputed.find((one) => one.row === row && one.column === column);
     if (!dispute) return el("td", value);
     const { label, text } = rowOf(dispute);
-    return el("td.disputed", label === "blank" ? el("del", value) : text, " ", el("small", label ? LABEL_TAGS[label][1] : "? disputed"));
+    return el("td.disputed", label === "blank" ? el("del", value || text) : text, " ", el("small", label ? LABEL_TAGS[label][1] : "? disputed"));
   };
   const body = el("tbody", rows.map((values, row) => el("tr", values.map((value, column) => cell(value, row, column)))));
   const lang = languageOf([...header, ...rows.slice(0, 5).flat()].join(" "), task.language);
