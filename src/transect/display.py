@@ -1,16 +1,20 @@
-"""Numbers and lists as a reader sees them, so that a terminal, an audit and a page agree to the digit.
+"""Numbers, lists and URLs as a reader sees them, so that a terminal, an audit and a page agree to the digit.
 
 A value that is None is shown as "-".
 """
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from decimal import ROUND_HALF_UP, Decimal
+from urllib.parse import unquote
 
 from transect.records import Estimate
 
 # All but the tab and the line break, and the marks that reverse the direction of the text after them.
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_ESCAPED = re.compile("(?:%[89A-Fa-f][0-9A-Fa-f])+")
+_UNSAFE = {ord(character): f"%{ord(character):02X}" for character in ' ()<>|"\\[]\t\n\r'}
 
 
 def percent(value: float | None, *, signed: bool = False, digits: int = 1) -> str:
@@ -75,3 +79,13 @@ def truncate(text: str, most: int = 70) -> str:
     """A text on one line of at most `most` characters."""
     text = " ".join(text.split())
     return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def linkable(url: str) -> str:
+    """Escape what would end a Markdown link or a table cell, and unescape letters, which are up to 9 times longer."""
+    return _ESCAPED.sub(_unescape_letters, url).translate(_UNSAFE)
+
+
+def _unescape_letters(escapes: re.Match[str]) -> str:
+    text = unquote(escapes[0])
+    return text if text.isalnum() and unicodedata.is_normalized("NFC", text) else escapes[0]

@@ -9,6 +9,7 @@ import pytest
 from tests.standins.benchmarks import deep_task, trees_reply, wide_task, write_benchmark
 from tests.standins.judge import verdict
 from tests.standins.model_server import ModelServer
+from transect.formats.answers import read_answers
 
 logs = pytest.importorskip("inspect_ai.log")
 
@@ -40,6 +41,36 @@ def test_inspect_eval_grades_through_the_entry_point_and_its_log_scores_the_same
     result = cli("score", bench, path, "--task", "kind=wide", "--json")
     (system,) = json.loads(result.stdout)["systems"]
     assert (system["name"], system["repeats"], system["metrics"]["row_f1"]["value"]) == ("mine", 2, 0.75)
+
+
+@pytest.mark.parametrize("suffix", ["eval", "json"])
+def test_a_logs_tool_calls_are_its_trace(tmp_path, suffix):
+    from inspect_ai.event import ToolEvent
+    from inspect_ai.model import ChatMessageAssistant, ChatMessageTool, ModelOutput
+    from inspect_ai.tool import ToolCall
+
+    reply, page = trees_reply(2), {"link": "https://trees.example"}
+    sample = logs.EvalSample(
+        id="w1",
+        epoch=1,
+        input="List the trees.",
+        target="",
+        output=ModelOutput.from_content("model", reply),
+        messages=[
+            ChatMessageAssistant(content="", tool_calls=[ToolCall("c1", "grab", page)]),
+            ChatMessageTool(content="Ash: 120", tool_call_id="c1"),
+        ],
+        events=[
+            ToolEvent(id="c1", function="grab", arguments=page, result="Ash: 120"),
+            ToolEvent(id="c2", function="submit", arguments={"answer": reply}, result=reply),
+        ],
+    )
+    dataset = {"sample_ids": ["w1"]}
+    spec = logs.EvalSpec(created="2026-01-01T00:00:00", task="t", dataset=dataset, model="model", config={})
+    logs.write_eval_log(logs.EvalLog(eval=spec, status="success", samples=[sample]), str(tmp_path / f"log.{suffix}"))
+    [(_, _, answer)] = read_answers(tmp_path / f"log.{suffix}")
+    assert answer.response == reply
+    assert [(step.tool, step.output) for step in answer.trace] == [("open", "Ash: 120"), ("other", "(empty)")]
 
 
 def test_a_damaged_log_is_named(cli, tmp_path):

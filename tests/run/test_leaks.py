@@ -3,7 +3,7 @@ import json
 import pytest
 
 from transect.records import Answer, Question, Step
-from transect.run.leaks import leak_flags
+from transect.web.leaks import leak_flags
 
 ENGLISH = (
     "List every lighthouse built on the Tarvian coast before 1900,\nwith its height and the year it was first lit."

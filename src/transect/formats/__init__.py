@@ -6,5 +6,6 @@ Start at `benchmarks.load_benchmark` and `answers.read_answers`.
   (WideSearch, DRACO and others); `ko_widesearch` uses `obfuscation`. `hub` downloads an `hf:` address.
   `gold` reads a gold table. `save`, `export` and `sealed` write benchmarks.
 - Checks: `check` is `transect check`. It collects `problems` from loading, from `lint` and from `gold_lint`.
-- Results of other programs: `answers`, `inspect_logs` and `verdicts`, which share `fields`.
+- Results of other programs: `answers`, `inspect_logs` and `verdicts`, which share `fields`. `traces/` reads
+  agents' transcripts and spans.
 """

@@ -136,9 +136,10 @@ def export_responses(questions: Questions, paths: Sequence[Path], folder: Path, 
     asked = {question.task_id: question for question in questions.questions}
     files: dict[str, str] = {}
     left_out: Counter[str] = Counter()
+    prompts = {task_id: question.prompt for task_id, question in asked.items()}
     traced = 0
     for path in paths:
-        for system, line, answer in read_answers(path, warn):
+        for system, line, answer in read_answers(path, warn, prompts):
             question = asked.get(answer.task_id)
             name = f"{system}_{answer.task_id}_{answer.repeat}{WIDESEARCH_ENDING}"
             if question is None or name in files:

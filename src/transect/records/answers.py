@@ -56,6 +56,7 @@ class Step(Record):
     urls: tuple[str, ...] = ()  # the pages that `output` shows text from
     error: str = ""
     usage: Usage | None = None
+    name: str = ""  # in an imported trace, what the agent called the tool
 
 
 class Answer(Record):

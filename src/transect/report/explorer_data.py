@@ -203,7 +203,8 @@ def _reply_json(answer: Answer, kind: TaskKind) -> str:
 
 def _trace_json(answer: Answer) -> str:
     steps = [
-        step.model_dump(mode="json", exclude_defaults=True, exclude={"usage"})
+        step.model_dump(mode="json", exclude_defaults=True, exclude={"usage", "name"})
+        | {"tool": step.name or step.tool}
         | {"output": step.output[:_MAX_STEP_OUTPUT], "clipped": len(step.output) - _MAX_STEP_OUTPUT}
         for step in answer.trace
     ]

@@ -1,5 +1,5 @@
 """Run a system on a benchmark, and save its answers so that a stopped run can resume.
 
-Start with `job.py`. `attempt.py` gets one answer, `folder.py` has the files and the rules for resuming, `cluster.py`
-sends attempts to Dask workers, and `leaks.py` flags answers that may have seen the benchmark.
+Start with `job.py`. `attempt.py` gets one answer, `folder.py` has the files and the rules for resuming, and
+`cluster.py` sends attempts to Dask workers.
 """

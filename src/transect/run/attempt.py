@@ -4,8 +4,8 @@ import time
 
 from transect.errors import ServiceError, StopError, TransectError
 from transect.records import Answer, Failure, Question, Usage
-from transect.run.leaks import leak_flags
 from transect.systems.protocol import System
+from transect.web.leaks import leak_flags
 
 
 async def attempt(system: System, question: Question, repeat: int, canary: str = "") -> Answer | Failure:

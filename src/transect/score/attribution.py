@@ -16,7 +16,7 @@ def attribute_cells(
 
     A value counts as retrieved only if it is on a line about its member.
     """
-    if not _is_complete(trace):
+    if not is_complete(trace):
         return tuple(verdicts)
     columns = {column.name: column for column in table.columns}
     aliases = {(note.row, note.column): note.aliases for note in table.notes}
@@ -37,7 +37,7 @@ def attribute_cells(
     return tuple(attributed)
 
 
-def _is_complete(trace: Sequence[Step]) -> bool:
+def is_complete(trace: Sequence[Step]) -> bool:
     """Whether the trace holds every text that the agent read. If not, "never retrieved" would be a guess.
 
     It does not with a hosted agent's steps, with steps that lack their output, or when all its tools are unknown.

@@ -6,6 +6,7 @@ from functools import cache
 from typing import Literal
 
 from transect.cells import DEFAULT_LEXICON, Lexicon
+from transect.formats.traces.tool_calls import UNKNOWN_ARGUMENTS
 from transect.records import Citation, Step
 from transect.web.urls import url_key
 
@@ -23,9 +24,14 @@ _MAX_CLAIM_LENGTH = 600
 
 
 def check_citations(report: str, trace: Sequence[Step]) -> tuple[Citation, ...]:
-    """Each cited URL with the sentence that cites it. A page that a search only listed counts as never opened."""
+    """Each cited URL with the sentence that cites it. A page that a search only listed counts as never opened.
+
+    There are none if the trace does not show what some tool was asked, since that call may have opened any page.
+    """
+    if any(step.arguments == UNKNOWN_ARGUMENTS for step in trace):
+        return ()
     opened = opened_pages(trace)
-    failed = {url_key(str(step.arguments.get("url", ""))) for step in trace if step.error}
+    failed = {url_key(str(url)) for step in trace if step.error for url in (*step.urls, step.arguments.get("url", ""))}
     known = {*opened, *failed, *(url_key(url) for step in trace for url in step.urls)}
 
     def status(url: str) -> Literal["seen", "never opened", "unreachable"]:

@@ -14,10 +14,12 @@ from transect.formats.fields import default_system
 from transect.formats.gold import load_table
 from transect.formats.verdicts import read_verdicts
 from transect.records import Answer, AnswerId, Benchmark, Rubric, Task, Verdict
+from transect.score.attribution import is_complete
 from transect.score.graders.base import Submission
 from transect.store.journal import to_line
 from transect.store.results import ANSWERS, INPUTS, folder_name
 from transect.warn import Warn
+from transect.web.leaks import leak_flags
 
 _ONE_TABLE_TASK = "table"
 _SKIP_REMEDY = "Check that this is the right benchmark. To skip such lines, choose tasks with --task (such as '*')."
@@ -69,8 +71,9 @@ class InputReader:
 
     def add_answer_files(self, paths: Sequence[Path], warn: Warn) -> None:
         first_file: dict[str, int] = {}  # in which each system was seen
+        prompts = {task.id: task.prompt for task in self._benchmark.tasks}
         for index, path in enumerate(paths):
-            for name, lines in groupby(read_answers(path, warn), key=itemgetter(0)):
+            for name, lines in groupby(read_answers(path, warn, prompts), key=itemgetter(0)):
                 if first_file.setdefault(name, index) != index and name == default_system(path):
                     problem = f"the system name {name!r} clashes with that of {paths[first_file[name]]}"
                     raise InputError(problem, path=path, remedy="Rename a file, or give its lines a `system` field.")
@@ -114,7 +117,13 @@ class InputReader:
             problem = f"a second answer of {system.name!r} to task {answer.task_id!r}, repeat {answer.repeat}"
             raise InputError(problem, path=path, line=line, remedy="Remove one, or number them with `repeat`.")
         offsets[answer_id] = file.tell()
-        file.write(to_line(answer))
+        file.write(to_line(self._with_trace_flags(answer) if answer.trace else answer))
+
+    def _with_trace_flags(self, answer: Answer) -> Answer:
+        """An answer that another program saved has not been scanned for leaks."""
+        leaks = leak_flags(answer, self._benchmark.by_id[answer.task_id].question, self._benchmark.canary)
+        gaps = [] if is_complete(answer.trace) else ["trace-no-content"]
+        return answer.replace(flags=tuple(dict.fromkeys((*answer.flags, *leaks, *gaps))))
 
     def _add_verdict(self, system: SystemInput, verdict: Verdict, path: Path, line: int) -> None:
         if not self._check_task(system, verdict.task_id, path, line):

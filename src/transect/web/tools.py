@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from transect.files.encoding import replace_surrogates
 from transect.records import Step, Usage, object_schema
+from transect.web.pages.html import read_html
 from transect.web.pages.passages import PART_SIZE, find, read_part
 from transect.web.protocol import PageError, RejectedQueryError, Web
 
@@ -39,6 +40,7 @@ WEB_TOOLS = (
 )
 _TOOL_NAMES = {tool.name for tool in WEB_TOOLS}
 _COUNT_LINES = re.compile(r"^(?:Part \d+ of \d+|Matches: \d+(?:, the first \d+ shown)?|\[part \d+\])$", re.MULTILINE)
+_HTML = re.compile(r"\s*<(?:!doctype html|html|head|body|table)\b", re.IGNORECASE)
 _RANK = re.compile(r"\A\d+\. ")
 
 
@@ -122,8 +124,8 @@ class WebTools:
 
 
 def is_web_step(step: Step) -> bool:
-    """Whether a step of a trace searched or read the web."""
-    return step.tool.removeprefix("hosted-") in _TOOL_NAMES or bool(step.urls)
+    """Whether a step of a trace searched or read the web. Any tool of an imported trace may have."""
+    return step.tool.removeprefix("hosted-") in _TOOL_NAMES or bool(step.urls or step.name)
 
 
 def shown_texts(step: Step) -> list[str]:
@@ -131,6 +133,9 @@ def shown_texts(step: Step) -> list[str]:
     if step.error or not is_web_step(step):
         return []
     text = "\n".join(line for line in step.output.split("\n") if line.strip() not in step.urls)
+    if _HTML.match(text):  # the user's own tool may not convert pages
+        page = read_html(text, "")
+        return [f"{page.title}\n\n{page.text}"]
     if step.tool != "search":
         return [_COUNT_LINES.sub("", text)]
     # A snippet joins a table's rows into one line.

@@ -1,11 +1,7 @@
-"""Normalising URLs: for comparing them, and for showing them in Markdown."""
+"""Normalising URLs, to compare them."""
 
-import re
 import unicodedata
 from urllib.parse import unquote, urlsplit
-
-_ESCAPED = re.compile("(?:%[89A-Fa-f][0-9A-Fa-f])+")
-_UNSAFE = {ord(character): f"%{ord(character):02X}" for character in ' ()<>|"\\[]\t\n\r'}
 
 
 def url_key(url: str) -> str:
@@ -20,13 +16,3 @@ def url_key(url: str) -> str:
     rest = parts.path.rstrip("/") + (f"?{parts.query}" if parts.query else "")
     # Escapes in a legacy encoding are not UTF-8, and must stay distinct.
     return host + port + unicodedata.normalize("NFC", unquote(rest, errors="backslashreplace"))
-
-
-def linkable(url: str) -> str:
-    """Escape what would end a Markdown link or a table cell, and unescape letters, which are up to 9 times longer."""
-    return _ESCAPED.sub(_unescape_letters, url).translate(_UNSAFE)
-
-
-def _unescape_letters(escapes: re.Match[str]) -> str:
-    text = unquote(escapes[0])
-    return text if text.isalnum() and unicodedata.is_normalized("NFC", text) else escapes[0]

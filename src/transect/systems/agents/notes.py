@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass
 
+from transect.display import linkable
 from transect.records import Source
 from transect.systems.agents.evidence import RejectedEntryError, ShownPages
-from transect.web.urls import linkable
 
 _MARK = re.compile(r"( ?)[\[【](N\d+(?:\s*[,;，、]\s*N?\d+)*)[\]】]")
 

@@ -7,14 +7,17 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
+from transect.errors import InputError
 from transect.files.encoding import decode_received
-from transect.records import Answer, Question
+from transect.formats.traces.lines import find_recording, first_problem, with_trace
+from transect.records import Answer, Question, Usage
 
 MAX_REPLY_BYTES = 16 << 20
 NO_SYSTEM = "no-system"  # the kind of failure when SPEC reaches no system at all
 _RESPONSE_FIELDS = ("response", "answer", "prediction", "report")
+_READ_ALREADY = ("input_tokens", "cost")  # by `with_trace`, since vendors state them in ways of their own
 
 
 def task_fields(question: Question, repeat: int) -> dict[str, Any]:
@@ -23,17 +26,21 @@ def task_fields(question: Question, repeat: int) -> dict[str, Any]:
 
 
 def read_reply(reply: object, question: Question, repeat: int) -> Answer:
-    """A reply is the answer's text, or JSON: that text, or an object with `response` and optionally its trace."""
+    """A reply is the answer's text, or JSON: that text, a transcript, or an object with `response` and its trace."""
     value = reply = decode_received(reply) if isinstance(reply, bytes) else reply
-    if isinstance(reply, str) and reply.lstrip().startswith(("{", '"')):
+    if not isinstance(reply, str):
+        with suppress(TypeError, ValueError, RecursionError):  # in a field that may never be read
+            value = json.loads(_as_text(reply))
+    elif reply.lstrip().startswith(("{", "[", '"')):
         with suppress(ValueError, RecursionError):
             value = json.loads(reply)
-    if isinstance(value, Mapping):
-        given = [value[name] for name in _RESPONSE_FIELDS if name in value]
-        if given:
-            return _unwrap(value, _as_text(next(filter(None, given), "")), question, repeat)
-    text = _as_text(value if isinstance(value, str) else reply)
-    return Answer(task_id=question.task_id, repeat=repeat, response=text, stop="answered")
+    fields = value if isinstance(value, Mapping) else {"messages": value if isinstance(value, list) else None}
+    given = [name for name in _RESPONSE_FIELDS if name in fields]
+    answer = Answer(task_id=question.task_id, repeat=repeat, response="", stop="answered")
+    if not given and find_recording(fields) is None:
+        return answer.replace(response=_as_text(value if isinstance(value, str) else reply))
+    field = next((name for name in given if fields[name]), None)
+    return _with_details(answer.replace(response=_as_text(fields[field]) if field else ""), fields, field)
 
 
 def no_answer(question: Question, repeat: int, stop: str, error: str) -> Answer:
@@ -47,17 +54,30 @@ def fingerprint(file: Path | None) -> dict[str, str]:
 
 
 def _as_text(value: object) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=_as_json)
 
 
-def _unwrap(fields: Mapping[str, Any], text: str, question: Question, repeat: int) -> Answer:
-    answer = Answer(task_id=question.task_id, repeat=repeat, response=text, stop="answered")
-    details = {name: fields[name] for name in ("model", "usage", "trace") if fields.get(name) is not None}
-    if isinstance(details.get("usage"), Mapping):
-        details["usage"] = {"cost": None, **details["usage"]}  # a cost that is not given is unknown, not zero
+def _as_json(value: object) -> object:
+    """A function's reply may hold the objects of a vendor's SDK."""
+    return value.model_dump(mode="json", exclude_none=True) if isinstance(value, BaseModel) else str(value)
+
+
+def _with_details(answer: Answer, fields: Mapping[str, Any], field: str | None) -> Answer:
+    """The answer with the reply's trace, model and usage. What cannot be read is named in its `error`."""
+    problems: list[str] = []
     try:
-        return Answer.model_validate(answer.model_dump() | details)
+        answer = with_trace(answer, fields, field, problems.append)
+    except InputError as error:
+        problems.append(f"{error.problem}. {error.remedy}".strip())
+    details = {name: fields[name] for name in ("model", "usage") if fields.get(name) is not None}
+    if isinstance(usage := details.get("usage"), Mapping):
+        # A cost that is not given is unknown, not zero.
+        traced = (answer.usage or Usage(cost=None)).model_dump()
+        stated = {name: value for name, value in usage.items() if not (name in _READ_ALREADY and traced[name])}
+        details["usage"] = traced | stated
+    try:
+        given = Answer.model_validate({"task_id": answer.task_id, "response": ""} | details)
+        answer = answer.replace(**{name: getattr(given, name) for name in details})
     except ValidationError as error:
-        first = error.errors()[0]
-        where = ".".join(map(str, first["loc"]))
-        return answer.replace(error=f"the reply's model, usage and trace were left out ({where}: {first['msg']})")
+        problems.append(f"the reply's model and usage were left out ({first_problem(error)})")
+    return answer.replace(error="; ".join(problems))

@@ -12,6 +12,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from types import CodeType
 
+from pydantic import BaseModel
+
 from transect.errors import InputError, ServiceError
 from transect.records import Answer, Question, digest
 from transect.systems.external.exchange import fingerprint, no_answer, read_reply
@@ -43,7 +45,7 @@ class FunctionSystem:
                 return no_answer(question, repeat, "crash", "".join(traceback.format_exception(error, limit=-3)))
         if limit.expired():
             return no_answer(question, repeat, "timeout", f"no answer in {self.timeout:g} s")
-        if not isinstance(reply, str | dict | list):
+        if not isinstance(reply, str | dict | list | BaseModel):
             return no_answer(question, repeat, "crash", f"the function returned {type(reply).__name__}, not text")
         return read_reply(reply, question, repeat)
 

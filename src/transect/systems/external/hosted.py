@@ -12,6 +12,7 @@ from urllib.parse import quote
 
 from transect.errors import InputError, ServiceError, StopError
 from transect.files.atomic import write_text
+from transect.formats.traces.hosted import CITATIONS, Json
 from transect.models.prices import Tokens
 from transect.models.session import Models
 from transect.models.spec import ModelSpec
@@ -21,7 +22,7 @@ from transect.systems.agents.instructions import task_text
 from transect.systems.external.endpoint import check_url
 from transect.systems.external.exchange import no_answer
 from transect.systems.external.hosted_citations import with_real_addresses
-from transect.systems.external.hosted_vendors import CITATIONS, VENDORS, Json
+from transect.systems.external.hosted_vendors import VENDORS
 from transect.web.http import Http, Response, status_error
 
 FIRST_POLL = 0.5

@@ -5,10 +5,10 @@ from contextlib import suppress
 from urllib.parse import urlsplit
 
 from transect.concurrency import map_concurrently
+from transect.display import linkable
 from transect.errors import ServiceError
 from transect.systems.external.hosted_vendors import JobResult
 from transect.web.http import Http, Response, status_error
-from transect.web.urls import linkable
 
 _REDIRECT_HOST = "vertexaisearch.cloud.google.com"
 _REDIRECT_PATH = "/grounding-api-redirect/"

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from transect.concurrency import Progress
+from transect.display import linkable
 from transect.errors import InputError
 from transect.files.atomic import replacing
 from transect.files.encoding import replace_surrogates
@@ -16,7 +17,6 @@ from transect.web.corpus.database import Corpus
 from transect.web.pages.documents import read_document, read_plain
 from transect.web.pages.html import read_html
 from transect.web.protocol import Page, PageError
-from transect.web.urls import linkable
 
 # A reserved domain, so that a file's URL leads nowhere outside the corpus and shows no local path.
 ROOT = "https://corpus.invalid/"

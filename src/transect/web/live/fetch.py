@@ -11,12 +11,12 @@ import httpx2
 from aiolimiter import AsyncLimiter
 from protego import Protego
 
+from transect.display import linkable
 from transect.errors import ServiceError
 from transect.web.http import AGENT, MAX_BYTES, Http, Response, retry_while
 from transect.web.live.guard import AddressGuard
 from transect.web.pages.documents import read_document
 from transect.web.protocol import Page, PageError, UnreachableError
-from transect.web.urls import linkable
 
 _REDIRECTS = (301, 302, 303, 307, 308)
 _ACCEPT = {"Accept": "text/html,application/xhtml+xml,application/pdf,text/*;q=0.9,*/*;q=0.5"}

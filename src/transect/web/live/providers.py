@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
+from transect.display import linkable
 from transect.errors import ServiceError, StopError
 from transect.files.encoding import replace_surrogates
 from transect.web.http import Response, status_error
 from transect.web.pages.html import fragment_text
 from transect.web.protocol import Hit
-from transect.web.urls import linkable
 
 PROBE = "weather forecast"  # a query that every working search service accepts, and has hits for
 

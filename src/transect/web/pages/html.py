@@ -6,9 +6,9 @@ from urllib.parse import urldefrag, urljoin
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from transect.display import linkable
 from transect.web.pages.tables import list_text, table_text
 from transect.web.protocol import Page
-from transect.web.urls import linkable
 
 _INVISIBLE = ["script", "style", "template", "svg", "select", "textarea", "rt", "rp"]
 # Footnote marks and a cell's hidden sort key would run into the values beside them. Other hidden text stays, since
