@@ -7,6 +7,7 @@ from typing import NamedTuple
 from transect.audit.findings import Finding
 from transect.audit.saved_grades import AuditedSystem
 from transect.display import count, first_few, interval, percent
+from transect.score.early_stop import look_level
 from transect.score.leaderboard import Ranking
 from transect.stats.paired import all_pairs, paired_difference
 
@@ -30,7 +31,8 @@ def ranking_findings(ranking: Ranking, systems: Mapping[str, AuditedSystem]) -> 
     """The order of one ranking, and what could overturn it whoever judged."""
     scores = {place.name: systems[place.name].task_scores(ranking.kind) for place in ranking.places}
     common = sorted(set.intersection(*map(set, scores.values())))
-    tests = all_pairs({name: [by_task[task] for task in common] for name, by_task in scores.items()})
+    level = look_level([systems[name].tally for name in scores], ranking.metric)
+    tests = all_pairs({name: [by_task[task] for task in common] for name, by_task in scores.items()}, level)
     leads = [
         _Lead(systems[a], systems[b], ranking.metric, common, -test.difference)
         for (a, b), test in tests.items()
@@ -74,7 +76,8 @@ def _leads_without_cut_off_answers(leads: Sequence[_Lead]) -> Iterator[Finding]:
             lost.append(f"{lead} rests on no task where neither answer was cut off")
             continue
         ahead, behind = (tally.scores(lead.metric) for tally in tallies)
-        again = paired_difference([behind[task] for task in whole], [ahead[task] for task in whole])
+        level = look_level(tallies, lead.metric)
+        again = paired_difference([behind[task] for task in whole], [ahead[task] for task in whole], level)
         figure = f"{lead} is {interval(again.estimate, signed=True)} on the {count(len(whole), 'task')}"
         (kept if again.verdict == "better" else lost).append(f"{figure} where neither answer was cut off")
     if lost:

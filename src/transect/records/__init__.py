@@ -3,6 +3,7 @@
     tasks.py    what is asked: `Benchmark`, `Task`, its gold (`Table` or `Rubric`), and the `Question` a system sees
     answers.py  what a system did: `Answer`, its `AnswerId`, trace and usage
     grades.py   what was decided: `Grade`, its verdicts, `Failure`, `Label`, `Estimate` and `Signature`
+    looks.py    the plan of a run that may stop early: `StoppingDesign`
 
 Their field names are stored in users' files, so a field is never renamed.
 """
@@ -25,6 +26,7 @@ from transect.records.grades import (
     Stage,
     Verdict,
 )
+from transect.records.looks import Look, StoppingDesign
 from transect.records.tasks import (
     Benchmark,
     CellKind,
@@ -58,6 +60,7 @@ __all__ = [
     "Failure",
     "Grade",
     "Label",
+    "Look",
     "Metrics",
     "Question",
     "Record",
@@ -68,6 +71,7 @@ __all__ = [
     "Source",
     "Stage",
     "Step",
+    "StoppingDesign",
     "Table",
     "Task",
     "TaskKind",

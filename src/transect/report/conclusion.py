@@ -4,13 +4,14 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from transect.display import count, p_value
-from transect.kinds import KINDS, metric_title
+from transect.kinds import KINDS, metric_kind, metric_title
 from transect.records import Estimate
 from transect.report.boards import Board, BoardEntry
 from transect.report.formatting import low_to_high, percent
 from transect.score.compare import compare_tallies
+from transect.score.early_stop import stop_notes, tested_difference
 from transect.score.served_models import mixed_model_warnings
-from transect.stats.paired import Difference, paired_difference
+from transect.stats.paired import Difference
 
 _MAX_NAMED = 3  # systems in one sentence
 
@@ -118,7 +119,8 @@ def _negated(estimate: Estimate) -> Estimate:
 
 
 def _difference(a: BoardEntry, b: BoardEntry, tasks: Sequence[str]) -> Difference:
-    return paired_difference([a.scores[task] for task in tasks], [b.scores[task] for task in tasks])
+    of_a, of_b = [a.scores[task] for task in tasks], [b.scores[task] for task in tasks]
+    return tested_difference(a.tally, b.tally, a.metric, of_a, of_b)
 
 
 def _describe_test(gap: Estimate, p: float) -> str:
@@ -141,11 +143,45 @@ def missing_work(board: Board) -> list[str]:
         needs_judge |= any(failure.kind == "no-judge" for failures in failed for failure in failures)
     if needs_judge:
         lines.append("To grade reports, score again with --judge MODEL or --verdicts FILE.")
-    if board.ranked and board.incomplete:
-        common, total = len(board.common_tasks), len(board.tasks)
-        line = f"Ranks rest on the {common:,} of {total:,} tasks that every system has a grade for."
-        lines.append(f"{line} The other columns count each system's own tasks." if board.uneven else line)
+    if board.ranked and _lacking(board) - _not_run(board):
+        lines.append(_ranks_rest_on(board))
     return lines
+
+
+def _lacking(board: Board) -> set[str]:
+    return board.tasks.keys() - set(board.common_tasks)
+
+
+def _not_run(board: Board) -> set[str]:
+    """The tasks that `--stop-early` left out, which are not missing work."""
+    designs = (entry.saved.scoring.stop_early for entry in board.entries)
+    return {task for design in designs if design for task in design.not_run}
+
+
+def _ranks_rest_on(board: Board) -> str:
+    common, total = len(board.common_tasks), len(board.tasks)
+    line = f"Ranks rest on the {common:,} of {total:,} tasks that every system has a grade for."
+    return f"{line} The other columns count each system's own tasks." if board.uneven else line
+
+
+def _early_stops(board: Board) -> Iterator[str]:
+    """What `compare` says of each run with `--stop-early` against its baseline, wherever the two are ranked."""
+    by_name = {entry.name: entry for entry in board.entries}
+    for entry in board.entries:
+        design = entry.saved.scoring.stop_early
+        if not design or design.baseline not in by_name.keys() - {entry.name}:
+            continue
+        baseline = by_name[design.baseline].tally
+        shared = baseline.scores(design.metric).keys() & entry.tally.scores(design.metric).keys()
+        if shared and metric_kind(design.metric) == board.kind:
+            result = compare_tallies(baseline, entry.tally, design.metric, allow_mixed_models=True)
+            verdict: str = result.verdict
+            if result.stop_early and result.stop_early.reason == "within-margin":
+                verdict = f"within the margin of {100 * (design.margin or 0):g} points"
+            yield (
+                f"{entry.name} against {design.baseline}, in {metric_title(design.metric)} and allowing for the looks "
+                f"of --stop-early: {verdict} ({_describe_test(result.difference, result.p_value)})."
+            )
 
 
 def caveats(board: Board, *, gold: bool) -> list[str]:
@@ -156,7 +192,11 @@ def caveats(board: Board, *, gold: bool) -> list[str]:
         pair = f"{first.name} and {second.name}: " if len(board.entries) > 2 else ""
         compared = compare_tallies(second.tally, first.tally, board.metric, allow_mixed_models=True)
         at_the_top = list(mixed_model_warnings([second.tally, first.tally]))  # the report opens with these
-        notes += [pair + note for note in compared.notes if note not in at_the_top]
+        further_down = [f"{entry.name}: {note}" for entry in (first, second) for note in stop_notes(entry.tally)]
+        notes += _early_stops(board)
+        if board.incomplete and _lacking(board) <= _not_run(board):
+            notes.append(_ranks_rest_on(board))
+        notes += [pair + note for note in compared.notes if note not in at_the_top + further_down]
     systems_by_note: dict[str, list[str]] = {}
     for entry in board.entries:
         for note in _system_caveats(entry, gold=gold):
@@ -168,8 +208,9 @@ def caveats(board: Board, *, gold: bool) -> list[str]:
 
 def _system_caveats(entry: BoardEntry, *, gold: bool) -> Iterator[str]:
     standing, private_notes = entry.standing, entry.saved.scoring.notes
-    if standing.asked < standing.tasks:
-        yield f"Only {standing.asked:,} of the benchmark's {count(standing.tasks, 'task')} were asked for."
+    design = entry.saved.scoring.stop_early
+    if (asked := standing.asked + len(design.not_run if design else ())) < standing.tasks:
+        yield f"Only {asked:,} of the benchmark's {count(standing.tasks, 'task')} were asked for."
     if not entry.answered:
         return  # the rest is about its answers, which are on another board
     for stop in ("crash", "timeout"):

@@ -13,5 +13,6 @@ Then, from saved grades:
 
     tally.py        reduces a system's grades to one entry for each task
     leaderboard.py  means, intervals and ranks
+    early_stop.py   the test of a run that may have stopped early; `baseline.py` plans such a run
     compare.py      two systems, task by task
 """

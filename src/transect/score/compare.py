@@ -1,29 +1,34 @@
 """Compare two systems' saved grades, task by task."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from transect.errors import InputError
 from transect.kinds import KINDS, RANKING_METRIC, metric_kind, signature_differences
 from transect.records import Estimate, Record, TaskKind
+from transect.score.early_stop import EarlyStop, describe_stop, planned_metric, stop_notes, tested_difference
 from transect.score.leaderboard import calibration_warnings, estimate_on
 from transect.score.served_models import REMEDY, mixed_model_warnings, unequal_judging
 from transect.score.tally import Tally
 from transect.stats.intervals import widened
-from transect.stats.paired import MIN_TASKS, Conclusion, Difference, paired_difference
+from transect.stats.paired import MIN_TASKS, Conclusion, Difference
 from transect.stats.variance import split_variance
-from transect.store.results import SavedSystem
+from transect.store.results import SavedSystem, Scoring
 
 TaskScores = Mapping[str, float]  # by task id
 _MAX_MOVED_TASKS = 10
 
 
 class MovedTask(Record):
-    """A task on which the two systems' scores differ."""
+    """The two systems' scores on one task."""
 
     task_id: str
     a: float
     b: float
+
+    @property
+    def tied(self) -> bool:
+        return math.isclose(self.a, self.b)
 
 
 class JudgeComparison(Record):
@@ -54,6 +59,8 @@ class Comparison(Record):
         neither: The tasks that were asked for, and that neither has a grade for.
         judges: Each judge's own `difference`, `p_value` and `verdict`, when there are several.
         notes: Cautions for the reader.
+        stop_early: If either was run with `--stop-early`, its look and what that shows. The interval, p-value and
+            verdict then allow for the looks, and the tasks that were not run are in none of the lists above.
     """
 
     a: str
@@ -76,11 +83,25 @@ class Comparison(Record):
     neither: tuple[str, ...]
     judges: tuple[JudgeComparison, ...]
     notes: tuple[str, ...]
+    stop_early: EarlyStop | None = None
 
     def gate_failure(self, margin: float | None = None) -> str | None:
         """Why B may not replace A, or None if it may. `margin` is a fraction, like the scores."""
+        return self.missing_evidence(margin) or self.evidence_against(margin)
+
+    def missing_evidence(self, margin: float | None = None) -> str | None:
+        """The work that B has to finish before it can pass the gate, if any."""
         if self.only_a:
             return f"{self.b} lacks {len(self.only_a)} of the tasks that {self.a} has, such as {self.only_a[0]}"
+        stop = self.stop_early
+        # With a margin, too few tasks fail by themselves. Without one, they would pass as "unclear".
+        passes_unproven = margin is None and self.verdict == "unclear"
+        if passes_unproven and stop and stop.side == "b" and stop.not_run and not stop.reason:
+            return f"{self.b} was run on {stop.tasks} of {stop.planned} tasks, too few for a verdict against {self.a}"
+        return None
+
+    def evidence_against(self, margin: float | None = None) -> str | None:
+        """Why the tasks that were compared fail the gate, if they do."""
         if margin is None:
             return f"{self.b} is worse than {self.a}" if self.verdict == "worse" else None
         if self.difference.low is None or self.difference.low < -margin:
@@ -102,14 +123,15 @@ def compare_tallies(
     first: Tally, second: Tally, metric: str | None = None, *, allow_mixed_models: bool = False
 ) -> Comparison:
     """As `compare`, for a caller that has already read the grades."""
-    _check_benchmark_and_scorer(first, second)
-    chosen = _choose_metric(first, second, metric)
-    judges = _shared_judges(first, second, metric_kind(chosen))
+    _check_benchmark_and_scorer(first.scoring, second.scoring)
+    chosen = _choose_metric(first, second, metric or planned_metric(first, second))
+    judges = _shared_judges(first.scoring, second.scoring, metric_kind(chosen))
     result = _measure(first, second, chosen, judges)
     if not allow_mixed_models:
         _check_served_models(first, second, chosen, judges)
     notes = [
         *mixed_model_warnings([first, second]),
+        *(f"{tally.scoring.system}: {note}" for tally in (first, second) for note in stop_notes(tally)),
         *_few_differences_notes(result),
         *(_other_kinds_notes(result, first, second) if metric is None else ()),
         *_judge_notes(result, first, second, judges),
@@ -120,15 +142,28 @@ def compare_tallies(
     return result.replace(notes=tuple(notes))
 
 
-def _check_benchmark_and_scorer(a: Tally, b: Tally) -> None:
-    first, second = a.scoring.signature, b.scoring.signature
+def check_scored_alike(a: Scoring, b: Scoring, kind: TaskKind) -> None:
+    """Raise InputError unless the signatures allow this kind of task to be compared."""
+    _check_benchmark_and_scorer(a, b)
+    _shared_judges(a, b, kind)
+
+
+def paired_scores(first: Tally, second: Tally, metric: str) -> list[MovedTask]:
+    """Each task that a comparison pairs, with its scores from the judges that graded both systems."""
+    judges = _shared_judges(first.scoring, second.scoring, metric_kind(metric))
+    a, b = _mean_over_judges(first, metric, judges), _mean_over_judges(second, metric, judges)
+    return [MovedTask(task_id=task_id, a=a[task_id], b=b[task_id]) for task_id in a if task_id in b]
+
+
+def _check_benchmark_and_scorer(a: Scoring, b: Scoring) -> None:
+    first, second = a.signature, b.signature
     parts = {"benchmark": (first.benchmark, second.benchmark), "scorer": (first.scorer, second.scorer)}
     _refuse_differences(a, b, {name: (one, other) for name, (one, other) in parts.items() if one != other})
 
 
-def _shared_judges(a: Tally, b: Tally, kind: TaskKind) -> list[str]:
+def _shared_judges(a: Scoring, b: Scoring, kind: TaskKind) -> list[str]:
     """The judges that graded both systems. Their panels may differ if they share a judge; nothing else may."""
-    first, second = a.scoring.signature, b.scoring.signature
+    first, second = a.signature, b.signature
     shared = [judge for judge in first.panel(kind) if judge in second.panel(kind)]
     differences = signature_differences(first, second, kind)
     if shared:
@@ -142,7 +177,7 @@ def _check_served_models(a: Tally, b: Tally, metric: str, judges: Sequence[str])
         raise InputError(problem, remedy=f"{REMEDY} To compare them as they are, pass --allow-mixed-models.")
 
 
-def _refuse_differences(a: Tally, b: Tally, differences: Mapping[str, tuple[str, str]]) -> None:
+def _refuse_differences(a: Scoring, b: Scoring, differences: Mapping[str, tuple[str, str]]) -> None:
     if differences:
         listed = "; ".join(f"{name}: {one} against {other}" for name, (one, other) in differences.items())
         remedy = "Score both in one command, or with the same benchmark and options."
@@ -151,7 +186,7 @@ def _refuse_differences(a: Tally, b: Tally, differences: Mapping[str, tuple[str,
                 "The scoring rules changed between them. Score the saved answers again, which runs no system: "
                 "transect score BENCH ANSWERS... --out DIR"
             )
-        raise InputError(f"{a.scoring.system} and {b.scoring.system} were not scored alike ({listed})", remedy=remedy)
+        raise InputError(f"{a.system} and {b.system} were not scored alike ({listed})", remedy=remedy)
 
 
 def _choose_metric(first: Tally, second: Tally, metric: str | None) -> str:
@@ -172,13 +207,17 @@ def _choose_metric(first: Tally, second: Tally, metric: str | None) -> str:
 def _measure(first: Tally, second: Tally, metric: str, judges: Sequence[str]) -> Comparison:
     """The comparison without its notes."""
     a_name, b_name = first.scoring.system, second.scoring.system
-    a_scores, b_scores = _mean_over_judges(first, metric, judges), _mean_over_judges(second, metric, judges)
-    shared = [task_id for task_id in a_scores if task_id in b_scores]
-    if not shared:
+    paired = paired_scores(first, second, metric)
+    if not paired:
         raise InputError(f"{a_name} and {b_name} have no graded task in common for {metric}")
-    difference = _difference(a_scores, b_scores, shared)
-    moved = _moved_tasks(a_scores, b_scores, shared)
+    a_scores, b_scores = {task.task_id: task.a for task in paired}, {task.task_id: task.b for task in paired}
+    shared = list(a_scores)
+    difference = tested_difference(first, second, metric, list(a_scores.values()), list(b_scores.values()))
     link_shift = second.link_error(metric, shared)[0] - first.link_error(metric, shared)[0]
+    difference = difference.replace(estimate=widened(difference.estimate, link_shift, 0.0, floor=-1.0))
+    moved = sorted((task for task in paired if not task.tied), key=lambda task: -abs(task.b - task.a))
+    stop = describe_stop(first, second, metric, difference)
+    not_run = set(stop.not_run if stop else ())
     asked = first.scoring.facets | second.scoring.facets
     return Comparison(
         a=a_name,
@@ -186,9 +225,9 @@ def _measure(first: Tally, second: Tally, metric: str, judges: Sequence[str]) ->
         metric=metric,
         tasks=len(shared),
         signature=" ; ".join(dict.fromkeys([str(first.scoring.signature), str(second.scoring.signature)])),
-        a_score=estimate_on(first, metric, {task_id: a_scores[task_id] for task_id in shared}),
-        b_score=estimate_on(second, metric, {task_id: b_scores[task_id] for task_id in shared}),
-        difference=widened(difference.estimate, link_shift, 0.0, floor=-1.0),
+        a_score=estimate_on(first, metric, a_scores),
+        b_score=estimate_on(second, metric, b_scores),
+        difference=difference.estimate,
         p_value=difference.p_value,
         verdict=difference.verdict,
         detectable=difference.detectable,
@@ -196,11 +235,12 @@ def _measure(first: Tally, second: Tally, metric: str, judges: Sequence[str]) ->
         ties=len(shared) - len(moved),
         losses=sum(task.b < task.a for task in moved),
         moved=tuple(moved[:_MAX_MOVED_TASKS]),
-        only_a=_ungraded(first.graded, second),
-        only_b=_ungraded(second.graded, first),
-        neither=_ungraded(asked, first, second),
+        only_a=_ungraded(first.graded, not_run, second),
+        only_b=_ungraded(second.graded, not_run, first),
+        neither=_ungraded(asked, not_run, first, second),
         judges=_by_judge(first, second, metric, judges, shared) if len(judges) > 1 else (),
         notes=(),
+        stop_early=stop,
     )
 
 
@@ -211,30 +251,18 @@ def _mean_over_judges(tally: Tally, metric: str, judges: Sequence[str]) -> TaskS
     return {task_id: math.fsum(scores[task_id] for scores in by_judge) / len(by_judge) for task_id in by_judge[0]}
 
 
-def _difference(a_scores: TaskScores, b_scores: TaskScores, tasks: Sequence[str]) -> Difference:
-    return paired_difference([a_scores[task_id] for task_id in tasks], [b_scores[task_id] for task_id in tasks])
-
-
-def _moved_tasks(a_scores: TaskScores, b_scores: TaskScores, tasks: Sequence[str]) -> list[MovedTask]:
-    """The tasks that are not ties, the largest difference first."""
-    moved = [
-        MovedTask(task_id=task_id, a=a_scores[task_id], b=b_scores[task_id])
-        for task_id in tasks
-        if not math.isclose(b_scores[task_id], a_scores[task_id])
-    ]
-    return sorted(moved, key=lambda task: -abs(task.b - task.a))
-
-
-def _ungraded(tasks: Mapping[str, object], *tallies: Tally) -> tuple[str, ...]:
-    return tuple(task_id for task_id in tasks if not any(task_id in tally.graded for tally in tallies))
+def _ungraded(tasks: Mapping[str, object], not_run: Collection[str], *tallies: Tally) -> tuple[str, ...]:
+    return tuple(task for task in tasks if task not in not_run and not any(task in tally.graded for tally in tallies))
 
 
 def _by_judge(
     first: Tally, second: Tally, metric: str, judges: Sequence[str], tasks: Sequence[str]
 ) -> tuple[JudgeComparison, ...]:
-    differences = {
-        judge: _difference(first.scores(metric, judge), second.scores(metric, judge), tasks) for judge in judges
-    }
+    def difference(judge: str) -> Difference:
+        a, b = first.scores(metric, judge), second.scores(metric, judge)
+        return tested_difference(first, second, metric, [a[task] for task in tasks], [b[task] for task in tasks])
+
+    differences = {judge: difference(judge) for judge in judges}
     return tuple(
         JudgeComparison(judge=judge, difference=found.estimate, p_value=found.p_value, verdict=found.verdict)
         for judge, found in differences.items()

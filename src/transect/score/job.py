@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from transect.concurrency import Progress, cores, ordered_gather, ordered_map, run_sync
 from transect.errors import InputError, StopError
 from transect.formats.benchmarks import save_benchmark
-from transect.records import Answer, Benchmark, Label, Task, select_ids
+from transect.records import Answer, Benchmark, Label, StoppingDesign, Task, select_ids
 from transect.score.corrections import Corrections, load_corrections
 from transect.score.graders import grade_bundle, grader_for, judge_bundle
 from transect.score.graders.base import MAX_BUNDLE_SIZE, Bundle, GradeLine, Submission
@@ -21,6 +21,7 @@ from transect.score.inputs import InputReader, SystemInput
 from transect.score.leaderboard import check_fields
 from transect.score.signature import describe_scoring
 from transect.store import results
+from transect.store.journal import to_line
 from transect.store.lock import locked
 from transect.store.results import SavedSystem
 from transect.warn import Warn, log_warning
@@ -53,6 +54,8 @@ class ScoreJob:
     details: bool = True  # keep each cell's and criterion's verdict
     workers: int | None = None
     cluster: str | None = None
+    stop_early: StoppingDesign | None = None  # of the one system, when `tasks` are those of a look
+    keep: SavedSystem | None = None  # its results at the look before, whose tasks are not graded again
 
     def panel(self, models: "Models | None") -> Panel | None:
         """The job's judges. This checks their names, keys and protocol, and sends nothing."""
@@ -100,11 +103,18 @@ def scoring(
         if job.out:
             corrections = load_corrections(job.out, job.benchmark, tasks, systems, dry_run=out is None)
         for system in systems:
-            results.write_scoring(system.draft, describe_scoring(job.benchmark, tasks, system, panel, corrections))
+            design = job.stop_early or _earlier_design(job, system)
+            not_run = set(design.not_run if design else ())
+            own_tasks = [task for task in tasks if task.id not in not_run]
+            described = describe_scoring(job.benchmark, own_tasks, system, panel, corrections)
+            results.write_scoring(system.draft, described.replace(stop_early=design))
             if out:
                 results.check_publishable(out / system.draft.name)
 
         writer = _GradeWriter(systems, _count_answers(tasks, systems), progress)
+        if job.keep:
+            writer.write([GradeLine(job.keep.name, bool(one.failure), to_line(one)) for one in job.keep.grades()])
+            tasks = [task for task in tasks if task.id not in job.keep.scoring.facets]
         bundles = _bundles(job, tasks, systems, corrections.labels)
         if panel and models:
             run_sync(_grade_with_judges(bundles, panel, models, writer))
@@ -144,6 +154,14 @@ def _tasks_to_score(job: ScoreJob, asked: Sequence[str], systems: Sequence[Syste
     if not answered:
         raise InputError("no answer or verdict is for any of the tasks asked for", remedy="Check the task ids.")
     return [job.benchmark.by_id[task_id] for task_id in (answered if job.answered else asked)]
+
+
+def _earlier_design(job: ScoreJob, system: SystemInput) -> StoppingDesign | None:
+    """A run that stopped early keeps its design when it is scored again, until it has an answer to another task."""
+    design = results.saved_design(job.out / system.draft.name) if job.out else None
+    if not design or not design.not_run or any(system.answer_ids(task_id) for task_id in design.not_run):
+        return None
+    return design if all(task_id in job.benchmark.by_id for task_id in design.order) else None
 
 
 def _count_answers(tasks: Sequence[Task], systems: Sequence[SystemInput]) -> int:

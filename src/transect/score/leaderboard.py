@@ -8,6 +8,7 @@ from statistics import fmean
 from transect.kinds import KINDS, is_binary, signature_parts
 from transect.records import Estimate, Failure, Metrics, Record, TaskKind, Usage
 from transect.rubrics.score import ABOVE_CALIBRATION, BELOW_CALIBRATION
+from transect.score.early_stop import look_level, stop_notes
 from transect.score.served_models import mixed_model_warnings
 from transect.score.slices import check_fields as check_fields
 from transect.score.slices import tasks_by_value
@@ -222,7 +223,12 @@ def _standing(tally: Tally, by: Sequence[str]) -> Standing:
         judge_usage=tally.judge_usage,
         failures=tuple(failure for task in tally.tasks.values() for failure in task.failures),
         missing_tasks=tuple(task_id for task_id in facets if task_id not in tally.tasks),
-        notes=(*tally.scoring.notes, *calibration_warnings(tally), *_uneven_repeats(tally, repeats)),
+        notes=(
+            *tally.scoring.notes,
+            *stop_notes(tally),
+            *calibration_warnings(tally),
+            *_uneven_repeats(tally, repeats),
+        ),
     )
 
 
@@ -315,7 +321,7 @@ def _rank(
     values = {name: list(by_task.values()) for name, by_task in scores.items()}
     names = sorted(values, key=lambda name: -math.fsum(values[name]))
     # The scores themselves decide which systems are neighbours, so the correction has to cover every pair.
-    tests = all_pairs({name: values[name] for name in names})
+    tests = all_pairs({name: values[name] for name in names}, look_level([tallies[name] for name in names], metric))
     ranked = []
     for position, name in enumerate(names):
         lower = names[position + 1 :]

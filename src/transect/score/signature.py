@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from transect.cells import table_lexicon
 from transect.kinds import KINDS
-from transect.records import Benchmark, Signature, Table, Task, TaskKind, digest
+from transect.records import Benchmark, Label, Signature, Table, Task, TaskKind, digest
 from transect.score.corrections import Corrections
 from transect.score.graders import grader_for
 from transect.score.graders.panel import Panel
@@ -16,12 +16,19 @@ SCORER_VERSION = "2"
 
 
 def sign(
-    benchmark: Benchmark, panel: Panel | None, kinds: Collection[TaskKind], saved_judges: Collection[str] = ()
+    benchmark: Benchmark,
+    panel: Panel | None,
+    kinds: Collection[TaskKind],
+    saved_judges: Collection[str] = (),
+    labels: Sequence[Label] = (),
 ) -> Signature:
     """The signature of answers of these kinds. `saved_judges` are the judges of any saved verdicts."""
     signature = Signature(benchmark=benchmark.content_hash, scorer=SCORER_VERSION)
     if languages := _languages(benchmark):
         signature = signature.replace(settings={"language": languages})
+    if labels:
+        corrections = digest("".join(label.model_dump_json() for label in labels))[:8]
+        signature = signature.replace(settings=signature.settings | {"corrections": corrections})
     if saved_judges:
         signature = signature.replace(judges=tuple(sorted(saved_judges)), protocol="saved")
     for kind in KINDS:
@@ -46,12 +53,10 @@ def describe_scoring(
 ) -> Scoring:
     """The contents of a system's `scoring.json`."""
     answered_kinds = {task.kind for task in tasks if system.offsets.get(task.id)}
-    signature = sign(benchmark, panel, answered_kinds, system.saved_judges)
+    signature = sign(benchmark, panel, answered_kinds, system.saved_judges, corrections.labels)
     settings, notes = dict(signature.settings), list(corrections.notes)
     if len(tasks) < len(benchmark.tasks):
         settings["tasks"] = f"{len(tasks)}of{len(benchmark.tasks)}"
-    if labels := corrections.labels:
-        settings["corrections"] = digest("".join(label.model_dump_json() for label in labels))[:8]
     if system.skipped:
         notes.append(f"{system.skipped} lines for tasks outside the benchmark were skipped.")
     for kind in KINDS:

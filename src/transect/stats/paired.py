@@ -47,20 +47,25 @@ class PairTest(NamedTuple):
         return _conclusion(self.difference, self.p_value)
 
 
-def paired_difference(a: Sequence[float], b: Sequence[float]) -> Difference:
-    """B minus A, from one score in 0..1 for each task and system."""
+def paired_difference(a: Sequence[float], b: Sequence[float], level: float = ALPHA) -> Difference:
+    """B minus A, from one score in 0..1 for each task and system.
+
+    A stricter `level` widens the interval, and scales the p-value so that it can still be compared with `ALPHA`.
+    At level 0 there is no test.
+    """
     gaps = _gaps(a, b)
     n = len(gaps)
     mean = math.fsum(gaps) / n
-    if n < 2:
+    if n < 2 or not level:
         return Difference(tasks=n, estimate=Estimate(value=mean), p_value=1.0, detectable=None)
     error = float(gaps.std(ddof=1)) / math.sqrt(n)
-    low, high = _interval(gaps, mean, error)
+    low, high = _interval(gaps, mean, error, level)
+    detectable = (t_quantile(1 - level / 2, n - 1) + t_quantile(0.8, n - 1)) * error
     return Difference(
         tasks=n,
         estimate=Estimate(value=mean, low=max(min(low, mean), -1.0), high=min(max(high, mean), 1.0)),
-        p_value=sign_flip_p(a, b),
-        detectable=min((t_quantile(0.975, n - 1) + t_quantile(0.8, n - 1)) * error, 1.0) if error > _TIE else None,
+        p_value=_scaled(sign_flip_p(a, b), level),
+        detectable=min(detectable, 1.0) if error > _TIE else None,
     )
 
 
@@ -81,13 +86,13 @@ def sign_flip_p(a: Sequence[float], b: Sequence[float]) -> float:
     return min((as_extreme + 1) / (_DRAWS + 1), 2 * math.exp(-z * z / 2))
 
 
-def all_pairs(scores: Mapping[str, Sequence[float]]) -> dict[tuple[str, str], PairTest]:
+def all_pairs(scores: Mapping[str, Sequence[float]], level: float = ALPHA) -> dict[tuple[str, str], PairTest]:
     """Test every pair of systems, with Holm's correction. Each system has one score for each of the same tasks.
 
-    The keys are (A, B), where A comes before B in `scores`.
+    The keys are (A, B), where A comes before B in `scores`. `level` is as in `paired_difference`.
     """
     pairs = list(combinations(scores, 2))
-    p_values = holm([sign_flip_p(scores[a], scores[b]) for a, b in pairs])
+    p_values = holm([_scaled(sign_flip_p(scores[a], scores[b]), level) for a, b in pairs])
     return {
         (a, b): PairTest(fmean(scores[b]) - fmean(scores[a]), p_value)
         for (a, b), p_value in zip(pairs, p_values, strict=True)
@@ -104,6 +109,10 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return adjusted
 
 
+def _scaled(p_value: float, level: float) -> float:
+    return min(p_value * (ALPHA / level), 1.0) if level else 1.0
+
+
 def _conclusion(difference: float, p_value: float) -> Conclusion:
     if p_value >= ALPHA:
         return "unclear"
@@ -116,17 +125,17 @@ def _gaps(a: Sequence[float], b: Sequence[float]) -> NDArray[np.float64]:
     return gaps[np.lexsort((gaps, np.abs(gaps)))]  # sorted, so that the order of tasks changes no draw
 
 
-def _interval(gaps: NDArray[np.float64], mean: float, error: float) -> tuple[float, float]:
+def _interval(gaps: NDArray[np.float64], mean: float, error: float, level: float) -> tuple[float, float]:
     """The shifts that the test does not reject: quantiles of the means of subsets of tasks (Hartigan, 1969)."""
     if not gaps.any():
         return 0.0, 0.0
     if len(gaps) >= _NORMAL_FROM:
-        half = t_quantile(0.975, len(gaps) - 1) * error
+        half = t_quantile(1 - level / 2, len(gaps) - 1) * error
         return mean - half, mean + half
     sizes = _subsets(len(gaps)).sum(axis=1)
     means = np.sort(_subset_sums(gaps)[sizes > 0] / sizes[sizes > 0])
-    outside = int((len(means) + 1) * ALPHA / 2)
-    if not outside:  # under MIN_TASKS, no shift can be rejected
+    outside = int((len(means) + 1) * level / 2)
+    if not outside:  # with so few tasks, no shift can be rejected
         return -1.0, 1.0
     return float(means[outside - 1]), float(means[-outside])
 

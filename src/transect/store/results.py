@@ -18,7 +18,7 @@ from pydantic import JsonValue
 
 from transect.errors import InputError
 from transect.files.atomic import sync_to_disk
-from transect.records import Answer, Benchmark, Grade, Record, Signature, digest
+from transect.records import Answer, Benchmark, Grade, Record, Signature, StoppingDesign, digest
 from transect.store.journal import from_line, read_journal, to_line
 
 R = TypeVar("R", bound=Record)
@@ -47,6 +47,7 @@ class Scoring(Record):
     do_not_publish: bool = False  # the benchmark's plain text, which the other files hold
     origin: str = ""  # hf:OWNER/NAME@COMMIT, if the benchmark was downloaded
     notes: tuple[str, ...] = ()
+    stop_early: StoppingDesign | None = None  # `facets` then lacks the tasks that were not run
 
 
 @dataclass(frozen=True)
@@ -114,6 +115,14 @@ def folder_name(system: str) -> str:
 def is_complete(folder: Path) -> bool:
     """Whether `folder` holds a system's results, with no failure among them."""
     return (folder / SCORING).is_file() and not any(read_journal(folder / FAILURES, Record))
+
+
+def saved_design(folder: Path) -> StoppingDesign | None:
+    """The design of the results in `folder`, if it holds readable ones from a run with `--stop-early`."""
+    try:
+        return SavedSystem(folder).scoring.stop_early
+    except (InputError, OSError):
+        return None
 
 
 def write_scoring(folder: Path, scoring: Scoring) -> None:

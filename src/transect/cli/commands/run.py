@@ -1,7 +1,9 @@
 """`transect run` and `transect eval`."""
 
 import sys
+from collections.abc import Callable, Coroutine
 from contextlib import redirect_stdout
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -10,15 +12,17 @@ import typer
 from transect.cli.commands.score import score_and_print
 from transect.cli.options.common import BenchArgument, JsonOption
 from transect.cli.options.encoding import encoding_option
+from transect.cli.options.gate import GateSettings, gate_options
 from transect.cli.options.models import model_options
 from transect.cli.options.run import run_options
 from transect.cli.options.score import score_options
+from transect.errors import InputError
 from transect.models.settings import ModelSettings
 from transect.run.settings import RunSettings
 
 if TYPE_CHECKING:
+    from transect.formats.benchmarks import Questions
     from transect.models.session import Models
-    from transect.records import Benchmark
     from transect.run.job import RunResult
     from transect.score.job import ScoreJob
 
@@ -40,10 +44,11 @@ def run(
     """
     from transect.cli.output.bill import print_bill
     from transect.cli.output.terminal import print_json, say
+    from transect.formats.benchmarks import load_questions
     from transect.models.session import Models
 
     models = Models(model_settings)
-    result = _run_with_progress(bench, settings, out, models)
+    result = run_with_progress(load_questions(bench), settings, out, models)
     if models.dry_run:
         print_bill(models.bill(), as_json=as_json)
         return
@@ -53,11 +58,12 @@ def run(
         say(_summary(result))
     _print_warnings(result)
     print_bill(models.bill())
-    _print_nothing_run(result)
+    print_nothing_run(result)
     raise typer.Exit(0 if result.complete else 3)
 
 
 @model_options
+@gate_options
 @score_options
 @run_options
 @encoding_option
@@ -68,19 +74,30 @@ def evaluate(
         str,
         typer.Option("--name", metavar="NAME", help="Name the system, and run it in DIR/NAME/ beside other systems."),
     ] = "",
+    against: Annotated[
+        Path | None,
+        typer.Option("--against", metavar="DIR/A", help="Compare the system, as B, with this baseline's results."),
+    ] = None,
+    stop_early: Annotated[
+        bool,
+        typer.Option("--stop-early", help="Stop once B is shown to be better than A, worse, or within --margin."),
+    ] = False,
+    seed: Annotated[int, typer.Option("--seed", metavar="N", help="The seed for --stop-early's order of tasks.")] = 0,
     as_json: JsonOption = False,
     *,
     settings: RunSettings,
     job_options: dict[str, Any],
+    gate: GateSettings,
     model_settings: ModelSettings,
 ) -> None:
     """Run a system, score its answers and write the report.
 
     One --budget covers the system and the judge. Repeat the command to resume it.
     """
+    from transect.cli.commands.eval_against import Evaluation, evaluate_against
+    from transect.cli.commands.gate import junit_errors
     from transect.cli.output.bill import print_bill
-    from transect.cli.output.terminal import warn
-    from transect.formats.benchmarks import load_benchmark
+    from transect.formats.benchmarks import load_benchmark, load_questions
     from transect.models.session import Models
     from transect.records import Answer
     from transect.run.folder import ANSWERS
@@ -89,27 +106,36 @@ def evaluate(
     from transect.store.results import folder_name
     from transect.systems.connect import default_name
 
-    run_folder = out / folder_name(name) if name else out
-    name = name or default_name(settings.system)
-    models = Models(model_settings)
-    answers = read_journal(run_folder / ANSWERS, Answer)  # lazy: the file is read when scoring begins
-    job = ScoreJob(
-        load_benchmark(bench), given={name: answers}, tasks=settings.tasks, limit=settings.limit, out=out, **job_options
-    )
-    _check_scoring(job, models, out / folder_name(name))
-    result = _run_with_progress(job.benchmark, settings, run_folder, models)
+    if against is None and (stop_early or gate != GateSettings()):
+        raise InputError("--stop-early and the comparison options need a baseline", remedy="Add --against DIR/A.")
+    if seed and not stop_early:
+        raise InputError("--seed orders the tasks for --stop-early", remedy="Add --stop-early, or leave out --seed.")
+    if model_settings.dry_run:
+        gate = replace(gate, junit=None)
+    with junit_errors(gate):
+        run_folder = out / folder_name(name) if name else out
+        name = name or default_name(settings.system)
+        grades_folder = out / folder_name(name)
+        models = Models(model_settings)
+        answers = read_journal(run_folder / ANSWERS, Answer)  # lazy: the file is read when scoring begins
+        benchmark = load_benchmark(bench)
+        job = ScoreJob(
+            benchmark, given={name: answers}, tasks=settings.tasks, limit=settings.limit, out=out, **job_options
+        )
+        _check_scoring(job, models, grades_folder)
+        if against:
+            evaluation = Evaluation(name, job, settings, models, run_folder, grades_folder, as_json)
+            raise typer.Exit(evaluate_against(evaluation, against, gate, stop_early=stop_early, seed=seed))
+    result = run_with_progress(load_questions(benchmark), settings, run_folder, models)
     if models.dry_run:
-        if job.judges:
-            models.note("The judge's calls depend on the answers: `transect score --dry-run` estimates them.")
-        print_bill(models.bill(), as_json=as_json)
+        print_estimate(job, models, as_json=as_json)
         return
-    warn(_summary(result))
-    _print_warnings(result)
+    print_run(result)
     if not result.answered:
         print_bill(models.bill())
         raise typer.Exit(3)
     all_graded = score_and_print(job, models, as_json=as_json)
-    _print_nothing_run(result)
+    print_nothing_run(result)
     raise typer.Exit(0 if all_graded and result.complete else 3)
 
 
@@ -128,16 +154,40 @@ def _check_scoring(job: "ScoreJob", models: "Models", grades_folder: Path) -> No
         warn("Reports can be scored only with --judge. Without it their tasks are answered, and stay ungraded.")
 
 
-def _run_with_progress(bench: "Path | Benchmark", settings: RunSettings, out: Path, models: "Models") -> "RunResult":
+def run_with_progress(
+    questions: "Questions",
+    settings: RunSettings,
+    out: Path,
+    models: "Models",
+    wait: "Callable[[Coroutine[Any, Any, RunResult]], RunResult] | None" = None,
+    warn: Callable[[str], None] | None = None,
+) -> "RunResult":
+    """Get the answers that `out` lacks. `wait` runs the coroutine, by default in a new event loop."""
+    from transect.cli.output import terminal
     from transect.cli.output.progress import progress
-    from transect.cli.output.terminal import warn
     from transect.concurrency import run_sync
-    from transect.formats.benchmarks import load_questions
     from transect.run.job import run_benchmark
 
-    questions = load_questions(bench)
     with progress("Running", models) as update, redirect_stdout(sys.stderr):  # a py: system may print
-        return run_sync(run_benchmark(questions, settings, out, models, progress=update, warn=warn))
+        work = run_benchmark(questions, settings, out, models, progress=update, warn=warn or terminal.warn)
+        return wait(work) if wait else run_sync(work)
+
+
+def print_estimate(job: "ScoreJob", models: "Models", *, as_json: bool) -> None:
+    """Print what `eval --dry-run` found."""
+    from transect.cli.output.bill import print_bill
+
+    if job.judges:
+        models.note("The judge's calls depend on the answers: `transect score --dry-run` estimates them.")
+    print_bill(models.bill(), as_json=as_json)
+
+
+def print_run(result: "RunResult") -> None:
+    """Print how `eval`'s run went, on stderr."""
+    from transect.cli.output.terminal import warn
+
+    warn(_summary(result))
+    _print_warnings(result)
 
 
 def _summary(result: "RunResult") -> str:
@@ -147,7 +197,7 @@ def _summary(result: "RunResult") -> str:
     return f"{line} How they ended: {endings}." if endings else line
 
 
-def _print_nothing_run(result: "RunResult") -> None:
+def print_nothing_run(result: "RunResult") -> None:
     """Last and set apart, so that old answers are not taken for those of a changed system."""
     from transect.cli.output.terminal import warn
 

@@ -1,7 +1,7 @@
 """`transect score`."""
 
-from collections.abc import Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -16,7 +16,7 @@ from transect.models.settings import ModelSettings
 
 if TYPE_CHECKING:
     from transect.models.session import Models
-    from transect.score.job import ScoreJob
+    from transect.score.job import ScoreJob, ScoreJobResult
     from transect.score.leaderboard import Leaderboard
     from transect.store.results import SavedSystem
 
@@ -117,40 +117,62 @@ def _looks_like_single_table(bench: Path, answers: Sequence[Path]) -> bool:
 
 def score_and_print(job: "ScoreJob", models: "Models | None", *, as_json: bool, as_diff: bool = False) -> bool:
     """Run a scoring job, print its result and bill, and write its report. False if any task is left ungraded."""
-    from transect.cli.output.grade import print_grade
-    from transect.cli.output.leaderboard import print_leaderboard
-    from transect.cli.output.progress import progress
-    from transect.cli.output.terminal import say, warn
-    from transect.score.job import scoring
-    from transect.score.leaderboard import leaderboard
-
-    with ExitStack() as stack:  # the grades can be read until it closes, which is after the progress line has gone
-        with progress("Scoring", models) as update:
-            scored = stack.enter_context(scoring(job, models, progress=update, warn=warn))
+    with score_with_progress(job, models) as scored:
         if models and models.dry_run:
             _print_estimate(job, models, as_json)
             return True
-        board = leaderboard(scored.systems, job.by)
-        if as_json:
-            _print_as_json(board, models)
-        elif as_diff:
-            print_grade(job.benchmark.tasks[0], next(scored.systems[0].grades()))
-            say(f"\nSignature: {board.signature}", "dim")
-        else:
-            print_leaderboard(board)
-        if models:
-            from transect.cli.output.bill import print_bill
+        return print_scores(job, scored, models, as_json=as_json, as_diff=as_diff)
 
-            print_bill(models.bill())
-        if job.judges or job.verdicts:
-            shown = () if as_json or as_diff else board.notes
-            _warn_of_mixed_models(scored.systems, job.out if scored.saved else None, shown)
-        if scored.stopped:
-            warn(f"Stopped: {scored.stopped}\nFinished calls are kept: run the same command again to resume.")
-        if job.out and scored.saved:
-            warn(f"Grades: {job.out}\n{_try_to_write_report(job.out)}")
-        elif job.out:
-            warn(f"These results are incomplete, so the earlier, complete results in {job.out} were kept.")
+
+@contextmanager
+def score_with_progress(job: "ScoreJob", models: "Models | None") -> Iterator["ScoreJobResult"]:
+    """Run a scoring job. The block begins after the progress line has gone, and can read the grades."""
+    from transect.cli.output.progress import progress
+    from transect.cli.output.terminal import warn
+    from transect.score.job import scoring
+
+    with ExitStack() as stack:
+        with progress("Scoring", models) as update:
+            scored = stack.enter_context(scoring(job, models, progress=update, warn=warn))
+        yield scored
+
+
+def print_scores(
+    job: "ScoreJob",
+    scored: "ScoreJobResult",
+    models: "Models | None",
+    *,
+    as_json: bool,
+    as_diff: bool = False,
+    extra_json: Mapping[str, object] | None = None,
+) -> bool:
+    """Print a job's result and bill, and write its report. False if any task is left ungraded."""
+    from transect.cli.output.grade import print_grade
+    from transect.cli.output.leaderboard import print_leaderboard
+    from transect.cli.output.terminal import say, warn
+    from transect.score.leaderboard import leaderboard
+
+    board = leaderboard(scored.systems, job.by)
+    if as_json:
+        _print_as_json(board, models, extra_json or {})
+    elif as_diff:
+        print_grade(job.benchmark.tasks[0], next(scored.systems[0].grades()))
+        say(f"\nSignature: {board.signature}", "dim")
+    else:
+        print_leaderboard(board)
+    if models:
+        from transect.cli.output.bill import print_bill
+
+        print_bill(models.bill())
+    if job.judges or job.verdicts:
+        shown = () if as_json or as_diff else board.notes
+        _warn_of_mixed_models(scored.systems, job.out if scored.saved else None, shown)
+    if scored.stopped:
+        warn(f"Stopped: {scored.stopped}\nFinished calls are kept: run the same command again to resume.")
+    if job.out and scored.saved:
+        warn(f"Grades: {job.out}\n{_try_to_write_report(job.out)}")
+    elif job.out:
+        warn(f"These results are incomplete, so the earlier, complete results in {job.out} were kept.")
     return board.complete
 
 
@@ -175,11 +197,11 @@ def _print_estimate(job: "ScoreJob", models: "Models", as_json: bool) -> None:
     print_bill(models.bill(), as_json=as_json)
 
 
-def _print_as_json(board: "Leaderboard", models: "Models | None") -> None:
+def _print_as_json(board: "Leaderboard", models: "Models | None", extra: Mapping[str, object]) -> None:
     from transect.cli.output.terminal import print_json, warn
 
     bill = {"bill": models.bill().model_dump(mode="json")} if models else {}
-    print_json(board.model_dump(mode="json") | bill)
+    print_json({**board.model_dump(mode="json"), **bill, **extra})
     for system in board.systems:
         if system.graded < system.asked:
             warn(f"{system.name}: {system.graded} of {system.asked} tasks are graded.")

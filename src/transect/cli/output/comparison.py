@@ -1,10 +1,11 @@
 """A comparison of two systems in a terminal."""
 
 from transect.cli.output.terminal import print_table, say
-from transect.display import interval, p_value, percent
+from transect.display import count, interval, p_value, percent
 from transect.kinds import metric_title
 from transect.records import Estimate
 from transect.score.compare import Comparison
+from transect.score.early_stop import EarlyStop
 
 
 def print_comparison(result: Comparison) -> None:
@@ -15,6 +16,8 @@ def print_comparison(result: Comparison) -> None:
         "unclear": (f"It is unclear whether {result.b} or {result.a} is better.", "bold"),
     }[result.verdict]
     say(conclusion, style)
+    if result.stop_early:
+        _print_stop(result, result.stop_early)
     p = p_value(result.p_value, labelled=True)
     say(f"{metric_title(result.metric)}, B minus A: {_signed(result.difference)} points, {p}")
     say(f"  A  {interval(result.a_score, digits=2)}  {result.a}")
@@ -43,6 +46,21 @@ def print_comparison(result: Comparison) -> None:
     for note in result.notes:
         say(note, "yellow")
     say(f"Signature: {result.signature}", "dim")
+
+
+def _print_stop(result: Comparison, stop: EarlyStop) -> None:
+    if stop.reason == "within-margin" and stop.margin is not None:
+        say(f"{result.b} is shown to be no more than {100 * stop.margin:g} points below {result.a}.", "bold green")
+    name = result.b if stop.side == "b" else result.a
+    progress = f"after {stop.tasks:,} of {stop.planned:,} tasks"
+    if not stop.not_run:
+        say(f"{name} was run with --stop-early, and needed all its tasks.")
+    elif stop.reason:
+        cost = f" and about ${stop.saved_cost:,.2f}" if stop.saved_cost else ""
+        say(f"{name} stopped early, {progress}. That saved {count(len(stop.not_run), 'task')}{cost}.")
+    else:
+        say(f"{name} has no verdict {progress}. `transect eval --against` goes on from there.", "yellow")
+    say("The interval and the p-value allow for the repeated looks.", "dim")
 
 
 def _signed(difference: Estimate) -> str:
