@@ -167,6 +167,8 @@ def test_spans_that_hide_the_calls_give_no_label_and_no_citation_check():
     for hidden in (span("m1", gen_ai__operation__name="chat"), span("t1", gen_ai__operation__name="execute_tool")):
         answer = answer_of({"task_id": "t", "response": REPLY, "trace": otlp(hidden)})
         assert (origins(answer), check_citations(REPLY, answer.trace)) == ([""] * 4, ())
+        alone = read_reply(otlp(hidden), TASK.question, 0)
+        assert (alone.response, alone.flags) == ("", ("reply-unreadable",)) and "content capture" in alone.error
 
 
 def test_results_without_their_calls_give_labels_but_no_citation_check():

@@ -69,6 +69,7 @@ def _with_details(answer: Answer, fields: Mapping[str, Any], field: str | None) 
         answer = with_trace(answer, fields, field, problems.append)
     except InputError as error:
         problems.append(f"{error.problem}. {error.remedy}".strip())
+        answer = answer.replace(stop="unreadable", flags=("reply-unreadable",))
     details = {name: fields[name] for name in ("model", "usage") if fields.get(name) is not None}
     if isinstance(usage := details.get("usage"), Mapping):
         # A cost that is not given is unknown, not zero.
