@@ -8,6 +8,8 @@ from collections.abc import Mapping, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
+from transect import display
+from transect.display import count, interval
 from transect.records import Estimate, Record
 from transect.score.slices import Facets, tasks_by_value
 from transect.stats.paired import ALPHA, MIN_TASKS, Conclusion, paired_difference, sign_flip_p
@@ -26,6 +28,10 @@ class SliceChange(Record):
     difference: Estimate
     p_value: float
     verdict: Conclusion
+
+    def __str__(self) -> str:
+        change = f"{interval(self.difference, signed=True)} points on {count(len(self.task_ids), 'task')}"
+        return f"{self.field}={self.value} is {self.verdict}: {change}, {display.p_value(self.p_value, labelled=True)}"
 
 
 class _Candidate(NamedTuple):

@@ -65,6 +65,16 @@ class Version(Record):
     marks: tuple[str, ...] = ()
     slices: tuple[SliceChange, ...] = ()
 
+    @property
+    def outcome(self) -> tuple[Conclusion, str]:
+        """The verdict on the whole version, or else on a slice of it, and the same in words."""
+        if not self.change:
+            return "unclear", "not comparable" if self.marks else ""
+        if self.change.verdict == "unclear" and self.slices:
+            verdict: Conclusion = "worse" if any(one.verdict == "worse" for one in self.slices) else "better"
+            return verdict, f"a slice is {verdict}"
+        return self.change.verdict, self.change.verdict
+
 
 class Series(Record):
     """One system's versions, the oldest first, in one metric. `name` is empty if the versions' names differ."""

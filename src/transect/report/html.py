@@ -1,34 +1,40 @@
 """The report as one HTML file."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from transect.display import count
 from transect.files.atomic import write_text
 from transect.formats.sealed import revealing_ids
+from transect.history.timeline import History
 from transect.page.markup import Html, h
 from transect.page.shell import asset, page
 from transect.report.analyses import analyses
+from transect.report.analyses.lost_points import lost_point_sections
 from transect.report.boards import Board, ReportResults, read_results
 from transect.report.explorer_data import ExplorerData
 from transect.report.grade_summary import GradeSummary
+from transect.report.history import history_figures, report_history, series_on
 from transect.report.overview import overview
 from transect.report.provenance import audit_figures, build_figures
 from transect.warn import log_warning
 
 REPORT = "report.html"
-_STYLES = ("overview", "explorer")
+_STYLES = ("overview", "history", "explorer")
 _SCRIPTS = ("routes", "widgets", "task_list", "table_diff", "rubric", "missed_criteria", "task", "app")
 
 
-def write_report(folder: Path, *, gold: bool = True, out: Path | None = None) -> Path:
+def write_report(folder: Path, *, gold: bool = True, out: Path | None = None, history: Sequence[Path] = ()) -> Path:
     """Write the report of a results folder to `out`, by default `folder/report.html`, and return its path.
 
     With `gold=False`, or if the benchmark is sealed, it holds scores only: no questions, gold, answers or traces.
+    `history` names the results folders of earlier versions, as for `transect history`.
     """
     results = read_results(folder)
     gold = gold and not results.sealed
     explorer = ExplorerData(results, gold=gold)
-    sections = {board.title: analyses(board, _read_grades(board, explorer), gold=gold) for board in results.boards}
+    timeline = report_history(folder, [Path(other) for other in history])
+    sections = {board.title: _sections(board, explorer, timeline, gold=gold) for board in results.boards}
     provenance = {"Audit": audit_figures(folder, gold=gold), "How the benchmark was built": build_figures(results)}
     sections[""] = {title: figures for title, figures in provenance.items() if figures}
     text = page(
@@ -60,6 +66,17 @@ def warn_of_revealing_ids(results: ReportResults, path: Path) -> None:
             f"{path} holds no gold, but the ids of {count(len(ids), 'task')} in it name the subject that the question "
             f"hides, as {next(iter(ids))!r} does. The Markdown summary (--out FILE.md) lists no tasks."
         )
+
+
+def _sections(board: Board, explorer: ExplorerData, history: History | None, *, gold: bool) -> dict[str, list[Html]]:
+    """A board's figures, by the title of their section."""
+    series = series_on(board, history)
+    over_time = [figure for one in series for figure in history_figures(board, one, history.notes if history else ())]
+    return (
+        ({"History": over_time} if over_time else {})
+        | lost_point_sections(board, series, gold=gold)
+        | analyses(board, _read_grades(board, explorer), gold=gold)
+    )
 
 
 def _navigation(results: ReportResults, *, gold: bool) -> Html:

@@ -1,7 +1,7 @@
 """Group the points that system B loses, beside those that A loses, with what is new in B first."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from heapq import nlargest
 from typing import NamedTuple
@@ -93,13 +93,11 @@ def lost_points(
     of_a, of_b = _read_losses(a, tasks, judges) if a else {}, _read_losses(b, tasks, judges)
     totals: dict[str, dict[str, _Totals]] = defaultdict(lambda: defaultdict(_Totals))
     for task_id in tasks:
-        answers_a, answers_b = of_a.get(task_id, []), of_b[task_id]
-        for loss in (loss for answer in answers_a for loss in answer):
+        for loss in of_a.get(task_id, ()):
             for by, name in loss.groups.items():
-                totals[by][name].a += loss.weight / len(answers_a) / len(tasks)
-        for loss, share_new in _with_share_new(answers_a, answers_b):
-            points = loss.weight / len(answers_b) / len(tasks)
-            found = _Found(points * share_new, points, task_id, loss)
+                totals[by][name].a += loss.weight / len(tasks)
+        for loss, share_new in _with_share_new(of_a.get(task_id, []), of_b[task_id]):
+            found = _Found(loss.weight * share_new / len(tasks), loss.weight / len(tasks), task_id, loss)
             for by, name in loss.groups.items():
                 totals[by][name].b.append(found)
     groupings = [
@@ -110,31 +108,42 @@ def lost_points(
     return LostPoints(metric=KINDS[kind].ranking_metric, groupings=tuple(groupings))
 
 
-def _read_losses(system: SavedSystem, tasks: Sequence[str], judges: Collection[str]) -> dict[str, list[list[Loss]]]:
-    """For each task, the losses of each of its answers."""
+def _read_losses(system: SavedSystem, tasks: Sequence[str], judges: Collection[str]) -> dict[str, list[Loss]]:
+    """Each task's distinct losses, with their weights and frequencies as means over its repeats."""
     benchmark = system.benchmark() if (system.folder / INPUTS / "tasks.jsonl").is_file() else None
-    found: dict[str, list[list[Loss]]] = {task_id: [] for task_id in tasks}
+    sums: dict[str, dict[Hashable, Loss]] = {task_id: {} for task_id in tasks}
+    repeats: Counter[str] = Counter()
     for grade in system.grades():
-        if grade.task_id in found:
-            task = benchmark.by_id.get(grade.task_id) if benchmark else None
-            found[grade.task_id].append(losses(grade, task, judges))
-    return found
+        if (of_task := sums.get(grade.task_id)) is None:
+            continue
+        repeats[grade.task_id] += 1
+        for loss in losses(grade, benchmark.by_id.get(grade.task_id) if benchmark else None, judges):
+            key = (loss.place, *loss.groups.values())
+            if same := of_task.get(key):
+                loss = same._replace(weight=same.weight + loss.weight, frequency=same.frequency + loss.frequency)
+            of_task[key] = loss
+    return {
+        task_id: [
+            loss._replace(weight=loss.weight / repeats[task_id], frequency=loss.frequency / repeats[task_id])
+            for loss in of_task.values()
+        ]
+        for task_id, of_task in sums.items()
+    }
 
 
-def _with_share_new(answers_a: Sequence[list[Loss]], answers_b: Sequence[list[Loss]]) -> Iterator[tuple[Loss, float]]:
+def _with_share_new(of_a: Sequence[Loss], of_b: Sequence[Loss]) -> Iterator[tuple[Loss, float]]:
     """Each of B's losses on a task, with the share of it that A did not have. A cell is lost with its row or table."""
-    in_a, in_b = _frequencies(answers_a), _frequencies(answers_b)
-    for loss in (loss for answer in answers_b for loss in answer):
+    in_a, in_b = _frequencies(of_a), _frequencies(of_b)
+    for loss in of_b:
         before = sum(in_a.get(loss.place[:length], 0.0) for length in range(len(loss.place) + 1))
         yield loss, max(round(1 - before / in_b[loss.place], _DIGITS), 0.0)
 
 
-def _frequencies(answers: Sequence[list[Loss]]) -> dict[tuple[str, ...], float]:
-    """How often each place is lost, over a task's repeats."""
+def _frequencies(of_task: Sequence[Loss]) -> dict[tuple[str, ...], float]:
+    """How often each place is lost, for whatever reason."""
     found: dict[tuple[str, ...], float] = defaultdict(float)
-    for answer in answers:
-        for loss in answer:
-            found[loss.place] += loss.frequency / len(answers)
+    for loss in of_task:
+        found[loss.place] += loss.frequency
     return found
 
 

@@ -22,6 +22,14 @@ def report(
     no_gold: Annotated[
         bool, typer.Option("--no-gold", help="Leave questions, gold, rubrics, answers and traces out of the file.")
     ] = False,
+    history: Annotated[
+        list[Path] | None,
+        typer.Option(
+            "--history",
+            metavar="DIR",
+            help="Draw the history of these earlier results, or a folder of them. Repeatable.",
+        ),
+    ] = None,
 ) -> None:
     """Write the report of a results folder.
 
@@ -33,7 +41,9 @@ def report(
     from transect.report.html import warn_of_revealing_ids, write_report
 
     if out is None or out.suffix.lower() in (".html", ".htm"):
-        out = write_report(folder, gold=not no_gold, out=out)
+        out = write_report(folder, gold=not no_gold, out=out, history=history or ())
+    elif history:
+        raise InputError("only the HTML report draws a history", path=out, remedy="Use `transect history --json`.")
     elif out.suffix.lower() == ".md":
         write_markdown(folder, out, gold=not no_gold)
     elif out.suffix.lower() in (".csv", ".xlsx"):

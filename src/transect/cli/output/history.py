@@ -21,7 +21,7 @@ def print_history(history: History) -> None:
         say()
     for note in history.notes:
         say(note, "yellow")
-    say("A change is paired with the version before. Its p-value is corrected for the number of versions.", "dim")
+    say("A change is paired with the version before. Its p, unlike its interval, is corrected for their number.", "dim")
 
 
 def _print_versions(series: Series) -> None:
@@ -34,18 +34,15 @@ def _print_versions(series: Series) -> None:
         for mark in version.marks:
             say(f"{version.label}: {mark}.", "yellow")
         for one in version.slices:
-            change = f"{interval(one.difference, signed=True)} points on {count(len(one.task_ids), 'task')}"
-            text = f"{one.field}={one.value} is {one.verdict}: {change}, {p_value(one.p_value, labelled=True)}"
-            say(f"{version.label}: {text}.", VERDICT_STYLES[one.verdict])
+            say(f"{version.label}: {one}.", VERDICT_STYLES[one.verdict])
 
 
 def _row(version: Version) -> list[str | Text]:
     tasks = f"{version.graded:,}" + (f" of {version.asked:,}" if version.graded < version.asked else "")
-    row: list[str | Text] = [version.label, tasks, interval(version.score)]
-    if change := version.change:
-        verdict = plain(change.verdict, VERDICT_STYLES[change.verdict])
-        return [*row, interval(change.difference, signed=True), p_value(change.corrected_p_value), verdict]
-    return [*row, "", "", plain("not comparable" if version.marks else "", "yellow")]
+    change = version.change
+    test = [interval(change.difference, signed=True), p_value(change.corrected_p_value)] if change else ["", ""]
+    verdict, words = version.outcome
+    return [version.label, tasks, interval(version.score), *test, plain(words, VERDICT_STYLES[verdict])]
 
 
 def _print_tasks(series: Series) -> None:
