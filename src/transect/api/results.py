@@ -73,14 +73,21 @@ def load_results(folder: StrPath) -> Results:
 
 
 def compare_systems(
-    a: Results | StrPath, b: Results | StrPath, *, metric: str | None = None, allow_mixed_models: bool = False
+    a: Results | StrPath,
+    b: Results | StrPath,
+    *,
+    metric: str | None = None,
+    by: str | Sequence[str] = (),
+    allow_mixed_models: bool = False,
 ) -> Comparison:
     """Do what `transect compare` does: B minus A. Each is one system's `Results` or its folder.
 
     `metric` is by default Row-F1 if both have tables, or else the reports' score. If the judge was served by
     different models for the two, it raises `InputError` unless `allow_mixed_models` is set.
+    `by` names the fields whose slices are compared too.
     """
-    return compare(_only_system(a), _only_system(b), metric, allow_mixed_models=allow_mixed_models)
+    fields = [by] if isinstance(by, str) else by
+    return compare(_only_system(a), _only_system(b), metric, by=fields, allow_mixed_models=allow_mixed_models)
 
 
 def _only_system(results: Results | StrPath) -> SavedSystem:

@@ -14,6 +14,7 @@ from transect.history.tasks import RECENT_VERSIONS, FailingTask, FlakyTask, Obse
 from transect.kinds import KINDS, RANKING_METRIC, metric_kind, signature_differences
 from transect.records import Estimate, Record, TaskKind
 from transect.score.compare import Comparison, compare_tallies
+from transect.score.early_stop import stop_notes
 from transect.score.leaderboard import estimate_on
 from transect.score.served_models import unequal_judging
 from transect.score.slices import check_fields
@@ -107,6 +108,7 @@ def read_history(
     for versions in split_series(saved):
         tallies = {label: Tally(version.system) for label, version in versions.items()}
         notes += order_notes(versions)
+        notes += (f"{label}: {note}" for label, tally in tallies.items() for note in stop_notes(tally))
         for name in [metric] if metric else RANKING_METRIC.values():
             if any(tally.scores(name) for tally in tallies.values()):
                 series.append(_series(versions, tallies, name, by or _DEFAULT_FIELDS))

@@ -15,4 +15,6 @@ Then, from saved grades:
     leaderboard.py  means, intervals and ranks
     early_stop.py   the test of a run that may have stopped early; `baseline.py` plans such a run
     compare.py      two systems, task by task
+    slices.py       the same for the tasks with each value of a field
+    lost_points.py  groups the cells, rows and criteria that `losses.py` finds in each answer
 """

@@ -8,7 +8,9 @@ from transect.kinds import KINDS, RANKING_METRIC, metric_kind, signature_differe
 from transect.records import Estimate, Record, TaskKind
 from transect.score.early_stop import EarlyStop, describe_stop, planned_metric, stop_notes, tested_difference
 from transect.score.leaderboard import calibration_warnings, estimate_on
+from transect.score.lost_points import LostPoints, lost_points
 from transect.score.served_models import REMEDY, mixed_model_warnings, unequal_judging
+from transect.score.slices import SliceComparison, compare_slices, small_slice_notes
 from transect.score.tally import Tally
 from transect.stats.intervals import widened
 from transect.stats.paired import MIN_TASKS, Conclusion, Difference
@@ -61,6 +63,8 @@ class Comparison(Record):
         notes: Cautions for the reader.
         stop_early: If either was run with `--stop-early`, its look and what that shows. The interval, p-value and
             verdict then allow for the looks, and the tasks that were not run are in none of the lists above.
+        slices: For each value of the fields in `by`, its `difference`, corrected `p_value` and `verdict`.
+        lost_points: The ranking metric's lost points, in `groupings` such as by column, with the new ones first.
     """
 
     a: str
@@ -84,6 +88,8 @@ class Comparison(Record):
     judges: tuple[JudgeComparison, ...]
     notes: tuple[str, ...]
     stop_early: EarlyStop | None = None
+    slices: tuple[SliceComparison, ...] = ()
+    lost_points: LostPoints | None = None
 
     def gate_failure(self, margin: float | None = None) -> str | None:
         """Why B may not replace A, or None if it may. `margin` is a fraction, like the scores."""
@@ -110,19 +116,27 @@ class Comparison(Record):
 
 
 def compare(
-    a: SavedSystem, b: SavedSystem, metric: str | None = None, *, allow_mixed_models: bool = False
+    a: SavedSystem,
+    b: SavedSystem,
+    metric: str | None = None,
+    *,
+    by: Sequence[str] = (),
+    allow_mixed_models: bool = False,
 ) -> Comparison:
     """B minus A in `metric`, by default the ranking metric of the first kind of task that both have.
 
     Raises InputError if the two were not scored alike, or if their judge was served by different models.
     """
-    return compare_tallies(Tally(a), Tally(b), metric, allow_mixed_models=allow_mixed_models)
+    first, second = Tally(a), Tally(b)
+    return with_details(
+        compare_tallies(first, second, metric, allow_mixed_models=allow_mixed_models), first, second, by
+    )
 
 
 def compare_tallies(
     first: Tally, second: Tally, metric: str | None = None, *, allow_mixed_models: bool = False
 ) -> Comparison:
-    """As `compare`, for a caller that has already read the grades."""
+    """As `compare`, for a caller that has already read the grades. `with_details` adds slices and lost points."""
     _check_benchmark_and_scorer(first.scoring, second.scoring)
     chosen = _choose_metric(first, second, metric or planned_metric(first, second))
     judges = _shared_judges(first.scoring, second.scoring, metric_kind(chosen))
@@ -140,6 +154,29 @@ def compare_tallies(
         *_unsure_cells_notes(result, first, second),
     ]
     return result.replace(notes=tuple(notes))
+
+
+def with_details(
+    result: Comparison, first: Tally, second: Tally, by: Sequence[str] = (), *, gold: bool = True
+) -> Comparison:
+    """A comparison with its slices and its lost points. Those quote the gold if `gold` and its authors allow."""
+    kind = metric_kind(result.metric)
+    paired = {task.task_id: task for task in paired_scores(first, second, result.metric)}
+    slices = compare_slices(
+        {task_id: (task.a, task.b) for task_id, task in paired.items()},
+        first.scoring.facets,
+        by,
+        lambda tasks: _difference(first, second, result.metric, [paired[task_id] for task_id in tasks]),
+    )
+    lost = lost_points(
+        first.saved,
+        second.saved,
+        kind,
+        list(paired),
+        judges=_shared_judges(first.scoring, second.scoring, kind),
+        gold=gold and not any(tally.scoring.do_not_publish or tally.scoring.sealed for tally in (first, second)),
+    )
+    return result.replace(slices=slices, lost_points=lost, notes=(*result.notes, *small_slice_notes(slices)))
 
 
 def check_scored_alike(a: Scoring, b: Scoring, kind: TaskKind) -> None:
@@ -212,9 +249,7 @@ def _measure(first: Tally, second: Tally, metric: str, judges: Sequence[str]) ->
         raise InputError(f"{a_name} and {b_name} have no graded task in common for {metric}")
     a_scores, b_scores = {task.task_id: task.a for task in paired}, {task.task_id: task.b for task in paired}
     shared = list(a_scores)
-    difference = tested_difference(first, second, metric, list(a_scores.values()), list(b_scores.values()))
-    link_shift = second.link_error(metric, shared)[0] - first.link_error(metric, shared)[0]
-    difference = difference.replace(estimate=widened(difference.estimate, link_shift, 0.0, floor=-1.0))
+    difference = _difference(first, second, metric, paired)
     moved = sorted((task for task in paired if not task.tied), key=lambda task: -abs(task.b - task.a))
     stop = describe_stop(first, second, metric, difference)
     not_run = set(stop.not_run if stop else ())
@@ -242,6 +277,14 @@ def _measure(first: Tally, second: Tally, metric: str, judges: Sequence[str]) ->
         notes=(),
         stop_early=stop,
     )
+
+
+def _difference(first: Tally, second: Tally, metric: str, tasks: Sequence[MovedTask]) -> Difference:
+    """B minus A on these tasks, allowing for an early stop and for shortened rubrics."""
+    difference = tested_difference(first, second, metric, [task.a for task in tasks], [task.b for task in tasks])
+    task_ids = [task.task_id for task in tasks]
+    link_shift = second.link_error(metric, task_ids)[0] - first.link_error(metric, task_ids)[0]
+    return difference.replace(estimate=widened(difference.estimate, link_shift, 0.0, floor=-1.0))
 
 
 def _mean_over_judges(tally: Tally, metric: str, judges: Sequence[str]) -> TaskScores:

@@ -18,8 +18,8 @@ from transect.score.graders import grade_bundle, grader_for, judge_bundle
 from transect.score.graders.base import MAX_BUNDLE_SIZE, Bundle, GradeLine, Submission
 from transect.score.graders.panel import Panel
 from transect.score.inputs import InputReader, SystemInput
-from transect.score.leaderboard import check_fields
 from transect.score.signature import describe_scoring
+from transect.score.slices import check_fields
 from transect.store import results
 from transect.store.journal import to_line
 from transect.store.lock import locked

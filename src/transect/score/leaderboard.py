@@ -10,8 +10,7 @@ from transect.records import Estimate, Failure, Metrics, Record, TaskKind, Usage
 from transect.rubrics.score import ABOVE_CALIBRATION, BELOW_CALIBRATION
 from transect.score.early_stop import look_level, stop_notes
 from transect.score.served_models import mixed_model_warnings
-from transect.score.slices import check_fields as check_fields
-from transect.score.slices import tasks_by_value
+from transect.score.slices import check_fields, tasks_by_value
 from transect.score.tally import Tally
 from transect.stats.intervals import mean_interval, widened, wilson
 from transect.stats.paired import ALPHA, all_pairs

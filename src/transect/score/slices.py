@@ -1,13 +1,14 @@
 """Slices: the tasks that share one value of a field, and how two systems differ on each."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from statistics import fmean
 
 from transect.display import count, first_few
 from transect.errors import InputError
 from transect.kinds import facet_order
 from transect.records import Estimate, Record
-from transect.stats.paired import ALPHA, Conclusion, PairTest, holm, paired_difference
+from transect.stats.paired import ALPHA, Conclusion, Difference, PairTest, holm
 
 Facets = Mapping[str, Mapping[str, str]]  # each task's fields, by its id
 _FIELD_ALIASES = {"domain": "category", "topic": "category", "cross_source": "source"}  # published benchmarks' names
@@ -53,32 +54,29 @@ def tasks_by_value(facets: Facets, field: str) -> dict[str, list[str]]:
 
 
 def compare_slices(
-    a: Mapping[str, float], b: Mapping[str, float], facets: Facets, by: Sequence[str]
+    scores: Mapping[str, tuple[float, float]],
+    facets: Facets,
+    by: Sequence[str],
+    difference_on: Callable[[Sequence[str]], Difference],
 ) -> tuple[SliceComparison, ...]:
-    """Each slice's difference, the largest fall first. `a` and `b` are the systems' scores, by task."""
+    """Each slice's difference, the largest fall first. `scores` has A's and B's on each paired task."""
     check_fields(by, facets.values())
-    paired = {task_id: facets[task_id] for task_id in a if task_id in b}
-    scores = {
-        (field, value): ([a[task_id] for task_id in tasks], [b[task_id] for task_id in tasks])
-        for field in by
-        for value, tasks in tasks_by_value(paired, field).items()
-    }
-    differences = [paired_difference(*pair) for pair in scores.values()]
+    paired = {task_id: facets[task_id] for task_id in scores}
+    members = {(field, value): tasks for field in by for value, tasks in tasks_by_value(paired, field).items()}
+    differences = [difference_on(tasks) for tasks in members.values()]
     p_values = holm([difference.p_value for difference in differences])
     slices = [
         SliceComparison(
             field=field,
             value=value,
-            tasks=difference.tasks,
-            a=sum(of_a) / difference.tasks,
-            b=sum(of_b) / difference.tasks,
+            tasks=len(tasks),
+            a=fmean(scores[task_id][0] for task_id in tasks),
+            b=fmean(scores[task_id][1] for task_id in tasks),
             difference=difference.estimate,
             p_value=p_value,
             verdict=PairTest(difference.estimate.value, p_value).verdict,
         )
-        for ((field, value), (of_a, of_b)), difference, p_value in zip(
-            scores.items(), differences, p_values, strict=True
-        )
+        for ((field, value), tasks), difference, p_value in zip(members.items(), differences, p_values, strict=True)
     ]
     return tuple(sorted(slices, key=lambda one: (one.verdict != "worse", one.difference.value)))
 

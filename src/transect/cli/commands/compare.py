@@ -13,6 +13,15 @@ from transect.cli.options.gate import GateSettings, gate_options
 def compare(
     a: Annotated[Path, typer.Argument(metavar="DIR/A", help="The baseline system's results.")],
     b: Annotated[Path, typer.Argument(metavar="DIR/B", help="The candidate system's results.")],
+    by: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--by", metavar="FIELD", help="Also compare each slice of a task field, such as tier. Repeatable."
+        ),
+    ] = None,
+    no_gold: Annotated[
+        bool, typer.Option("--no-gold", help="Name no column, criterion or example among the lost points.")
+    ] = False,
     as_json: JsonOption = False,
     *,
     gate: GateSettings,
@@ -25,7 +34,7 @@ def compare(
     from transect.store.results import find_system
 
     with junit_errors(gate):
-        result = compare_for_gate(Tally(find_system(a)), Tally(find_system(b)), gate)
+        result = compare_for_gate(Tally(find_system(a)), Tally(find_system(b)), gate, by or (), gold=not no_gold)
     if as_json:
         print_json(comparison_json(result, gate))
     else:

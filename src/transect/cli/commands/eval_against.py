@@ -139,7 +139,7 @@ def _finish(
     result: Comparison | None = None
     try:
         if complete or not baseline.graded.keys().isdisjoint(tally.graded):
-            result = compare_for_gate(baseline, tally, gate)
+            result = compare_for_gate(baseline, tally, gate, evaluation.job.by, gold=False)
     finally:  # the scores are shown even if the comparison is refused
         extra = {"comparison": comparison_json(result, gate) if result else None}
         print_scores(evaluation.job, scored, evaluation.models, as_json=evaluation.as_json, extra_json=extra)

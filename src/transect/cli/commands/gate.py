@@ -1,6 +1,6 @@
 """The end of `compare` and `eval --against`: the comparison, its JUnit file and its gate."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -8,7 +8,7 @@ from transect.cli.options.gate import GateSettings
 from transect.cli.output.terminal import warn
 from transect.errors import TransectError
 from transect.report.junit import write_junit, write_junit_error
-from transect.score.compare import Comparison, compare_tallies
+from transect.score.compare import Comparison, compare_tallies, with_details
 from transect.score.tally import Tally
 
 
@@ -25,9 +25,10 @@ def junit_errors(gate: GateSettings) -> Iterator[None]:
         raise
 
 
-def compare_for_gate(first: Tally, second: Tally, gate: GateSettings) -> Comparison:
+def compare_for_gate(first: Tally, second: Tally, gate: GateSettings, by: Sequence[str], *, gold: bool) -> Comparison:
     """Compare as the options say, and write the JUnit file."""
     result = compare_tallies(first, second, gate.metric, allow_mixed_models=gate.allow_mixed_models)
+    result = with_details(result, first, second, by, gold=gold)
     if gate.junit:
         write_junit(gate.junit, result, first, second, gate.margin)
     return result

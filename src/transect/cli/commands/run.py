@@ -143,7 +143,7 @@ def _check_scoring(job: "ScoreJob", models: "Models", grades_folder: Path) -> No
     """Find mistakes in the scoring options before any answer is paid for."""
     from transect.cli.output.terminal import warn
     from transect.records import select_ids
-    from transect.score.leaderboard import check_fields
+    from transect.score.slices import check_fields
     from transect.store.results import check_publishable
 
     job.panel(models)

@@ -1,5 +1,6 @@
 """A comparison of two systems in a terminal."""
 
+from transect.cli.output.regressions import print_lost_points, print_slices
 from transect.cli.output.terminal import print_table, say
 from transect.display import count, interval, p_value, percent
 from transect.kinds import metric_title
@@ -32,6 +33,7 @@ def print_comparison(result: Comparison) -> None:
             for view in result.judges
         ]
         print_table(["Judge", "B minus A", "", "Verdict"], rows)
+    print_slices(result.slices)
     if result.moved:
         say()
         rows = [
@@ -39,6 +41,8 @@ def print_comparison(result: Comparison) -> None:
             for task in result.moved
         ]
         print_table(["Task", "A", "B", "Change"], rows, title="Largest changes")
+    if result.lost_points:
+        print_lost_points(result.lost_points)
     say()
     for who, tasks in ((result.b, result.only_a), (result.a, result.only_b), ("Each system", result.neither)):
         if tasks:
