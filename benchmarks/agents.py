@@ -7,7 +7,7 @@ runs once through a real llama.cpp server.
 import argparse
 import json
 
-from tests.standins.agent_runs import compare_tokens, elections_runner
+from tests.standins.agent_runs import compare_in_korean, compare_tokens, elections_runner
 from tests.standins.llama import llama_server
 from tests.standins.model_server import ModelServer
 from tests.standins.researcher import researcher
@@ -36,6 +36,13 @@ def main():
         for system in ("react", "ledger"):
             for actions in ("native", "json"):
                 print(f"  {system}, {actions} actions: {run(system, server.spec(), actions=actions)}")
+    for size in (1000, 11000):
+        react, ledger = compare_in_korean(size)
+        print(f"24 rows and 6 columns in Korean, over English pages of {size:,} characters, all opened in one turn")
+        print(f"  react: {react}\n  ledger: {ledger}\n  ledger / react: {ledger.tokens / react.tokens:.3f}")
+        print(
+            f"  ledger's output tokens for each of the 96 attribute cells: {ledger.answer.usage.output_tokens / 96:.1f}"
+        )
     for size in (1000, 3000, 6000, 11000):
         react, ledger = compare_tokens(size)
         print(f"30 iterations over pages of {size:,} characters (the same pages: {react.pages == ledger.pages})")

@@ -73,12 +73,9 @@ def test_react(cli, site):
 
 def test_ledger(cli, site):
     url = f"{site.url}/trees"
-    members = [{"key": [tree], "url": url, "quote": tree} for tree, _ in GOLD]
-    cells = [
-        {"key": [tree], "column": "Age", "value": age, "url": url, "quote": quote}
-        for tree, age, quote in (("Ash", "120", "Ash | 120"), ("Birch", "560", "560"), ("Elm", "70", "70"))
-    ]
-    turns = [("open", {"url": url})], [("add_members", {"members": members}), ("fill_cells", {"cells": cells})], "done"
+    ages_given = {"Ash": "120", "Elm": "70"}
+    rows = [{"key": [tree], "url": url, "cells": [["Age", ages_given.get(tree, "")]]} for tree, _ in GOLD]
+    turns = [("open", {"url": url})], [("fill_rows", {"rows": rows})], "done"
     left_out = ("retrieved but left out", None)
     assert ages(grade(cli, site, "wide", "ledger", *turns)) == [
         ("", True), left_out, left_out, ("never retrieved", None), ("never retrieved", True),

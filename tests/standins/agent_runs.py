@@ -10,6 +10,7 @@ from typing import NamedTuple
 from tests.standins.model_server import ModelServer
 from tests.standins.researcher import elections, researcher
 from tests.standins.site import Site
+from tests.standins.translator import korean_elections, translator
 from transect.concurrency import run_sync
 from transect.formats.benchmarks import load_questions, save_benchmark
 from transect.models.session import Models
@@ -44,15 +45,15 @@ class AgentRun(NamedTuple):
         usage = self.answer.usage
         return (
             f"stop {self.answer.stop}, {usage.calls} model calls, {usage.tool_calls} web calls, "
-            f"{len(self.pages)} pages, {self.tokens:,} prompt tokens, "
+            f"{len(self.pages)} pages, {self.tokens:,} prompt tokens, {usage.output_tokens:,} output tokens, "
             f"parsed {self.metrics['parsed']:.0f}, Row-F1 {self.metrics['row_f1']:.3f}"
         )
 
 
 @contextmanager
-def elections_runner(regions, filler=0, *, frozen=False):
+def elections_runner(regions, filler=0, *, frozen=False, task=elections):
     """Yield a function that runs one agent on the elections task, over a loopback site or a corpus of its pages."""
-    benchmark, pages = elections(regions, filler)
+    benchmark, pages = task(regions, filler)
     with tempfile.TemporaryDirectory() as folder, Site(pages) as site:
         save_benchmark(benchmark, Path(folder, "bench"))
         web = site.settings()
@@ -69,7 +70,8 @@ def elections_runner(regions, filler=0, *, frozen=False):
             result = run_sync(run_benchmark(load_questions(Path(folder, "bench")), settings, out, models))
             assert result.complete, result.failures
             (answer,) = read_journal(out / "answers.jsonl", Answer)
-            return AgentRun(answer, grade_table(prepare(benchmark.tasks[0].gold), answer.response).metrics)
+            gold = prepare(benchmark.tasks[0].gold, language=benchmark.tasks[0].language)
+            return AgentRun(answer, grade_table(gold, answer.response).metrics)
 
         yield run
 
@@ -81,3 +83,12 @@ def compare_tokens(page_characters):
         ModelServer(partial(researcher, pages_a_turn=1), keep=False) as server,
     ):
         return run("react", server.spec()), run("ledger", server.spec())
+
+
+def compare_in_korean(page_characters):
+    """24 rows and 6 columns in four turns. `ledger` is strict, so a refused value would cost it a row."""
+    with (
+        elections_runner(12, page_characters, frozen=True, task=korean_elections) as run,
+        ModelServer(translator, keep=False) as server,
+    ):
+        return run("react", server.spec()), run("ledger", server.spec(), strict_quotes=True)

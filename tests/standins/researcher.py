@@ -95,13 +95,12 @@ def _ledger(call, pages, columns, key, pages_a_turn):
     members, facts, links = _facts(pages, columns, key)
     table = {tuple(row[name] for name in key): row for _, row in _rows(call.last.rpartition("The table has")[2])}
     table |= {tuple(member.split(" / ")): dict.fromkeys(columns, "") for member in _listed(call, "Finished")}
-    new = [{"key": member, "url": url, "quote": line} for member, (url, line) in members.items() if member not in table]
-    cells = [
-        {"key": member, "column": name, "value": value, "url": url, "quote": line}
-        for member, name, value, url, line in facts
-        if table.get(member, {}).get(name, "?") == "?"
-    ]
-    calls = [("add_members", {"members": new})] * bool(new) + [("fill_cells", {"cells": cells})] * bool(cells)
+    entries = {(member, url): [] for member, (url, _) in members.items() if member not in table}
+    for member, name, value, url, _ in facts:
+        if table.get(member, {}).get(name, "?") == "?":
+            entries.setdefault((member, url), []).append([name, value])
+    rows = [{"key": member, "url": url, "cells": cells} for (member, url), cells in entries.items()]
+    calls = [("fill_rows", {"rows": rows})] * bool(rows)
     if "the web is closed" not in call.last:
         opened = _listed(call, "The last pages you opened")
         links += _listed(call, "Unopened links from members' names")

@@ -51,4 +51,5 @@ def test_a_run_resumes_unless_one_of_its_own_prompts_was_edited(cli, tmp_path, m
         edit_prompt(monkeypatch, "report")
         resumed = cli(*run, "--json")
     assert (refused.returncode, "prompts was" in refused.stderr) == (2, True)
+    assert "Finish it with that release" in " ".join(refused.stderr.split())
     assert json.loads(resumed.stdout)["new"] == 1

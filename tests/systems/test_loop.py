@@ -179,13 +179,13 @@ def test_ledger_forgets_old_pages_and_points_out_a_repeated_search(ask):
 
 
 def test_ledger_takes_no_quote_from_a_page_that_is_opened_in_the_same_turn(ask):
-    add = ("add_members", {"members": [{"key": ["Alda"], "url": URL, "quote": "Alda | 11"}]})
+    add = ("fill_rows", {"rows": [{"key": ["Alda"], "url": URL}]})
     answer, calls = ask(script(Say(tools=[("open", {"url": URL}), add]), Say(tools=[add]), "done"), LedgerAgent)
-    assert [step.error for step in answer.trace if step.tool == "add_members"] == ["1 refused", ""]
+    assert ["not been shown" in step.output for step in answer.trace if step.tool == "fill_rows"] == [True, False]
     assert "1 cells remain" in calls[2].last and "| Alda | ? |" in calls[2].last
 
 
 def test_ledger_may_record_on_its_last_turn_but_not_search(ask):
-    add = ("add_members", {"members": [{"key": ["Brin"], "url": URL, "quote": "Brin"}]})
+    add = ("fill_rows", {"rows": [{"key": ["Brin"], "url": URL}]})
     answer, _ = ask(script(OPEN, Say(tools=[("search", {"query": "x"}), add])), LedgerAgent, iterations=1)
     assert (answer.stop, answer.usage.tool_calls, "| Brin |  |" in answer.response) == ("iterations", 1, True)

@@ -26,6 +26,7 @@ def run_system(
     web: StrPath = "",
     iterations: int = ITERATIONS,
     actions: Literal["native", "json"] = "native",
+    strict_quotes: bool = False,
     repeats: int = 1,
     timeout: float = TIMEOUT,
     retry_crashed: bool = False,
@@ -43,9 +44,8 @@ def run_system(
     left unanswered. A bad key or a spent budget raises `StopError`. Either way, the same call resumes from there.
     """
     spec, function = (system, None) if isinstance(system, str) else ("", system)
-    chosen = SystemSettings(
-        spec, model, WebSettings(str(web)), AgentSettings(iterations, actions), timeout, version=system_version
-    )
+    agent = AgentSettings(iterations, actions, strict_quotes=strict_quotes)
+    chosen = SystemSettings(spec, model, WebSettings(str(web)), agent, timeout, version=system_version)
     settings = RunSettings(chosen, repeats, tuple(as_list(tasks)), limit, retry_crashed, fresh=fresh)
     questions, models = load_questions(benchmark), open_models(budget, price, concurrency)
     result = run_sync(run_benchmark(questions, settings, Path(out), models, function=function, warn=log_warning))

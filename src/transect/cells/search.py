@@ -1,6 +1,7 @@
 """Search a passage for a cell's value, in any notation that the comparator knows."""
 
 import re
+from fractions import Fraction
 from itertools import pairwise
 
 from transect.cells.blanks import is_blank
@@ -21,6 +22,8 @@ from transect.cells.text import fold, plain, split_asides
 from transect.records.tasks import CellKind, Column
 
 _MAX_LENGTH = 2000  # characters: a longer value is only searched for as it stands
+_MAX_NUMBER_LENGTH = 60
+_MAX_ROUNDING = Fraction(1, 20)
 
 
 def contains_value(passage: str, value: str, column: Column, lexicon: Lexicon = DEFAULT_LEXICON) -> bool:
@@ -39,6 +42,16 @@ def contains_value(passage: str, value: str, column: Column, lexicon: Lexicon = 
     return _contains_kind(passage, value, kind, column, lexicon)
 
 
+def contains_rounded(passage: str, value: str, column: Column, lexicon: Lexicon = DEFAULT_LEXICON) -> bool:
+    """Whether a number in the passage rounds to the value at its last significant digit, and is within 5% of it."""
+    quantity = read_quantity(value, lexicon) if len(value) <= _MAX_NUMBER_LENGTH else None
+    if not quantity or len(quantity.amounts) != 1 or not quantity.amounts[0].value:
+        return False
+    significant = f"{float(abs(quantity.amounts[0].value)):.12e}".partition("e")[0].replace(".", "").rstrip("0")
+    half_step = min(Fraction(1, 2 * int(significant)), _MAX_ROUNDING)
+    return _contains_amounts(passage, value, read_header(column.name, lexicon), lexicon, half_step)
+
+
 def _contains_kind(passage: str, value: str, kind: CellKind, column: Column, lexicon: Lexicon) -> bool:
     if kind in ("date", "year") and _contains_dates(passage, value, lexicon):
         return True
@@ -46,7 +59,8 @@ def _contains_kind(passage: str, value: str, kind: CellKind, column: Column, lex
         return _contains_amounts(passage, value, read_header(column.name, lexicon), lexicon)
     if kind == "date":
         return False
-    if _contains_name(fold(passage), value, lexicon):
+    folded = fold(passage)
+    if any(occurs(form, folded) for form in name_forms(value, lexicon)):
         return True
     listed = items(value, lexicon)
     return len(listed) > 1 and all(
@@ -73,7 +87,9 @@ def _contains_urls(passage: str, value: str, host_only: bool) -> bool:
     return set(read_urls(value)) <= found
 
 
-def _contains_amounts(passage: str, value: str, header: Header, lexicon: Lexicon) -> bool:
+def _contains_amounts(
+    passage: str, value: str, header: Header, lexicon: Lexicon, tolerance: Fraction = NO_TOLERANCE
+) -> bool:
     quantity = read_quantity(value, lexicon)
     if not quantity:
         return False
@@ -83,8 +99,7 @@ def _contains_amounts(passage: str, value: str, header: Header, lexicon: Lexicon
     # The header may not apply to the passage: under "(millions)", both its 1,200 and its 1.2 billion count.
     found += [amount._replace(in_full=False) for amount in found if amount.in_full and header.scale > 1]
     if all(
-        any(compare_amounts(wanted, given, header, NO_TOLERANCE).match for given in found)
-        for wanted in quantity.amounts
+        any(compare_amounts(wanted, given, header, tolerance).match for given in found) for wanted in quantity.amounts
     ):
         return True
     if len(quantity.amounts) == 1:
@@ -116,7 +131,8 @@ def _falls_within(given: PartialDate, wanted: PartialDate) -> bool:
     return wanted.span()[0] <= given.span()[0] and given.span()[1] <= wanted.span()[1]
 
 
-def _contains_name(folded: str, value: str, lexicon: Lexicon) -> bool:
+def name_forms(value: str, lexicon: Lexicon) -> list[str]:
+    """The folded forms in which a passage may have a name, among them a known place's names in other languages."""
     main = split_asides(plain(value))[0]
     forms = [fold(value), fold(main), split_name(main, lexicon).core]
     family, comma, given = main.partition(",")
@@ -124,4 +140,4 @@ def _contains_name(folded: str, value: str, lexicon: Lexicon) -> bool:
         forms.append(fold(f"{given} {family}"))
     if place := find_place(main, lexicon):
         forms += [name for name in map(fold, place.names) if len(name) > 3 or not name.isascii()]
-    return any(occurs(form, folded) for form in dict.fromkeys(forms))
+    return list(filter(None, dict.fromkeys(forms)))

@@ -26,6 +26,10 @@ _CHANGED_SYSTEM = (
     "Add --fresh to run everything again, put it back as it was, or use another --out. "
     "`eval --name NAME` adds a system to a folder."
 )
+_CHANGED_PROMPTS = (
+    "This agent's instructions are not those with which Transect {} began the run. Finish it with that release, "
+    "or add --fresh to run everything again. `transect score` can still grade the answers that it has."
+)
 # Transect 0.1.0 read a missing tolerance in DeepWideSearch as 0. The questions are the same, so its runs go on.
 _LATER_HASHES = {"1147cf6287eb9337": "6c847e3dec19e8ab"}
 
@@ -118,7 +122,7 @@ def _check_unchanged(folder: Path, before: RunInfo, run: RunInfo) -> None:
         raise InputError(
             f"cannot resume: the system has changed ({'; '.join(changes)})",
             path=folder,
-            remedy=_CHANGED_SYSTEM,
+            remedy=_CHANGED_PROMPTS.format(before.transect) if names == ["prompts"] else _CHANGED_SYSTEM,
         )
     if before.sources is not None and before.sources != run.sources:
         edited = sorted({source.rpartition(" ")[0] for source in set(before.sources) ^ set(run.sources or ())})

@@ -143,6 +143,8 @@ async def _open_built_in(
     system: System = ClosedBook(model, agent)
     if web:
         identity |= {"iterations": str(agent.iterations), "actions": agent.actions, "page size": str(agent.page_size)}
+        if agent.strict_quotes:
+            identity["quotes"] = "strict"
         system = (React if system_type == "react" else LedgerAgent)(model, web, agent)
     return ConnectedSystem(
         system, identity, web, lambda question: plan_task(system_type, question, agent, model, models)
@@ -156,6 +158,7 @@ def _reject_unused_options(system_type: str, settings: SystemSettings) -> None:
         "--model": system_type not in _AGENTS and settings.model,
         "--web, --record or --block": system_type not in (*_WEB_USERS, "closed-book")
         and (web.spec or web.record or web.block),
+        "--strict-quotes": system_type != "ledger" and settings.agent.strict_quotes,
         "--iterations, --actions or --page-size": system_type not in _AGENTS and settings.agent != AgentSettings(),
     }
     for options, given in unused.items():

@@ -22,6 +22,7 @@ class AgentSettings:
     seconds: float | None = None  # of model time, not counting queues, retries or the web
     search_price: float = 0.0
     scope: str = ""  # part of the cache key: separates two agents with the same prompt
+    strict_quotes: bool = field(default=False, repr=False)  # `ledger` leaves a value out if it fails its check
 
     def __post_init__(self) -> None:
         if self.iterations < 1 or self.page_size < 500:

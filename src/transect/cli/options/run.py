@@ -4,6 +4,7 @@ A command under `@run_options` gets them as `settings: RunSettings`, and one und
 the built-in agents, as `agent: AgentSettings`.
 """
 
+from dataclasses import replace
 from typing import Annotated, Literal
 
 import typer
@@ -69,6 +70,9 @@ def _run_settings(
             "--system-version", metavar="TEXT", help="The system's version. A run does not resume under another."
         ),
     ] = "",
+    strict_quotes: Annotated[
+        bool, typer.Option("--strict-quotes", help="Make ledger leave out a value that its page does not support.")
+    ] = False,
     tasks: TasksOption = None,
     limit: LimitOption = None,
     cluster: ClusterOption = None,
@@ -76,6 +80,7 @@ def _run_settings(
     agent: AgentSettings,
     web: WebSettings,
 ) -> RunSettings:
+    agent = replace(agent, strict_quotes=strict_quotes)
     system_settings = SystemSettings(system, model, web, agent, timeout, version=system_version)
     return RunSettings(system_settings, repeats, tuple(tasks or ()), limit, retry_crashed, cluster, fresh=fresh)
 

@@ -48,12 +48,12 @@ class React(_WebAgent):
 
 
 class LedgerAgent(_WebAgent):
-    """Keeps its table or notes outside the conversation. Each entry needs a quote that supports it."""
+    """Keeps its table or notes outside the conversation. Each entry is checked against its page."""
 
     async def answer(self, question: Question, repeat: int = 0) -> Answer:
         match question.kind:
             case "wide":
-                answer, _ = await self.table(question, repeat)
+                answer, _ = await self.table(question, repeat, strict=self.settings.strict_quotes)
                 return answer
             case "deep":
                 toolbox = NotesToolbox(self._web_tools(question))
@@ -61,10 +61,17 @@ class LedgerAgent(_WebAgent):
             case _:
                 assert_never(question.kind)
 
-    async def table(self, question: Question, repeat: int = 0) -> tuple[Answer, list[dict[str, SourcedValue]]]:
-        """The answer to a wide task, and each row's filled cells by column, with their sources."""
-        toolbox = TableToolbox(self._web_tools(question), question)
+    async def table(
+        self, question: Question, repeat: int = 0, *, strict: bool = True
+    ) -> tuple[Answer, list[dict[str, SourcedValue]]]:
+        """The answer to a wide task, and each row's filled cells by column, with their sources.
+
+        Gold is built `strict`: a value that fails its check is refused. Otherwise it is kept, and the answer flagged.
+        """
+        toolbox = TableToolbox(self._web_tools(question), question, strict=strict)
         answer = await _run("ledger", self.model, toolbox, question, repeat, self.settings)
+        if toolbox.ledger.unsupported:
+            answer = answer.replace(flags=(*answer.flags, "unsupported-values"))
         return answer, toolbox.ledger.rows
 
 

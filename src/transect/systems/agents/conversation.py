@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from pydantic_core import from_json
@@ -14,15 +14,17 @@ from transect.records import object_schema
 from transect.systems.agents.instructions import prompt
 from transect.systems.agents.toolbox import Toolbox, tool_error
 from transect.web.tools import ToolResult
+from transect.web.urls import url_key
 
 _WITHHELD = tool_error("this result does not fit in your context. Make fewer calls at once, or use find")
+_OUT_OF_VIEW = ToolResult("This result is no longer shown.")
 
 
 class Action(NamedTuple):
     """What a reply asks for: tool calls, or else to answer with this text."""
 
     text: str
-    calls: tuple[ToolCall, ...] = ()
+    calls: tuple[ToolCall, ...] = ()  # one that was cut off has no arguments
 
 
 class CompletedCall(NamedTuple):
@@ -38,9 +40,10 @@ class Turn:
     """One reply of the model, and what it got back."""
 
     number: int
-    reply: Message | None  # None when it is empty or cut off, and so is not sent back
+    reply: Message | None  # None when it is empty, or cut off before any call was finished, and so is not sent back
     results: list[CompletedCall] = field(default_factory=list)
     feedback: str = ""  # the loop's own message to the model
+    age: int = 0  # later turns that were not cut off
 
 
 class Conversation:
@@ -55,11 +58,20 @@ class Conversation:
             tools = (f"- {tool.name}: {tool.description} {json.dumps(tool.parameters)}" for tool in toolbox.tools)
             self._instructions += "\n\n" + prompt("actions").format(tools="\n".join(tools))
 
-    def add(self, turn: Turn) -> None:
-        """Append a turn, and drop those beyond the toolbox's `memory`."""
+    def add(self, turn: Turn, *, cut_off: bool) -> None:
+        """Append a turn, and drop what is beyond the toolbox's `memory`.
+
+        A reply that was cut off drops nothing, since the model has not finished with what it read.
+        """
+        if (memory := self._toolbox.memory) and not cut_off:
+            keep = self._toolbox.pages_to_keep()
+            for old in self.turns:
+                old.age += 1
+                for at, done in enumerate(old.results):
+                    if (page := _page(done)) and not keep.get(page, old.age < memory):
+                        old.results[at] = done._replace(result=_OUT_OF_VIEW)
+            self.turns = [old for old in self.turns if old.age < memory or any(map(_page, old.results))]
         self.turns.append(turn)
-        if self._toolbox.memory:
-            del self.turns[: -self._toolbox.memory]
 
     def shrink(self) -> bool:
         """Make room after an overflow: drop the older half of the turns, or else the longer half of the new results."""
@@ -90,7 +102,8 @@ class Conversation:
     def read(self, message: Message, *, cut_off: bool) -> Action:
         """What the model's message asks for."""
         if not self._as_json:
-            return Action(message.text, message.tool_calls)
+            last_is_cut = cut_off and not all(call.arguments for call in message.tool_calls[-1:])
+            return Action(message.text, _cut_last(message.tool_calls) if last_is_cut else message.tool_calls)
         text = strip_reasoning(message.text).strip()
         fields = _partial_json(text) if cut_off else json_reply(text)
         if isinstance(fields, dict) and "tool" in fields:
@@ -99,7 +112,9 @@ class Conversation:
             return Action("" if text.startswith("{") else text)  # a server may ignore the schema
         calls, answer = fields.get("calls"), fields.get("answer")
         listed = [call for call in calls if isinstance(call, dict)] if isinstance(calls, list) else []
-        return Action(answer if isinstance(answer, str) else "", tuple(map(_call, listed)))
+        made = tuple(map(_call, listed))
+        last_is_cut = cut_off and list(fields)[-1] == "calls"
+        return Action(answer if isinstance(answer, str) else "", _cut_last(made) if last_is_cut else made)
 
     def _messages(self, turn: Turn, *, ends_prefix: bool) -> list[Message]:
         messages = [turn.reply] if turn.reply else []
@@ -110,6 +125,16 @@ class Conversation:
             else:
                 messages.append(Message("tool", result.text, answers=call, ends_prefix=ends))
         return [*messages, Message("user", turn.feedback)] if turn.feedback else messages
+
+
+def _page(done: CompletedCall) -> str:
+    """The page that an `open` or a `find` shows, or ""."""
+    return url_key(done.result.passages[0][0]) if done.result.passages and done.call.name != "search" else ""
+
+
+def _cut_last(calls: tuple[ToolCall, ...]) -> tuple[ToolCall, ...]:
+    """Without the last call's arguments, whose last value may be half a word or number."""
+    return (*calls[:-1], *(replace(call, arguments=None) for call in calls[-1:]))
 
 
 def _schema(tools: Sequence[Tool]) -> dict[str, Any]:

@@ -3,14 +3,13 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import islice
+from typing import NamedTuple
 
-from transect.cells import DEFAULT_LEXICON, Lexicon, fold, is_blank
-from transect.cells.search import contains_value
-from transect.records import Column, Source
-from transect.web.pages.mentions import Member, PageLine, page_lines
+from transect.web.pages.mentions import PageLine, page_lines
 from transect.web.pages.passages import LINK, without_links
 from transect.web.urls import url_key
 
@@ -18,7 +17,10 @@ MAX_QUOTE = 600  # a whole page would contain almost any value
 # Models copy words well, and table bars, emphasis, spacing and the shape of quotation marks badly.
 _GAP = r"[\s|*\\]+"
 _SAME_PUNCTUATION = str.maketrans("‘’“”‐‑‒–—−", "''\"\"------")
+_ELLIPSIS = re.compile(r"[\[(]?(?:…+|⋯+|\.{3,})[\])]?")
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=。)")
 _MARGIN = 30
+_MAX_PLACES = 300  # of one quote in one passage
 
 
 class RejectedEntryError(Exception):
@@ -34,24 +36,12 @@ class Quote:
     context: str
     lines: tuple[PageLine, ...]  # those that it touches
 
-    def contains_value(self, value: str, column: Column, lexicon: Lexicon) -> bool:
-        """Whether the quote states this value."""
-        # The context catches a quote that is cut in the middle of a value: "234" out of "1,234,567".
-        return contains_value(self.text, value, column, lexicon) and contains_value(
-            self.context, value, column, lexicon
-        )
 
-    def support(
-        self, value: str, column: Column, facts: Sequence[str] = (), lexicon: Lexicon = DEFAULT_LEXICON
-    ) -> Source | None:
-        """The source of a value that the quote contains, or that is derived from `facts` that it contains."""
-        if self.contains_value(value, column, lexicon):
-            return Source(url=self.url, quote=self.text)
-        if facts and all(
-            not is_blank(fact, lexicon) and self.contains_value(fact, Column(name=""), lexicon) for fact in facts
-        ):
-            return Source(url=self.url, quote=self.text, derived=True)
-        return None
+class ShownLine(NamedTuple):
+    """A line of a page, and the page's URL as it was shown."""
+
+    url: str
+    line: PageLine
 
 
 class ShownPages:
@@ -68,60 +58,81 @@ class ShownPages:
         if asked_as:
             self._redirects[url_key(asked_as)] = url_key(url)
 
+    def page(self, url: str) -> str:
+        """What all the URLs of one page have in common."""
+        return self._redirects.get(url_key(url), url_key(url))
+
     def find(self, url: str, quote: str) -> list[Quote]:
-        """The places where a page showed this quote. Raises `RejectedEntryError` when there is none."""
-        passages = self._shown(url)
-        if not passages:
-            raise RejectedEntryError("you have not been shown that URL; open it, and quote it on a later turn")
-        words = [
-            word for word in re.split(_GAP, unicodedata.normalize("NFC", quote).translate(_SAME_PUNCTUATION)) if word
-        ]
-        if not words or len(" ".join(words)) > MAX_QUOTE:
+        """The places where a page showed this quote, which may skip words with an ellipsis.
+
+        Raises `RejectedEntryError` when there is none.
+        """
+        passages = self._require_shown(url)
+        quote = unicodedata.normalize("NFC", quote).translate(_SAME_PUNCTUATION)
+        if not 0 < len(" ".join(_words(quote))) <= MAX_QUOTE:
             raise RejectedEntryError(f"a quote must have 1 to {MAX_QUOTE} characters")
-        pattern = re.compile(_GAP.join(map(re.escape, words)), re.IGNORECASE)
-        quotes = [
-            _quote(shown_url, text, found.start(), found.end())
-            for text, shown_url in passages.items()
-            for found in pattern.finditer(text.translate(_SAME_PUNCTUATION))
-        ]
-        if not quotes:
-            raise RejectedEntryError("the quote is not in what that page showed you; copy one stretch exactly")
-        return quotes[:50]
+        for stretches in ([quote], list(filter(_words, _ELLIPSIS.split(quote))) or [quote]):
+            pattern = _pattern(stretches)
+            quotes = [
+                _quote(shown_url, text, found)
+                for text, shown_url in passages.items()
+                for found in islice(pattern.finditer(text.translate(_SAME_PUNCTUATION)), _MAX_PLACES)
+            ]
+            if quotes:
+                return quotes
+        raise RejectedEntryError("the quote is not in what that page showed you; copy one stretch exactly")
 
-    def line_containing(self, url: str, value: str, column: Column, lexicon: Lexicon) -> Source | None:
-        """A line of the page that contains the value, such as the heading that names a grid's year."""
-        for text, shown_url in self._shown(url).items():
-            for line in text.splitlines():
-                if len(line) <= MAX_QUOTE and contains_value(line, value, column, lexicon):
-                    return Source(url=shown_url, quote=line.strip())
-        return None
+    def lines(self, url: str) -> list[ShownLine]:
+        """Every line with some text that the page showed. Raises `RejectedEntryError` if it was not shown."""
+        passages = ((text, shown) for text, shown in self._require_shown(url).items() if not LINK.search(text))
+        return [ShownLine(shown, line) for text, shown in passages for line in _lines(text) if line.text.strip("|-: ")]
 
-    def mentions(self, url: str, member: Member) -> bool:
-        """Whether the page names this member."""
-        return any(member.is_named(text) for text in self._shown(url) if not LINK.search(text))
-
-    def link_of(self, url: str, key: Sequence[str]) -> str:
-        """The URL that the member's name links to, on a line of the page that holds its whole key."""
-        parts = [fold(part) for part in key]
+    def links(self, url: str) -> Iterator[tuple[str, str, str]]:
+        """Each link that the page showed: the text of its line, its own words, and its target."""
         for line in (line for text in self._shown(url) for line in text.splitlines()):
-            for words, target in LINK.findall(line):
-                if fold(words) in parts and all(part in fold(without_links(line)) for part in parts):
-                    return str(target)
-        return ""
+            if links := LINK.findall(line):
+                text = without_links(line)
+                yield from ((text, words, target) for words, target in links)
 
     def _shown(self, url: str) -> dict[str, str]:
-        page = url_key(url)
-        return self._passages.get(page, {}) | self._passages.get(self._redirects.get(page, page), {})
+        return self._passages.get(url_key(url), {}) | self._passages.get(self.page(url), {})
+
+    def _require_shown(self, url: str) -> dict[str, str]:
+        if passages := self._shown(url):
+            return passages
+        raise RejectedEntryError("you have not been shown that URL; open it, and quote it on a later turn")
 
 
-@lru_cache(maxsize=64)
+def excerpt(line: str, holds_value: Callable[[str], bool]) -> str:
+    """A line as a source's quote. Of a long one, only the sentence with the value."""
+    sentences = _SENTENCE_END.split(line) if len(line) > MAX_QUOTE else []
+    return next(filter(holds_value, sentences), line).strip()
+
+
+@lru_cache(maxsize=256)
 def _lines(text: str) -> tuple[PageLine, ...]:
     return tuple(page_lines(text))
 
 
-def _quote(url: str, text: str, start: int, end: int) -> Quote:
-    lines = _lines(text)[text.count("\n", 0, start) : text.count("\n", 0, end) + 1]
-    return Quote(url, text[start:end], _around(text, start, end), lines)
+def _words(text: str) -> list[str]:
+    return list(filter(None, re.split(_GAP, text)))
+
+
+def _pattern(stretches: Sequence[str]) -> re.Pattern[str]:
+    """A group for each stretch. Each later one is the first that follows and does not begin inside a number."""
+    first, *rest = (f"({_GAP.join(map(re.escape, _words(stretch)))})" for stretch in stretches)
+    return re.compile(first + "".join(rf"(?>.*?(?<!\d)(?<!\d[.,]){one})" for one in rest), re.IGNORECASE | re.DOTALL)
+
+
+def _quote(url: str, text: str, found: re.Match[str]) -> Quote:
+    spans = [found.span(group) for group in range(1, found.re.groups + 1)]
+    numbers = {n for start, end in spans for n in range(text.count("\n", 0, start), text.count("\n", 0, end) + 1)}
+    return Quote(
+        url,
+        " … ".join(text[start:end] for start, end in spans),
+        " … ".join(_around(text, start, end) for start, end in spans),
+        tuple(_lines(text)[number] for number in sorted(numbers)),
+    )
 
 
 def _around(text: str, start: int, end: int) -> str:

@@ -1,130 +1,128 @@
-"""The ledger agent's table, which accepts a value only with a quote from a page that the model was shown."""
+"""The ledger agent's table. Each value is checked against a page that the model was shown."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from transect.cells import comparator, fold, is_blank, lexicon_for
-from transect.cells.search import contains_value
+from transect.cells import comparator, fold, is_blank, is_marker, lexicon_for
 from transect.records import Column, Source
-from transect.systems.agents.evidence import Quote, RejectedEntryError, ShownPages
+from transect.systems.agents.evidence import RejectedEntryError, ShownPages, excerpt
+from transect.systems.agents.ownership import Key, KeyNames, Owner
+from transect.systems.agents.support import CellCheck, Claim, SourcedValue
 from transect.tables.render import to_markdown
-from transect.web.pages.mentions import Member
+
+__all__ = ["Ledger", "SourcedValue"]
 
 _ROWS_SHOWN = 60
 
 
-@dataclass(frozen=True)
-class SourcedValue:
-    """A cell's value, with the page and the quote that support it."""
-
-    value: str
-    source: Source
-    wording: str = ""  # the page's own words for a translated or paraphrased value, or its own name for a member
-
-
-_LedgerRow = dict[
-    str, SourcedValue | None
-]  # by column: None is a cell given up as blank, and an absent one remains to be found
+@dataclass
+class _Row:
+    # By column. None is a cell given up as blank, and an absent one remains to be found.
+    cells: dict[str, SourcedValue | None] = field(default_factory=dict)
+    refused: dict[str, str] = field(default_factory=dict)  # a remaining cell's column -> the page of its refused value
+    link: str = ""
 
 
 class Ledger:
-    """Every method that changes the table raises `RejectedEntryError` and changes nothing when it refuses."""
+    """A table under construction.
 
-    def __init__(self, columns: Sequence[str], key: Sequence[str], evidence: ShownPages, language: str = "") -> None:
+    A value that fails its check is kept and marked as unsupported, or refused if the ledger is `strict`. The methods
+    that change the table return what the model should be told, and raise `RejectedEntryError` for what they refuse.
+    """
+
+    def __init__(
+        self, columns: Sequence[str], key: Sequence[str], pages: ShownPages, language: str = "", *, strict: bool
+    ) -> None:
         self._lexicon = lexicon_for(language, columns)
         self.columns = tuple(columns)
         self.key = tuple(key) or self.columns[:1]
         self._attributes = tuple(name for name in self.columns if name not in self.key)
-        self._evidence = evidence
-        self._normal = {
-            name: comparator(Column(name=name), key=True, language=self._lexicon.tag).normal for name in self.key
-        }
-        self._rows: dict[tuple[str, ...], _LedgerRow] = {}
-        self._members: dict[tuple[str, ...], Member] = {}
-        self._links: dict[tuple[str, ...], str] = {}
+        self._pages, self._strict = pages, strict
+        self._normal = [comparator(Column(name=name), key=True, language=self._lexicon.tag).normal for name in self.key]
+        self._names = [KeyNames(name, self._lexicon) for name in self.key]
+        self._spellings: list[dict[str, str]] = [{} for _ in self.key]  # a key value's normal form -> as first entered
+        self._rows: dict[Key, _Row] = {}
 
     @property
     def rows(self) -> list[dict[str, SourcedValue]]:
         """Each member's filled cells, keys included, by column."""
-        return [{name: entry for name in self.columns if (entry := row.get(name))} for row in self._rows.values()]
+        return [{name: cell for name in self.columns if (cell := row.cells.get(name))} for row in self._rows.values()]
 
     @property
     def remaining(self) -> int:
         """How many cells are still to be found."""
-        return sum(len(self.columns) - len(row) for row in self._rows.values())
+        return sum(len(self.columns) - len(row.cells) for row in self._rows.values())
+
+    @property
+    def unsupported(self) -> int:
+        """How many values were kept though they failed their check."""
+        return sum(bool(cell.problem) for row in self.rows for cell in row.values())
 
     @property
     def links(self) -> list[str]:
         """The links on unfinished members' names. The page that listed them soon leaves the model's context."""
-        unfinished = (identity for identity, row in self._rows.items() if len(row) < len(self.columns))
-        return list(dict.fromkeys(link for identity in unfinished if (link := self._links[identity])))
+        return list(dict.fromkeys(row.link for row in self._rows.values() if row.link and not self._is_finished(row)))
 
-    def add(self, key: Sequence[str], url: str, quote: str, facts: Sequence[str] = ()) -> None:
-        """Add a member. The quote must contain part of the key; the rest may be elsewhere on the page or table."""
-        identity = self._identity(key)
-        if identity in self._rows:
-            return
-        quotes = self._evidence.find(url, quote)
-        parts = {name: _one_line(part) for name, part in zip(self.key, key, strict=True)}
-        sources = {name: self._find_source(quotes, part, name) for name, part in parts.items()}
-        if not any(sources.values()) and not (facts and self._find_source(quotes, key[0], self.key[0], facts)):
-            raise RejectedEntryError("the quote does not name this member")
-        row: _LedgerRow = {}
-        for name, part in parts.items():
-            source = (
-                sources[name]
-                or self._known_source(name, part)
-                or self._evidence.line_containing(url, part, Column(name=name), self._lexicon)
-                or self._find_source(quotes, part, name, facts)
-            )
-            if source is None:
-                raise RejectedEntryError(f"nothing that this page showed you bears the {name} {part!r}")
-            row[name] = SourcedValue(part, source)
-        self._rows[identity] = row
-        self._members[identity] = Member([(Column(name=name), [part]) for name, part in parts.items()], self._lexicon)
-        self._links[identity] = self._evidence.link_of(url, list(parts.values()))
+    @property
+    def refused_pages(self) -> set[str]:
+        """The pages from which a value was refused for a cell that still remains."""
+        return {url for row in self._rows.values() for url in row.refused.values()}
 
-    def fill(
-        self,
-        key: Sequence[str],
-        column: str,
-        value: str,
-        url: str,
-        quote: str,
-        facts: Sequence[str] = (),
-        called: str = "",
-    ) -> None:
-        """Set or correct a cell. A blank value gives the cell up. `called` is the page's own name for the member."""
-        identity = self._existing_identity(key)
-        row = self._rows[identity]
-        name = self._attribute(column)
-        if is_blank(value, self._lexicon):
-            row[name] = None
-            return
-        value = _one_line(value)
-        supporting = [one for one in self._evidence.find(url, quote) if self._find_source([one], value, name, facts)]
-        if not supporting:
-            raise RejectedEntryError("the quote bears neither the value nor every fact in derived_from")
-        about_member = [one for one in supporting if self._is_about(one, identity, value, name)]
-        source = self._find_source(about_member, value, name, facts)
-        if (
-            source is None
-            and fold(called)
-            and self._evidence.mentions(url, Member([(Column(name=""), [called])], self._lexicon))
-        ):
-            source = self._find_source(supporting, value, name, facts)
-            source = source and source.replace(derived=True)  # only the model says that the two names are the same
-        if source is None:
-            raise RejectedEntryError(
-                "the quote is not about this member. Quote its own row or sentence, or give the page's name for it "
-                "as `called`"
-            )
-        row[name] = SourcedValue(value, source)
+    def add(self, parts: Sequence[str], url: str, names: Sequence[str] = ()) -> list[str]:
+        """Add a member unless it is there, and learn the page's `names` for the parts of its key."""
+        key = self._key(parts)
+        is_new = key not in self._rows
+        for column, spellings, normal, part in zip(self._names, self._spellings, self._normal, key, strict=True):
+            if part not in spellings.values():
+                spellings[normal(part) or fold(part)] = part
+                column.add(part, part)
+        row = self._rows.setdefault(key, _Row())
+        remarks = self._learn_names(key, names, url, is_new=is_new)
+        if is_new or any(cell and cell.problem for name, cell in row.cells.items() if name in self.key):
+            try:
+                row.cells |= self._key_cells(key, url)
+            except RejectedEntryError as reason:
+                if self._strict:
+                    self.remove(key)
+                    raise RejectedEntryError(". ".join([*remarks, str(reason)])) from None
+                for name, part in zip(self.key, key, strict=True):
+                    row.cells[name] = SourcedValue(part, Source(url=url), problem=str(reason))
+                remarks.append(f"kept, but unsupported: {reason}")
+        if is_new:
+            row.link = self._link(key, url)
+        return remarks
 
-    def remove(self, key: Sequence[str]) -> None:
+    def fill(self, parts: Sequence[str], url: str, claim: Claim) -> str:
+        """Set or correct a cell. An empty or unknown value gives the cell up. "None" is a value."""
+        key = self._existing_key(parts)
+        row, name, value = self._rows[key], self._attribute(claim.column), " ".join(claim.value.split())
+        before, remark = row.cells.get(name), ""
+        if is_blank(value, self._lexicon) and not is_marker(value, self._lexicon):
+            row.cells[name] = None
+            remark = f"now blank; it was {before.value}" if before else "left blank" if value else ""
+        else:
+            try:
+                row.cells[name] = self._check(key, url, claim._replace(column=name, value=value))
+            except RejectedEntryError as reason:
+                if before and before.value == value and not before.problem:
+                    return ""
+                if self._strict:
+                    if name not in row.cells:
+                        row.refused[name] = url
+                    raise
+                row.cells[name] = SourcedValue(value, Source(url=url, quote=claim.quote), problem=str(reason))
+                remark = f"kept, but unsupported: {reason}"
+        row.refused.pop(name, None)
+        return remark
+
+    def remove(self, parts: Sequence[str]) -> None:
         """Remove a member's row."""
-        identity = self._existing_identity(key)
-        del self._rows[identity], self._members[identity], self._links[identity]
+        key = self._existing_key(parts)
+        del self._rows[key]
+        for at, part in enumerate(key):
+            if all(other[at] != part for other in self._rows):
+                self._names[at].remove(part)
+                self._spellings[at] = {normal: one for normal, one in self._spellings[at].items() if one != part}
 
     def render(self) -> str:
         """The table in Markdown, which is the agent's answer."""
@@ -135,70 +133,117 @@ class Ledger:
         """The table as the model sees it each turn: a screenful of unfinished members, and the others' keys."""
         if not self._rows:
             return "The table has no members yet."
-        unfinished = [row for row in self._rows.values() if len(row) < len(self.columns)]
-        finished = [row for row in self._rows.values() if len(row) == len(self.columns)]
+        unfinished = [key for key, row in self._rows.items() if not self._is_finished(row)]
+        finished = [key for key, row in self._rows.items() if self._is_finished(row)]
         lines = [f"The table has {len(self._rows)} members, and {self.remaining} cells remain (marked ?)."]
-        if shown := unfinished[:_ROWS_SHOWN]:
-            lines.append(to_markdown(self.columns, [[_cell_text(row, name) for name in self.columns] for row in shown]))
-        for label, rest in (("More with cells remaining", unfinished[_ROWS_SHOWN:]), ("Finished", finished)):
-            if rest:
-                lines.append(f"{label}: " + "; ".join(" / ".join(_cell_text(row, n) for n in self.key) for row in rest))
+        if self.unsupported:
+            lines[0] += f" {self.unsupported} values are unsupported (marked !)."
+        if unfinished:
+            lines.append(self._marked_table(unfinished[:_ROWS_SHOWN]))
+        for label, keys in (("More with cells remaining", unfinished[_ROWS_SHOWN:]), ("Finished", finished)):
+            if keys:
+                lines.append(f"{label}: " + "; ".join(map(" / ".join, keys)))
         return "\n".join(lines)
 
+    def review(self) -> str:
+        """The whole table for the model, with the reason for each unsupported value."""
+        reasons = [
+            f"! {' / '.join(key)}, {name} ({cell.source.url}): {cell.problem}."
+            for key, row in self._rows.items()
+            for name, cell in row.cells.items()
+            if cell and cell.problem
+        ]
+        return "\n".join([self._marked_table(list(self._rows)), *reasons])
+
+    def _marked_table(self, keys: Sequence[Key]) -> str:
+        def text(row: _Row, name: str) -> str:
+            cell = row.cells.get(name)
+            return cell.value + " !" * bool(cell.problem) if cell else "" if name in row.cells else "?"
+
+        return to_markdown(self.columns, [[text(self._rows[key], name) for name in self.columns] for key in keys])
+
+    def _is_finished(self, row: _Row) -> bool:
+        return len(row.cells) == len(self.columns)
+
+    def _check(self, key: Key, url: str, claim: Claim) -> SourcedValue:
+        others = (
+            cell for name in self._attributes if name != claim.column and (cell := self._rows[key].cells.get(name))
+        )
+        row_values = [text for cell in others if not cell.problem for text in (cell.value, cell.wording)]
+        owner = Owner(self._names, key, claim.value, row_values)
+        return CellCheck(claim, url, self._pages, owner, self._lexicon).run()
+
+    def _learn_names(self, key: Key, names: Sequence[str], url: str, *, is_new: bool) -> list[str]:
+        parts = list(zip(self._names, key, strict=True))
+        if len(names) < len(key):  # a year needs no other name, so models leave it out
+            parts = [(column, part) for column, part in parts if not column.is_number(part)]
+        remarks = []
+        for (column, part), name in zip(parts, names, strict=False):
+            if fold(name) not in ("", fold(part), fold(column.page_names.get(part, ""))):
+                try:
+                    column.learn(part, name, [shown.line for shown in self._pages.lines(url)], is_new=is_new)
+                except RejectedEntryError as reason:
+                    remarks.append(str(reason))
+        return remarks
+
+    def _key_cells(self, key: Key, url: str) -> dict[str, SourcedValue]:
+        """The page must name a part of the key. Another part may have its source in another row."""
+        lines, parts = self._pages.lines(url), list(zip(self._names, key, strict=True))
+        whole_first = sorted(
+            lines, key=lambda shown: -sum(part in one.named_in(shown.line.text) for one, part in parts)
+        )
+        cells = {}
+        for name, (column, part) in zip(self.key, parts, strict=True):
+
+            def names_it(text: str, column: KeyNames = column, part: str = part) -> bool:
+                return part in column.named_in(text)
+
+            if shown := next((shown for shown in whole_first if names_it(shown.line.text)), None):
+                wording = column.page_names.get(part, "")
+                source = Source(url=shown.url, quote=excerpt(shown.line.text, names_it), derived=bool(wording))
+                cells[name] = SourcedValue(part, source, wording)
+        for name, part in zip(self.key, key, strict=True):
+            if name not in cells:
+                known = (row[name] for row in self.rows if name in row and not row[name].problem)
+                if not cells or not (cell := next((cell for cell in known if cell.value == part), None)):
+                    raise RejectedEntryError(
+                        f"that page does not show {part!r}. Give the page's name for it in `names`"
+                    )
+                cells[name] = cell
+        return cells
+
+    def _link(self, key: Key, url: str) -> str:
+        """Where the member's name links to, on a line of the page that holds its whole key."""
+        parts = list(zip(self._names, key, strict=True))
+        for line, words, target in self._pages.links(url):
+            if all(part in names.named_in(line) for names, part in parts) and any(
+                part in names.led_by(words) for names, part in parts
+            ):
+                return target
+        return ""
+
     def _attribute(self, column: str) -> str:
-        """The non-key column that the model means."""
+        """The non-key column with this name, or the only one that begins with it."""
         if column in self._attributes:
             return column
-        names = [name for name in self._attributes if fold(name) == fold(column)]
+        names = [name for name in self._attributes if fold(name) == fold(column)] or [
+            name for name in self._attributes if fold(column) and fold(name).startswith(fold(column))
+        ]
         if len(names) != 1:
             raise RejectedEntryError(f"the columns to fill are: {', '.join(self._attributes) or 'none'}")
         return names[0]
 
-    def _is_about(self, quote: Quote, identity: tuple[str, ...], value: str, column: str) -> bool:
-        """The value's line is about this member; or it is about no other, and the page names this one."""
-        member, members = self._members[identity], list(self._members.values())
-        lines = [
-            line for line in quote.lines if contains_value(line.text, value, Column(name=column), self._lexicon)
-        ] or quote.lines
-        if any(member.owns(line, members) for line in lines):
-            return True
-        if any(other.is_named(line.framed) for line in lines for other in members):
-            return False
-        parts = [(name, _cell_text(self._rows[identity], name)) for name in self.key]
-        words = [
-            (name, part) for name, part in parts if any(map(str.isalpha, part))
-        ] or parts  # a year alone identifies no member
-        return any(
-            self._evidence.mentions(quote.url, Member([(Column(name=name), [part])], self._lexicon))
-            for name, part in words
+    def _key(self, parts: Sequence[str]) -> Key:
+        """The key as it was first entered, in whichever notation it is given now."""
+        if len(parts) != len(self.key) or not all(map(fold, parts)):
+            raise RejectedEntryError(f"a key has one value for each of: {', '.join(self.key)}")
+        return tuple(
+            spellings.get(normal(part) or fold(part), " ".join(part.split()))
+            for part, normal, spellings in zip(parts, self._normal, self._spellings, strict=True)
         )
 
-    def _identity(self, key: Sequence[str]) -> tuple[str, ...]:
-        if len(key) != len(self.key) or not all(fold(part) for part in key):
-            raise RejectedEntryError(f"a key has one value for each of: {', '.join(self.key)}")
-        return tuple(self._normal[name](part) or fold(part) for name, part in zip(self.key, key, strict=True))
-
-    def _existing_identity(self, key: Sequence[str]) -> tuple[str, ...]:
-        identity = self._identity(key)
-        if identity not in self._rows:
-            raise RejectedEntryError("the table has no such member; use add_members first")
-        return identity
-
-    def _known_source(self, name: str, part: str) -> Source | None:
-        entries = (row[name] for row in self._rows.values())
-        return next((entry.source for entry in entries if entry and entry.value == part), None)
-
-    def _find_source(
-        self, quotes: Sequence[Quote], value: str, column: str, facts: Sequence[str] = ()
-    ) -> Source | None:
-        sources = (quote.support(value, Column(name=column), facts, self._lexicon) for quote in quotes)
-        return next(filter(None, sources), None)
-
-
-def _one_line(text: str) -> str:
-    return " ".join(text.split())
-
-
-def _cell_text(row: _LedgerRow, name: str) -> str:
-    entry = row.get(name)
-    return entry.value if entry else "" if name in row else "?"
+    def _existing_key(self, parts: Sequence[str]) -> Key:
+        key = self._key(parts)
+        if key not in self._rows:
+            raise RejectedEntryError("the table has no such member")
+        return key

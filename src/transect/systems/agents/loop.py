@@ -18,6 +18,7 @@ from transect.web.tools import WEB_TOOLS
 _WEB_TOOLS = {tool.name for tool in WEB_TOOLS}  # only these count as tool calls, so that agents compare
 _MAX_IDLE_TURNS = 3  # in a row, with neither a call nor an answer
 _CUT_OFF = "Your reply was cut off at its length limit, and none of its calls were made. Do less in one turn."
+_PARTLY_CUT_OFF = "Your reply was cut off at its length limit. Its finished calls were made. Send the rest again."
 
 
 async def run_agent(
@@ -78,8 +79,12 @@ class _Loop:
             turn = await self._respond(number, reply, action, cut_off=defect == "cut-off")
             if turn is None:
                 return action.text, "cut-off" if defect == "cut-off" else "answered"
+            only_wrote = all(done.call.name not in _WEB_TOOLS for done in turn.results)
+            if self._toolbox.is_done() and only_wrote and not defect:
+                self._record(number, turn.results)
+                return action.text, "answered"
             idle = 0 if turn.results else idle + 1
-            self._conversation.add(turn)
+            self._conversation.add(turn, cut_off=defect == "cut-off")
             self._unread = turn
         return await self._last_turn(number + 1, limit)
 
@@ -92,6 +97,8 @@ class _Loop:
 
     async def _respond(self, number: int, reply: Reply, action: Action, *, cut_off: bool) -> Turn | None:
         """The turn with its tool results or with feedback for the model. None if the reply is the final answer."""
+        if cut_off and any(call.arguments for call in action.calls):
+            return Turn(number, reply.message, await self._call_all(action.calls), _PARTLY_CUT_OFF)
         if cut_off and (action.calls or not strip_reasoning(action.text).strip()):
             return Turn(number, None, feedback=_CUT_OFF)
         if action.calls:
@@ -103,7 +110,7 @@ class _Loop:
     async def _last_turn(self, number: int, limit: str) -> tuple[str, str]:
         """Ask for the final answer. Only the toolbox's closing tools may still be called."""
         _, action, defect = await self._ask(number, last=True)
-        allowed = set() if defect else {tool.name for tool in self._toolbox.closing_tools}
+        allowed = set() if defect == "refusal" else {tool.name for tool in self._toolbox.closing_tools}
         self._record(number, await self._call_all([call for call in action.calls if call.name in allowed]))
         return action.text, limit if self._toolbox.tools else defect or "answered"
 

@@ -20,6 +20,14 @@ class Toolbox:
     def shown(self, call: ToolCall, result: ToolResult) -> None:
         """Called once the model has read this result."""
 
+    def is_done(self) -> bool:
+        """Called after a turn's calls: whether they ended the task."""
+        return False
+
+    def pages_to_keep(self) -> dict[str, bool]:
+        """Called after each turn. By `url_key`: True if a page stays beyond `memory`, False if it goes now."""
+        return {}
+
     def status(self) -> str:
         """A text that the model is shown after each turn. It is not kept in the conversation."""
         return ""

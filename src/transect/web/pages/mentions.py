@@ -18,9 +18,16 @@ class PageLine:
     """A line of a page, with the context that may say what it is about."""
 
     text: str
-    frame: str  # its page's title, its heading and its table's header
+    title: str  # its page's
+    heading: str
+    header: str  # its table's first row, and empty outside tables
     before: str  # outside tables, the line above it
-    words: str  # the three fields above, folded
+    words: str  # the fields above, folded
+
+    @property
+    def frame(self) -> str:
+        """Its page's title, its heading and its table's header."""
+        return f"{self.title}\n{self.heading}\n{self.header}"
 
     @property
     def framed(self) -> str:
@@ -38,8 +45,13 @@ def page_lines(text: str) -> Iterator[PageLine]:
         header = (header or line) if is_row else ""
         before = "" if is_row else before
         words = "\n".join(map(fold, (line, title, heading, header, before)))
-        yield PageLine(line, f"{title}\n{heading}\n{header}", before, words)
+        yield PageLine(line, title, heading, header, before, words)
         before = "" if is_row else line
+
+
+def row_cells(row: str) -> list[str]:
+    """The cells of a Markdown table's row, or of a piece of one."""
+    return [cell.strip() for cell in re.split(r"(?<!\\)\|", row.strip().removeprefix("|").removesuffix("|"))]
 
 
 class Member:
