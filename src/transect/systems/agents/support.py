@@ -88,7 +88,7 @@ class CellCheck:
         lines = sorted(self._pages.lines(self._url), key=lambda shown: not shown.line.header)
         # A yes or a small number is in almost any text, so only a table's cell counts.
         cells_only = self._is_verdict or (self._kind == "number" and sum(map(str.isdigit, self._value)) < 3)
-        lines = [(url, line) for url, line in lines if (line.header or not cells_only) and self._owner.may_own(line)]
+        lines = [one for one in lines if (one.line.header or not cells_only) and self._owner.may_own(one.line)]
         is_on_page = False
         for states in (self._states, self._states_rounded):
             for url, line in lines:
@@ -138,9 +138,11 @@ class CellCheck:
         return None
 
     def _is_list(self, text: str, title: str) -> bool:
-        """It names two other members, or has three items. On another member's page, that may be a mere sentence."""
-        has_items = len(_LIST_SEPARATOR.findall(text)) >= 2 and not self._owner.count_others(title)
-        return has_items or self._owner.count_others(text) >= 2
+        """It names two other members, or has three items. On another member's page, commas may be a sentence's."""
+        others, separators = self._owner.count_others(text), len(_LIST_SEPARATOR.findall(text))
+        members = others + self._owner.is_named(text)
+        has_items = separators >= 2 or (separators == 1 and members >= 2)  # "A, B and C"
+        return others >= 2 or (has_items and not self._owner.count_others(title))
 
     def _owned(self, quotes: Sequence[Quote], holds_value: Callable[[str], bool] = lambda _: False) -> Quote:
         """The first of the quotes that is about this member."""
