@@ -5,12 +5,12 @@ python -m benchmarks.guessing --data DIR
 
 import argparse
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from itertools import permutations
 from pathlib import Path
 from statistics import fmean
 
-from transect import compare_cell
+from transect import Match, compare_cell
 from transect.formats.benchmarks import load_benchmark
 from transect.tables.gold import PreparedGold
 from transect.tables.grade import grade_table, prepare
@@ -47,8 +47,8 @@ def listing(golds: list[PreparedGold]) -> None:
         print(f"  {name}: {100 * score:.1f}")
 
 
-def other_members(golds: list[PreparedGold]) -> None:
-    """Keys that are one value in two notations (`same-text`) are one member listed twice, and are counted apart."""
+def compare_neighbours(golds: Iterable[PreparedGold]) -> dict[tuple[str, ...], Match]:
+    """The verdict on each header and two neighbouring keys under it, in the tables with a one-part key."""
     pairs = set()
     for gold in golds:
         if len(gold.key) == 1:
@@ -56,9 +56,13 @@ def other_members(golds: list[PreparedGold]) -> None:
             keys = sorted({row[column] for row in gold.rows})
             for start in range(len(keys)):
                 pairs.update((gold.names[column], *pair) for pair in permutations(keys[start : start + NEIGHBOURS], 2))
-    results = {pair: compare_cell(pair[1], pair[2], column=pair[0], tolerance=0) for pair in sorted(pairs)}
+    return {pair: compare_cell(pair[1], pair[2], column=pair[0], tolerance=0) for pair in sorted(pairs)}
+
+
+def other_members(golds: list[PreparedGold]) -> None:
+    results = compare_neighbours(golds)
     sure = {pair: found.rule for pair, found in results.items() if found.match and found.sure}
-    print(f"Of {len(pairs):,} pairs of keys of one gold table, {len(sure)} match surely")
+    print(f"Of {len(results):,} pairs of keys of one gold table, {len(sure)} match surely")
     for pair, rule in sure.items():
         print(" ", rule, *pair, sep=" | ")
 

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from transect import Benchmark, InputError, comparator, compare_cell, score_answers, score_table
-from transect.cells import contains_value, lexicon_for
+from transect.cells import contains_value, lexicon_for, with_unit
 from transect.records import Column, Table, Task
 
 HERE = Path(__file__).parent
@@ -166,3 +166,12 @@ def test_the_leaderboard_counts_the_points_that_rest_on_the_tolerance():
     benchmark = Benchmark(name="b", tasks=(Task(id="t", prompt="p", gold=table),))
     (system,) = score_answers(benchmark, {"s": [{"task_id": "t", "response": reply}]}).leaderboard().systems
     assert (system.metrics["row_f1"].value, system.on_tolerance) == (0.75, pytest.approx(0.25))
+
+
+def test_versions_that_are_one_number_are_two_keys():
+    versions = comparator(Column(name="Version"), ["3.1", "3.9", "3.10"], key=True)
+    assert versions.normal("3.10") != versions.normal("3.1")
+
+
+def test_a_headers_dozens_are_written_out():
+    assert compare_cell("36", with_unit("3", "Eggs (dozen)", "Eggs")) == (True, True, "same-number")

@@ -86,7 +86,16 @@ def test_markup_and_decomposed_letters_change_no_verdict(markup):
         ("Country", "Hong Kong", "China"),
         ("Sponsor", "no sponsor", "N/A"),
         ("Hours", "9:00-17:00", "9:00-16:30"),
+        ("Price (millions)", "5 USD", "5,000,000 USD"),
     ],
 )
 def test_what_may_be_right_is_left_to_a_judge(column, gold, answer):
     assert compare_cell(gold, answer, column=column)[:2] == (False, False)
+
+
+@pytest.mark.parametrize(
+    ("gold", "answer"),
+    [("1901～1909", "Sep 14, 1901–Mar 4, 1909"), ("四年一次", "每四年一届"), ("035720", "035720.KS")],
+)
+def test_exact_text_in_other_words_is_left_to_a_judge(gold, answer):
+    assert compare_cell(gold, answer, kind="exact")[:2] == (False, False)

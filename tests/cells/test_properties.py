@@ -107,3 +107,15 @@ def test_agreement_with_the_public_judge(public_data):
     assert found["false accepts"] <= 0.12
     assert found["sure"] >= 0.15
     assert found["agreement when sure"] >= 0.97
+
+
+def test_two_members_of_a_public_table_never_match_surely(public_data):
+    from benchmarks.guessing import compare_neighbours
+    from benchmarks.official import load_golds
+
+    results = compare_neighbours(load_golds(public_data).values())
+    sure = {pair: found.rule for pair, found in results.items() if found.match and found.sure}
+    assert len(results) > 50_000
+    # Five members are listed twice, in two notations. Each pair is compared both ways.
+    assert len(sure) <= 10, sure
+    assert set(sure.values()) <= {Rule.SAME_TEXT, Rule.SAME_DATE}, sure

@@ -13,6 +13,7 @@ from transect.cells.language import lexicon_for, require_language
 from transect.cells.lexicon import DEFAULT_LEXICON, Lexicon
 from transect.cells.match.choices import compare_choices
 from transect.cells.match.contradictions import has_negation
+from transect.cells.match.equivalents import compare_equivalents, says_none
 from transect.cells.match.marks import check_marks
 from transect.cells.match.textual import is_part_of_gold
 from transect.cells.match.typed import compare_by_kind
@@ -78,6 +79,10 @@ class Comparator:
             return found.doubted(self._is_noncommittal(gold, answer))
         return found
 
+    def is_blank(self, text: str) -> bool:
+        """Whether a cell of this column gives no value. Among codes, NA is one."""
+        return self._settings.is_blank(text)
+
     def normal(self, text: str) -> str:
         """A form that two cells share only if they are surely the same value."""
         return normal_form(text, self._settings)
@@ -112,6 +117,8 @@ class Comparator:
             return self._blank_gold(gold, answer)
         if not self._settings.is_blank(answer):
             return None
+        if gold.startswith("0") and (zero := compare_equivalents(gold, answer, self._settings)):
+            return zero
         # "No sponsor", or "Alive" in a column of dates, may be the gold's own way to say that there is no value.
         is_word_for_none = self.kind in ("date", "year", "number") and not re.search(r"\d", gold)
         may_agree = (is_word_for_none and is_marker(answer, self.lexicon)) or has_negation(gold, self.lexicon)
@@ -123,7 +130,7 @@ class Comparator:
         if not plain(gold):
             return Match(answer_is_blank, True, Rule.NO_GOLD)
         if not answer_is_blank:
-            if is_marker(answer, lexicon):  # NA in a key
+            if is_marker(answer, lexicon) or says_none(answer, self._settings):  # a marker here is NA in a key
                 return Match(True, False, Rule.NO_VALUE)
             # "Not released" or "0" may be another way to say that there is no value.
             is_value = is_date(answer, lexicon) or (is_quantity(answer, lexicon) and re.search("[1-9]", answer))
@@ -135,14 +142,14 @@ class Comparator:
         return Match(False, False, Rule.BLANK)
 
     def _after_mismatch(self, gold: str, answer: str) -> Match | None:
-        """Two ways to match that hold for every kind."""
+        """The ways to match that hold for every kind."""
         # 1948 and 昭和23年 are one value, even in a column of numbers or of exact text.
         may_be_same = is_date(gold, self.lexicon) != is_date(answer, self.lexicon) or squash(gold) == squash(answer)
         if may_be_same and self.normal(gold) == self.normal(answer):
             return _SAME_TEXT
         if self.column.contains and not self.key and is_part_of_gold(gold, answer, self._settings):
             return Match(True, not self.strict, Rule.PART_OF_GOLD)
-        return None
+        return None if self.column.kind == "exact" else compare_equivalents(gold, answer, self._settings)
 
     def _is_noncommittal(self, gold: str, answer: str) -> bool:
         """Whether the answer hedges where the gold does not. For a reward, "about" and "etc." count too."""

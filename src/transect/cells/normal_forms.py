@@ -47,7 +47,8 @@ def _normal_date_or_number(text: str, kind: CellKind, settings: ColumnSettings) 
     written = from_serial(text) if settings.column.kind == "date" else text
     if settings.is_dated(text, kind) and (date := normal_date(written, settings.day_first, lexicon)):
         return date
-    if holds_dates or (kind != "number" and notation_matters(text)) or not is_quantity(text, lexicon):
+    is_label = kind != "number" or (settings.header.role == "code" and "." in text)  # version 3.10 is not 3.1
+    if holds_dates or (is_label and notation_matters(text)) or not is_quantity(text, lexicon):
         return None
     return normal_number(text, settings.header, lexicon)
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from transect.cells.lexicon import DEFAULT_LEXICON, any_text
+from transect.cells.lexicon import DEFAULT_LEXICON, any_text, fill_pattern
 from transect.cells.values import yes_no_words
 from transect.judges.injection import normalize
 from transect.models.structured import json_reply
@@ -23,7 +23,7 @@ _STATED = re.compile(
     re.MULTILINE,
 )
 # "MET: it names the year" gives a verdict. In "Met: unclear" and "MET: false, as ..." the word is only a label.
-_HEDGE = r"n/?a|none|null|not|un\w+|partial\w*|partly|maybe|cannot|can.?t|insufficient|indeterminate|0"
+_HEDGE = fill_pattern(r"<judge_reply.hedges>|<judge_reply.hedge_stems>\w*", DEFAULT_LEXICON)
 _MET_HEADING = re.compile(rf"\AMET\s*:\s++(?!(?i:{_WORD}|{_HEDGE})\b)(?=\w)")
 _VERDICT_FIELD = re.compile(rf"""(?<!\\)["'](?:{"|".join(_FIELDS)})["']\s*:\s*["']?({_WORD})\b""", re.IGNORECASE)
 _INTRODUCES_VERDICT = re.compile(rf"(?:{_LABEL}|json)\W{{0,8}}(?:is\W{{0,8}})?$", re.IGNORECASE)

@@ -88,8 +88,12 @@ def _side(text: str, settings: ColumnSettings) -> str | None:
 
     if is_topic(text):
         return "yes"
-    if (denied := _DENIAL(lexicon).fullmatch(text)) and is_topic(denied[1] or denied[2]):
+    last_word = plain(settings.column.name).rpartition(" ")[2]  # with a yes or no joined to it, under any header
+    denied = _DENIAL(lexicon).fullmatch(text)
+    if denied and (is_topic(denied[1] or denied[2]) or denied[2] == last_word):
         return "no"
     if not (affirmed := _AFFIRMATION(lexicon).fullmatch(text)):
         return None
-    return "yes" if is_topic(affirmed[1]) else sides.get(affirmed[1]) if len(affirmed[1]) > 1 else None  # 여성입니다
+    if is_topic(affirmed[1]) or (affirmed[1] == last_word != text and not text.isascii()):
+        return "yes"
+    return sides.get(affirmed[1]) if len(affirmed[1]) > 1 else None  # 여성입니다

@@ -6,7 +6,7 @@ from transect.cells.caching import cached_per_lexicon
 from transect.cells.lexicon import Lexicon, word_pattern
 from transect.cells.parse.words import words
 from transect.cells.result import Rule
-from transect.cells.text import HAN, KANA, fold
+from transect.cells.text import HAN, KANA, fold, has_cjk
 
 # What is negated follows the negation in English and Chinese, and comes before it in Korean and Japanese.
 _NEGATION = word_pattern(
@@ -16,7 +16,9 @@ _NEGATION = word_pattern(
     r"|(?P<stem>\w{1,2}?)<negation.stem_endings>? ?<negation.after_stem>"
     rf"|(?P<base>[{HAN}]{{1,2}})[{KANA}]{{0,6}}?<negation.after_kana>"
 )
+_REVERSAL = word_pattern("<negation.reversals>")
 _MAX_SHORT_TEXT = 60
+_MAX_REVERSED_TEXT = 16
 
 Sense = tuple[str, str]  # a group of opposites and one of its sides: ("north_south", "north")
 
@@ -88,6 +90,15 @@ def _negates(folded: str, other: str, lexicon: Lexicon) -> bool:
     return any((word in other if word else not theirs) for word in _negated(folded, lexicon) - theirs)
 
 
+def _reverses(folded: str, other: str, lexicon: Lexicon) -> bool:
+    """Whether only the first of two short texts says that the thing ended: 운행 중단 and 운행."""
+    if folded.isascii() or len(folded) > _MAX_REVERSED_TEXT or not has_cjk(other):
+        return False
+    # With other words, as in 우천으로 경기 취소 for 우천, it may be something else that ended.
+    rest, count = _REVERSAL(lexicon).subn("", folded.replace(" ", ""))
+    return count > 0 and rest in other.replace(" ", "") and not _REVERSAL(lexicon).search(other)
+
+
 def _negates_by_prefix(ours: set[str], theirs: set[str], lexicon: Lexicon) -> bool:
     """Whether one of our words is one of theirs with a negative prefix: "unpaid" and "paid"."""
     prefixes = lexicon.words("negation.prefixes")
@@ -101,6 +112,8 @@ def contradiction(gold: str, answer: str, lexicon: Lexicon) -> Rule | None:
     if gold == answer:
         return None
     if _negates(fold(gold), fold(answer), lexicon) or _negates(fold(answer), fold(gold), lexicon):
+        return Rule.NEGATION
+    if _reverses(fold(gold), fold(answer), lexicon) or _reverses(fold(answer), fold(gold), lexicon):
         return Rule.NEGATION
     first, second = set(words(gold, lexicon)), set(words(answer, lexicon))
     if _negates_by_prefix(first, second, lexicon) or _negates_by_prefix(second, first, lexicon):

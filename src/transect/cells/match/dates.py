@@ -7,7 +7,7 @@ from typing import NamedTuple
 from transect.cells.hedges import ALTERNATIVE, has_alternative
 from transect.cells.lexicon import Lexicon, word_pattern
 from transect.cells.match.contradictions import contradiction
-from transect.cells.match.unread import is_plain_note, unread_words, without_hedges
+from transect.cells.match.unread import is_plain_note, may_change_value, unread_words, without_hedges
 from transect.cells.parse.calendars import calendar_of
 from transect.cells.parse.date_formats import PRESENT, PartialDate
 from transect.cells.parse.dates import ABOUT, UNREAD_NOTE, Dates, read_dates, short_year_readings
@@ -216,7 +216,11 @@ def _one_says_before_or_after(pair: _DatePair) -> Match | None:
 
 def _one_is_lunar(pair: _DatePair) -> Match | None:
     lunar = _LUNAR(pair.lexicon)
-    if bool(lunar.search(pair.wanted.words)) != bool(lunar.search(pair.given.words)):
+
+    def is_lunar(dates: Dates) -> bool:
+        return bool(lunar.search(dates.words) or any(map(lunar.fullmatch, dates.asides)))
+
+    if is_lunar(pair.wanted) != is_lunar(pair.given):
         return Match(False, False, Rule.DIFFERENT_DATE)
     return None
 
@@ -233,9 +237,9 @@ def _unread_words(pair: _DatePair) -> Match | None:
     ours, theirs = (
         ABOUT(pair.lexicon).sub(" ", without_hedges(dates.words, pair.lexicon)) for dates in (pair.wanted, pair.given)
     )
-    return (
-        Match(False, False, Rule.UNREAD_WORDS) if unread_words(ours, theirs, f"{pair.context} {UNREAD_NOTE}") else None
-    )
+    if may_change_value(ours, theirs, f"{pair.context} {UNREAD_NOTE}", pair.lexicon):
+        return Match(False, False, Rule.UNREAD_WORDS)
+    return None
 
 
 _AGAINST_A_MATCH = (_contradicting_words, _one_says_before_or_after, _one_is_lunar, _other_time_of_day, _unread_words)

@@ -81,22 +81,26 @@ def adds_values_of_same_form(gold: str, answer: str, lexicon: Lexicon) -> bool:
     if len(answer) <= len(gold) or "(" in gold:
         return False
     parts = [part.strip(" ,") for part in _SEPARATOR(lexicon).split(answer) if part.strip(" ,")]
-    splits = [parts, [word for part in parts for word in _ANY_SEPARATOR.split(part)]] if has_cjk(gold) else [parts]
+    splits = [parts]
+    if has_cjk(gold):
+        splits.append([word for part in parts for word in _ANY_SEPARATOR.split(part)])
+        if "(" not in answer:
+            splits.append(_ANY_SEPARATOR.split(answer))  # 사과 only ends like "and"
     for split in splits:
         others = [part for part in split if squash(part) != squash(gold)]
-        if len(others) < len(split) and any(_is_rival(gold, other, len(others), lexicon) for other in others):
+        if len(others) < len(split) and any(_is_rival(gold, other, others, lexicon) for other in others):
             return True
     return _joins_two_values(gold, answer, lexicon) or _is_run_of_names(gold, answer, lexicon)
 
 
-def _is_rival(gold: str, other: str, count: int, lexicon: Lexicon) -> bool:
-    """Whether one of the `count` things beside the gold has its form, and is not another way to write it."""
+def _is_rival(gold: str, other: str, others: list[str], lexicon: Lexicon) -> bool:
+    """Whether one of the things beside the gold has its form, and is not another way to write it."""
     if has_cjk(gold) != has_cjk(other) or bool(_HANGUL.search(gold)) != bool(_HANGUL.search(other)):
         return False
     if _POSTS(lexicon).fullmatch(other):
         return False
     place, other_place = find_place(gold, lexicon), find_place(other, lexicon)
-    if other_place and not place and _form(gold, lexicon) != "person" and count > 2:
+    if other_place and not place and _form(gold, lexicon) != "person" and len(others) > 2:
         return True
     if surrounds(other, place, lexicon) or compare_bare_names(gold, other, lexicon).match:
         return False
@@ -105,13 +109,20 @@ def _is_rival(gold: str, other: str, count: int, lexicon: Lexicon) -> bool:
     form = _form(gold, lexicon)
     if form and form == _form(other, lexicon):
         return has_cjk(gold) or Indel.normalized_similarity(fold(gold), fold(other)) < 0.6  # not Kiev beside Kyiv
-    return has_cjk(gold) and len(other) > 1 and (gold[-2:] == other[-2:] or (count > 1 and len(gold) == len(other)))
+    if not has_cjk(gold) or len(other) == 1:
+        return False
+    # Beside a person, one word as long as the name is more likely a team or a title.
+    candidates = [each for each in others if len(each) == len(gold) or (form != "person" and len(each) > 1)]
+    is_in_a_run = gold.isalpha() and sum(map(str.isalpha, candidates)) > 1
+    return gold[-2:] == other[-2:] or (is_in_a_run and len(other) == len(gold))
 
 
 @cached_per_lexicon
 def _form(name: str, lexicon: Lexicon) -> str:
     """What a name looks like: a person's, a division's with some ending, or so many capitalised words. Else ""."""
     if has_cjk(name):
+        if name in lexicon.word_set("places.towns"):
+            return "town"
         if len(name) > 2 and (town := _TOWN(lexicon).fullmatch(name)):
             return town[1]
         is_person = is_cjk_personal_name(name, lexicon) and (len(name) == 3 or not _HANGUL.search(name))

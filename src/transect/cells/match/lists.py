@@ -1,12 +1,13 @@
 """Split a cell into items, and compare two lists, whose order does not matter."""
 
+import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from transect.cells.caching import cached_per_lexicon
+from transect.cells.caching import cached_per_lexicon, lazy
 from transect.cells.lexicon import Lexicon, word_pattern
 from transect.cells.result import Match, Rule
-from transect.cells.text import plain, squash
+from transect.cells.text import CJK, plain, squash
 
 CompareItems = Callable[[str, str], Match]
 
@@ -20,6 +21,7 @@ _CONJUNCTION = word_pattern(
     r"|(?<=\w\w)(?:·|<lists.unspaced_conjunctions>|(?<![ぁ-ん])<lists.kana_conjunctions>(?![ぁ-ん]))(?=\w\w)"
     r"|(?<=[가-힣])·(?=[가-힣])"
 )
+_SHARED_ENDING = lazy(rf"(\d\d?(?:(?:[·、]|, ) ?\d\d?){{1,20}})([{CJK}]{{1,3}})")  # 2·4호선
 _BULLET_OR_ETC = word_pattern(r"^(?:[-*·] |·|\d{1,2}[.)] |<lists.and> |& )|<lists.etc>$")
 
 
@@ -29,6 +31,8 @@ def items(cell: str, lexicon: Lexicon) -> tuple[str, ...]:
     text = plain(cell)
     if text.startswith("[") and text.endswith("]"):
         text = text[1:-1]
+    if shared := _SHARED_ENDING.fullmatch(text):
+        return tuple(number + shared[2] for number in re.findall(r"\d+", shared[1]))
     text = _SEPARATOR(lexicon).sub(lambda found: "\0" if found["separator"] else found[0], text)
     parts = (_BULLET_OR_ETC(lexicon).sub("", part.strip()) for part in text.split("\0"))
     return tuple(item for item in parts if any(map(str.isalnum, item)))

@@ -21,7 +21,7 @@ from transect.cells.match.name_parts import (
 )
 from transect.cells.match.people import are_two_cjk_people, initials_fit
 from transect.cells.match.places import KnownPlace, are_two_towns, find_place, is_code, is_code_of, lies_in
-from transect.cells.match.romanisation import is_other_transcription, is_syllabic, sounds_alike
+from transect.cells.match.romanisation import is_other_transcription, is_syllabic, sounds_alike, spells_out
 from transect.cells.match.sentences import without_ending
 from transect.cells.match.spelling import is_misspelt
 from transect.cells.match.titles import compare_titled
@@ -117,6 +117,14 @@ def _with_sentence_ending(pair: _NamePair) -> Match | None:
 def _with_title(pair: _NamePair) -> Match | None:
     """김민수 and 김민수 교수."""
     return None if pair.gold.isascii() else compare_titled(pair.gold, pair.answer, pair.lexicon)
+
+
+def _letters_spelt_out(pair: _NamePair) -> Match | None:
+    """LG 트윈스 and 엘지 트윈스."""
+    gold, answer, lexicon = pair.gold, pair.answer, pair.lexicon
+    if spells_out(gold, answer, lexicon) or spells_out(answer, gold, lexicon):
+        return Match(True, False, Rule.ROMANISED)
+    return None
 
 
 def _short_form(pair: _NamePair) -> Match | None:
@@ -278,6 +286,7 @@ _RULES = (
     _opposite_words,
     _hanja_reading,
     _with_sentence_ending,
+    _letters_spelt_out,
     _two_short_cjk_names,
     _too_little_in_common,
     _family_name_first,

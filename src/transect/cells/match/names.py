@@ -13,12 +13,14 @@ from transect.cells.match.contradictions import contradiction
 from transect.cells.match.hanja import is_hanja_reading
 from transect.cells.match.name_parts import DISTINGUISHING_WORD, NAME_SEPARATOR
 from transect.cells.match.name_rules import compare_bare_names
-from transect.cells.parse.words import words
+from transect.cells.match.people import is_cjk_personal_name
+from transect.cells.parse.words import terms, words
 from transect.cells.result import Match, Rule, first_result
 from transect.cells.text import CJK, fold, has_cjk, plain, split_asides, squash
 
 _MAX_LENGTH = 300
 _BILINGUAL = lazy(rf"([{CJK}][{CJK}· ]*+)[/ ,-]{{0,3}}([^{CJK}\d、;]{{3,}})|([^{CJK}\d、;]{{3,}})([{CJK}][{CJK}· ]*+)")
+_RELATIVE = word_pattern("<people.relatives>")
 _ALSO_KNOWN_AS = word_pattern(r"^<names.also_known_as>[: ]*", re.I)
 
 
@@ -112,7 +114,7 @@ def _only_notes_differ(pair: _NotedPair) -> Match | None:
 
 def _guesses_in_brackets(pair: _NotedPair) -> Match | None:
     """Oslo (Bergen, Molde, Bodø)."""
-    if pair.gold_notes:
+    if pair.gold_notes or is_cjk_personal_name(pair.gold, pair.lexicon):  # `guesses` knows another person by form
         return None
     separator = NAME_SEPARATOR(pair.lexicon)
     if any(len(separator.findall(note)) > 1 and not re.search(r"\d", note) for note in pair.answer_notes):
@@ -150,6 +152,18 @@ def _latin_and_native(name: str) -> list[str]:
     """The two parts of a name in two scripts. Otherwise nothing."""
     both = _BILINGUAL.fullmatch(name) if has_cjk(name) else None
     return sorted((part.strip() for part in both.groups() if part), key=has_cjk) if both else []
+
+
+def mentions_only_in_note(gold: str, answer: str, lexicon: Lexicon) -> bool:
+    """Whether the answer names something else, with a note that speaks of the gold: 이종범 (이정후의 아버지)."""
+    main, notes = split_asides(plain(answer))
+    name = squash(gold)
+    mentions = [squash(_ALSO_KNOWN_AS(lexicon).sub("", note)) for note in notes if name in squash(note)]
+    if not main or not mentions or name in mentions or has_cjk(main) != has_cjk(gold) or name in squash(main):
+        return False
+    if any(_RELATIVE(lexicon).search(note) for note in mentions):  # who may have the same family name
+        return True
+    return terms(main, lexicon).isdisjoint(terms(gold, lexicon))
 
 
 def _name_in_brackets(pair: _NotedPair) -> Match | None:

@@ -9,7 +9,7 @@ from transect.cells.column import Header
 from transect.cells.hedges import ALTERNATIVE
 from transect.cells.lexicon import DEFAULT_LEXICON, Lexicon
 from transect.cells.match.contradictions import contradiction
-from transect.cells.match.unread import is_dating_note, is_plain_note, unread_words, without_hedges
+from transect.cells.match.unread import is_dating_note, is_plain_note, may_change_value, unread_words, without_hedges
 from transect.cells.parse.amounts import Amount
 from transect.cells.parse.dates import is_date, without_date
 from transect.cells.parse.quantities import ROMAN_NOTE, Quantity, read_quantity
@@ -48,10 +48,15 @@ def compare_amounts(gold: Amount, answer: Amount, header: Header, tolerance: Fra
         return Match(False, gold.value == answer.value, Rule.DIFFERENT_UNIT)
     if not best.match and (_is_percentage_of(gold, answer, header) or _is_percentage_of(answer, gold, header)):
         return Match(True, False, Rule.SAME_NUMBER)
-    # 9,586명 under (천 명) may only have repeated the header's unit.
-    return best.doubted(
-        not best.match and header.scale > 1 and gold.in_full != answer.in_full and gold.value == answer.value
-    )
+    return best.doubted(not best.match and header.scale > 1 and _may_repeat_unit(gold, answer, header.scale))
+
+
+def _may_repeat_unit(gold: Amount, answer: Amount, scale: int) -> bool:
+    """Whether two amounts would be equal if a header's multiplier held in spite of a unit: 9,586명 under (천 명)."""
+    if gold.in_full != answer.in_full and gold.value == answer.value:
+        return True
+    small, large = sorted((gold, answer), key=lambda amount: abs(amount.value))
+    return small.in_full and small.value * scale == large.value
 
 
 def _count_other_things(gold: Amount, answer: Amount, header: Header) -> bool:
@@ -311,7 +316,7 @@ def _contradicting_words(pair: _NumberPair) -> Match | None:
 def _unread_words(pair: _NumberPair) -> Match | None:
     """A word that was not understood may be a multiplier, a sign or another unit."""
     ours, theirs = (without_hedges(side.words, pair.lexicon) for side in (pair.wanted, pair.given))
-    if unread_words(ours, theirs, f"{pair.header.words} {ROMAN_NOTE}"):
+    if may_change_value(ours, theirs, f"{pair.header.words} {ROMAN_NOTE}", pair.lexicon):
         return Match(False, False, Rule.UNREAD_WORDS)
     return None
 

@@ -40,6 +40,9 @@ def compare_prose(gold: str, answer: str, lexicon: Lexicon, *, is_description: b
     main, notes = split_asides(gold)
     if not found.match and notes and main and not split_asides(answer)[1]:  # the gold's note need not be repeated
         return _compare_by_words(main, answer, is_description, lexicon)
+    main, notes = split_asides(answer)
+    if not found.match and notes and main == gold.rpartition(" ")[2]:  # a family name with a note
+        return _compare_by_words(gold, main, is_description, lexicon)
     return found
 
 
@@ -226,6 +229,17 @@ def _gold_holds_answer(pair: _Overlap) -> Match | None:
     return _CONTAINED if says_enough and not _names_another_thing(pair.answer, pair.gold, pair.lexicon) else _DIFFERENT
 
 
+def _replaced_end(pair: _Overlap) -> Match | None:
+    """Another verb, which is last in Korean and Japanese and first in Chinese: 직선제 도입, 직선제 폐지."""
+    if not has_cjk(pair.gold) or len(items(pair.gold, pair.lexicon)) > 1:
+        return None
+    gold, answer = squash(pair.gold), squash(pair.answer)
+    for first, second in ((gold, answer), (gold[::-1], answer[::-1])):
+        if len(first) > 4 and first[:-2] == second[:-2] and set(first[-2:]).isdisjoint(second[-2:]):
+            return _DIFFERENT
+    return None
+
+
 def _partial_overlap(pair: _Overlap) -> Match | None:
     larger_share = max(pair.recall, pair.precision)
     if pair.is_description:
@@ -241,6 +255,7 @@ _RULES = (
     _reversed_words,
     _answer_holds_gold,
     _gold_holds_answer,
+    _replaced_end,
     _partial_overlap,
 )
 

@@ -6,8 +6,9 @@ from unicodedata import normalize
 from rapidfuzz.distance import OSA, Indel
 
 from transect.cells.caching import lazy
-from transect.cells.lexicon import Lexicon
-from transect.cells.text import HAN, HANGUL, KANA, has_cjk, romanised
+from transect.cells.lexicon import Lexicon, any_text
+from transect.cells.match.people import is_cjk_personal_name
+from transect.cells.text import HAN, HANGUL, KANA, has_cjk, romanised, squash
 
 _HAN, _HANGUL, _KANA = (lazy(f"[{script} ]+") for script in (HAN, HANGUL, KANA))
 _SYLLABLES = lazy(r"(?:(?:[csz]h|ts|[^aeiou][wy]?)?[aeiou]++(?:(?:n[gh]|[nmlkp])(?![aeiou]))?+)++")
@@ -27,6 +28,23 @@ _KOREAN_SOUNDS = [
         ("d", "t"),
         ("r", "l"),
         (r"(.)\1", r"\1"),
+    ]
+]
+_CAPITALS = lazy(r"(?<![A-Za-z])[A-Z]{2,6}(?![A-Za-z])")
+# The consonants that Hangul and kana do not tell apart, each reduced to one. An r with no vowel after it is silent.
+_LOANWORD_SOUNDS = [
+    (lazy(pattern), sound)
+    for pattern, sound in [
+        ("r(?![aeiouy])", ""),
+        ("x", "ks"),
+        ("ch|z|g(?=e$)", "j"),
+        ("c(?=[eiy])|th", "s"),
+        ("[cqg]", "k"),
+        ("[bfv]", "p"),
+        ("d", "t"),
+        ("r", "l"),
+        ("[aeiouyhw-]", ""),
+        (r"(.)\1+", r"\1"),
     ]
 ]
 
@@ -52,6 +70,34 @@ def is_other_transcription(first: str, second: str) -> bool:
         return False
     parts = zip(first.split("·"), second.split("·"), strict=True)
     return all(Indel.normalized_similarity(romanised(a).lower(), romanised(b).lower()) >= 0.65 for a, b in parts)
+
+
+def spells_out(name: str, hangul: str, lexicon: Lexicon) -> bool:
+    """Whether a name in Hangul is another with its capitals spelt out, or read as a word: 엘지 for LG, 기아 for KIA."""
+    found = _CAPITALS.search(name) if not hangul.isascii() else None
+    if not found:
+        return False
+    before, after, whole = squash(name[: found.start()]), squash(name[found.end() :]), squash(hangul)
+    spelt = whole[len(before) : len(whole) - len(after)]
+    if before + spelt + after != whole or not _HANGUL.fullmatch(spelt):
+        return False
+    letters, capitals = lexicon.table("names.letters"), found[0].lower()
+    pattern = "".join(any_text(letters.get(letter, ())) for letter in capitals)
+    return bool(re.fullmatch(pattern, spelt)) or sounds_alike(spelt, capitals, lexicon)
+
+
+def _consonants(latin: str) -> str:
+    for pattern, sound in _LOANWORD_SOUNDS:
+        latin = pattern.sub(sound, latin)
+    return latin
+
+
+def _is_loanword(native: str, latin: str, lexicon: Lexicon) -> bool:
+    """Hangul and kana keep a foreign word's consonants, and not its vowels: 다이너마이트 for Dynamite."""
+    if is_syllabic(latin) or is_cjk_personal_name(native, lexicon) or not latin.isalpha():
+        return False  # the vowels of a native name count
+    consonants = _consonants(latin)
+    return len(consonants) >= 3 and consonants == _consonants(romanised(native).lower())
 
 
 def is_syllabic(name: str) -> bool:
@@ -82,6 +128,8 @@ def sounds_alike(first: str, second: str, lexicon: Lexicon) -> bool:
     orders = {"".join(parts), "".join(parts[-1:] + parts[:-1])}
     native = native.replace(" ", "")
     sound = romanised(native).lower()
+    if (_HANGUL.fullmatch(native) or _KANA.fullmatch(native)) and _is_loanword(native, "".join(parts), lexicon):
+        return True
     if _HANGUL.fullmatch(native):
         given = romanised(native[1:]).lower()
         families = lexicon.table("people.romanised_family_names").get(native[0], ())

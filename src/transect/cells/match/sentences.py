@@ -10,6 +10,21 @@ _SENTENCE = word_pattern(
     r"(?P<opening><sentences.openings>)?(?P<value>..+?) ?"
     r"(?:<sentences.endings>|(?P<particle><sentences.particles>)|(?P<short><sentences.short_particles>))?[.。!]?"
 )
+_NEUTRAL = word_pattern("<sentences.neutral+sentences.openings+sentences.endings+sentences.particles>")
+
+
+def is_neutral(text: str, header: str, lexicon: Lexicon) -> bool:
+    """Whether folded text is only particles, sentence endings and parts of the header: 에 개통했습니다 under 개통일."""
+    if not has_cjk(text) or len(text) > _MAX_LENGTH:
+        return False
+    text, pattern = text.replace(" ", ""), _NEUTRAL(lexicon)
+    read = {0}  # each position up to which the text is explained
+    for start in range(len(text)):
+        if start in read:
+            ends = range(start + 1, len(text) + 1)
+            read.update(end for end in ends if pattern.fullmatch(text, start, end))
+            read.update(end for end in ends[1:] if text[start:end] in header)
+    return len(text) in read
 
 
 @cached_per_lexicon

@@ -3,6 +3,7 @@
 from functools import lru_cache, partial
 from typing import NamedTuple
 
+from transect.cells.caching import lazy
 from transect.cells.column_kind import typed_kind
 from transect.cells.hedges import adds_alternative, is_hedged
 from transect.cells.lexicon import Lexicon
@@ -17,9 +18,11 @@ from transect.cells.match.lists import (
     share_nothing,
 )
 from transect.cells.match.name_parts import abbreviates, adds_wider_places, alters_name
-from transect.cells.match.names import compare_names
+from transect.cells.match.name_rules import compare_bare_names
+from transect.cells.match.names import compare_names, mentions_only_in_note
 from transect.cells.match.places import adds_division, find_place
 from transect.cells.match.prose import compare_prose, lists_more
+from transect.cells.match.sentences import is_neutral
 from transect.cells.match.urls import compare_urls
 from transect.cells.parse.dates import is_date
 from transect.cells.parse.quantities import is_quantity
@@ -27,9 +30,10 @@ from transect.cells.parse.words import terms, words
 from transect.cells.result import Match, Rule, first_result
 from transect.cells.search import occurs
 from transect.cells.settings import ColumnSettings, notation_matters
-from transect.cells.text import fold, has_cjk, plain, squash
+from transect.cells.text import HANGUL, fold, has_cjk, plain, squash
 from transect.records.tasks import CellKind
 
+_HANGUL = lazy(f"[{HANGUL}]+")
 _MAX_GUESS_WORDS = 12  # in a longer answer, "or" is likely part of a sentence
 _MAY_HIDE_A_GUESS = (Rule.QUALIFIED, Rule.ABBREVIATION)  # even when they are sure
 
@@ -265,4 +269,39 @@ def _altered_name(pair: CellPair) -> Match | None:
     return Match(False, False, Rule.NAMESAKE) if alters_name(short, long, pair.lexicon) else None
 
 
-_AGAINST_A_MATCH = (_lists_candidates, _altered_name)
+def _only_mentioned(pair: CellPair) -> Match | None:
+    if pair.settings.header.role == "description" or not mentions_only_in_note(pair.gold, pair.answer, pair.lexicon):
+        return None
+    return Match(False, False, Rule.DIFFERENT_TEXT)
+
+
+def _start_of_another_word(pair: CellPair) -> Match | None:
+    """카카오 in 카카오뱅크, and 운영 중 in 운영 중단. Korean joins only particles and endings to a whole word."""
+    gold, answer, _, settings, lexicon = pair
+    if not has_cjk(gold):
+        return None
+    before, found, after = fold(answer).partition(fold(gold))
+    rest = after.partition(" ")[0]
+    if not found or not _HANGUL.fullmatch(found[-1] + rest) or settings.header.role == "description":
+        return None
+    is_word = len(rest) > 1 or (rest and found[-2:-1] == " ")  # one more syllable is often a suffix: 미국인
+    if not is_word or is_neutral(rest, settings.header.words, lexicon):
+        return None
+    if compare_bare_names(gold, before + found + rest, lexicon).rule in (Rule.SAME_NAME, Rule.SAME_PLACE):
+        return None
+    return Match(False, False, Rule.NAMESAKE)
+
+
+def _another_work(pair: CellPair) -> Match | None:
+    """A title and its sequel's, which has one more word at its end. A header or an article shows that it is a title."""
+    short, long = sorted((plain(pair.gold), plain(pair.answer)), key=len)
+    start, _, added = long.rpartition(" ")
+    if start != short or not (added.isalpha() and added.istitle()):
+        return None
+    lexicon = pair.lexicon
+    has_article = short.partition(" ")[0].lower() in lexicon.word_set("names.articles") and short.istitle()
+    is_title = has_article or pair.settings.header.words.endswith(lexicon.words("header.works"))
+    return Match(False, False, Rule.NAMESAKE) if is_title else None
+
+
+_AGAINST_A_MATCH = (_lists_candidates, _altered_name, _only_mentioned, _start_of_another_word, _another_work)

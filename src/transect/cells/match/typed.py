@@ -9,10 +9,11 @@ from transect.cells.match.hours import compare_hours
 from transect.cells.match.numbers import NO_TOLERANCE
 from transect.cells.match.textual import CellPair, compare_text
 from transect.cells.parse.dates import Dates, from_serial, is_date, read_dates
-from transect.cells.parse.quantities import is_quantity
+from transect.cells.parse.quantities import is_quantity, read_quantity
 from transect.cells.result import Match, Rule
+from transect.cells.search import occurs
 from transect.cells.settings import ColumnSettings, notation_matters
-from transect.cells.text import plain, squash
+from transect.cells.text import fold, plain, split_asides, squash
 from transect.records.tasks import CellKind
 
 _SAME_TEXT = Match(True, True, Rule.SAME_TEXT)
@@ -20,6 +21,7 @@ _DIFFERENT = Match(False, True, Rule.DIFFERENT_TEXT)
 _SHORT_YEAR = word_pattern(r"(?:'|(?=\d\d<dates.short_year_markers>))(\d\d)<dates.year_markers>?")
 _DECIMAL_MONTHS = lazy(r"(?:(?:19|20)\d\d\.[01]\d(?: ?[-~–—] ?|$)){1,2}")
 _DIGIT = lazy(r"\d")
+_PHONE_NUMBER = lazy(r"\(?0(?:[ )-]{0,2}\d){7,12}")
 
 
 def compare_by_kind(gold: str, answer: str, kind: CellKind, settings: ColumnSettings) -> Match:
@@ -44,14 +46,39 @@ def _compare_exact(pair: CellPair) -> Match:
         return _SAME_TEXT
     if is_date(gold, lexicon) and is_date(answer, lexicon):
         found = settings.compare_dates(gold, answer, strict=True)
-        return found if found and found.rule == Rule.SAME_DATE else Match(False, True, Rule.DIFFERENT_DATE)
+        if found and found.rule == Rule.SAME_DATE:
+            return found
+        may_agree = found and found.rule in (Rule.COARSER_DATE, Rule.VAGUE_DATE)
+        return Match(False, not may_agree, Rule.DIFFERENT_DATE)
+    if not settings.key and (found := _code_in_other_words(pair)):
+        return found
     if is_quantity(gold, lexicon) and is_quantity(answer, lexicon):
         found = settings.compare_numbers(gold, answer) or _DIFFERENT
         if found.match and (notation_matters(gold) or notation_matters(answer)):
             return _DIFFERENT.doubted(settings.key)
         return found
     # A member may go by another name, however its column is declared.
-    return compare_text(pair._replace(kind="name")) if settings.key else _DIFFERENT
+    return compare_text(pair._replace(kind="name")) if settings.key else _DIFFERENT.doubted(_have_same_amounts(pair))
+
+
+def _code_in_other_words(pair: CellPair) -> Match | None:
+    """The gold's digits and no others: with a label or a note, which is a match, or with other words, which may be."""
+    gold, answer = plain(pair.gold), plain(pair.answer)
+    digits = _DIGIT.findall(gold)
+    if not digits or digits != _DIGIT.findall(answer):
+        return None
+    is_labelled = squash(split_asides(answer)[0].rpartition(": ")[2]) == squash(gold)
+    if is_labelled or (_PHONE_NUMBER.fullmatch(gold) and _PHONE_NUMBER.fullmatch(answer)):
+        return Match(True, False, Rule.QUALIFIED)
+    return _DIFFERENT.doubted() if occurs(fold(gold), fold(answer)) and not is_quantity(answer, pair.lexicon) else None
+
+
+def _have_same_amounts(pair: CellPair) -> bool:
+    """两年一次 and 每两年一届, whose other words were not read."""
+    ours, theirs = (read_quantity(cell, pair.lexicon) for cell in (pair.gold, pair.answer))
+    if not ours or not theirs or not (ours.words or theirs.words):
+        return False
+    return [amount.value for amount in ours.amounts] == [amount.value for amount in theirs.amounts]
 
 
 def _opening_hours(pair: CellPair) -> Match | None:
@@ -102,6 +129,8 @@ def _as_numbers(pair: CellPair, tolerance: Fraction) -> Match | None:
     gold, answer, _, settings, lexicon = pair
     if not is_quantity(gold, lexicon) and not _DIGIT.search(gold):
         return None  # "Ten Years After" or "千叶", in a column that is said to hold numbers
+    if settings.kind_is_guessed and not _DIGIT.search(gold + answer) and not is_quantity(answer, lexicon):
+        return None  # 이천 is 2,000, and a city
     found = settings.compare_numbers(gold, answer, tolerance)
     if found is None:
         return Match(False, False, Rule.NO_NUMBER) if is_quantity(gold, lexicon) else None

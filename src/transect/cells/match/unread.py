@@ -1,6 +1,7 @@
 """Decide whether the words and notes beside a number or a date were understood. If not, equal values are no match."""
 
 from transect.cells.lexicon import Lexicon, word_pattern
+from transect.cells.match.sentences import is_neutral
 from transect.cells.parse.dates import ABOUT, read_dates
 from transect.cells.parse.quantities import bound_and_words
 from transect.cells.text import has_cjk
@@ -16,6 +17,15 @@ def unread_words(gold_words: str, answer_words: str, context: str) -> set[str]:
     ours, theirs = set(gold_words.split()), set(answer_words.split())
     unread = {word for word in ours if not is_among(word, f"{context} {answer_words}")}
     return unread | {word for word in theirs if not is_among(word, f"{context} {gold_words}")}
+
+
+def may_change_value(gold_words: str, answer_words: str, context: str, lexicon: Lexicon) -> bool:
+    """Whether an unread word does more than make a sentence of the value, or name a rate that the other leaves out."""
+    unread = unread_words(gold_words, answer_words, context)
+    telling = {word for word in unread if not is_neutral(word, context, lexicon)}
+    rates = lexicon.word_set("sentences.rates")
+    both_have_rates = all(not rates.isdisjoint(words.split()) for words in (f"{gold_words} {context}", answer_words))
+    return bool(telling if both_have_rates else telling - rates)
 
 
 def without_hedges(words: str, lexicon: Lexicon) -> str:

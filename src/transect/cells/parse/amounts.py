@@ -43,7 +43,8 @@ _MIXED_FRACTION = lazy(r" (\d{1,2})/(\d{1,2})(?![\d/])")
 _PARTS_OF = word_pattern("<amounts.parts_of>")
 _COUNTER = word_pattern(
     r" ?(<amounts.counter_kinds:word>)"
-    r"(?:(?![^\W\d])|(?=<amounts.over+amounts.under+amounts.about+amounts.decrease+amounts.increase+ranges.to>))",
+    r"(?:(?![^\W\d])|(?=<amounts.over+amounts.under+amounts.about+amounts.decrease+amounts.increase+ranges.to>)"
+    r"|(?=<sentences.endings+sentences.particles>))",
     re.I,
 )
 _HALF = word_pattern(r" ?<amounts.half>(?![가-힣])")
@@ -55,7 +56,7 @@ _PREPOSITION = word_pattern(r" <units.also_prepositions>(?= (?![x×])\w)")  # "5
 def _prefix_pattern(lexicon: Lexicon) -> re.Pattern[str]:
     """What may stand right before a numeral. Every part is optional, so the pattern always matches."""
     sign = r"(?:(?P<minus>(?<![\w%)'\"°$€£¥₩])-|<amounts.minus:start>)|\+)?"
-    money = rf"(?P<money>{any_word(currency_names(lexicon))}) ?(?:[$¥] ?)?(?P<late_minus>-)?"
+    money = rf"(?<![가-힣])(?P<money>{any_word(currency_names(lexicon))}) ?(?:[$¥] ?)?(?P<late_minus>-)?"
     others = r"(?P<rank><amounts.rank_prefixes:start>)|(?P<percent><amounts.percent_prefixes>)"
     return re.compile(f"{fill_pattern(sign, lexicon)}(?:{money}|{fill_pattern(others, lexicon)})?$", re.I)
 
@@ -190,7 +191,8 @@ def _measured(text: str, amount: Amount, start: int, end: int, lexicon: Lexicon)
         amount = amount._replace(others=(Amount(amount.value, units.POUND_STERLING, amount.scale),))
     elif unit.dimension == "time":
         is_year = unit == units.YEAR and name.endswith(lexicon.words("dates.year_markers"))
-        if is_year and amount.value >= 1000 and amount.scale == 1:
+        is_grouped = text[:start].rstrip()[-4:-3] == ","  # 1,500년 is a length of time
+        if is_year and 1000 <= amount.value < 3000 and amount.scale == 1 and not is_grouped:
             return amount._replace(unit=None, exact=True), end
         if half := _HALF(lexicon).match(text, end):
             return amount._replace(value=amount.value + Fraction(1, 2)), half.end()

@@ -93,6 +93,8 @@ def _date_words(lexicon: Lexicon) -> tuple[re.Pattern[str], dict[str, str]]:
     meanings |= {name: english.table("dates.months")[str(month)][0] for name, month in words.months.items()}
     # An abbreviation is written with or without its spaces: "v. Chr." and "v.Chr.".
     meanings = {word.replace(". ", "."): meaning for word, meaning in meanings.items()} | meanings
+    # In capitals, Turkish ı is I, and i is İ. Neither comes back as itself in lower case.
+    meanings = {word.replace("ı", "i"): meaning for word, meaning in meanings.items()} | meanings
     return re.compile(rf"{_START}({any_text(meanings)})(?:(?<=\d)(?!\d)|(?<!\d){_END})\.?"), meanings
 
 
@@ -103,7 +105,7 @@ def date_text(cell: str, lexicon: Lexicon) -> str:
     if not lexicon.uses_cldr:
         return text
     pattern, meanings = _date_words(lexicon)
-    text = in_gregorian(text.casefold(), lexicon.language)
+    text = in_gregorian(text.replace("İ", "i").casefold(), lexicon.language)
     found = {match[1] for match in pattern.finditer(text)}
     if not any(meanings[word] for word in found) and found & cldr.date_words(lexicon.tag).day:
         return text  # with no month, "1200 Tage" is a duration

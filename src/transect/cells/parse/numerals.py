@@ -151,7 +151,7 @@ def _read_korean(text: str, start: int, lexicon: Lexicon) -> Numeral | None:
         return None
     values = lexicon.numbers("numerals.hangul_digits")
     digits = "".join(str(values.get(char, char)) for char in run[0])
-    if re.search(r"\d\d", digits):  # 이사 and 오일 are words
+    if re.search(r"\d\d|0.", digits):  # 이사, 오일 and 영조 are words
         return None
     numeral = _read_compound(digits, 0, lexicon)
     return numeral and numeral._replace(end=start + numeral.end)

@@ -46,6 +46,15 @@ _AGE_PREFIX = word_pattern(
 _PLAIN_NUMBER = lazy(r"(?:\d{1,30}|[1-9]\d{0,2}(?:,\d{3}){1,9})(?:\.\d{1,30})?", re.A)
 _RATING_SCALE = word_pattern(r"(?<=\d\.\d) ?/ ?(?:5|10)$| <amounts.out_of> (?:5|10|100)$")
 _AND_A_HALF = word_pattern(r"(?<![\w-])(<numerals.cardinals>) <amounts.and_a_half>\b")
+_ONE_OF_A_RATE = word_pattern(r"(?<![\w.,])1 ?(?=[^\W\d]{1,2}<amounts.per>)")  # the 1 of 1인당
+_SPEED = word_pattern(
+    r"(?:<amounts.per_hour>([^()]{1,16}?)<units.names.kilometre+amounts.short_kilometre>"
+    r"|<amounts.per_second>([^()]{1,16}?)(?<![^\W\d])<units.names.metre>)(?:/[hs])?"
+)
+_DECIMAL_PLACES = word_pattern(
+    r"(?<![\d.])(\d)<units.names.tenth>(?= ?\d<amounts.hundredths+amounts.thousandths>)"
+    r"(?: ?(\d)<amounts.hundredths>)?(?: ?(\d)<amounts.thousandths>)?"
+)
 _MARGIN_OF_ERROR = lazy(r" ?(?:±|\+/-) ?[\d.]{1,20}")
 _ACCOUNTING_NEGATIVE = lazy(r"([$€£¥₩]?) ?\(([$€£¥₩]?\d[\d,. ]{0,30}(?:%|[a-zA-Z]{1,8})?)\)( ?[^\d()]{0,12})")
 _SIGN_IN_BRACKETS = lazy(r"^\(([-+])\) ?(?=\d)")
@@ -108,6 +117,10 @@ def _rewrite_notations(text: str, lexicon: Lexicon) -> str:
     text = _SIGN_IN_BRACKETS.sub(r"\1", text)
     text = _AND_A_HALF(lexicon).sub(with_half, _RATING_SCALE(lexicon).sub("", text))
     text = _AGE_PREFIX(lexicon).sub("", text)
+    if not text.isascii():
+        text = _ONE_OF_A_RATE(lexicon).sub("", text)
+        text = _SPEED(lexicon).sub(lambda found: f"{found[1]}km/h" if found[1] else f"{found[2]}m/s", text)
+        text = _DECIMAL_PLACES(lexicon).sub(lambda found: "0." + "".join(found.groups("0")), text)
     loss = _ACCOUNTING_NEGATIVE.fullmatch(text)
     return "-" + "".join(loss.groups()) if loss else text
 
@@ -160,6 +173,7 @@ def _openings(lexicon: Lexicon) -> tuple[frozenset[str], frozenset[str]]:
     around = words("amounts.under", "amounts.over", "amounts.about", "amounts.counters", "amounts.filler")
     around += words("times.morning", "times.dawn", "times.afternoon", "times.evening", "times.noon_or_night")
     around += words("amounts.decrease", "amounts.increase", "amounts.age_prefixes")
+    around += words("amounts.per_hour", "amounts.per_second", "sentences.rates")
     around += currency_names(lexicon)
     numerals = words("numerals.cardinals", "numerals.ordinals", "numerals.half_a", "numerals.a")
     prefixes = words("amounts.minus", "amounts.rank_prefixes")
@@ -178,11 +192,11 @@ def may_be_amounts(text: str, lexicon: Lexicon) -> bool:
 
 @cached_per_lexicon
 def is_quantity(cell: str, lexicon: Lexicon) -> bool:
-    """Whether a cell is amounts and nothing else. A lone character such as "千" is more likely a name."""
+    """Whether a cell is amounts, with at most a word such as "monthly". A lone "千" is more likely a name."""
     text = plain(cell)
     if len(text) == 1:
         return text.isdecimal()
     if len(text) > MAX_VALUE or not may_be_amounts(text, lexicon):
         return False
     quantity = read_quantity(cell, lexicon)
-    return bool(quantity and not quantity.words)
+    return bool(quantity and (not quantity.words or quantity.words in lexicon.word_set("sentences.rates")))

@@ -22,6 +22,7 @@ METRE, FOOT, INCH = (Unit("length", Fraction(metres)) for metres in ("1", "0.304
 GRAM, TONNE = Unit("mass"), Unit("mass", Fraction(10**6))
 GIGABYTE, TERABYTE = Unit("data", Fraction(2**30)), Unit("data", Fraction(2**40))
 PERCENT = Unit("ratio", Fraction(1, 100))
+BASIS_POINT, PERCENTAGE_POINT = Unit("ratio", Fraction(1, 10_000)), Unit("points")
 POUND_STERLING = Unit("money", currencies=frozenset({"GBP"}))
 TIME_OF_DAY = Unit("clock")  # seconds after midnight
 
@@ -104,6 +105,8 @@ def convert(value: Fraction, source: Unit, target: Unit) -> tuple[Fraction, ...]
     if (source.dimension, target.dimension) == ("fahrenheit", "celsius"):
         return ((value - 32) * 5 / 9,)
     if source.dimension != target.dimension:
+        if {source, target} == {BASIS_POINT, PERCENTAGE_POINT}:
+            return (value / 100 if source == BASIS_POINT else value * 100,)
         return ()
     shared = source.currencies & target.currencies
     # $ and 元 may both mean Hong Kong's dollar, but they are unlikely to when compared with each other.
