@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from transect import Benchmark, InputError, comparator, compare_cell, score_answers, score_table
-from transect.cells import contains_value, lexicon_for, with_unit
+from transect.cells import contains_value, is_blank, lexicon_for, with_unit
 from transect.records import Column, Table, Task
 
 HERE = Path(__file__).parent
@@ -175,3 +175,10 @@ def test_versions_that_are_one_number_are_two_keys():
 
 def test_a_headers_dozens_are_written_out():
     assert compare_cell("36", with_unit("3", "Eggs (dozen)", "Eggs")) == (True, True, "same-number")
+
+
+@pytest.mark.parametrize(
+    ("language", "blank", "value"), [("de", "k. A.", "KA"), ("fr", "n.d.", "ND"), ("es", "s.d.", "SD")]
+)
+def test_an_abbreviated_blank_needs_its_full_stops(language, blank, value):
+    assert [is_blank(cell, lexicon_for(language)) for cell in (blank, value)] == [True, False]

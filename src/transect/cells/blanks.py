@@ -14,7 +14,7 @@ _DASHES = lazy(r"[-/\\_ーㅡ∅]+")
 
 @cache
 def _unspaced(name: str, lexicon: Lexicon) -> frozenset[str]:
-    return frozenset(word.replace(" ", "") for word in lexicon.words(name))
+    return frozenset(word.replace(" ", "").rstrip(".") for word in lexicon.words(name))
 
 
 @cached_per_lexicon
@@ -25,10 +25,12 @@ def _kind_of_blank(text: str, lexicon: Lexicon) -> Literal["empty", "marker", "u
     if len(text) > _MAX_LENGTH or text[0].isdigit() or text in lexicon.word_set("blanks.not_blank"):
         return None
     main, asides = split_asides(text)
-    word = _IGNORED.sub("", (main or " ".join(asides)).casefold())
-    if word in _unspaced("blanks.no_value", lexicon) or _DASHES.fullmatch(word):
+    text = (main or " ".join(asides)).casefold()
+    word = _IGNORED.sub("", text)
+    spellings = {word, text.replace(" ", "").rstrip(".")}  # "n. d." needs its full stops, or ND would be blank
+    if spellings & _unspaced("blanks.no_value", lexicon) or _DASHES.fullmatch(word):
         return "marker"
-    if not word.strip("?") or word in _unspaced("blanks.unknown", lexicon):
+    if not word.strip("?") or spellings & _unspaced("blanks.unknown", lexicon):
         return "unknown"
     return None
 

@@ -32,7 +32,7 @@ def _value_of(cell: str, lexicon: Lexicon) -> str | None:
 
 def says_none(cell: str, settings: ColumnSettings) -> bool:
     """Whether a cell says that there is none of what the header asks about: 수상 경력 없음 under 수상 내역."""
-    found = _NONE_OF(settings.lexicon).fullmatch(squash(cell)) if has_cjk(cell) else None
+    found = _NONE_OF(settings.lexicon).fullmatch(squash(cell)) if has_cjk(plain(cell)) else None
     if not found or _INFORMATION(settings.lexicon).search(found[0]):
         return False
     return (found[1] or found[2])[:2] in settings.header.words

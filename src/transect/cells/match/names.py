@@ -159,7 +159,7 @@ def mentions_only_in_note(gold: str, answer: str, lexicon: Lexicon) -> bool:
     main, notes = split_asides(plain(answer))
     name = squash(gold)
     mentions = [squash(_ALSO_KNOWN_AS(lexicon).sub("", note)) for note in notes if name in squash(note)]
-    if not main or not mentions or name in mentions or has_cjk(main) != has_cjk(gold) or name in squash(main):
+    if not main or not mentions or name in mentions or has_cjk(main) != has_cjk(name) or name in squash(main):
         return False
     if any(_RELATIVE(lexicon).search(note) for note in mentions):  # who may have the same family name
         return True

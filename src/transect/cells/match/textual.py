@@ -278,7 +278,7 @@ def _only_mentioned(pair: CellPair) -> Match | None:
 def _start_of_another_word(pair: CellPair) -> Match | None:
     """카카오 in 카카오뱅크, and 운영 중 in 운영 중단. Korean joins only particles and endings to a whole word."""
     gold, answer, _, settings, lexicon = pair
-    if not has_cjk(gold):
+    if not has_cjk(plain(gold)):
         return None
     before, found, after = fold(answer).partition(fold(gold))
     rest = after.partition(" ")[0]

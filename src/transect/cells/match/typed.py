@@ -129,7 +129,7 @@ def _as_numbers(pair: CellPair, tolerance: Fraction) -> Match | None:
     gold, answer, _, settings, lexicon = pair
     if not is_quantity(gold, lexicon) and not _DIGIT.search(gold):
         return None  # "Ten Years After" or "千叶", in a column that is said to hold numbers
-    if settings.kind_is_guessed and not _DIGIT.search(gold + answer) and not is_quantity(answer, lexicon):
+    if settings.kind_is_guessed and not _DIGIT.search(plain(gold) + plain(answer)) and not is_quantity(answer, lexicon):
         return None  # 이천 is 2,000, and a city
     found = settings.compare_numbers(gold, answer, tolerance)
     if found is None:

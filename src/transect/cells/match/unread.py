@@ -24,8 +24,9 @@ def may_change_value(gold_words: str, answer_words: str, context: str, lexicon: 
     unread = unread_words(gold_words, answer_words, context)
     telling = {word for word in unread if not is_neutral(word, context, lexicon)}
     rates = lexicon.word_set("sentences.rates")
-    both_have_rates = all(not rates.isdisjoint(words.split()) for words in (f"{gold_words} {context}", answer_words))
-    return bool(telling if both_have_rates else telling - rates)
+    ours, theirs = (rates.intersection(words.split()) for words in (f"{gold_words} {context}", answer_words))
+    rates_differ = ours and theirs and not any(one in other or other in one for one in ours for other in theirs)
+    return bool(telling if rates_differ else telling - rates)
 
 
 def without_hedges(words: str, lexicon: Lexicon) -> str:
