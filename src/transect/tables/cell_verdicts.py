@@ -147,7 +147,7 @@ class CellGrader:
                 match, sure = ruling.match, True
             elif not self.gold.mode.accept_unsure:
                 match, sure = match and (sure or self._is_safe(column, expected, answer, rule)), True
-            verdict = ValueVerdict(self._status(match, answer), sure, rule, None if sure else doubt, ruling)
+            verdict = ValueVerdict(self._status(match, column, answer), sure, rule, None if sure else doubt, ruling)
         self._cache[column, expected, answer] = verdict
         return verdict
 
@@ -157,10 +157,10 @@ class CellGrader:
             return self._compare_without_multiplier(column, expected, answer).sure
         return is_safe_match(self.gold, column, expected, answer)
 
-    def _status(self, match: bool, answer: str) -> Status:
+    def _status(self, match: bool, column: int, answer: str) -> Status:
         if match:
             return "right"
-        return "blank" if is_blank(answer, self.gold.lexicon) else "wrong"
+        return "blank" if self.gold.comparators[column].is_blank(answer) else "wrong"
 
     def _ruling(self, doubt: Doubt, *, sure: bool) -> Ruling | None:
         """The ruling that applies. A judge's settles only what is unsure; a person's overrides any rule."""
