@@ -133,7 +133,7 @@ def test_counts_under_a_year_are_not_years():
 def test_na_is_a_value_among_codes():
     codes = comparator(Column(name="X"), ["NA", "ZA", "BW"])
     assert [codes.compare("NA", answer).match for answer in ("NA", "N/A", "")] == [True, False, False]
-    gold = [{"Country": "Namibia", "Code": "NA"}, {"Country": "Botswana", "Code": "BW"}]
+    gold = [{"Country": name, "Code": code} for name, code in (("Namibia", "NA"), ("Botswana", "BW"), ("Peru", "PE"))]
     scored = score_table(gold, "| Country | Code |\n|-|-|\n| Namibia | N/A |\n| Botswana | NA |", key=["Country"])
     assert [cell.status for cell in scored.verdicts if cell.column == "Code"] == ["blank", "wrong"]
 
