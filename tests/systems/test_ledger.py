@@ -37,8 +37,14 @@ def evidence():
     return evidence
 
 
+def new_ledger(evidence, columns, key=(), *, strict=True, prompt="?"):
+    return Ledger(Question(task_id="t", prompt=prompt, kind="wide", columns=columns, key=key), evidence, strict=strict)
+
+
 def election_ledger(evidence, *, strict):
-    ledger = Ledger(("Region", "Year", "Winner", "Votes", "Born", "Age"), ("Region", "Year"), evidence, strict=strict)
+    ledger = new_ledger(
+        evidence, ("Region", "Year", "Winner", "Votes", "Born", "Age"), ("Region", "Year"), strict=strict
+    )
     ledger.add(NORLAND, A)
     ledger.add(["서울", "2018"], A)
     return ledger
@@ -111,6 +117,18 @@ def test_each_part_of_a_key_needs_support(ledger):
     assert [row["Region"].source.url for row in ledger.rows] == [A, A, A]
 
 
+def test_a_key_part_that_the_question_names_needs_no_page_and_gets_its_wording_later(evidence):
+    evidence.add("https://c.test", "Norland\n## Median age\n\nmale: 33 years\n\nfemale: 36 years")
+    ledger = new_ledger(evidence, ("지역", "성별", "나이"), ("지역", "성별"), prompt="남성과 여성 각각")
+    men, women = ["노를란드", "남성"], ["노를란드", "여성"]
+    assert ledger.add(men, A, ["Norland", "male"]) == ledger.add(women, A, ["", "female"]) == []
+    ledger.add(men, "https://c.test")
+    assert ledger.fill(men, "https://c.test", Claim("나이", "33")) == ""
+    assert [cell.wording for cell in ledger.rows[0].values()] == ["Norland", "male", ""]
+    with pytest.raises(RejectedEntryError, match="not about this member"):
+        ledger.fill(women, "https://c.test", Claim("나이", "33"))
+
+
 def test_a_grids_value_belongs_to_its_year(ledger, evidence):
     later = ["Norland", "2022"]
     ledger.add(later, B)
@@ -149,7 +167,7 @@ def countries():
     evidence = ShownPages()
     for url, text in COUNTRY_PAGES.items():
         evidence.add(url, text)
-    ledger = Ledger(("국가", "값"), ("국가",), evidence, "ko", strict=True)
+    ledger = new_ledger(evidence, ("국가", "값"))
     for key, names in (("우루과이", []), ("브라질", []), ("젬블라", ["Zembla"]), ("남젬블라", ["South Zembla"])):
         assert ledger.add([key], LIST, names) == []
     return ledger
@@ -178,7 +196,7 @@ def test_a_value_has_one_owner(countries, url, value, quote, owner):
                 countries.fill([member], url, Claim("값", value, quote))
 
 
-@pytest.mark.parametrize("name", ["Uruguay", "Uruguay - Wiki", "Wiki", "Capital", "Atlantis"])
+@pytest.mark.parametrize("name", ["Uruguay", "Uruguay - Wiki", "Wiki", "Capital"])
 def test_a_claimed_name_does_not_open_another_members_page(countries, name):
     assert countries.add(["젬블라"], URUGUAY, [name])
     with pytest.raises(RejectedEntryError, match="not about this member"):
@@ -228,7 +246,7 @@ def test_a_cell_can_be_given_up_and_a_member_removed(ledger):
 
 
 def test_a_members_link_is_kept_until_its_row_is_finished(evidence):
-    ledger = Ledger(("당선자", "득표수"), ("당선자",), evidence, strict=True)
+    ledger = new_ledger(evidence, ("당선자", "득표수"))
     ledger.add(["에이다 오닐"], A, ["Ada O’Neil"])
     assert ledger.links == ["https://a.test/ada"]
     ledger.fill(["에이다 오닐"], A, Claim("득표수", "1,234,567"))
@@ -238,7 +256,7 @@ def test_a_members_link_is_kept_until_its_row_is_finished(evidence):
 def test_a_large_table_shows_what_remains_first():
     evidence = ShownPages()
     evidence.add(A, "\n".join(["Units", *(f"unit{n}x weighs {n}" for n in range(100))]))
-    ledger = Ledger(("Name", "Weight"), ("Name",), evidence, strict=True)
+    ledger = new_ledger(evidence, ("Name", "Weight"))
     for n in range(100):
         ledger.add([f"unit{n}x"], A)
     for n in range(99):

@@ -85,7 +85,10 @@ class ShownPages:
     def lines(self, url: str) -> list[ShownLine]:
         """Every line with some text that the page showed. Raises `RejectedEntryError` if it was not shown."""
         passages = ((text, shown) for text, shown in self._require_shown(url).items() if not LINK.search(text))
-        return [ShownLine(shown, line) for text, shown in passages for line in _lines(text) if line.text.strip("|-: ")]
+        lines = [ShownLine(shown, line) for text, shown in passages for line in _lines(text) if line.text.strip("|-: ")]
+        if not lines:
+            raise RejectedEntryError("that page showed you no text")
+        return lines
 
     def links(self, url: str) -> Iterator[tuple[str, str, str]]:
         """Each link that the page showed: the text of its line, its own words, and its target."""

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
+from operator import itemgetter
 
 from transect.cells import comparator, fold, is_blank, is_marker, lexicon_for
-from transect.records import Column, Source
+from transect.records import Column, Question, Source
 from transect.systems.agents.evidence import RejectedEntryError, ShownPages, excerpt
 from transect.systems.agents.ownership import Key, KeyNames, Owner
 from transect.systems.agents.support import CellCheck, Claim, SourcedValue
@@ -30,12 +32,11 @@ class Ledger:
     that change the table return what the model should be told, and raise `RejectedEntryError` for what they refuse.
     """
 
-    def __init__(
-        self, columns: Sequence[str], key: Sequence[str], pages: ShownPages, language: str = "", *, strict: bool
-    ) -> None:
-        self._lexicon = lexicon_for(language, columns)
-        self.columns = tuple(columns)
-        self.key = tuple(key) or self.columns[:1]
+    def __init__(self, question: Question, pages: ShownPages, *, strict: bool) -> None:
+        self._lexicon = lexicon_for(question.language, question.columns)
+        self._prompt = question.prompt
+        self.columns = question.columns
+        self.key = question.key or self.columns[:1]
         self._attributes = tuple(name for name in self.columns if name not in self.key)
         self._pages, self._strict = pages, strict
         self._normal = [comparator(Column(name=name), key=True, language=self._lexicon.tag).normal for name in self.key]
@@ -78,13 +79,16 @@ class Ledger:
                 column.add(part, part)
         row = self._rows.setdefault(key, _Row())
         remarks = self._learn_names(key, names, url, is_new=is_new)
-        if is_new or any(cell and cell.problem for name, cell in row.cells.items() if name in self.key):
-            try:
-                row.cells |= self._key_cells(key, url)
-            except RejectedEntryError as reason:
-                if self._strict:
-                    self.remove(key)
-                    raise RejectedEntryError(". ".join([*remarks, str(reason)])) from None
+        try:
+            for name, cell in self._key_cells(key, url).items():
+                before = row.cells.get(name)
+                if not before or before.problem or (cell.wording and not before.wording):
+                    row.cells[name] = cell
+        except RejectedEntryError as reason:
+            if is_new and self._strict:
+                self.remove(key)
+                raise RejectedEntryError(". ".join([*remarks, str(reason)])) from None
+            if is_new:
                 for name, part in zip(self.key, key, strict=True):
                     row.cells[name] = SourcedValue(part, Source(url=url), problem=str(reason))
                 remarks.append(f"kept, but unsupported: {reason}")
@@ -179,48 +183,44 @@ class Ledger:
             parts = [(column, part) for column, part in parts if not column.is_number(part)]
         remarks = []
         for (column, part), name in zip(parts, names, strict=False):
-            if fold(name) not in ("", fold(part), fold(column.page_names.get(part, ""))):
+            if fold(name) not in ("", fold(part)):
                 try:
-                    column.learn(part, name, [shown.line for shown in self._pages.lines(url)], is_new=is_new)
+                    column.learn(part, name, self._pages.lines(url)[0].line.title, is_new=is_new)
                 except RejectedEntryError as reason:
                     remarks.append(str(reason))
         return remarks
 
     def _key_cells(self, key: Key, url: str) -> dict[str, SourcedValue]:
-        """The page must name a part of the key. Another part may have its source in another row."""
-        lines, parts = self._pages.lines(url), list(zip(self._names, key, strict=True))
-        whole_first = sorted(
-            lines, key=lambda shown: -sum(part in one.named_in(shown.line.text) for one, part in parts)
+        """The page must name a part of the key. Another part may come from another row, or from the question."""
+        parts = list(zip(self.key, self._names, key, strict=True))
+        lines = sorted(  # those that name most of the key first
+            self._pages.lines(url),
+            key=lambda shown: -sum(names.is_in(part, shown.line.text) for _, names, part in parts),
         )
         cells = {}
-        for name, (column, part) in zip(self.key, parts, strict=True):
-
-            def names_it(text: str, column: KeyNames = column, part: str = part) -> bool:
-                return part in column.named_in(text)
-
-            if shown := next((shown for shown in whole_first if names_it(shown.line.text)), None):
-                wording = column.page_names.get(part, "")
-                source = Source(url=shown.url, quote=excerpt(shown.line.text, names_it), derived=bool(wording))
-                cells[name] = SourcedValue(part, source, wording)
-        for name, part in zip(self.key, key, strict=True):
-            if name not in cells:
-                known = (row[name] for row in self.rows if name in row and not row[name].problem)
-                if not cells or not (cell := next((cell for cell in known if cell.value == part), None)):
-                    raise RejectedEntryError(
-                        f"that page does not show {part!r}. Give the page's name for it in `names`"
-                    )
-                cells[name] = cell
+        for name, names, part in parts:
+            if shown := next((shown for shown in lines if names.is_in(part, shown.line.text)), None):
+                quote = excerpt(shown.line.text, partial(names.is_in, part))
+                wording = names.given_name_in(quote, part)
+                cells[name] = SourcedValue(part, Source(url=shown.url, quote=quote, derived=bool(wording)), wording)
+        on_page = next(iter(cells.values()), None)
+        for name, names, part in (one for one in parts if one[0] not in cells):
+            others = (row.cells.get(name) for row in self._rows.values())
+            known = next((cell for cell in others if cell and cell.value == part and not cell.problem), None)
+            if not on_page or not (known or names.is_in(part, self._prompt)):
+                raise RejectedEntryError(f"that page does not show {part!r}. Give the page's name for it in `names`")
+            cells[name] = known or SourcedValue(part, on_page.source.replace(derived=True))
         return cells
 
     def _link(self, key: Key, url: str) -> str:
-        """Where the member's name links to, on a line of the page that holds its whole key."""
+        """Where the member's name links to, on the line that holds most of its key."""
         parts = list(zip(self._names, key, strict=True))
-        for line, words, target in self._pages.links(url):
-            if all(part in names.named_in(line) for names, part in parts) and any(
-                part in names.led_by(words) for names, part in parts
-            ):
-                return target
-        return ""
+        links = [
+            (sum(names.is_in(part, line) for names, part in parts), target)
+            for line, words, target in self._pages.links(url)
+            if any(part in names.led_by(words) for names, part in parts)
+        ]
+        return max(links, key=itemgetter(0), default=(0, ""))[1]
 
     def _attribute(self, column: str) -> str:
         """The non-key column with this name, or the only one that begins with it."""

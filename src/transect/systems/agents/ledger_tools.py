@@ -37,8 +37,8 @@ _ROW = object_schema(
     url={"type": "string", "description": "Leave out if the same as the row before."},
     cells=_array(
         _TEXTS,
-        "[column, value] for a value that the page states, in any notation or rounded. For a yes, no, none or small "
-        "number outside a table, add a third item: a few words quoted exactly (… may skip some). "
+        "[column, value] for a value that the page states, in any notation or rounded. For a yes, no, none or single "
+        "digit outside a table, add a third item: a few words quoted exactly (… may skip some). "
         "The start of a column's name is enough.",
     ),
     translated=_array(_TEXTS, "[column, value, the page's exact words for that value alone]. Also for a paraphrase."),
@@ -116,7 +116,7 @@ class TableToolbox(_RecordingToolbox):
 
     def __init__(self, web: WebTools, question: Question, *, strict: bool) -> None:
         super().__init__(web)
-        self.ledger = Ledger(question.columns, question.key, self.evidence, question.language, strict=strict)
+        self.ledger = Ledger(question, self.evidence, strict=strict)
         self._url = ""  # of the last entry
         self._entered: dict[str, bool] = {}  # in this turn: a page -> whether an entry from it drew a remark
         self._wants_to_end = False

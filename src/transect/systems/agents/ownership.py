@@ -36,7 +36,7 @@ class KeyNames:
         self._column, self._lexicon = Column(name=column), lexicon
         self._words: dict[str, str] = {}  # a folded name -> the value that it names
         self._numbers: dict[str, str] = {}  # the same for years, dates and numbers, as they are written
-        self.page_names: dict[str, str] = {}  # a value -> the first name that the model gave for it
+        self._given: dict[str, list[str]] = {}  # a value -> the names that the model gave for it
         self.named_in = cache(self._named_in)
         self.led_by = cache(self._led_by)
 
@@ -56,25 +56,34 @@ class KeyNames:
         """Forget a value and its names."""
         self._words = {name: one for name, one in self._words.items() if one != value}
         self._numbers = {name: one for name, one in self._numbers.items() if one != value}
-        self.page_names.pop(value, None)
+        self._given.pop(value, None)
         self._clear_caches()
 
-    def learn(self, value: str, name: str, lines: Sequence[PageLine], *, is_new: bool) -> None:
+    def learn(self, value: str, name: str, title: str, *, is_new: bool) -> None:
         """Remember the model's word that a page calls this value `name`, unless that would take another's page."""
         owner = self._numbers.get(name) or self._words.get(fold(name))
+        if name in self._given.get(value, []):
+            return
         if owner not in (None, value):
             raise RejectedEntryError(f"{name!r} is the name of {owner}. If that is a mistake, remove that row")
-        if not any(contains_value(line.text, name, self._column, self._lexicon) for line in lines):
-            raise RejectedEntryError(f"the name {name!r} is not in what that page showed you")
         if owner is None:
             verdict = compare_cell(name, value, language=self._lexicon.tag)
             if verdict.sure and verdict.rule == Rule.DIFFERENT_PLACE:
                 raise RejectedEntryError(f"{name!r} is another place")
-            subject = next(iter(self.led_by(name)), "") or self.subject(lines[0].title.replace(name, " "))
+            subject = next(iter(self.led_by(name)), "") or self.subject(title.replace(name, " "))
             if subject not in ("", value) and not is_new:
                 raise RejectedEntryError(f"that page is about {subject}, so {name!r} was not taken as a name")
         self.add(value, name)
-        self.page_names.setdefault(value, name)
+        self._given.setdefault(value, []).append(name)
+
+    def given_name_in(self, text: str, value: str) -> str:
+        """A name that the model gave for the value and that the text holds, or ""."""
+        names = self._given.get(value, [])
+        return next((name for name in names if contains_value(text, name, self._column, self._lexicon)), "")
+
+    def is_in(self, value: str, text: str) -> bool:
+        """Whether the text names the value."""
+        return value in self.named_in(text)
 
     def subject(self, title: str) -> str:
         """The value that a title begins with, or else the only one that it names, or ""."""

@@ -84,10 +84,10 @@ class CellCheck:
         return self._sourced(quote, derived=True, wording=wording)
 
     def _search_page(self) -> SourcedValue:
-        """Find the value with no quote to go by, in tables first."""
-        lines = sorted(self._pages.lines(self._url), key=lambda shown: not shown.line.header)
-        # A yes or a small number is in almost any text, so only a table's cell counts.
-        cells_only = self._is_verdict or (self._kind == "number" and sum(map(str.isdigit, self._value)) < 3)
+        """Find the value with no quote to go by, in tables first, and then in short lines."""
+        lines = sorted(self._pages.lines(self._url), key=lambda shown: (not shown.line.header, len(shown.line.text)))
+        # A yes or a single digit is in almost any text, so only a table's cell counts.
+        cells_only = self._is_verdict or (self._kind == "number" and sum(map(str.isdigit, self._value)) < 2)
         lines = [one for one in lines if (one.line.header or not cells_only) and self._owner.may_own(one.line)]
         is_on_page = False
         for states in (self._states, self._states_rounded):
