@@ -110,7 +110,7 @@ def collect_verdicts(
     evidence = {}
     for task in benchmark.tasks:
         if isinstance(task.gold, Rubric):
-            shared_length = _JUDGE_INSTRUCTIONS_LENGTH + len(task.prompt) + fmean(report_lengths[task.id] or [0])
+            shared_length = _JUDGE_INSTRUCTIONS_LENGTH + len(task.full_request) + fmean(report_lengths[task.id] or [0])
             costs = [shared_length + len(criterion.text) if by_cost else 1.0 for criterion in task.gold.criteria]
             evidence[task.id] = _task_verdicts(task.gold, answers[task.id], costs)
     return evidence

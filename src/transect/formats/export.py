@@ -14,7 +14,7 @@ from transect.files.values import quoted
 from transect.files.write_sheet import write_sheet
 from transect.formats.answers import WIDESEARCH_ENDING, read_answers
 from transect.formats.gold import column_kind
-from transect.formats.published import DATE_NEAR_DAYS, EXPORT_FIELD, column_from_rule, rules_hash
+from transect.formats.published import CONVERSATION_FIELDS, DATE_NEAR_DAYS, EXPORT_FIELD, column_from_rule, rules_hash
 from transect.formats.save import json_lines, save_benchmark, task_fields, with_canary
 from transect.formats.sealed import Questions
 from transect.records import Benchmark, Rubric, Table, Task, TaskKind
@@ -60,13 +60,25 @@ def _widesearch_line(task: Task, table: Table, canary: str) -> dict[str, Any]:
     }
     settings = {"rules": rules_hash(evaluation), "task": _extra_settings(task), "canary": canary}
     text = json.dumps(evaluation | {EXPORT_FIELD: settings}, ensure_ascii=False)
-    return {"instance_id": task.id, "query": task.prompt, "evaluation": text, "language": task.language}
+    line = {"instance_id": task.id, "query": task.question.text, "evaluation": text, "language": task.language}
+    return line | _conversation(task)
+
+
+def _conversation(task: Task) -> dict[str, Any]:
+    """A published format holds a conversation as one text. This field lets Transect read its messages back."""
+    fields = task.model_dump(mode="json", include=CONVERSATION_FIELDS, exclude_defaults=True)
+    return {EXPORT_FIELD: fields} if fields.keys() != {"prompt"} else {}
+
+
+def _conversation_losses(task: Task) -> dict[str, int]:
+    return {"tasks whose history is written into the question (Transect reads it back)": int(bool(task.history))}
 
 
 def _widesearch_losses(tables: list[tuple[Task, Table]]) -> Counter[str]:
     restored = "WideSearch's scorer ignores them; Transect reads them back"
     losses: Counter[str] = Counter()
     for task, table in tables:
+        losses.update(_conversation_losses(task))
         losses.update(
             {
                 f"columns with settings beyond the nearest WideSearch rule ({restored})": sum(
@@ -103,12 +115,14 @@ def _draco_line(task: Task, rubric: Rubric, canary: str) -> dict[str, Any]:
         axes.setdefault(each.axis, []).append({"id": each.id, "requirement": each.text, "weight": weight})
     sections = [{"id": axis, "title": axis.replace("-", " ").title(), "criteria": axes[axis]} for axis in axes]
     answer = json.dumps({"id": task.id, "sections": sections}, ensure_ascii=False)
-    line = {"id": task.id, "domain": task.category, "problem": task.prompt, "answer": answer, "canary": canary}
-    return line | task.model_dump(include={"do_not_publish"}, exclude_defaults=True)
+    line = {"id": task.id, "domain": task.category, "problem": task.question.text, "answer": answer, "canary": canary}
+    return line | _conversation(task) | task.model_dump(include={"do_not_publish"}, exclude_defaults=True)
 
 
 def _draco_losses(rubrics: list[tuple[Task, Rubric]]) -> dict[str, int]:
+    conversations = sum((Counter(_conversation_losses(task)) for task, _ in rubrics), Counter[str]())
     return {
+        **conversations,
         "shortened rubrics that lose the link to the full rubric's scale, so that their scores change": sum(
             1 for _, rubric in rubrics if rubric.link
         ),
@@ -150,7 +164,7 @@ def export_responses(questions: Questions, paths: Sequence[Path], folder: Path, 
                 left_out[f"answers to {question.kind} tasks left out"] += 1
                 continue
             traced += bool(answer.trace or answer.usage)
-            turns = [{"role": "user", "content": question.prompt}, {"role": "assistant", "content": answer.response}]
+            turns = [*question.messages, {"role": "assistant", "content": answer.response}]
             fields = {"instance_id": answer.task_id, "response": answer.response, "messages": turns}
             files[name] = json_lines([fields | {"trial_idx": answer.repeat}])
     if not files:
@@ -193,7 +207,7 @@ def _widesearch_name(name: str) -> str:
 def _extra_settings(task: Task) -> dict[str, Any]:
     """What a task's line in Transect's own format says beyond what WideSearch's says."""
     fields = task_fields(task)
-    for name in ("id", "prompt", "language", "gold", "meta"):
+    for name in ("id", "language", "gold", "meta", *CONVERSATION_FIELDS):
         fields.pop(name, None)
     cells = [cell for cell in fields.pop("cells", ()) if "aliases" in cell]
     for cell in cells:

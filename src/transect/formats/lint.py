@@ -50,7 +50,7 @@ def lint_tasks(tasks: Sequence[LoadedTask], key_severity: Severity) -> None:
     prompts: dict[tuple[str, str], str] = {}
     cautions: set[tuple[str, str]] = set()  # each is reported once, for the first task that it applies to
     for task, location, grid in tasks:
-        first = prompts.setdefault((" ".join(task.prompt.split()), task.as_of), task.id)
+        first = prompts.setdefault((" ".join(task.full_request.split()), task.as_of), task.id)
         if first != task.id:
             location.report(f"the prompt is that of task {quoted(first)}", "The question then counts twice.", "warning")
         if task.as_of and not _is_day(task.as_of):

@@ -183,6 +183,9 @@ def check_scorable(loaded: LoadedTask) -> None:
     task, location, grid = loaded
     if not task.prompt.strip():
         location.report("the prompt is empty", "Write the question that a system is asked.")
+    for index, message in enumerate(task.history):
+        if not message.content.strip():
+            location.report(f"`history[{index}]` is empty", "Give it a `content`, or delete it.")
     match task.gold:
         case Table():
             if grid and not task.gold.rows:

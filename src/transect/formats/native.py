@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, ValidationError
 from pydantic_core import ErrorDetails
@@ -13,7 +13,7 @@ from transect.files.rows import Row, split_sheet
 from transect.files.values import find_name, name_key, quoted, suggestion, to_id, to_text
 from transect.formats.gold import Grid, find_column, grid_from_rows, read_grid
 from transect.formats.problems import LoadedTask, TaskLocation
-from transect.records import CellKind, CellNote, Column, Criterion, Rubric, ScoreLink, Source, Table, Task
+from transect.records import CellKind, CellNote, ChatMessage, Column, Criterion, Rubric, ScoreLink, Source, Table, Task
 from transect.versions import BENCHMARK
 
 TASKS = "tasks.jsonl"
@@ -86,10 +86,16 @@ class _LinkForm(_Form):
     error: float = 0
 
 
+class _MessageForm(_Form):
+    role: Literal["user", "assistant"]
+    content: Text
+
+
 class _TaskForm(_Form):
     format: int = BENCHMARK.version
     id: Text
     prompt: Annotated[str, BeforeValidator(_text)]
+    history: tuple[_MessageForm, ...] = ()
     language: str = ""
     as_of: Text = ""
     category: Text = ""
@@ -122,6 +128,7 @@ class About(_Form):
 F = TypeVar("F", bound=_Form)
 _NESTED: dict[object, type[_Form]] = {
     "columns": _ColumnForm, "cells": _CellForm, "rubric": _CriterionForm, "sources": _SourceForm, "link": _LinkForm,
+    "history": _MessageForm,
 }  # fmt: skip
 
 
@@ -176,6 +183,7 @@ def read_task(fields: Mapping[str, Any], location: TaskLocation) -> LoadedTask |
     if gold is None:
         return None
     shared = {name: getattr(form, name) for name in Task.model_fields if name not in ("id", "gold")}
+    shared["history"] = tuple(ChatMessage(**message.model_dump()) for message in form.history)
     return LoadedTask(Task(id=to_id(form.id), gold=gold, **shared), location, grid)
 
 

@@ -7,6 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from pydantic import ValidationError
+
 from transect.errors import InputError
 from transect.files.rows import stem
 from transect.files.values import find_name, quoted, to_id, to_text
@@ -17,6 +19,7 @@ from transect.records import Column, Criterion, Rubric, Table, Task, digest
 
 Fields = Mapping[str, Any]
 DATE_NEAR_DAYS = 31
+CONVERSATION_FIELDS = {"prompt", "history"}
 EXPORT_FIELD = "transect"  # the field of `evaluation` in which an export keeps what WideSearch cannot express
 _GOLD_SUFFIXES = (".csv", ".tsv", ".xlsx", ".json", ".jsonl")
 
@@ -87,7 +90,8 @@ def _widesearch(fields: Fields, location: TaskLocation, golds: GoldFiles) -> Loa
     prompt, language = to_text(fields.get("query") or fields.get("question")), to_text(fields.get("language"))
     if named.keys() >= {*required, *unique} and (exported := _exported_task(fields, evaluation, location)):
         shared = {"id": location.task_id, "prompt": prompt, "language": language, "gold": grid}
-        return read_task(exported | shared, location)
+        loaded = read_task(exported | shared, location)
+        return loaded._replace(task=_with_conversation(loaded.task, fields, location)) if loaded else None
     table = Table(columns=tuple(columns.values()), key=key, rows=grid.rows, entity=to_text(fields.get("entity")))
     category = to_text(fields.get("topic"))
     task = Task(id=location.task_id, prompt=prompt, gold=table, language=language, category=category)
@@ -179,7 +183,24 @@ def _draco(fields: Fields, location: TaskLocation) -> Task:
         for section in _nested_objects(_nested(fields, "answer", dict), "sections")
         for item in _nested_objects(section, "criteria")
     ]
-    return _rubric_task(location, to_text(fields.get("problem")), criteria, to_text(fields.get("domain")))
+    task = _rubric_task(location, to_text(fields.get("problem")), criteria, to_text(fields.get("domain")))
+    return _with_conversation(task, fields, location)
+
+
+def _with_conversation(task: Task, fields: Fields, location: TaskLocation) -> Task:
+    """The task with the history that `transect export` saved, where the published format has one text for it all."""
+    saved = fields.get(EXPORT_FIELD)
+    if not isinstance(saved, Mapping):
+        return task
+    try:
+        restored = Task.model_validate(dict(task) | {name: saved[name] for name in saved.keys() & CONVERSATION_FIELDS})
+    except ValidationError:
+        raise InputError(f"`{EXPORT_FIELD}` is damaged", remedy="Delete that field, or export again.") from None
+    if restored.question.text != task.prompt:
+        problem = f"the question was edited after export, so the conversation under `{EXPORT_FIELD}` is not used"
+        location.report(problem, "Delete that field, or export again.", "warning")
+        return task
+    return restored
 
 
 def _healthbench(fields: Fields, location: TaskLocation) -> Task:

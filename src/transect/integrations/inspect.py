@@ -13,7 +13,7 @@ from transect.formats.benchmarks import load_benchmark, load_questions
 from transect.judges.rubric import RubricProtocol
 from transect.kinds import KINDS
 from transect.models.session import Models
-from transect.records import Answer, AnswerId, Grade, Signature, TaskKind, select_ids
+from transect.records import Answer, AnswerId, Grade, Question, Signature, TaskKind, select_ids
 from transect.score.graders import grade_bundle, judge_bundle
 from transect.score.graders.base import Bundle, Submission
 from transect.score.graders.panel import Panel
@@ -23,6 +23,7 @@ from transect.store.journal import to_line
 try:
     from inspect_ai import Task, task
     from inspect_ai.dataset import Sample
+    from inspect_ai.model import ChatMessage, ChatMessageAssistant, ChatMessageUser
     from inspect_ai.scorer import Score, Scorer, Target, mean, scorer, stderr
     from inspect_ai.solver import TaskState, generate
 except ImportError:
@@ -43,12 +44,22 @@ def benchmark(path: str, judge: Names = None, protocol: str = "report-first", ta
     if "deep" in kinds and not judge:
         raise InputError("this benchmark has reports to grade", remedy="Add -T judge=MODEL, or -T tasks=kind=wide.")
     return Task(
-        dataset=[Sample(input=q.prompt, id=q.task_id, metadata=dict(loaded.facets[q.task_id])) for q in questions],
+        dataset=[Sample(input=_input(q), id=q.task_id, metadata=dict(loaded.facets[q.task_id])) for q in questions],
         solver=generate(),
         scorer=[_scorer_for(kind, path, judge, protocol) for kind in KINDS if kind in kinds],
         display_name=loaded.name,
         version=loaded.content_hash,
     )
+
+
+def _input(question: Question) -> str | list[ChatMessage]:
+    if not question.history:
+        return question.prompt
+    earlier: list[ChatMessage] = [
+        ChatMessageUser(content=one.content) if one.role == "user" else ChatMessageAssistant(content=one.content)
+        for one in question.history
+    ]
+    return [*earlier, ChatMessageUser(content=question.prompt)]
 
 
 @scorer(metrics={name: [mean(), stderr()] for name in KINDS["wide"].shown_metrics})

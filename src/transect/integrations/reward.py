@@ -47,12 +47,12 @@ def training_rows(benchmark: Benchmark | str | PathLike[str]) -> list[dict[str, 
     for task in tasks:
         if isinstance(task.gold, Table):
             gold = {"format": GROUND_TRUTH.version, "table": task.gold.model_dump(mode="json", exclude_defaults=True)}
-            gold |= {"language": task.language, "question": task.prompt}
+            gold |= {"language": task.language, "question": task.full_request}
             rows.append(
                 {
                     "task_id": task.id,
                     "data_source": benchmark.name,
-                    "prompt": [{"role": "user", "content": task.prompt}],
+                    "prompt": task.question.messages,
                     "ground_truth": json.dumps(gold, ensure_ascii=False),
                 }
             )

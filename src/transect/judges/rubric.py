@@ -87,7 +87,7 @@ class ReportJudging:
         self._model, self._task, self._report, self._protocol = model, task, report, protocol
         self._criteria = task.gold.criteria
         self._judge, self._repeat = judge or model.name, repeat
-        shown = {"question": task.prompt, **({"reference": reference} if reference else {}), "report": report}
+        shown = {"question": task.full_request, **({"reference": reference} if reference else {}), "report": report}
         self._fenced_inputs = "\n\n".join(fence(name, text) for name, text in shown.items())
 
     async def run(self) -> "ReportJudging":

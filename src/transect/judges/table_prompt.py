@@ -46,7 +46,7 @@ def table_prompt_hash() -> str:
 
 def system_message(task: Task, gold: PreparedGold) -> str:
     """The instructions, with the whole question, its date, and each column's unit and rule."""
-    lines = ["The task:", fence("question", task.prompt)]
+    lines = ["The task:", fence("question", task.full_request)]
     if task.as_of:
         lines.append(f"The gold was true on {task.as_of}.")
     lines.append("Its columns:")

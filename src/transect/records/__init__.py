@@ -1,6 +1,7 @@
 """The immutable types that the stages pass to each other and store. Import them from this package.
 
     tasks.py    what is asked: `Benchmark`, `Task`, its gold (`Table` or `Rubric`), and the `Question` a system sees
+    messages.py the `ChatMessage`s of a task's history
     answers.py  what a system did: `Answer`, its `AnswerId`, trace and usage
     grades.py   what was decided: `Grade`, its verdicts, `Failure`, `Label`, `Estimate` and `Signature`
     looks.py    the plan of a run that may stop early: `StoppingDesign`
@@ -27,6 +28,7 @@ from transect.records.grades import (
     Verdict,
 )
 from transect.records.looks import Look, StoppingDesign
+from transect.records.messages import ChatMessage, conversation_text
 from transect.records.tasks import (
     Benchmark,
     CellKind,
@@ -51,6 +53,7 @@ __all__ = [
     "CellKind",
     "CellNote",
     "CellVerdict",
+    "ChatMessage",
     "Citation",
     "Column",
     "Criterion",
@@ -77,6 +80,7 @@ __all__ = [
     "TaskKind",
     "Usage",
     "Verdict",
+    "conversation_text",
     "digest",
     "object_schema",
     "select_ids",

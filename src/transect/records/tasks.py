@@ -6,10 +6,11 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Literal, assert_never
 
-from pydantic import JsonValue
+from pydantic import Field, JsonValue
 
 from transect.errors import InputError
 from transect.records.base import Record, digest
+from transect.records.messages import ChatMessage, conversation_text
 
 CellKind = Literal["auto", "name", "text", "exact", "enum", "number", "year", "date", "url", "list"]
 TaskKind = Literal["wide", "deep"]  # each has a row in `transect.kinds`, and a grader in `transect.score.graders`
@@ -130,7 +131,7 @@ class Question(Record):
     """A task without its gold: all that a system may see.
 
     Attributes:
-        task_id, prompt, kind, language, as_of: As in `Task`.
+        task_id, prompt, kind, language, as_of, history: As in `Task`.
         columns: The headers of the table that is asked for. Empty for a deep task.
         key: Those of them that identify a row.
     """
@@ -142,6 +143,18 @@ class Question(Record):
     as_of: str = ""
     columns: tuple[str, ...] = ()
     key: tuple[str, ...] = ()
+    # Builds store a hash of a question's JSON, so a field that version 0.1.0 lacked is left out of it when empty.
+    history: tuple[ChatMessage, ...] = Field(default=(), exclude_if=lambda history: not history)
+
+    @property
+    def messages(self) -> list[dict[str, str]]:
+        """The history and then the prompt, as chat messages with a `role` and a `content`."""
+        return [*(message.model_dump() for message in self.history), {"role": "user", "content": self.prompt}]
+
+    @property
+    def text(self) -> str:
+        """The history and the prompt as one text."""
+        return conversation_text(self.history, self.prompt)
 
 
 class Task(Record):
@@ -159,6 +172,7 @@ class Task(Record):
         approved_by: The person who approved it, if any did.
         do_not_publish: Its authors ask that its plain text be neither posted nor trained on.
         meta: Any further fields, which `--by` can group on.
+        history: The messages that came before the prompt, each with a `role` and a `content`.
     """
 
     id: str
@@ -172,6 +186,7 @@ class Task(Record):
     approved_by: str = ""
     do_not_publish: bool = False
     meta: dict[str, JsonValue] = {}
+    history: tuple[ChatMessage, ...] = ()
 
     @property
     def kind(self) -> TaskKind:
@@ -186,11 +201,21 @@ class Task(Record):
     @property
     def question(self) -> Question:
         question = Question(
-            task_id=self.id, prompt=self.prompt, kind=self.kind, language=self.language, as_of=self.as_of
+            task_id=self.id,
+            prompt=self.prompt,
+            kind=self.kind,
+            language=self.language,
+            as_of=self.as_of,
+            history=self.history,
         )
         if isinstance(self.gold, Table):
             return question.replace(columns=self.gold.names, key=self.gold.key)
         return question
+
+    @property
+    def full_request(self) -> str:
+        """All that the user wants, as one text for whoever grades an answer."""
+        return conversation_text(self.history, self.prompt)
 
     @property
     def facets(self) -> dict[str, str]:
@@ -216,7 +241,11 @@ class Task(Record):
                 gold["criteria"] = sorted((c.id, c.text, c.weight, c.axis) for c in criteria)
             case _:
                 assert_never(self.gold)
-        return digest(json.dumps([self.id, self.prompt, self.as_of, gold], sort_keys=True))
+        parts = [self.id, self.prompt, self.as_of, gold]
+        # A task that uses none of the fields added since version 0.1.0 keeps the hash that it had there.
+        if added := self.model_dump(mode="json", include={"history"}, exclude_defaults=True):
+            parts.append(added)
+        return digest(json.dumps(parts, sort_keys=True))
 
 
 def _size_range(rows: int) -> str:

@@ -54,7 +54,7 @@ def verdict_sheet(answers: Sequence[AnswerSnapshot], systems: Sequence[AuditedSy
                 "ask": f"{shown.sheet_question} {_INSTRUCTION}.",
                 "gold": shown.gold,
                 "answer": shown.answer,
-                "prompt": task.prompt,
+                "prompt": task.full_request,
             }
     return Sheet(_HEADER, list(rows.values()), ("yes", "no"), questions, warning)
 

@@ -40,14 +40,16 @@ class Lookup:
     async def answer(self, question: Question, repeat: int) -> Answer:
         started = time.monotonic()
         browser = _Browser(self._web, question.language)
-        opening = _FIRST_SENTENCE.match(question.prompt.strip())
-        topic = (opening[0] if opening else question.prompt).strip()[:300]
+        asked = [message["content"].strip() for message in question.messages if message["role"] == "user"]
+        topic = " ".join(opening[0].strip() if (opening := _FIRST_SENTENCE.match(text)) else text for text in asked)[
+            :300
+        ]
         match question.kind:
             case "wide":
                 pages = await browser.read_hits(topic, " ".join([topic[:150], *question.columns]))
                 response = await _TableBuilder(question, browser).table(pages) if question.columns else ""
             case "deep":
-                response = _best_paragraphs(question.prompt, await browser.read_hits(topic))
+                response = _best_paragraphs(" ".join(asked), await browser.read_hits(topic))
             case _:
                 assert_never(question.kind)
         return Answer(

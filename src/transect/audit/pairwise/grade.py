@@ -53,7 +53,7 @@ def pair_up(a: Path, b: Path) -> tuple[dict[str, Pair], list[Finding]]:
         Pair(
             item_id=f"{answer_id.task_id}#{answer_id.repeat}",
             task_id=answer_id.task_id,
-            prompt=benchmark.by_id[answer_id.task_id].prompt,
+            prompt=benchmark.by_id[answer_id.task_id].full_request,
             a=reply_text(answers_a[answer_id]),
             b=reply_text(answers_b[answer_id]),
             system_a=name_a,

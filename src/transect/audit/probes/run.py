@@ -161,7 +161,7 @@ def _jobs(judge: str, probed: _ProbedReport) -> Iterator[_ProbeJob]:
 
     altered = with_altered_numbers(report.text)
     # A criterion that repeats a number from the prompt is not checking that number.
-    removed = numbers_in(report.text) - numbers_in(altered) - numbers_in(task.prompt)
+    removed = numbers_in(report.text) - numbers_in(altered) - numbers_in(task.full_request)
     affected = [
         criterion for criterion in task.gold.criteria if criterion.weight > 0 and numbers_in(criterion.text) & removed
     ]

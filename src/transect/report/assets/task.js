@@ -66,7 +66,15 @@ function question(task) {
   const text = el("div.question", { lang: languageOf(task.prompt, task.language), dir: "auto" }, task.prompt);
   const extras = facts([task.as_of && ["As of", task.as_of], task.gold.entity && ["Hidden entity", userText(task.gold.entity)]]);
   const summary = el("summary", el("b", "Question "), el("span.snippet", userText(task.prompt.slice(0, 400), task.language)));
-  return el("details.card.question-card", { open: task.prompt.length < 200 }, summary, text, extras);
+  const history = task.history ? [messages(task.history, task.language), el("b", "User")] : [];
+  return el("details.card.question-card", { open: task.prompt.length < 200 }, summary, history, text, extras);
+}
+
+function messages(list, language) {
+  return list.map(({ role, content }) => [
+    el("b", role === "user" ? "User" : "Assistant"),
+    el("div.question", { lang: languageOf(content, language), dir: "auto" }, content),
+  ]);
 }
 
 function sideSummary(board, entry, { system, prefix, answer, grade, reply }) {

@@ -119,7 +119,7 @@ def cell_sources(table: Table, row: int, column: str) -> list[Source]:
 
 def task_remarks(task: Task) -> list[str]:
     """What a reviewer should know about a task besides its prompt, a sentence for each fact."""
-    remarks = []
+    remarks = [f"Earlier, the {message.role} said: {message.content}" for message in task.history]
     if task.approved_by:
         remarks.append(f"Approved by {task.approved_by}.")
     if task.as_of:

@@ -103,7 +103,7 @@ def _gold_table(task: Task) -> Table:
 
 
 def _prepared_gold(task: Task) -> PreparedGold:
-    return prepare(_gold_table(task), language=task.language, question=task.prompt)
+    return prepare(_gold_table(task), language=task.language, question=task.full_request)
 
 
 def _answers(bundle: Bundle) -> Iterator[Answer]:

@@ -6,7 +6,7 @@ from typing import assert_never
 from transect.models.prices import estimate_tokens
 from transect.models.protocol import Model
 from transect.models.session import Models
-from transect.records import Answer, Question
+from transect.records import Answer, Question, conversation_text
 from transect.systems.agents.instructions import prompt, prompt_names, task_text
 from transect.systems.agents.ledger import SourcedValue
 from transect.systems.agents.ledger_tools import MEMORY, NotesToolbox, TableToolbox
@@ -77,7 +77,7 @@ class LedgerAgent(_WebAgent):
 
 def plan_task(agent: str, question: Question, settings: AgentSettings, model: Model, models: Models) -> None:
     """Add one task to a dry run's estimate."""
-    start = _INSTRUCTION_TOKENS + estimate_tokens(task_text(question))
+    start = _INSTRUCTION_TOKENS + estimate_tokens(conversation_text(question.history, task_text(question)))
     if agent == "closed-book":
         models.plan(model, calls=1, input_tokens=start, output_tokens=_ANSWER_TOKENS)
         return
@@ -99,4 +99,6 @@ async def _run(
     template = "\n\n".join(map(prompt, prompt_names(agent, question.kind)))
     instructions = template.format(iterations=settings.iterations, memory=MEMORY)
     task = task_text(question)
-    return await run_agent(model, toolbox, instructions, task, settings, task_id=question.task_id, repeat=repeat)
+    return await run_agent(
+        model, toolbox, instructions, task, settings, task_id=question.task_id, repeat=repeat, history=question.history
+    )

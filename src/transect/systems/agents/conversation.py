@@ -10,7 +10,7 @@ from pydantic_core import from_json
 from transect.models.protocol import Message, Request, Tool, ToolCall
 from transect.models.structured import json_reply
 from transect.reasoning import strip_reasoning
-from transect.records import object_schema
+from transect.records import ChatMessage, object_schema
 from transect.systems.agents.instructions import prompt
 from transect.systems.agents.toolbox import Toolbox, tool_error
 from transect.web.tools import ToolResult
@@ -49,8 +49,18 @@ class Turn:
 class Conversation:
     """Builds the request for each turn, and reads its reply."""
 
-    def __init__(self, instructions: str, task: str, toolbox: Toolbox, *, as_json: bool, scope: str) -> None:
+    def __init__(
+        self,
+        instructions: str,
+        task: str,
+        toolbox: Toolbox,
+        *,
+        as_json: bool,
+        scope: str,
+        history: Sequence[ChatMessage] = (),
+    ) -> None:
         self.turns: list[Turn] = []
+        self._history = [Message(message.role, message.content) for message in history]
         self._toolbox, self._task, self._scope = toolbox, task, scope
         self._as_json = as_json and bool(toolbox.tools)
         self._instructions = instructions
@@ -87,7 +97,11 @@ class Conversation:
     def request(self, *, last: bool) -> Request:
         """The next request. The `last` one asks for the final answer."""
         toolbox = self._toolbox
-        messages = [Message("system", self._instructions), Message("user", self._task, ends_prefix=True)]
+        messages = [
+            Message("system", self._instructions),
+            *self._history,
+            Message("user", self._task, ends_prefix=True),
+        ]
         for turn in self.turns:
             # Once old turns are dropped, the history is no longer a prefix of the next request.
             messages += self._messages(turn, ends_prefix=turn is self.turns[-1] and not toolbox.memory)

@@ -34,7 +34,7 @@ class Ledger:
 
     def __init__(self, question: Question, pages: ShownPages, *, strict: bool) -> None:
         self._lexicon = lexicon_for(question.language, question.columns)
-        self._prompt = question.prompt
+        self._prompt = question.text
         self.columns = question.columns
         self.key = question.key or self.columns[:1]
         self._attributes = tuple(name for name in self.columns if name not in self.key)

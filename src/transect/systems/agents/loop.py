@@ -9,7 +9,7 @@ from dataclasses import replace
 from transect.errors import ServiceError
 from transect.models.protocol import Message, Model, Reply, ReplyError, ToolCall
 from transect.reasoning import CLOSING_TAG, OPENING_TAG, THINK, strip_reasoning
-from transect.records import Answer, Step, Usage
+from transect.records import Answer, ChatMessage, Step, Usage
 from transect.systems.agents.conversation import Action, CompletedCall, Conversation, Turn
 from transect.systems.agents.toolbox import Toolbox
 from transect.systems.settings import AgentSettings
@@ -30,10 +30,12 @@ async def run_agent(
     *,
     task_id: str = "",
     repeat: int = 0,
+    history: Sequence[ChatMessage] = (),
 ) -> Answer:
     """Run one task. If the agent reaches a limit, the answer's `stop` names it. An outage raises `ServiceError`."""
     scope = f"{settings.scope}/repeat {repeat}"
-    conversation = Conversation(instructions, task, toolbox, as_json=settings.actions == "json", scope=scope)
+    as_json = settings.actions == "json"
+    conversation = Conversation(instructions, task, toolbox, as_json=as_json, scope=scope, history=history)
     loop = _Loop(model, toolbox, conversation, settings)
     try:
         text, stop = await loop.run()

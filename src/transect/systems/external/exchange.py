@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from transect.errors import InputError
 from transect.files.encoding import decode_received
@@ -20,9 +20,27 @@ _RESPONSE_FIELDS = ("response", "answer", "prediction", "report")
 _READ_ALREADY = ("input_tokens", "cost")  # by `with_trace`, since vendors state them in ways of their own
 
 
+class _Conversation(Question):
+    """A question whose `prompt` is the whole conversation, and whose `messages` are the same, one by one."""
+
+    conversation: list[dict[str, str]] = Field(serialization_alias="messages")
+
+    @property
+    def messages(self) -> list[dict[str, str]]:
+        return list(self.conversation)
+
+
+def as_given(question: Question) -> Question:
+    """The question as the user's own system gets it. One that reads only `prompt` still gets all of the history."""
+    if not question.history:
+        return question
+    fields = dict(question) | {"prompt": question.text, "history": (), "conversation": question.messages}
+    return _Conversation.model_validate(fields)
+
+
 def task_fields(question: Question, repeat: int) -> dict[str, Any]:
     """The JSON object that a command or an endpoint is given."""
-    return {**question.model_dump(mode="json"), "repeat": repeat}
+    return {**as_given(question).model_dump(mode="json"), "repeat": repeat}
 
 
 def read_reply(reply: object, question: Question, repeat: int) -> Answer:

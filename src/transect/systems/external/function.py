@@ -16,7 +16,7 @@ from pydantic import BaseModel
 
 from transect.errors import InputError, ServiceError
 from transect.records import Answer, Question, digest
-from transect.systems.external.exchange import fingerprint, no_answer, read_reply
+from transect.systems.external.exchange import as_given, fingerprint, no_answer, read_reply
 
 Answerer = Callable[[Question], object]
 
@@ -32,7 +32,7 @@ class FunctionSystem:
         limit = asyncio.timeout(self.timeout)
         try:
             async with limit:
-                reply = await asyncio.wrap_future(self._start(question))
+                reply = await asyncio.wrap_future(self._start(as_given(question)))
                 if inspect.isawaitable(reply):
                     reply = await reply
         except ServiceError:

@@ -67,7 +67,8 @@ class HostedSystem:
         self._first = asyncio.Lock()
 
     async def answer(self, question: Question, repeat: int) -> Answer:
-        body = self._vendor.body(self._model, task_text(question)) | {"background": True}
+        task = self._vendor.input(question.history, task_text(question))
+        body = self._vendor.body(self._model, task) | {"background": True}
         path = self._folder / f"{digest(json.dumps([self._name, body, question.task_id, repeat], sort_keys=True))}.json"
         if path.exists():
             return await self._collect(path, question)

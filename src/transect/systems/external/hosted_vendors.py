@@ -1,16 +1,18 @@
 """How each vendor's hosted research job is started, and how its result is read."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from transect.formats.traces.hosted import Json, citation_steps, hosted_step, with_links
 from transect.formats.traces.transcript import Transcript, read_usage
-from transect.records import Step, Usage
+from transect.records import ChatMessage, Step, Usage
 from transect.systems.settings import ITERATIONS
 
 _PRESETS = ("fast", "low", "medium", "high", "xhigh")
 _CLAUDE_OUTPUT_TOKENS = 64_000
+
+Input = str | list[Json]  # a task, or a conversation that ends with it
 
 
 class JobResult(NamedTuple):
@@ -30,19 +32,35 @@ class HostedVendor:
     header: tuple[str, str]  # the authentication header: its name, and what precedes the key
     create: str  # the path that starts a job
     jobs: str  # the path under which a job is polled
-    body: Callable[[str, str], dict[str, Any]]  # from the model's name and the task
+    input: Callable[[Sequence[ChatMessage], str], Input]  # from the history and the task
+    body: Callable[[str, Input], dict[str, Any]]  # from the model's name and the input
     read: Callable[[Json], JobResult]
     states_cost: bool = False
     cancel: str = ""  # the path under which a job is cancelled, if it is not `jobs`
     limits: Callable[[str], dict[str, int]] = lambda model: {}  # more fields of the body, which do not name a job
 
 
-def _openai_body(model: str, task: str) -> dict[str, Any]:
+def _responses_input(history: Sequence[ChatMessage], task: str) -> Input:
+    if not history:
+        return task
+    messages = (*history, ChatMessage(role="user", content=task))
+    return [{"type": "message", "role": message.role, "content": message.content} for message in messages]
+
+
+def _interactions_input(history: Sequence[ChatMessage], task: str) -> Input:
+    if not history:
+        return task
+    types = {"user": "user_input", "assistant": "model_output"}
+    messages = (*history, ChatMessage(role="user", content=task))
+    return [{"type": types[one.role], "content": [{"type": "text", "text": one.content}]} for one in messages]
+
+
+def _openai_body(model: str, task: Input) -> dict[str, Any]:
     tool = "web_search_preview" if "deep-research" in model else "web_search"
     return {"model": model, "input": task, "tools": [{"type": tool}], "include": ["web_search_call.action.sources"]}
 
 
-def _perplexity_body(model: str, task: str) -> dict[str, Any]:
+def _perplexity_body(model: str, task: Input) -> dict[str, Any]:
     chosen = {"preset": model} if model in _PRESETS else {"model": model, "tools": [{"type": "web_search"}]}
     return {**chosen, "input": task}
 
@@ -73,6 +91,8 @@ def _read_interaction(job: Json) -> JobResult:
             output = "".join(with_links(part, "utf-8", 1) for part in step.get("content") or ())
             text = (f"{text}\n\n{output}" if answering else output or text).strip()
             parts += step.get("content") or ()
+        elif kind == "user_input":  # what came before it is the history that was sent
+            text, parts = "", []
         elif kind == "google_search_call":
             trace.append(hosted_step("search", (), query="; ".join((step.get("arguments") or {}).get("queries") or ())))
         elif kind == "url_context_result":
@@ -96,7 +116,14 @@ def _interaction_usage(counts: Json) -> Usage:
 _BEARER = ("Authorization", "Bearer ")
 VENDORS = {
     "openai": HostedVendor(
-        "https://api.openai.com/v1", "OPENAI_API_KEY", _BEARER, "responses", "responses", _openai_body, _read_response
+        "https://api.openai.com/v1",
+        "OPENAI_API_KEY",
+        _BEARER,
+        "responses",
+        "responses",
+        _responses_input,
+        _openai_body,
+        _read_response,
     ),
     "perplexity": HostedVendor(
         "https://api.perplexity.ai/v1",
@@ -104,6 +131,7 @@ VENDORS = {
         _BEARER,
         "agent",
         "responses",
+        _responses_input,
         _perplexity_body,
         _read_response,
         states_cost=True,
@@ -116,6 +144,7 @@ VENDORS = {
         ("x-goog-api-key", ""),
         "interactions",
         "interactions",
+        _interactions_input,
         lambda agent, task: {"agent": agent, "input": task},
         _read_interaction,
     ),
