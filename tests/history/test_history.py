@@ -150,7 +150,7 @@ def test_repeats_that_disagree_are_flaky_in_one_version(history, tmp_path):
 )
 def test_what_is_flaky_and_what_newly_fails(scores, expected):
     def results(values):
-        return [Observation(str(at), score, 1, 0, False, 0) for at, score in enumerate(values)]
+        return [Observation(str(at), score, 1, score, score, False, 0) for at, score in enumerate(values)]
 
     flaky, failing = classify_tasks(
         {"task": results(scores), **{f"t{n}": results([1] * len(scores)) for n in range(5)}}

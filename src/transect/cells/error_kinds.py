@@ -2,7 +2,8 @@
 
 from typing import Literal
 
-from transect.cells.column_kind import may_be_typed
+from transect.cells.column import Header
+from transect.cells.column_kind import kind_of, may_be_typed
 from transect.cells.lexicon import Lexicon, word_pattern
 from transect.cells.match.places import find_place, is_region
 from transect.cells.parse.notation import header_text
@@ -20,7 +21,7 @@ _WORD_KINDS = ("name", "enum", "list", "text", "exact")
 
 def error_kind(cell: CellVerdict, lexicon: Lexicon) -> ErrorKind:
     """The kind of a wrong cell's error, from its column's kind and header, and from the two texts."""
-    if cell.kind not in _WORD_KINDS:
+    if cell.kind not in _WORD_KINDS or cell.rule == Rule.UNEXPECTED_VALUE:
         return "wrong value"
     header = split_asides(header_text(cell.column, lexicon).casefold())[0].strip()
     are_places = all(find_place(text, lexicon) or is_region(text, lexicon) for text in (cell.gold, cell.answer))
@@ -34,4 +35,6 @@ def error_kind(cell: CellVerdict, lexicon: Lexicon) -> ErrorKind:
         return "another entity"
     if cell.kind == "enum" or read_yes_no(cell.gold, "cell", lexicon) is not None:
         return "wrong category"
-    return "another entity" if cell.kind in ("name", "list") else "wrong value"
+    # Published benchmarks call most columns of names "text" or "exact".
+    is_name = cell.kind in ("name", "list") or kind_of(cell.gold, Header(), lexicon) in ("name", "list")
+    return "another entity" if is_name else "wrong value"

@@ -203,10 +203,10 @@ def _observations(
         last_marked = at if version.marks else last_marked
         for task_id, score in tally.scores(metric).items():
             task = tally.tasks[task_id]
-            spread = task.best[metric] - task.worst[metric]
+            worst, best = task.worst[metric], task.best[metric]
             regraded = last_seen.get(task_id, at) < last_marked
             found[task_id].append(
-                Observation(version.label, score, task.repeats, spread, regraded, _shift(version, task_id))
+                Observation(version.label, score, task.repeats, worst, best, regraded, _shift(version, task_id))
             )
             last_seen[task_id] = at
     latest = tallies[versions[-1].label].scoring
@@ -215,10 +215,11 @@ def _observations(
 
 
 def _shift(version: Version, task_id: str) -> int:
-    """Which way the task's slice, or else the whole version, was shown to move."""
+    """Which way the task's slice was shown to move, or the whole version if no slice was."""
     verdicts = [one.verdict for one in version.slices if task_id in one.task_ids]
-    verdicts.append(version.change.verdict if version.change else "unclear")
-    return {"better": 1, "worse": -1, "unclear": 0}[verdicts[0]]
+    if version.change and not version.slices:
+        verdicts.append(version.change.verdict)
+    return verdicts.count("better") - verdicts.count("worse")
 
 
 def _incomplete_notes(series: Series) -> Iterator[str]:
