@@ -156,6 +156,11 @@ class Question(Record):
         """The history and the prompt as one text."""
         return conversation_text(self.history, self.prompt)
 
+    @property
+    def content_hash(self) -> str:
+        """A hash of what is asked. An answer stays valid while it is unchanged, whatever happens to the gold."""
+        return digest(json.dumps([self.prompt, self.kind, self.as_of, self.columns, self.key]))
+
 
 class Task(Record):
     """A question with its gold.

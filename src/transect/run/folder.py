@@ -4,6 +4,7 @@ DIR/run.json             which system answered which benchmark
 DIR/answers.jsonl        one line for each answer, with its trace
 DIR/run-failures.jsonl   the tasks that have no answer because of our own or a service's failure
 DIR/earlier-runs/N/      the same files of each run that `--fresh` replaced
+DIR/earlier-runs/outdated-answers.jsonl    answers whose question has since changed or gone
 """
 
 import shutil
@@ -15,13 +16,14 @@ from pathlib import Path
 from transect.display import first_few
 from transect.errors import InputError
 from transect.files.atomic import replacing
-from transect.records import Answer, AnswerId, Failure, Record, Usage
-from transect.store.journal import from_line, read_journal, to_line
+from transect.records import Answer, AnswerId, Benchmark, Failure, Record, Usage
+from transect.store.journal import Journal, from_line, read_journal, to_line
 
 RUN = "run.json"
 ANSWERS = "answers.jsonl"
 FAILURES = "run-failures.jsonl"
 EARLIER_RUNS = "earlier-runs"
+OUTDATED = f"{EARLIER_RUNS}/outdated-answers.jsonl"
 _CHANGED_SYSTEM = (
     "Add --fresh to run everything again, put it back as it was, or use another --out. "
     "`eval --name NAME` adds a system to a folder."
@@ -45,6 +47,11 @@ class RunInfo(Record):
     sources: tuple[str, ...] | None = None  # see `ConnectedSystem`; None in a run that version 0.1.0 began
     cache_scope: str = ""  # see `SystemSettings`
     answered_at: datetime | None = None  # when the last answer was made
+    questions: dict[str, str] = {}  # the hash of each task's question. Version 0.1.0 did not record them
+
+    def changed_questions(self, later: "RunInfo") -> set[str]:
+        """The tasks whose question the later run's benchmark has changed or removed."""
+        return {task_id for task_id, question in self.questions.items() if later.questions.get(task_id) != question}
 
 
 class AnswerSummary(Record):
@@ -74,6 +81,17 @@ def write_run(folder: Path, run: RunInfo) -> None:
     _rewrite(folder / RUN, [run])
 
 
+def record_questions(folder: Path, benchmark: Benchmark) -> None:
+    """If version 0.1.0 ran this benchmark in the folder, record its questions, so that the run outlives its gold."""
+    run = read_run(folder)
+    if run and not run.questions and _is_same_benchmark(run, benchmark.content_hash):
+        write_run(folder, run.replace(questions={task.id: task.question.content_hash for task in benchmark.tasks}))
+
+
+def _is_same_benchmark(run: RunInfo, content_hash: str) -> bool:
+    return content_hash in (run.benchmark_hash, _LATER_HASHES.get(run.benchmark_hash))
+
+
 def last_answered(folder: Path, run: RunInfo) -> datetime:
     """When the folder's last answer was made. A file's own date is the last resort, since copying may change it."""
     return run.answered_at or datetime.fromtimestamp((folder / ANSWERS).stat().st_mtime, UTC)
@@ -93,26 +111,35 @@ def set_aside(folder: Path) -> Path | None:
 
 
 def saved_answers(folder: Path, run: RunInfo) -> dict[AnswerId, AnswerSummary]:
-    """What the folder holds already. Refuses answers from another system or benchmark, which must never be mixed."""
+    """The folder's answers to unchanged questions. Refuses those of another system or benchmark: they must not mix."""
     answers, about = folder / ANSWERS, folder / RUN
     if not about.exists() and answers.exists() and answers.stat().st_size:
         problem = f"there is no {RUN} beside it to say which system wrote it"
         raise InputError(problem, path=answers, remedy="Use another --out.")
     saved = {AnswerId.of(summary): summary for summary in read_journal(answers, AnswerSummary)}
     if saved and (before := read_run(folder)):
-        _check_unchanged(folder, before, run)
+        changed = before.changed_questions(run)
+        saved = {answer_id: summary for answer_id, summary in saved.items() if answer_id.task_id not in changed}
+        if not (_is_same_benchmark(before, run.benchmark_hash) or (before.questions and saved)):
+            raise _changed_benchmark(folder, before, run)
+        _check_same_system(folder, before, run)
     return saved
 
 
-def _check_unchanged(folder: Path, before: RunInfo, run: RunInfo) -> None:
-    if run.benchmark_hash not in (before.benchmark_hash, _LATER_HASHES.get(before.benchmark_hash)):
-        was, now = f"{before.benchmark} {before.benchmark_hash}", f"{run.benchmark} {run.benchmark_hash}"
-        raise InputError(
-            f"cannot resume: the benchmark has changed (it was {was}, and is {now})",
-            path=folder,
-            remedy="Add --fresh, or use another --out. If only the gold was corrected, `transect score` "
-            "can grade these answers again.",
+def _changed_benchmark(folder: Path, before: RunInfo, run: RunInfo) -> InputError:
+    was, now = f"{before.benchmark} {before.benchmark_hash}", f"{run.benchmark} {run.benchmark_hash}"
+    problem = f"cannot resume: the benchmark has changed (it was {was}, and is {now})"
+    remedy = "Add --fresh, or use another --out."
+    if before.questions:
+        problem += ", and has none of the questions that were answered"
+    else:
+        remedy += (
+            " If only the gold was corrected, `transect rescore` or `transect score` can grade these answers again."
         )
+    return InputError(problem, path=folder, remedy=remedy)
+
+
+def _check_same_system(folder: Path, before: RunInfo, run: RunInfo) -> None:
     if before.system != run.system:
         names = [name for name in before.system | run.system if before.system.get(name) != run.system.get(name)]
         changes = (
@@ -132,12 +159,25 @@ def _check_unchanged(folder: Path, before: RunInfo, run: RunInfo) -> None:
 
 def begin(folder: Path, run: RunInfo, *, is_new: bool, redo: Collection[AnswerId], drop: Collection[AnswerId]) -> None:
     """Write run.json. Remove the failures of `redo` and the answers of `drop`."""
+    if (before := read_run(folder)) and (changed := before.changed_questions(run)):
+        _set_aside_answers(folder, changed)  # first, since the new run.json would make them look valid
     write_run(folder, run)
     failures = () if is_new else read_journal(folder / FAILURES, Failure)
     _rewrite(folder / FAILURES, [one for one in failures if AnswerId.of(one) not in redo])
     if drop:
         answers = read_journal(folder / ANSWERS, Answer)
         _rewrite(folder / ANSWERS, (one for one in answers if AnswerId.of(one) not in drop))
+
+
+def _set_aside_answers(folder: Path, task_ids: Collection[str]) -> None:
+    if outdated := [one for one in read_journal(folder / ANSWERS, Answer) if one.task_id in task_ids]:
+        (folder / EARLIER_RUNS).mkdir(exist_ok=True)
+        with Journal(folder / OUTDATED) as journal:
+            for answer in outdated:
+                journal.append(answer)
+        _rewrite(
+            folder / ANSWERS, (one for one in read_journal(folder / ANSWERS, Answer) if one.task_id not in task_ids)
+        )
 
 
 def _rewrite(path: Path, records: Iterable[Record]) -> None:

@@ -13,6 +13,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from transect.concurrency import Progress, cluster_client, map_concurrently
+from transect.display import first_few
 from transect.errors import InputError, StopError
 from transect.formats.benchmarks import Questions
 from transect.models.session import Models
@@ -21,6 +22,7 @@ from transect.run.attempt import attempt, run_failure
 from transect.run.folder import (
     ANSWERS,
     FAILURES,
+    OUTDATED,
     AnswerSummary,
     RunInfo,
     begin,
@@ -120,6 +122,7 @@ async def run_benchmark(
             origin=questions.origin,
             sources=connected.sources,
             cache_scope=settings.system.cache_scope,
+            questions={task_id: question.content_hash for task_id, question in by_id.items()},
         )
         with ExitStack() as stack:
             if not models.dry_run:
@@ -163,14 +166,17 @@ def _with_cache_scope(settings: RunSettings, out: Path) -> RunSettings:
 
 
 def _resumed(out: Path, info: RunInfo, warn: Callable[[str], None]) -> RunInfo:
-    """The folder's own run, which from now on records its sources and its date if it did not."""
+    """The folder's own run, on this version of the benchmark. From now on it records its sources and its date."""
     before = read_run(out) or info
     begun = "An earlier version of Transect began this run"
     if before.sources is None and set(info.sources or ()) - {info.system.get("source")}:
         warn(f"{begun}, and watched fewer of the system's files. If one was edited since, add --fresh.")
     if before.sources is None and re.match(r"perplexity:[^@]*/", info.system.get("model", "")):
         warn(f"{begun}, and gave this model one research step. Add --fresh to give every task the same number.")
-    return before.replace(sources=info.sources, answered_at=last_answered(out, before))
+    if changed := sorted(before.changed_questions(info)):
+        warn(f"These questions have changed or gone: {first_few(changed)}. Answers to them go to {out / OUTDATED}.")
+    benchmark = info.model_dump(include={"benchmark", "benchmark_hash", "origin", "questions"})
+    return before.replace(**benchmark, sources=info.sources, answered_at=last_answered(out, before))
 
 
 def _nothing_run(answered_at: datetime) -> str:
