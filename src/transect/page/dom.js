@@ -64,6 +64,13 @@ function count(n, noun, plural = `${noun}s`) {
   return `${n.toLocaleString("en")} ${n === 1 ? noun : plural}`;
 }
 
+/** Has the browser save a text as a file. */
+function download(name, text, type = "text/csv") {
+  const url = URL.createObjectURL(new Blob([text], { type: `${type};charset=utf-8` }));
+  el("a", { href: url, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(url), 60_000);
+}
+
 document.documentElement.classList.add("js");
 document.getElementById("theme").addEventListener("click", () => {
   const root = document.documentElement;

@@ -9,6 +9,7 @@ from transect.formats.sealed import revealing_ids
 from transect.history.timeline import History
 from transect.page.markup import Html, h
 from transect.page.shell import asset, page
+from transect.records import digest
 from transect.report.analyses import analyses
 from transect.report.analyses.lost_points import lost_point_sections
 from transect.report.boards import Board, ReportResults, read_results
@@ -21,7 +22,7 @@ from transect.warn import log_warning
 
 REPORT = "report.html"
 _STYLES = ("overview", "history", "explorer")
-_SCRIPTS = ("routes", "widgets", "task_list", "table_diff", "rubric", "missed_criteria", "task", "app")
+_SCRIPTS = ("routes", "widgets", "task_list", "marks", "table_diff", "rubric", "missed_criteria", "task", "app")
 
 
 def write_report(folder: Path, *, gold: bool = True, out: Path | None = None, history: Sequence[Path] = ()) -> Path:
@@ -86,7 +87,13 @@ def _navigation(results: ReportResults, *, gold: bool) -> Html:
     if gold and any(board.kind == "deep" for board in results.boards):
         views["criteria"] = "#/criteria"
     links = (h("a", view.capitalize(), href=target, data_view=view) for view, target in views.items())
-    return h("nav.scripted", links, aria_label="Views")
+    return h("nav.scripted", links, _marks_link(results) if gold else None, aria_label="Views")
+
+
+def _marks_link(results: ReportResults) -> Html:
+    """assets/marks.js shows it once there is a mark. By the version it knows marks that were saved from older results."""
+    signatures = sorted(signature for board in results.boards for signature in board.signatures)
+    return h("a", href="#/marks", data_view="marks", data_version=digest(repr(signatures)), hidden=True)
 
 
 def _read_grades(board: Board, explorer: ExplorerData) -> dict[str, GradeSummary]:

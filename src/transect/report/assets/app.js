@@ -9,7 +9,7 @@
 //
 // `gold`, `grade`, `reply` and `trace` are references for loadRecord(), or null if the record was left out.
 
-const VIEWS = new Map([["tasks", taskListView], ["compare", compareView], ["criteria", missedCriteriaView], ["task", taskView]]);
+const VIEWS = new Map([["tasks", taskListView], ["compare", compareView], ["criteria", missedCriteriaView], ["marks", marksView], ["task", taskView]]);
 const REPORT_TITLE = document.title;
 let shownPage = null; // the view and task on screen, to tell a change of page from a change of menu
 const scrollPositions = new Map(); // by URL fragment

@@ -50,7 +50,9 @@ function diffView(index, task, side, state, filterName) {
   const header = gold.columns.map(({ name }) => columnHeader(name, task, side.grade));
   const inspect = (row, cell, node) => {
     const close = el("button", { type: "button", onclick: () => (inspector.hidden = true) }, "Close");
-    fill(inspector, cellFacts(index, task, row, cell), close).hidden = false;
+    fill(inspector, close, cellFacts(index, task, row, cell), markControls(task, side, row, cell)).hidden = false;
+    container.querySelector(".selected")?.classList.remove("selected");
+    node.classList.add("selected"); // it stays outlined while the focus is in the panel
     node.style.scrollMarginBottom = `${inspector.getBoundingClientRect().top < container.getBoundingClientRect().bottom ? inspector.offsetHeight + 16 : 0}px`;
     node.scrollIntoView({ block: "nearest", inline: "nearest" }); // the panel must not cover its cell
   };
@@ -68,7 +70,7 @@ function diffView(index, task, side, state, filterName) {
     saveState({ [filterName]: filter });
     draw(filter);
   };
-  const hint = el("p.note", "Select a cell for its gold, answer, rule and source. Arrow keys move between cells.");
+  const hint = el("p.note", "Select a cell for its gold, answer, rule and source, or to mark it as misgraded. Arrow keys move between cells.");
   const unmatched = side.grade.unmatched_columns?.join(", ");
   const columnsNote = unmatched && el("p.note", "The answer's unmatched columns: ", userText(unmatched, language));
   return el("div", filterButtons("Rows to show", options, chosen, choose), columnsNote, hint, el("div.table-and-panel", container, inspector));
@@ -93,6 +95,7 @@ function rowName(row, { gold, language }) {
 
 function diffRow(row, task, inspect) {
   const { language } = task;
+  const { marks } = storedMarks();
   const label = { "all-right": "✓ right", errors: "✕ has errors", missing: "− missing", extra: "+ extra" }[row.kind];
   const cells = row.cells.map((cell) => {
     const text = (cell.status === "missing" ? cell.gold : cell.answer) ?? "";
@@ -100,13 +103,16 @@ function diffRow(row, task, inspect) {
     const symbol = CELL_SYMBOLS[cell.status];
     const select = (event) => inspect(row, cell, event.currentTarget);
     const showGold = symbol && cell.gold !== "" && (cell.status !== "right" || unsure);
-    return el(
+    const node = el(
       `td.${cell.status}${unsure ? ".unsure" : ""}`,
       { tabindex: -1, onfocus: select, onclick: select },
       symbol && el("span.symbol", { role: "img", "aria-label": `${shownStatus(cell)}${unsure ? ", unsure" : ""}` }, symbol, unsure && "?"),
       text ? el("span.value", userText(text, language)) : symbol && el("i.muted", hasNoColumn(cell) ? "no column" : "empty"),
       showGold && el("small.value", el("b", "gold "), userText(cell.gold, language)),
     );
+    node.marksOn = (all) => marksOnCell(all, task, row, cell);
+    node.classList.toggle("marked", node.marksOn(marks).length > 0);
+    return node;
   });
   return el(`tr.${row.kind}`, el("th", { scope: "row" }, el("span.value", rowName(row, task)), el("small", label)), cells);
 }

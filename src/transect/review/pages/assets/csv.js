@@ -61,9 +61,3 @@ function readChanges(bytes, sheet, originalRows) {
 function newCriterionRow(task) {
   return { ...Object.fromEntries(REVIEWER_COLUMNS.map((name) => [name, ""])), task, part: "criterion", about: "", remarks: "", item: "" };
 }
-
-function download(name, text) {
-  const url = URL.createObjectURL(new Blob([text], { type: "text/csv;charset=utf-8" }));
-  el("a", { href: url, download: name }).click();
-  setTimeout(() => URL.revokeObjectURL(url), 60_000);
-}
