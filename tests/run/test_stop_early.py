@@ -26,7 +26,7 @@ def agent(tmp_path, monkeypatch):
 
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", sys.path.copy())
-    monkeypatch.setattr("transect.cli.commands.score._try_to_write_report", lambda folder: "")
+    monkeypatch.setattr("transect.cli.commands.score.try_to_write_report", lambda folder: "")
     small_benchmark(tmp_path / "bench", len(IDS))
     module = ModuleType("agent")
     module.asked, module.wrong, module.down, module.loops = [], set(), set(), set()

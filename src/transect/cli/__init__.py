@@ -26,6 +26,7 @@ from transect.cli.commands import (
     check,
     compare,
     corpus,
+    correct,
     demo,
     history,
     mcp,
@@ -64,7 +65,8 @@ def _add_group(name: str, help_text: str, **settings: Any) -> typer.Typer:
 app = typer.Typer(rich_markup_mode=None, pretty_exceptions_enable=False, add_completion=False, no_args_is_help=True)
 _add_commands(app, demo.demo, check.check, score.score, show.show, compare.compare, history.history, run.run)
 _add_commands(app, run.evaluate, name="eval")
-_add_commands(app, report.report, share.seal, share.unseal, share.export, mcp.mcp)
+_add_commands(app, report.report, correct.correct, correct.rescore)
+_add_commands(app, share.seal, share.unseal, share.export, mcp.mcp)
 
 _audit = _add_group("audit", audit.HELP, cls=audit.ResultsByDefault)
 _add_commands(_audit, audit.results, audit.change, audit.sample, audit.labels)

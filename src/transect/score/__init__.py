@@ -5,6 +5,7 @@ Start with `job.py`, which runs one `transect score` from end to end:
     inputs.py       reads and checks every answer and verdict
     corrections.py  chooses and counts the people's labels that apply
     signature.py    records what the scores depend on
+    rescore.py      scores a whole results folder again, against a new version of its benchmark
     graders/        grades the answers, with one module for each kind of task
     attribution.py  for a table: where each wrong cell was lost, according to the trace
     citations.py    for a report: whether each cited page was opened

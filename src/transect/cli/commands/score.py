@@ -170,7 +170,7 @@ def print_scores(
     if scored.stopped:
         warn(f"Stopped: {scored.stopped}\nFinished calls are kept: run the same command again to resume.")
     if job.out and scored.saved:
-        warn(f"Grades: {job.out}\n{_try_to_write_report(job.out)}")
+        warn(f"Grades: {job.out}\n{try_to_write_report(job.out)}")
     elif job.out:
         warn(f"These results are incomplete, so the earlier, complete results in {job.out} were kept.")
     return board.complete
@@ -207,7 +207,7 @@ def _print_as_json(board: "Leaderboard", models: "Models | None", extra: Mapping
             warn(f"{system.name}: {system.graded} of {system.asked} tasks are graded.")
 
 
-def _try_to_write_report(folder: Path) -> str:
+def try_to_write_report(folder: Path) -> str:
     """Return a line for the user. The grades are already saved, so an error here must not fail the command."""
     from transect.report.html import REPORT, write_report
 
