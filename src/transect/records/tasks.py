@@ -159,7 +159,8 @@ class Question(Record):
     @property
     def content_hash(self) -> str:
         """A hash of what is asked. An answer stays valid while it is unchanged, whatever happens to the gold."""
-        return digest(json.dumps([self.prompt, self.kind, self.as_of, self.columns, self.key]))
+        asked = self.model_dump(mode="json", exclude_defaults=True, exclude={"task_id", "language"})
+        return digest(json.dumps(asked, sort_keys=True))
 
 
 class Task(Record):
