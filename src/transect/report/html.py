@@ -91,7 +91,7 @@ def _navigation(results: ReportResults, *, gold: bool) -> Html:
 
 
 def _marks_link(results: ReportResults) -> Html:
-    """assets/marks.js shows it once there is a mark. By the version it knows marks that were saved from older results."""
+    """assets/marks.js shows it once there is a mark. The version tells it which marks belong to older results."""
     signatures = sorted(signature for board in results.boards for signature in board.signatures)
     return h("a", href="#/marks", data_view="marks", data_version=digest(repr(signatures)), hidden=True)
 
