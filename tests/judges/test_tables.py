@@ -8,6 +8,7 @@ from tests.standins.model_server import ModelServer, Say
 from transect.judges.injection import has_prompt_injection
 from transect.records import Column
 from transect.store.results import find_system
+from transect.tables.grade import grade_table
 
 GOLD = (("Ash", "Grey Wood", "120"), ("Birch", "Silver Vale", "340"))
 REPLY = "|Tree|Place|Age|\n|-|-|-|\n|Ash|회색 숲|120|\n|Birch|Silver Vale|340|"
@@ -166,3 +167,17 @@ def test_the_entity_is_not_asked_about_when_values_show_it(score, shift, calls):
     with ModelServer(agreeable) as server:
         score(server.spec(), reply, task=task.replace(gold=task.gold.replace(entity="The Old Forest")))
     assert server.count == calls
+
+
+def test_a_doubt_that_no_ruling_settles_ends_the_rounds_and_stays_in_the_bounds(score, monkeypatch):
+    gradings = []
+
+    def ignoring_rulings(gold, reply, rulings):
+        gradings.append(rulings)
+        assert len(gradings) < 10
+        return grade_table(gold, reply)
+
+    monkeypatch.setattr("transect.score.graders.table.grade_table", ignoring_rulings)
+    with ModelServer(agreeable) as server:
+        score(server.spec(), REPLY)
+    assert (len(gradings), server.count, score.grades[0].bounds["row_f1"]) == (2, 1, (0.5, 1))

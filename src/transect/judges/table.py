@@ -6,7 +6,7 @@ plants in a cell cannot change the score of another. `table_prompt.py` writes th
 
 import asyncio
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import zip_longest
@@ -58,6 +58,22 @@ class TableJudging:
         self._cache_scope = f"ruling:{digest(json.dumps(reply))}"
         self._pairs: list[_Pair] = []  # from this round's calls
         self._pairing_log = CallLog()
+
+    async def settle_in_rounds(
+        self, result: TableResult, grade_again: Callable[[Mapping[Doubt, Ruling]], TableResult]
+    ) -> TableResult:
+        """Ask and grade in turn: a ruling on a header raises doubts about keys, and one on a key about cells.
+
+        It stops at a failure, and after a round with no new ruling. A doubt that is then open stays in the bounds.
+        """
+        used = 0  # rulings that `result` was graded with
+        while result.doubts:
+            if len(self.rulings) == used and not self.failed:
+                await self.settle(result)
+            if len(self.rulings) == used:
+                break
+            result, used = grade_again(self.rulings), len(self.rulings)
+        return result
 
     async def settle(self, result: TableResult, *more: Doubt) -> None:
         """Put the result's doubts, and any `more`, in `rulings`, or in `failed` with the reason."""

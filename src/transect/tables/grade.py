@@ -63,7 +63,7 @@ def _gc_paused() -> Iterator[None]:
 
 @_gc_paused()
 def grade_table(gold: PreparedGold, reply: str, rulings: Mapping[Doubt, Ruling] | None = None) -> TableResult:
-    """Grade a system's whole reply. To use a judge, grade, have it rule on `.doubts`, and repeat until none is left."""
+    """Grade a system's whole reply. To use a judge, grade, have it rule on `.doubts`, and grade again."""
     rulings = rulings or {}
     extracted = extract_tables(reply, gold.values_with_pipes, gold.lexicon)
     tables = reshape(gold, extracted.tables, extracted.captions)

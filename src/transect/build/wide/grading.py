@@ -1,5 +1,6 @@
 """Grade an agent's table against a gold in the making: by the scorer's rules, and then by a judge."""
 
+from functools import partial
 from typing import NamedTuple
 
 from transect.build.wide.research import ResearchResult, SourcedRow
@@ -36,11 +37,9 @@ async def grade(research: ResearchResult, task: Task, table: Table, judge: Model
     result = by_rules = grade_table(gold, reply)
     if judge:
         judging = TableJudging(judge, task.replace(gold=table), gold, reply)
-        while result.doubts:  # a ruling on a header raises doubts about keys, and one on a key about cells
-            await judging.settle(result)
-            if judging.failed:
-                raise next(iter(judging.failed.values()))
-            result = grade_table(gold, reply, judging.rulings)
+        result = await judging.settle_in_rounds(by_rules, partial(grade_table, gold, reply))
+        if judging.failed:
+            raise next(iter(judging.failed.values()))
         usage += judging.usage
     return Graded(result, _matched_rows(research, table, result), usage, len(_right(result) - _right(by_rules)))
 

@@ -140,18 +140,16 @@ class _JudgeRun:
         self._judging = TableJudging(panel.table_judges[judge], task, gold, answer.response, judge=judge)
 
     async def grade(self, by_rules: TableResult) -> Grade:
-        """Ask and grade in rounds: a ruling on a header raises doubts about keys, and one on a key about cells."""
-        judging, result = self._judging, by_rules
+        """The answer's grade with this judge's rulings. The first call also checks the subject."""
+        judging = self._judging
         subject = self._subject_doubts(by_rules)
-        await judging.settle(result, *subject)
+        await judging.settle(by_rules, *subject)
         if any(doubt in judging.rulings and not judging.rulings[doubt].match for doubt in subject):
-            return self._wrong_entity_grade(result)
-        while result.doubts:
-            result = grade_table(self._gold, self._answer.response, {**judging.rulings, **self._corrections})
-            if judging.failed:
-                break
-            await judging.settle(result)
-        return self._final_grade(result, subject)
+            return self._wrong_entity_grade(by_rules)
+        return self._final_grade(await judging.settle_in_rounds(by_rules, self._grade_again), subject)
+
+    def _grade_again(self, rulings: Mapping[Doubt, Ruling]) -> TableResult:
+        return grade_table(self._gold, self._answer.response, {**rulings, **self._corrections})
 
     def _subject_doubts(self, result: TableResult) -> list[Doubt]:
         """DeepWideSearch's check that the answer has found the subject that the question hides, if it is needed."""
