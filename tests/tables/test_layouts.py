@@ -15,13 +15,7 @@ from transect.tables.grade import grade_table, prepare
 CASES = [json.loads(line) for line in Path(__file__).with_name("unseen_cases.jsonl").read_text("utf-8").splitlines()]
 
 
-RARE_HANJA = pytest.mark.xfail(reason="hanja.tsv has no reading for 娎, so that cell is left to a judge", strict=True)
-
-
-@pytest.mark.parametrize(
-    "case",
-    [pytest.param(case, id=case["name"], marks=[RARE_HANJA] if "娎" in case["answer"] else []) for case in CASES],
-)
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
 def test_model_written_cases(case):
     result = transect.score_table(case["gold"], case["answer"], key=case["key"], language=case.get("language"))
     for name, expected in case["expect"].items():
