@@ -118,7 +118,7 @@ def test_a_bad_row_is_named_and_nothing_is_recorded(cli, tmp_path, study):
 def test_table_cells(cli, tmp_path):
     """The rules cannot know that snowy is white; the person does."""
     gold = (("Ash", "pale", "120"), ("Birch", "white", "340"), ("Cedar", "red", "560"), ("Oak", "brown", "780"))
-    header = ("Tree", "Wood", "Age")
+    header = ("Tree", "Wood", "Girth")
     given = (("Ash", "pale", "121"), ("Birch", "snowy", "340"), ("Cedar", "crimson", "1"), ("Elm", "grey", "5"))
     bench = write_benchmark(tmp_path / "bench", *(wide_task(f"t{n}", gold, header) for n in range(10)))
     answers = write_lines(
@@ -142,3 +142,11 @@ def test_a_report_too_long_for_a_cell_is_kept_whole(tmp_path):
         Sheet(("item", "label", "answer"), [{"item": "q", "label": "", "answer": report}], ()), tmp_path / "s.xlsx"
     )
     assert "".join(text for name, text in rows_of(tmp_path / "s.xlsx")[0].items() if "answer" in name) == report
+
+
+def test_each_report_that_is_read_gives_several_labels(cli, tmp_path, study):
+    draw(study, 50)
+    reports = [(row["prompt"], row["answer"]) for row in rows_of(study.sheet)]
+    assert len(reports) >= 3 * len(set(reports))
+    audit = audited(cli, "labels", study.results, fill(study.sheet, tmp_path / "ann.csv"))
+    assert all(score["corrected"] for score in corrected(audit).values())

@@ -77,6 +77,7 @@ class Rule(StrEnum):
     UNSCORED = "unscored", "the gold does not know this value"
     MISSING_COLUMN = "missing-column", "the answer has no such column"
     TOO_LONG = "too-long", f"the cell has more than {MAX_CELL_CHARACTERS:,} characters"
+    OVERRULED = "overruled", "a person decided against the rules"
     ALIAS = "alias", "the gold lists this as another right answer"
     IMPLIED_MULTIPLIER = (
         "implied-multiplier",
@@ -94,6 +95,7 @@ TABLE_RULES = frozenset(
         Rule.UNSCORED,
         Rule.MISSING_COLUMN,
         Rule.TOO_LONG,
+        Rule.OVERRULED,
         Rule.ALIAS,
         Rule.IMPLIED_MULTIPLIER,
         Rule.MANY_MEMBERS,

@@ -152,7 +152,7 @@ class Grade(Record):
         stage: The earliest stage at which a table failed, or "none".
         headers: The reply's header for each gold column that it has.
         unmatched_columns: The headers of the reply's columns that were matched with no gold column.
-        layout_doubts: The doubts about headers, and about which table is the answer, that nobody has ruled on.
+        layout_doubts: The open doubts about which table is the answer, about headers, and about unpaired rows' keys.
         missing_rows: The indexes of the gold rows that the reply lacks.
         extra_rows: The reply's rows that match no member.
         citations: Each `url` that a report cites, with its `claim` and whether the agent opened it (`status`).

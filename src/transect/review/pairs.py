@@ -6,7 +6,7 @@ from pathlib import Path
 
 from transect.audit.pairwise.files import Pair, Winner
 from transect.errors import InputError
-from transect.review.sheet import ITEM, LABEL, NOTE, PageQuestion, Sheet, opaque_id, read_choices
+from transect.review.sheet import ITEM, LABEL, NOTE, PageQuestion, Sheet, opaque_id, read_choices, read_notes
 
 _HEADER = (ITEM, LABEL, NOTE, "ask", "prompt", "first", "second")
 _CHOICES = ("first", "second", "tie")
@@ -37,6 +37,15 @@ def with_labels(pairs: Mapping[str, Pair], path: Path) -> dict[str, Pair]:
         pair = by_item[item]
         labelled[pair.item_id] = pair.replace(human=(*pair.human, _winner(pair, choice)))
     return labelled
+
+
+def pair_notes(pairs: Mapping[str, Pair], path: Path) -> list[str]:
+    """The notes in a filled sheet. Each says which answer the person saw first, since a note may refer to that."""
+    subjects = {
+        _item_id(pair): f"{pair.item_id}, with {'a' if _a_is_first(pair) else 'b'} shown first"
+        for pair in pairs.values()
+    }
+    return list(read_notes(path, subjects))
 
 
 def _row(pair: Pair) -> dict[str, str]:

@@ -34,7 +34,11 @@ from transect.store.labels import SAMPLES, AnswerSnapshot, Sample, SampleItem, S
 from transect.store.lock import locked
 
 _PREFERRED_UNITS_PER_ANSWER = 4
-_ENOUGH_TASKS = 30  # more units are drawn from each answer only while the sample still covers this many tasks
+# More units are drawn from each answer only while the sample still covers enough tasks. Few are enough for reports,
+# since each one more takes long to read. benchmarks/audit_simulations.py shows that the interval holds.
+_ENOUGH_TASKS = 30
+_ENOUGH_REPORTS = MIN_LABELLED_TASKS + 1
+_MANY_REPORTS = 60
 
 
 class DrawableAnswer(NamedTuple):
@@ -42,14 +46,22 @@ class DrawableAnswer(NamedTuple):
 
     snapshot: AnswerSnapshot
     units: list[tuple[SampleItem, ...]]  # the items of each unit, in the order of `snapshot.steps`
+    layout_doubts: tuple[Doubt, ...] = ()
 
 
 def draw_sample(
-    folder: Path, size: int, seed: int = 0, only: Sequence[str] = (), deliver: Callable[[Sheet], None] | None = None
+    folder: Path,
+    size: int,
+    seed: int = 0,
+    only: Sequence[str] = (),
+    deliver: Callable[[Sheet], None] | None = None,
+    *,
+    doubts: bool = False,
 ) -> Sheet:
     """Draw about `size` rows from all systems, or from `only` some, and add the sample to DIR/samples.jsonl.
 
-    `deliver` is called with the sheet, to write it out. If it fails, the sample is not saved.
+    `deliver` is called with the sheet, to write it out. If it fails, the sample is not saved. With `doubts`, up to
+    `size` further rows ask which table is the answer, and about unsure headers and unpaired keys.
     """
     root = results_root(folder)
     systems = load_systems(folder, only)
@@ -57,13 +69,15 @@ def draw_sample(
         salt = f"{seed}/{len(read_samples(root))}"  # a second sample must be independent of the first
         rng = random.Random(salt)
         answers = [answer for system in systems for answer in _drawable_answers(system)]
-        if not any(answer.units for answer in answers):
+        if not any(answer.units or (doubts and answer.layout_doubts) for answer in answers):
             remedy = "Score the answers themselves, with a judge or saved verdicts for reports."
             raise InputError("there is no verdict here that a person could check", path=folder, remedy=remedy)
         snapshots = _draw_each_kind(answers, size, salt, rng)
-        drawn = [snapshot for snapshot in snapshots if snapshot.picks]
+        snapshots = _with_layout_items(snapshots, answers, size if doubts else 0, salt)
+        drawn = [snapshot for snapshot in snapshots if snapshot.picks or snapshot.layout_items]
         rng.shuffle(drawn)  # so that a sheet that is filled only from the top is a random sample too
-        sheet = verdict_sheet(drawn, systems, _small_sample_warning(snapshots))
+        warnings = (_small_sample_warning(snapshots), _much_reading_warning(drawn))
+        sheet = verdict_sheet(drawn, systems, " ".join(filter(None, warnings)))
         # A sheet whose sample was not saved could be filled in and never read back, so the sample is written first.
         with replacing(root / SAMPLES) as draft:
             if (root / SAMPLES).exists():
@@ -122,10 +136,14 @@ def _plan(
         items_from_all_tasks = sum(items * min(units_per_answer / units, 1) for units, items in sizes)
         return len(repeats) * size / items_from_all_tasks
 
+    enough_tasks = _ENOUGH_TASKS
+    if any(answer.snapshot.kind == "deep" for answer in answers):
+        # A sample that is too small for a corrected score has no use for more tasks.
+        enough_tasks = _ENOUGH_REPORTS if tasks_needed(1) >= MIN_LABELS else 2
     units_per_answer = 1
     while units_per_answer < max(units for units, _ in sizes):
         too_few_tasks = tasks_needed(units_per_answer) > len(repeats)
-        can_spare_tasks = tasks_needed(units_per_answer + 1) >= _ENOUGH_TASKS
+        can_spare_tasks = tasks_needed(units_per_answer + 1) >= enough_tasks
         if not (too_few_tasks or (can_spare_tasks and units_per_answer < _PREFERRED_UNITS_PER_ANSWER)):
             break
         units_per_answer += 1
@@ -145,6 +163,26 @@ def _with_picks(answer: DrawableAnswer, chances: Mapping[int, float], salt: str)
         for index, chance in sorted(chances.items())
     ]
     return snapshot.replace(picks=tuple(picks))
+
+
+def _with_layout_items(
+    snapshots: Sequence[AnswerSnapshot], answers: Sequence[DrawableAnswer], most: int, salt: str
+) -> list[AnswerSnapshot]:
+    """The snapshots, with `most` of their doubts about layout at random. Those that decide whole columns come first."""
+    doubts = [(index, doubt) for index, answer in enumerate(answers) for doubt in answer.layout_doubts]
+    random.Random(salt).shuffle(doubts)
+    changed = list(snapshots)
+    for index, doubt in sorted(doubts, key=lambda each: each[1].about == "key")[:most]:
+        item = SampleItem(item=opaque_id(salt, changed[index].task_id, doubt), said=False, doubt=doubt)
+        changed[index] = changed[index].replace(layout_items=(*changed[index].layout_items, item))
+    return changed
+
+
+def _much_reading_warning(drawn: Sequence[AnswerSnapshot]) -> str:
+    reports = sum(snapshot.kind == "deep" for snapshot in drawn)
+    if reports <= _MANY_REPORTS:
+        return ""
+    return f"The reviewer has {reports:,} reports to read. Lower --size, or choose fewer systems with --system."
 
 
 def _small_sample_warning(snapshots: Sequence[AnswerSnapshot]) -> str:
@@ -235,7 +273,7 @@ def _drawable_table(system: AuditedSystem, task: Task, grade: Grade) -> Drawable
             steps.append(_row_step(cells, score_per_row))
             units.append(items)
     snapshot = _snapshot(system, grade).replace(raw=score_per_row * right_rows, steps=tuple(steps))
-    return DrawableAnswer(snapshot, units)
+    return DrawableAnswer(snapshot, units, grade.layout_doubts)
 
 
 def _row_step(cells: Sequence[CellVerdict], score_per_row: float) -> float:
@@ -254,4 +292,5 @@ def _cell_item(cell: CellVerdict, table: Table, aliases: Mapping[tuple[int, str]
         by="" if cell.person else cell.by or RULES_ALONE,
         kind=cell.kind,
         aliases=aliases.get((cell.row, cell.column), ()),
+        member=" / ".join(table.rows[cell.row][table.names.index(name)] for name in table.key),
     )

@@ -21,14 +21,15 @@ ITEM = "item"
 LABEL = "label"
 NOTE = "note"
 
-_UNDECIDED = ("?", "skip", "unsure")  # labels that count as no label
+CANNOT_TELL = "unsure"
+_UNDECIDED = ("?", "skip", CANNOT_TELL, "can't tell", "can’t tell", "cannot tell")  # labels that count as no label
 _MAX_CELL_LENGTH = 16_000  # in characters; a spreadsheet's cell holds 32,767 UTF-16 units
 
 
 class PageQuestion(NamedTuple):
     """A row's question as a page shows it. The sheet's own wording refers to columns, which a page does not have."""
 
-    about: Literal["positive", "negative", "cell", "pair"]  # the first two are criteria
+    about: Literal["positive", "negative", "cell", "layout", "pair"]  # the first two are criteria
     text: str
 
 
@@ -123,6 +124,18 @@ def read_choices(path: Path, items: Collection[str], choices: Mapping[str, T], r
     if not labelled:
         raise InputError("no row has a label", path=path, remedy=f"{remedy} in the column `{LABEL}`.")
     return labelled
+
+
+def read_notes(path: Path, subjects: Mapping[str, str]) -> Iterator[str]:
+    """A line for each row of a blind sheet that has a note, or on which the person could not tell.
+
+    `subjects` says what each item is about.
+    """
+    for row in read_filled_sheet(path, (ITEM, LABEL, NOTE), required=(ITEM, LABEL)):
+        cannot_tell = row.cells[LABEL] and not row.label
+        if row.item in subjects and (row.note or cannot_tell):
+            label = "can't tell" if cannot_tell else row.label or "no label"
+            yield f"{subjects[row.item]} ({label}){': ' if row.note else ''}{' '.join(row.note.split())}"
 
 
 def _part_name(name: str, part: int) -> str:

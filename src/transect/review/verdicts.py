@@ -9,7 +9,7 @@ from transect.cells.match.numbers import DEFAULT_TOLERANCE
 from transect.cells.values import yes_no_words
 from transect.errors import InputError
 from transect.records import AnswerId, Column, Rubric, Table
-from transect.review.sheet import ITEM, LABEL, NOTE, PageQuestion, Sheet, read_choices
+from transect.review.sheet import ITEM, LABEL, NOTE, PageQuestion, Sheet, read_choices, read_notes
 from transect.score.graders.base import reply_text
 from transect.store.journal import Journal
 from transect.store.label_criteria import LabelCriteria
@@ -19,6 +19,11 @@ from transect.store.results import CORRECTIONS
 
 _HEADER = (ITEM, LABEL, NOTE, "ask", "gold", "answer", "prompt")
 _INSTRUCTION = "Write yes or no"
+_LAYOUT_QUESTIONS = {
+    "table": "The gold has these columns. Does the reply give this table as its answer, or as a part of it?",
+    "header": "Does the answer's header name the same column as the gold's?",
+    "key": "In the column “{column}”, which identifies a row, does the answer name the same thing as the gold?",
+}
 
 
 class _ShownItem(NamedTuple):
@@ -36,26 +41,27 @@ def verdict_sheet(answers: Sequence[AnswerSnapshot], systems: Sequence[AuditedSy
     tasks = {system.name: unsealed_benchmark(system, "A sheet").by_id for system in systems}
     rows = {}  # by item, since the same two cell texts may have been drawn for several systems
     questions = {}
-    for answer in answers:
+    items = [(answer, item) for answer in answers for item in _drawn_items(answer)]
+    items += [(answer, item) for answer in answers for item in answer.layout_items]
+    for answer, item in items:
         task = tasks[answer.system][answer.task_id]
-        for item in _drawn_items(answer):
-            match task.gold:
-                case Rubric():
-                    shown = _shown_criterion(task.gold, item, reports.get((answer.system, AnswerId.of(answer)), ""))
-                case Table():
-                    shown = _shown_cell(task.gold, item)
-                case _:
-                    assert_never(task.gold)
-            questions[item.item] = shown.page_question
-            rows[item.item] = {
-                ITEM: item.item,
-                LABEL: "",
-                NOTE: "",
-                "ask": f"{shown.sheet_question} {_INSTRUCTION}.",
-                "gold": shown.gold,
-                "answer": shown.answer,
-                "prompt": task.full_request,
-            }
+        match task.gold:
+            case Rubric():
+                shown = _shown_criterion(task.gold, item, reports.get((answer.system, AnswerId.of(answer)), ""))
+            case Table():
+                shown = _shown_layout(item) if item in answer.layout_items else _shown_cell(task.gold, item)
+            case _:
+                assert_never(task.gold)
+        questions[item.item] = shown.page_question
+        rows[item.item] = {
+            ITEM: item.item,
+            LABEL: "",
+            NOTE: "",
+            "ask": f"{shown.sheet_question} {_INSTRUCTION}.",
+            "gold": shown.gold,
+            "answer": shown.answer,
+            "prompt": task.full_request,
+        }
     return Sheet(_HEADER, list(rows.values()), ("yes", "no"), questions, warning)
 
 
@@ -89,9 +95,15 @@ def _shown_criterion(rubric: Rubric, item: SampleItem, report: str) -> _ShownIte
 def _shown_cell(table: Table, item: SampleItem) -> _ShownItem:
     assert item.doubt
     column = table.columns[table.names.index(item.doubt.column)]
-    question = f"In the column “{column.name}”, does the answer mean the same as the gold?"
+    question = f"In the row “{item.member}”, column “{column.name}”, does the answer mean the same as the gold?"
     question = " ".join([question, *_allowances(column, item)])
     return _ShownItem(question, PageQuestion("cell", question), item.doubt.gold, item.doubt.answer)
+
+
+def _shown_layout(item: SampleItem) -> _ShownItem:
+    assert item.doubt
+    question = _LAYOUT_QUESTIONS[item.doubt.about].format(column=item.doubt.column)
+    return _ShownItem(question, PageQuestion("layout", question), item.doubt.gold, item.doubt.answer)
 
 
 def _allowances(column: Column, item: SampleItem) -> Iterator[str]:
@@ -114,12 +126,7 @@ def _allowances(column: Column, item: SampleItem) -> Iterator[str]:
 
 def read_labels(folder: Path, path: Path, by: str) -> list[SheetLabel]:
     """The labels that the person `by` put in a sheet drawn from `folder`. Any bad row raises an error that names it."""
-    samples = read_samples(results_root(folder))
-    if not samples:
-        raise InputError("no sample was drawn from here", path=folder, remedy="Draw one with `transect audit sample`.")
-    drawn = {
-        item.item: (answer, item) for sample in samples for answer in sample.answers for item in _drawn_items(answer)
-    }
+    drawn = _asked_items(folder)
     labels = []
     for item_id, (value, note) in read_choices(path, drawn, yes_no_words("label"), _INSTRUCTION).items():
         answer, item = drawn[item_id]
@@ -138,6 +145,23 @@ def read_labels(folder: Path, path: Path, by: str) -> list[SheetLabel]:
             )
         )
     return LabelCriteria(results_root(folder)).with_hashes(labels)
+
+
+def verdict_notes(folder: Path, path: Path) -> list[str]:
+    """The notes in a filled sheet, with or without a label, each with what it is about."""
+    subjects = {}
+    for item_id, (answer, item) in _asked_items(folder).items():
+        parts = (item.member, item.doubt.column or item.doubt.about) if item.doubt else (item.criterion_id,)
+        subjects[item_id] = ", ".join(filter(None, (answer.system, answer.task_id, *parts)))
+    return list(read_notes(path, subjects))
+
+
+def _asked_items(folder: Path) -> dict[str, tuple[AnswerSnapshot, SampleItem]]:
+    samples = read_samples(results_root(folder))
+    if not samples:
+        raise InputError("no sample was drawn from here", path=folder, remedy="Draw one with `transect audit sample`.")
+    answers = (answer for sample in samples for answer in sample.answers)
+    return {item.item: (answer, item) for answer in answers for item in (*_drawn_items(answer), *answer.layout_items)}
 
 
 def record_labels(folder: Path, labels: Sequence[SheetLabel]) -> int:

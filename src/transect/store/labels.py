@@ -25,6 +25,7 @@ class SampleItem(Record):
     by: str = ""  # who decided a cell; empty when it was a person
     kind: str = ""  # of the cell
     aliases: tuple[str, ...] = ()  # the cell's other right answers
+    member: str = ""  # the key of the cell's row
 
 
 class SampleUnit(Record):
@@ -49,6 +50,7 @@ class AnswerSnapshot(Record):
     steps: tuple[float, ...] = ()  # what overturning each verdict would add to `raw`
     faults: tuple[int, ...] = ()  # the indexes of the verdicts on negative criteria
     picks: tuple[SampleUnit, ...] = ()  # what was drawn from this answer
+    layout_items: tuple[SampleItem, ...] = ()  # asked besides, and no part of a corrected score: see `Grade`
 
     @property
     def judged(self) -> JudgedAnswer:

@@ -144,6 +144,7 @@ class CellGrader:
             doubt = Doubt(about, self.gold.names[column], expected, answer)
             ruling = self._ruling(doubt, sure=sure)
             if ruling:
+                rule = Rule.OVERRULED if ruling.person and ruling.match != match else rule
                 match, sure = ruling.match, True
             elif not self.gold.mode.accept_unsure:
                 match, sure = match and (sure or self._is_safe(column, expected, answer, rule)), True

@@ -6,7 +6,14 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from transect.cli.options.common import JsonOption, ResultsArgument, SampleSizeOption, SeedOption, SystemsOption
+from transect.cli.options.common import (
+    DoubtsOption,
+    JsonOption,
+    ResultsArgument,
+    SampleSizeOption,
+    SeedOption,
+    SystemsOption,
+)
 from transect.cli.options.encoding import encoding_option
 from transect.errors import InputError
 
@@ -56,6 +63,7 @@ def sample(
     size: SampleSizeOption = 200,
     systems: SystemsOption = None,
     seed: SeedOption = 0,
+    doubts: DoubtsOption = False,
 ) -> None:
     """Write a random sample to a sheet, for a person to label.
 
@@ -70,10 +78,12 @@ def sample(
     if source.is_file():
         if systems:
             raise InputError("--system chooses among the systems of a results folder", remedy="Leave it out.")
+        if doubts:
+            raise InputError("--doubts asks about the tables in a results folder", remedy="Leave it out.")
         save_sheet(sheet := pair_sheet(read_pairs(source), size, seed), out)
         next_command = f"transect audit pairs {source} VERDICTS --labels {out}"
     else:
-        sheet = draw_sample(source, size, seed, systems or (), lambda drawn: save_sheet(drawn, out))
+        sheet = draw_sample(source, size, seed, systems or (), lambda drawn: save_sheet(drawn, out), doubts=doubts)
         next_command = f"transect audit labels {source} {out} --reviewer NAME"
     say(f"Wrote {len(sheet.rows):,} rows to {out}. From the top down, fill `label` with {'/'.join(sheet.choices)}.")
     say(f"Then run: {next_command}")
@@ -94,8 +104,10 @@ def labels(
     from transect.audit.results import audit_labels
     from transect.cli.output.audit import print_audit
     from transect.cli.output.terminal import warn
-    from transect.review.verdicts import read_labels, record_labels
+    from transect.review.verdicts import read_labels, record_labels, verdict_notes
 
+    for note in verdict_notes(folder, sheet):
+        warn(f"Note on {note}")
     found = read_labels(folder, sheet, reviewer or sheet.stem)
     new = record_labels(folder, found)
     warn(f"Read {len(found):,} labels, {new:,} of them new. The next `score` into this folder applies them.")
@@ -125,12 +137,15 @@ def pairs(
     from transect.audit.pairwise.audit import audit_pairs
     from transect.audit.pairwise.files import read_pairs, read_preferences
     from transect.cli.output.audit import print_pairs_audit
-    from transect.review.pairs import with_labels
+    from transect.cli.output.terminal import warn
+    from transect.review.pairs import pair_notes, with_labels
 
     if not verdicts and not sheets:
         raise InputError("there is nothing to audit", remedy="Give VERDICTS, or a filled sheet with --labels.")
     found = read_pairs(items)
     for sheet in dict.fromkeys(sheets or ()):
+        for note in pair_notes(found, sheet):
+            warn(f"Note in {sheet.name} on {note}")
         found = with_labels(found, sheet)
     print_pairs_audit(audit_pairs(found, read_preferences(verdicts, found) if verdicts else []), as_json)
 

@@ -8,6 +8,7 @@ import typer
 
 from transect.cli.options.common import (
     BenchFolderArgument,
+    DoubtsOption,
     ResultsArgument,
     SampleSizeOption,
     SeedOption,
@@ -29,6 +30,7 @@ def verdicts(
     size: SampleSizeOption = 200,
     systems: SystemsOption = None,
     seed: SeedOption = 0,
+    doubts: DoubtsOption = False,
 ) -> None:
     """Write a page for labelling a sample of criteria and cells.
 
@@ -36,7 +38,7 @@ def verdicts(
     """
     from transect.review.pages.blind import write_verdicts_page
 
-    written = write_verdicts_page(folder, out, size=size, seed=seed, systems=systems or ())
+    written = write_verdicts_page(folder, out, size=size, seed=seed, systems=systems or (), doubts=doubts)
     _print_next_steps(written, out, "gold", f"transect audit labels {shlex.quote(str(folder))} FILE --reviewer NAME")
 
 

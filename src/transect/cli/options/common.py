@@ -29,6 +29,9 @@ SystemsOption = Annotated[
     list[str] | None, typer.Option("--system", metavar="NAME", help="Sample only from this system. Repeatable.")
 ]
 SampleSizeOption = Annotated[int, typer.Option("--size", min=1, metavar="N", help="Sample about N items.")]
+DoubtsOption = Annotated[
+    bool, typer.Option("--doubts", help="Also ask about unsure headers, unpaired keys, and which table is the answer.")
+]
 SeedOption = Annotated[int, typer.Option("--seed", metavar="N", help="The seed for random sampling.")]
 ClusterOption = Annotated[
     str | None, typer.Option("--cluster", metavar="ADDRESS", help="Do the work on the Dask cluster at this address.")

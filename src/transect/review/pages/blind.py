@@ -10,28 +10,24 @@ from transect.files.values import quoted
 from transect.review.pages.html import PageMode, WrittenPage, check_new_page, write_page
 from transect.review.pairs import pair_sheet
 from transect.review.sampling import draw_sample
-from transect.review.sheet import ITEM, LABEL, NOTE, Sheet
+from transect.review.sheet import CANNOT_TELL, ITEM, LABEL, NOTE, Sheet
 from transect.store.results import find_systems
 
 _SCRIPTS = ("find.js", "blind.js")
 _VERDICTS = PageMode("verdicts", "Label verdicts", _SCRIPTS, "transect audit labels DIR FILE --reviewer NAME")
 _PAIRS = PageMode("pairs", "Choose between answers", _SCRIPTS, "transect audit pairs ITEMS VERDICTS --labels FILE")
-_MANY_REPORTS = 60
 
 
 def write_verdicts_page(
-    folder: Path, out: Path, *, size: int = 200, seed: int = 0, systems: Sequence[str] = ()
+    folder: Path, out: Path, *, size: int = 200, seed: int = 0, systems: Sequence[str] = (), doubts: bool = False
 ) -> WrittenPage:
     """Draw a sample of a results folder's verdicts, as `audit sample` does, and write a page for labelling it."""
     check_new_page(out)
-    sheet = draw_sample(folder, size, seed, systems, lambda drawn: _write_blind_page(out, _VERDICTS, drawn))
+    sheet = draw_sample(
+        folder, size, seed, systems, lambda drawn: _write_blind_page(out, _VERDICTS, drawn), doubts=doubts
+    )
     names = [system.name for system in find_systems(folder) if not systems or system.name in systems]
     warnings = [sheet.warning] if sheet.warning else []
-    reports = {row["answer"] for row in sheet.rows if sheet.questions[row[ITEM]].about in ("positive", "negative")}
-    if len(reports) > _MANY_REPORTS and len(names) > 1:
-        warnings.append(
-            f"The reviewer has {len(reports):,} reports to read. With fewer systems (--system), each gives more labels."
-        )
     warnings += _revealed_name_warnings(names, (row["answer"] for row in sheet.rows), out)
     return WrittenPage(len(sheet.rows), tuple(warnings))
 
@@ -55,7 +51,7 @@ def _write_blind_page(out: Path, mode: PageMode, sheet: Sheet) -> None:
     for row in sheet.rows:
         question = sheet.questions[row[ITEM]]
         rows.append(row | {"about": question.about, "ask": question.text})
-    write_page(out, mode, rows, (ITEM, LABEL, NOTE), choices=sheet.choices)
+    write_page(out, mode, rows, (ITEM, LABEL, NOTE), choices=(*sheet.choices, CANNOT_TELL))
 
 
 def _revealed_name_warnings(names: Iterable[str], answers: Iterable[str], out: Path) -> Iterator[str]:

@@ -17,6 +17,7 @@ from transect.tables.grade import TableResult, grade_table, prepare
 
 _SUBJECT_SHARE = 0.5
 _SUBJECT_VALUES = 5  # fewer may agree by chance
+_MAX_KEY_DOUBTS = 20  # stored with one grade
 
 
 class TableGrader:
@@ -78,7 +79,7 @@ def table_grade(task: Task, answer: Answer, result: TableResult) -> Grade:
         stage=result.stage,
         headers=result.headers,
         unmatched_columns=result.unmatched_columns,
-        layout_doubts=tuple(doubt for doubt in result.doubts if doubt.about in ("table", "header")),
+        layout_doubts=_layout_doubts(result),
         missing_rows=result.missing_rows,
         extra_rows=result.extra_rows,
         flags=(*answer.flags, *result.flags, *injection_flags),
@@ -86,6 +87,15 @@ def table_grade(task: Task, answer: Answer, result: TableResult) -> Grade:
         stop=answer.stop,
         usage=answer.usage,
     )
+
+
+def _layout_doubts(result: TableResult) -> tuple[Doubt, ...]:
+    """The open doubts that no cell's verdict shows: about a table, a header, or the key of a row left unpaired."""
+    doubts = [doubt for doubt in result.doubts if doubt.about in ("table", "header")]
+    if result.extra_rows and (keys := [doubt for doubt in result.doubts if doubt.about == "key"]):
+        paired = {(cell.column, cell.answer) for cell in result.verdicts if not cell.sure}
+        doubts += [doubt for doubt in keys if (doubt.column, doubt.answer) not in paired][:_MAX_KEY_DOUBTS]
+    return tuple(doubts)
 
 
 def _share_on_tolerance(verdicts: Sequence[CellVerdict]) -> float:
