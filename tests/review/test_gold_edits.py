@@ -1,7 +1,11 @@
 """Edits to a gold table, from Python and from the task sheet."""
 
+import json
+
 import pytest
 
+from tests.audit.study import rows_of, write_rows
+from tests.standins.benchmarks import write_lines
 from transect.errors import InputError
 from transect.formats.benchmarks import load_benchmark, save_benchmark
 from transect.records import Benchmark, CellNote, Column, Table, Task
@@ -100,3 +104,93 @@ def test_a_dispute_follows_its_key_and_ends_with_its_value():
     ]
     edited = edit_gold(TASK.replace(meta={"disputed": disputes}), EDITS)
     assert [(each["key"], each["column"]) for each in edited.meta["disputed"]] == [(["Aspen"], "Region")]
+
+
+def filled_sheet(cli, folder, path, changes, added=()):
+    """A sheet that lists the gold, with `changes` made to its rows, by their `about`."""
+    assert cli("build", "sheet", folder, "--gold", "--out", path).returncode == 0
+    rows = [row | changes.get(row["about"], {}) for row in rows_of(path)]
+    return write_rows(path.with_suffix(".csv"), [*reversed(rows), *(dict.fromkeys(rows[0], "") | row for row in added)])
+
+
+def test_the_sheet_makes_each_kind_of_edit_and_can_be_applied_again(cli, folder, tmp_path):
+    changes = {
+        "Alder: Town": {"text": "Aspen", "label": "change"},
+        "Alder: People": {"text": "1250", "label": "change", "note": "census"},
+        "Cedar: Region": {"alias": "Uplands"},
+        "Cedar: People": {"text": "5,600"},  # as a spreadsheet may rewrite it
+        "Birch": {"label": "delete"},
+        "People": {"text": "0%", "label": "change"},
+    }
+    added = [{"task": "towns", "part": "row", "text": "Elm | North |"}]
+    sheet = filled_sheet(cli, folder, tmp_path / "sheet.xlsx", changes, added)
+    assert "Note on towns: Alder: People: census" in cli("build", "apply", folder, sheet, "--reviewer", "B").stdout
+    assert load_benchmark(folder).tasks[0].content_hash == edit_gold(TASK, EDITS).content_hash
+    assert "nothing new" in cli("build", "apply", folder, sheet, "--reviewer", "B").stdout
+
+
+@pytest.mark.parametrize(
+    ("changes", "added", "message"),
+    [
+        ({"Alder: Region": {"text": "East"}}, (), "has no label"),
+        ({"Alder: Region": {"label": "delete"}}, (), "the label is 'delete'"),
+        ({"Alder: Region": {"label": "change"}}, (), "no new value"),
+        ({"Alder": {"alias": "A"}}, (), "a row has an alias"),
+        ({"People": {"text": "2", "label": "change"}}, (), "the tolerance is '2'"),
+        ({"People": {"text": "2%"}}, (), "its label is not change"),
+        ({}, [{"task": "towns", "part": "row", "text": "Elm, North, 7"}], "has 1 cells"),
+    ],
+)
+def test_an_unclear_row_of_the_sheet_is_named(cli, folder, tmp_path, changes, added, message):
+    sheet = filled_sheet(cli, folder, tmp_path / "sheet.xlsx", changes, added)
+    refused = cli("build", "apply", folder, sheet, "--reviewer", "B")
+    assert refused.returncode == 2
+    assert message in refused.stderr
+
+
+def test_a_sheet_from_before_another_edit_changes_the_right_cell_or_none(cli, folder, tmp_path):
+    people = filled_sheet(cli, folder, tmp_path / "a.xlsx", {"Cedar: People": {"text": "1", "label": "change"}})
+    region = filled_sheet(cli, folder, tmp_path / "b.xlsx", {"Cedar: Region": {"text": "East", "label": "change"}})
+    others = [RemoveRow(task_id="towns", row=ALDER), SetCell(task_id="towns", row=CEDAR, column="People", value="2")]
+    apply_gold_edits(folder, others, "Reviewer C")
+    assert "has since been changed" in cli("build", "apply", folder, people, "--reviewer", "B").stderr
+    assert cli("build", "apply", folder, region, "--reviewer", "B").returncode == 0
+    assert load_benchmark(folder).tasks[0].gold.rows == (ROWS[1], ("Cedar", "East", "2"))
+
+
+def test_edits_survive_building_again_from_a_corrected_spreadsheet(cli, tmp_path):
+    towns = [f"{name}ford,{'North' if at % 2 else 'South'},{1100 + 700 * at}" for at, name in enumerate("ABCDEFGH")]
+    data, bench = tmp_path / "towns.csv", tmp_path / "built"
+    reply = "|Town|Region|People|\n|-|-|-|\n" + "\n".join(f"|{town.replace(',', '|')}|" for town in towns)
+
+    def build(lines):
+        data.write_text("\n".join(["Town,Region,People", *lines]))
+        built = cli("build", "table", data, "--key", "Town", "--out", bench)
+        assert built.returncode == 0, built.stderr
+        return load_benchmark(bench).tasks[0]
+
+    def row_f1():
+        answer = {"task_id": task.id, "response": reply.replace("North", "Uplands")}
+        done = cli("score", bench, write_lines(tmp_path / "s.jsonl", [answer]), "--json")
+        assert done.returncode == 0, done.stderr
+        return json.loads(done.stdout)["systems"][0]["metrics"]["row_f1"]["value"]
+
+    task = build(towns)
+    assert row_f1() == 4 / 8
+    changes = {
+        "Aford: People": {"text": "1101", "label": "change"},
+        "Bford: Region": {"alias": "Uplands"},
+        "Cford": {"label": "delete"},
+        "People": {"text": "0%", "label": "change"},
+    }
+    added = [{"task": task.id, "part": "row", "text": "Zford | South | 9"}]
+    sheet = filled_sheet(cli, bench, tmp_path / "sheet.xlsx", changes, added)
+    assert cli("build", "apply", bench, sheet, "--reviewer", "B").returncode == 0
+    assert row_f1() == 6 / 8
+
+    gold = build([*reversed(towns[:-1]), "Hford,North,6001"]).gold
+    rows = {row[0]: row[1:] for row in gold.rows}
+    assert (rows["Aford"][1], rows["Hford"][1], rows["Zford"][1], "Cford" in rows) == ("1101", "6001", "9", False)
+    assert gold.columns[2].tolerance == 0
+    assert set(aliases(gold)) == {(f"{name}ford", "Region") for name in "BDFH"}
+    assert row_f1() == 5 / 8

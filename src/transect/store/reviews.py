@@ -22,6 +22,7 @@ class Review(Record):
     task: Task  # as they left it
     notes: tuple[str, ...] = ()
     original: Task | None = None  # as they found it, if that differs. Transect 0.1.0 did not record it
+    page: str = ""  # if the work was done on a review page: its id, a hyphen, and the time of saving in milliseconds
 
 
 def new_review(by: str, action: Action, before: Task, after: Task, notes: tuple[str, ...] = ()) -> Review:

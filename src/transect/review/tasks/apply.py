@@ -33,6 +33,7 @@ class AppliedSheet(Record):
     tasks_approved: int
     version: str
     warnings: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()  # what the reviewer wrote, each after its task's id
 
 
 def apply_sheet(folder: Path, sheet: Path, by: str) -> AppliedSheet:
@@ -98,6 +99,7 @@ def _save_reviews(
         tasks_approved=sum(bool(task.approved_by) for task in tasks),
         version=benchmark.version,
         warnings=tuple(warnings),
+        notes=tuple(f"{review.task.id}: {note}" for review in reviews for note in review.notes),
     )
 
 
@@ -127,7 +129,8 @@ def _review_tasks(
     for task_id, filled in rows_by_task.items():
         revision = TaskRevision(tasks[task_id], filled, reviewer, history.get(task_id, ()), axes)
         was_rejected = task_id not in benchmark.by_id
-        if was_rejected and revision.label != "approve":
+        taken_back = was_rejected and revision.label != "reject" and revision.is_same_page(rejections[task_id])
+        if was_rejected and revision.label != "approve" and not taken_back:
             continue
         if was_rejected and rejections[task_id].by != reviewer:
             warnings.append(f"{task_id} stays rejected: only {rejections[task_id].by} can take that back.")
@@ -165,7 +168,7 @@ def _task_of_exported_row(row: TaskSheetRow, by_item: str | None, task_ids: Coll
     """`by_item` is the task that the row's `item` points to. None for an untouched row whose task is gone."""
     written = to_id(row.task)
     if by_item is None:
-        if row.label or row.is_edited:
+        if row.label or row.alias or row.is_edited:
             problem = f"the row's task {quoted(written)} is not in the benchmark"
             raise row.error(problem, "Check that this is the right sheet, or delete the row.")
         return None

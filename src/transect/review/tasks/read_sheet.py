@@ -10,8 +10,11 @@ from pathlib import Path
 from transect.errors import InputError
 from transect.files.values import quoted, to_text
 from transect.review.sheet import ITEM, FilledRow, read_filled_sheet
-from transect.review.tasks.sheet import EDITABLE, HEADER, RowId, values_hash
+from transect.review.tasks.sheet import EDITABLE, HEADER, RowId, normalized, values_hash
 
+ALIAS = "alias"  # a column of sheets that list the gold
+PAGE = "page"  # a column of the files that a page saves: the page's id, a hyphen, and the time of saving
+EXPORT_AGAIN = "Export a new sheet with `transect build sheet`, and do it there."
 _LABEL_VARIANTS = {
     "approved": "approve",
     "rejected": "reject",
@@ -41,6 +44,19 @@ class TaskSheetRow:
         """Whether the row's values differ from those that it was exported with."""
         return self.id is not None and self.has_all_values and values_hash(self.values) != self.id.content
 
+    @property
+    def alias(self) -> str:
+        return self.source.cells.get(ALIAS, "")
+
+    def check_characters_kept(self, old_text: str) -> None:
+        """Raise if characters outside ASCII have turned into question marks or replacement characters."""
+        old, new = normalized(old_text), normalized(self.values.get("text", old_text))
+        new_question_marks = new.count("?") - old.count("?")
+        lost = len(re.findall(r"[^ -~]", old)) - len(re.findall(r"[^ -~]", new))
+        if new.count("\ufffd") > old.count("\ufffd") or 0 < lost <= 2 * new_question_marks:
+            remedy = "Save the sheet as XLSX or as CSV UTF-8."
+            raise self.error("the text has lost characters that the file's encoding cannot hold", remedy)
+
     def error(self, problem: str, remedy: str) -> InputError:
         """An error that names this row's file and line."""
         return self.source.error(problem, remedy)
@@ -48,7 +64,7 @@ class TaskSheetRow:
 
 def read_task_sheet(path: Path) -> Iterator[TaskSheetRow]:
     """The rows of a sheet from `transect build sheet`, or of the file that a tasks page saved."""
-    for row in read_filled_sheet(path, HEADER, required=[ITEM]):
+    for row in read_filled_sheet(path, (*HEADER, ALIAS, PAGE), required=[ITEM]):
         row_id = _row_id(row)
         values = {name: _unix_line_ends(row.cells[name]) for name in EDITABLE if name in row.cells}
         if values.get("weight"):
