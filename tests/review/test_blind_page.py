@@ -6,7 +6,7 @@ import pytest
 from tests.report.folders import deep_task, score
 from tests.report.test_browser import HOSTILE
 from tests.review.page_actions import copy_of, expect, grades, press, ready, save, scores, write
-from tests.standins.benchmarks import write_lines
+from tests.standins.benchmarks import wide_task, write_benchmark, write_lines
 from tests.standins.browser import whole_source
 from transect.files.rows import read_rows
 from transect.records import Answer, Benchmark, Criterion, Rubric, Task
@@ -138,6 +138,7 @@ def test_a_sample_that_takes_much_reading_says_so(tmp_path, cli):
     systems = {name: ([Answer(task_id=task.id, response=name + task.id) for task in tasks], judged) for name in "ab"}
     folder = score(tmp_path, systems, Benchmark(name="b", tasks=tasks))
     assert "62 reports to read" in cli("review", "verdicts", folder, "--out", tmp_path / "both.html").stderr
+    assert "62 reports to read" in cli("audit", "sample", folder, "--out", tmp_path / "both.csv").stderr
     assert "to read" not in cli("review", "verdicts", folder, "--out", tmp_path / "one.html", "--system", "a").stderr
 
 
@@ -155,3 +156,85 @@ def test_a_refused_page_draws_no_sample(results, tmp_path, cli):
         assert refused.returncode == 2
         assert words in refused.stderr
     assert (taken.read_text(), read_samples(folder)) == ("mine", [])
+
+
+def test_notes_and_cannot_tell_are_shown_when_the_file_is_read(results, tmp_path, cli, visit):
+    copy_of(results, tmp_path)
+    folder, items = tmp_path / "results", write_lines(tmp_path / "items.jsonl", pair_lines(3))
+    for mode, source, reading in (
+        ("verdicts", folder, ("labels", folder)),
+        ("pairs", items, ("pairs", items, "--labels")),
+    ):
+        cli("review", mode, source, "--out", tmp_path / f"{mode}.html")
+        page = ready(visit(tmp_path / f"{mode}.html"))
+        page.get_by_label("Note").fill("needs a chemist")
+        page.get_by_role("button", name="Can’t tell").click()
+        page.get_by_label("Note").fill("come back to this")
+        press(page, "Enter", "j", "1")
+        expect(page.locator(".progress-count")).to_contain_text("2 of")
+        read = cli("audit", *reading, save(page, tmp_path))
+        assert read.returncode == 0
+        assert "(can't tell): needs a chemist" in read.stderr
+        assert "(no label): come back to this" in read.stderr
+    assert len(read_corrections(folder)) == 1
+
+
+def test_a_cell_names_its_row_and_the_buttons_stay_in_place(results, tmp_path, cli, visit):
+    copy_of(results, tmp_path)
+    cli("review", "verdicts", tmp_path / "results", "--out", tmp_path / "page.html", "--system", "hasty")
+    kinds = [row["about"] for row in embedded(tmp_path / "page.html")[1]]
+    shown = max(map(kinds.index, set(kinds))) + 1
+    for width in (1280, 390):
+        page, places, questions = ready(visit(tmp_path / "page.html", viewport={"width": width, "height": 800})), [], []
+        for _ in range(shown):
+            places.append(page.get_by_role("button", name="Yes").bounding_box())
+            questions.append(page.locator(".ask").inner_text())
+            press(page, "y")
+        assert places == places[:1] * shown
+    assert questions[kinds.index("cell")].startswith("In the row “Alderney”, column “Founded”")
+
+
+def test_a_table_in_a_code_fence_is_shown_as_a_table(tmp_path, cli, visit):
+    answer = "```markdown\nTides\n| Port | Height |\n|---|---|\n| Aven | 4 |\n```\n```\nls | wc\n```"
+    items = write_lines(tmp_path / "items.jsonl", [{"item_id": "1", "a": answer, "b": "None"}])
+    cli("review", "pairs", items, "--out", tmp_path / "page.html")
+    page = ready(visit(tmp_path / "page.html"))
+    expect(page.locator(".prose td")).to_have_text(["Aven", "4"])
+    expect(page.locator(".prose pre")).to_have_text(["Tides", "ls | wc"])
+
+
+def one_table(tmp_path, reply):
+    """Scores one reply. Returns the arguments that score it again."""
+    gold = (("Ash", "pale", "1200"), ("Birch", "white", "3400"), ("Cedar", "red", "5600"))
+    bench = write_benchmark(tmp_path / "bench", wide_task("t", gold, ("Tree", "Wood", "Height (mm)")))
+    answers = write_lines(tmp_path / "s.jsonl", [{"task_id": "t", "response": reply}])
+    return "score", bench, answers, "--out", tmp_path / "results", "--json"
+
+
+def test_after_a_person_says_no_the_reason_is_not_the_rules(tmp_path, cli, visit):
+    scoring = one_table(tmp_path, "|Tree|Wood|Height (mm)|\n|-|-|-|\n|Ash|pale|1210|")
+    cli(*scoring)
+    cli("review", "verdicts", tmp_path / "results", "--out", tmp_path / "page.html")
+    page = ready(visit(tmp_path / "page.html"))
+    press(page, "n")
+    cli("audit", "labels", tmp_path / "results", save(page, tmp_path), "--reviewer", "A")
+    cli(*scoring)
+    report = visit(tmp_path / "results" / "report.html", "#/task?id=t&system=s")
+    report.locator("#explorer td", has_text="1210").click()
+    expect(report.locator("#explorer")).to_contain_text("a person decided against the rules")
+    expect(report.locator("#explorer")).not_to_contain_text("within the tolerance")
+
+
+def test_a_person_can_rule_on_a_header_and_a_key(tmp_path, cli, visit):
+    scoring = one_table(
+        tmp_path, "|Tree|Height (mm)|Timber|\n|-|-|-|\n|Ash|1200|pale|\n|Betula|3400|white|\n|Cedar|5600|red|"
+    )
+    before = json.loads(cli(*scoring).stdout)["systems"][0]["metrics"]["row_f1"]
+    cli("review", "verdicts", tmp_path / "results", "--out", tmp_path / "page.html", "--doubts")
+    rows = embedded(tmp_path / "page.html")[1]
+    assert {(row["gold"], row["answer"]) for row in rows} == {("Wood", "Timber"), ("Birch", "Betula")}
+    page = ready(visit(tmp_path / "page.html"))
+    press(page, "y", "y")
+    cli("audit", "labels", tmp_path / "results", save(page, tmp_path), "--reviewer", "A")
+    assert before["value"] < scores(cli(*scoring), "row_f1")["s"] == 1
+    assert not grades(tmp_path / "results" / "s")["t"].bounds

@@ -121,8 +121,10 @@ def test_two_files_share_no_progress_and_two_tabs_of_one_do(tmp_path, visit):
     expect(page.locator(".progress-count")).to_have_text("2 of 4")
     copy = beside(page, shutil.copy(one, tmp_path / "copy.html"))
     expect(copy.locator(".progress-count")).to_have_text("0 of 4")
+    press(copy, "j", "j", "3")  # the offer outlasts a label and a reload, and the label is kept
+    copy.reload()
     copy.get_by_role("button", name="Continue with it").click()
-    expect(copy.locator(".progress-count")).to_have_text("2 of 4")
+    expect(copy.locator(".progress-count")).to_have_text("3 of 4")
     shutil.copy(two, one)  # another review under the old name
     expect(beside(page, one).locator(".progress-count")).to_have_text("0 of 4")
 
@@ -174,6 +176,7 @@ def test_a_saved_file_is_taken_up_elsewhere_and_a_wrong_one_changes_nothing(revi
     assert save(page, tmp_path / "again").read_bytes() == saved.read_bytes()
     write_sheet(tmp_path / "edited.tsv", ("label", "item"), [("No", item)])
     load(page, tmp_path / "edited.tsv")
+    page.get_by_role("button", name="Replace it").click()
     expect(page.locator(".progress-count")).to_have_text("1 of 6")
     press(page, "u")
     expect(page.locator(".progress-count")).to_have_text("2 of 6")
@@ -187,3 +190,20 @@ def test_a_narrow_window_shows_the_report_and_the_buttons_at_once(review, visit)
     ):
         expect(part).to_be_in_viewport(ratio=0.9)
     assert page.evaluate("[document.documentElement.scrollWidth, document.documentElement.scrollHeight]") == [360, 640]
+    page.get_by_label("Report").get_by_role("button", name="Full screen").click()
+    assert page.get_by_label("Report").bounding_box() == {"x": 0, "y": 0, "width": 360, "height": 640}
+    page.get_by_role("button", name="Back").click()
+    page.get_by_role("button", name="Yes").click()
+    expect(page.locator(".progress-count")).to_have_text("1 of 6")
+
+
+def test_an_older_file_replaces_newer_work_only_when_confirmed(review, visit, tmp_path):
+    page = ready(visit(review))
+    press(page, "y")
+    older = save(page, tmp_path)
+    press(page, "n", "n")
+    save(page, tmp_path)
+    load(page, older)
+    expect(page.locator("dialog")).to_contain_text("work on 2 items")
+    press(page, "Escape")
+    expect(page.locator(".progress-count")).to_have_text("3 of 6")

@@ -39,14 +39,14 @@ function renderBlocks(lines, depth) {
     while (position < lines.length && wanted(lines[position])) position++;
     return lines.slice(start, position);
   };
-  const atTable = () => lines[position].includes("|") && /^(?=.*\|)(?=.*-)[\s|:-]+$/.test((lines[position + 1] ?? "").slice(0, 2000));
+  const atTable = () => startsTable(lines, position);
   while (position < lines.length) {
     const line = lines[position];
     let match;
     if (!line.trim()) position++;
     else if ((match = FENCE.exec(line))) {
       position++;
-      nodes.push(el("pre", takeWhile((next) => !next.trimStart().startsWith(match[1])).join("\n")));
+      nodes.push(fencedBlocks(takeWhile((next) => !next.trimStart().startsWith(match[1]))));
       position++;
     } else if ((match = HEADING.exec(line))) {
       // The page's own headings take the first levels.
@@ -78,6 +78,25 @@ function renderBlocks(lines, depth) {
       nodes.push(el("p", renderInline([line, ...takeWhile((next) => !ends(next))].join("\n"))));
     }
   }
+  return nodes;
+}
+
+function startsTable(lines, at) {
+  return lines[at].includes("|") && /^(?=.*\|)(?=.*-)[\s|:-]+$/.test((lines[at + 1] ?? "").slice(0, 2000));
+}
+
+/** The inside of a code fence. Systems often put their table in one, so a table is shown as a table. */
+function fencedBlocks(lines) {
+  const nodes = [];
+  let shown = 0;
+  const showTextUpTo = (end) => lines.slice(shown, end).some((line) => line.trim()) && nodes.push(el("pre", lines.slice(shown, end).join("\n")));
+  for (let at = 0; at < lines.length; at++) {
+    if (at < shown || !startsTable(lines, at) || !lines[at + 1].includes("--")) continue;
+    showTextUpTo(at);
+    for (shown = at + 2; lines[shown]?.includes("|"); ) shown++;
+    nodes.push(pipeTable(lines[at], lines.slice(at + 2, shown)));
+  }
+  showTextUpTo(lines.length);
   return nodes;
 }
 

@@ -61,7 +61,7 @@ def write_page(
         h("div", id="notices", role="alert"),
         h("div", id="view"),
     )
-    scripts = ("state.js", "csv.js", "controls.js", *mode.scripts, "dialogs.js", "app.js")
+    scripts = ("state.js", "csv.js", "controls.js", "typing.js", *mode.scripts, "dialogs.js", "app.js")
     html = page(
         f"{mode.title} · Transect review",
         body,

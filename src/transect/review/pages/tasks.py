@@ -9,9 +9,11 @@ from transect.formats.benchmarks import load_benchmark
 from transect.formats.native import TASKS
 from transect.records import Rubric, Table, Task
 from transect.review.pages.html import PageMode, WrittenPage, check_new_page, write_page
+from transect.review.tasks.gold_rows import GOLD_CHOICES, gold_item, row_places, tolerance_texts
+from transect.review.tasks.read_sheet import ALIAS, PAGE
 from transect.review.tasks.sheet import CHOICES, cell_sources, open_disputes, task_remarks, task_sheet
 
-_SCRIPTS = ("validation.js", "cards.js", "tasks.js")
+_SCRIPTS = ("validation.js", "cards.js", "gold.js", "tasks.js")
 _MODE = PageMode("tasks", "Approve tasks", _SCRIPTS, "transect build apply BENCH FILE --reviewer NAME")
 
 
@@ -28,8 +30,8 @@ def write_tasks_page(folder: Path, out: Path, *, tasks: Sequence[str] = (), unap
         out,
         _MODE,
         sheet.rows,
-        sheet.header,
-        choices=CHOICES,
+        (*sheet.header, ALIAS, PAGE),
+        choices=CHOICES | GOLD_CHOICES,
         axes=sorted({criterion.axis for rubric in rubrics for criterion in rubric.criteria}),
         tasks=[_task_data(benchmark.by_id[row["task"]]) for row in sheet.rows if row["part"] == "task"],
     )
@@ -60,4 +62,16 @@ def _table_data(task: Task, table: Table) -> dict[str, object]:
         }
         for about, (dispute, row) in open_disputes(task).items()
     ]
-    return {"header": table.names, "rows": table.rows, "entity": table.entity, "disputed": disputed}
+    return {
+        "header": table.names,
+        "key": table.key,
+        "rows": table.rows,
+        "entity": table.entity,
+        "disputed": disputed,
+        "aliases": {
+            f"{note.row} {table.names.index(note.column)}": note.aliases for note in table.notes if note.aliases
+        },
+        "tolerances": tolerance_texts(task, table),
+        "places": row_places(table),
+        "item": str(gold_item(task, "PLACE")),
+    }

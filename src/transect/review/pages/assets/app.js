@@ -15,7 +15,7 @@ function startReview(sheet) {
   const progressBar = el("progress", { "aria-label": "Progress" });
   const [progressCount, saveStatus, status] = [el("b.progress-count"), el("span.save-status"), el("span.status", { role: "status" })];
   const noStorageNotice = el("p.notice", { hidden: true }, "This browser is not keeping your progress: a reload would lose it. Save often, and use Load to continue.");
-  const message = el("div");
+  const [offer, message] = [el("div"), el("div")];
   const filePicker = el("input", { type: "file", accept: ".csv,text/csv", hidden: true, onchange: load });
   let view = null;
   const state = new ReviewState(sheet, () => view && showProgress());
@@ -43,6 +43,7 @@ function startReview(sheet) {
   /** Shows the row with this key, if there is one, and puts `text` in the status line. */
   function go(key, text = "") {
     if (!key) return;
+    if (key !== state.cursor) showFullScreen(null);
     state.cursor = key;
     state.backUp();
     fill(message);
@@ -66,8 +67,9 @@ function startReview(sheet) {
     if (state.empty) return showNotice("warn", "There is nothing to save yet.");
     const stem = new URLSearchParams(`name=${location.pathname.split("/").at(-1)}`).get("name").replace(/\.html?$/i, "");
     const name = `${stem.replace(/[^\p{L}\p{N}_]+/gu, "-").replace(/^-|-$/g, "") || "review"}-${progress().join("-of-")}.csv`;
-    download(name, toCsv(sheet.columns, view.rowsToSave()));
-    state.markSaved();
+    const rows = view.rowsToSave();
+    download(name, toCsv(sheet.columns, rows));
+    state.markSaved(rows);
     const [problem] = view.problems();
     if (!problem) return showNotice("good", "Saved ", el("b", name), " to your downloads. ", sendInstructions(sheet, name));
     go(problem.key);
@@ -78,14 +80,15 @@ function startReview(sheet) {
     const [file] = filePicker.files;
     if (!file) return;
     try {
-      const changes = readChanges(await file.arrayBuffer(), sheet, state.originalRows);
+      const { changes, rows } = readChanges(await file.arrayBuffer(), sheet, state.originalRows);
       const replace = () => {
         state.replace(changes);
-        state.markSaved();
+        state.markSaved(rows);
         go(undecided()[0] ?? state.cursor);
         showNotice("good", "Loaded ", el("b", userText(file.name)), `: ${progress().join(" of ")} decided.`);
       };
-      if (state.unsaved) confirmReplacing(file.name, replace);
+      const missing = state.countMissingFrom(changes);
+      if (missing) confirmReplacing(file.name, missing, state.unsaved, replace);
       else replace();
     } catch (error) {
       showNotice("warn", el("b", userText(file.name)), ` was not loaded: ${error.message}. Your work is unchanged.`);
@@ -100,7 +103,7 @@ function startReview(sheet) {
     showList(view.keysToDecide().map((key) => ({ caption: view.caption(key), label: state.row(key).label, current: key === here, go: () => go(key) })));
   }
 
-  /** The command for a key press, or null to leave the key to the browser. */
+  /** The command for a key press, null to leave the key to the browser, or undefined if the key has no use. */
   function commandFor(event, inField) {
     const key = keyOf(event);
     if (event.ctrlKey || event.metaKey) {
@@ -115,15 +118,21 @@ function startReview(sheet) {
   }
 
   function onKeyDown(event) {
-    if (event.isComposing || event.altKey || document.querySelector("dialog[open]")) return;
+    if (event.isComposing || event.altKey || document.querySelector("dialog[open]")) return typingGuard.endWord();
     const inField = event.target.matches("input, textarea, select");
     if (inField && event.key === "Escape") return event.target.closest("[tabindex]").focus();
+    if (event.key === "Escape") showFullScreen(null);
     const command = commandFor(event, inField);
-    if (!command || command.appliesTo?.(state.row(state.cursor)) === false) return;
-    event.preventDefault();
+    if (command === null) return typingGuard.endWord();
+    if (command) event.preventDefault();
     // A key held down must not label rows that nobody has read.
-    if (command.repeats || !event.repeat) command.run();
+    if (command?.repeats || !event.repeat) typingGuard.press(event, command);
   }
+
+  const typingGuard = new TypingGuard(state, ({ changes, cursor }) => {
+    if (changes !== state.changes) state.replace(changes);
+    go(cursor, "That looked like typing, so it changed nothing. C starts a note.");
+  });
 
   const saveCommand = { keys: ["s"], name: "Save", help: "Save the file", run: save };
   const undoCommand = { keys: ["u"], name: "Undo", run: () => state.undo() && go(state.cursor, "Undone.") };
@@ -142,17 +151,21 @@ function startReview(sheet) {
   document.getElementById("needs-scripts").remove();
   document.body.dataset.mode = sheet.mode;
   fill(document.getElementById("tools"), progressBar, progressCount, saveStatus, commandButton(saveCommand), filePicker);
-  fill(notices, noStorageNotice, message);
+  fill(notices, noStorageNotice, offer, message);
   fill(container, view.nodes).after(el("footer", status, undoButton, tools.map((tool) => commandButton(tool))));
   render();
 
-  const changesInCopy = state.empty && state.changesInCopy();
-  if (changesInCopy) {
-    const onclick = () => {
-      state.replace(changesInCopy);
-      go(undecided()[0] ?? state.cursor);
+  const workInCopy = state.workInCopy();
+  if (workInCopy) {
+    const answer = (name, backup) => {
+      const onclick = () => {
+        state.answerOffer(backup);
+        fill(offer);
+        go((backup && undecided()[0]) || state.cursor);
+      };
+      return [" ", el("button", { type: "button", onclick }, name)];
     };
-    showNotice("warn", "This browser holds work on a copy of this page. If it is yours: ", el("button", { type: "button", onclick }, "Continue with it"));
+    fill(offer, el("p.notice.warn", "This browser holds work on a copy of this page. If it is yours:", answer("Continue with it", workInCopy), answer("Not mine", null)));
   } else if (state.empty) showNotice("plain", view.advice, " When you stop, save the file and send it back.");
 
   addEventListener("keydown", onKeyDown);

@@ -1,7 +1,7 @@
 // The view for verdicts and pairs: one question at a time, beside the report, the two cells or the two answers.
 
-const CHOICE_KEYS = { yes: ["y", "1"], no: ["n", "2"], first: ["1"], second: ["2"], tie: ["3", "t"] };
-const SUBJECT_TITLES = { positive: "Criterion", negative: "Mistake to look for", cell: "Table cell", pair: "Pair" };
+const CHOICE_KEYS = { yes: ["y", "1"], no: ["n", "2"], first: ["1"], second: ["2"], tie: ["3", "t"], unsure: ["0"] };
+const SUBJECT_TITLES = { positive: "Criterion", negative: "Mistake to look for", cell: "Table cell", layout: "Table layout", pair: "Pair" };
 
 /** The view that `startReview` in app.js describes. */
 function reviewView(sheet, state, app) {
@@ -11,13 +11,15 @@ function reviewView(sheet, state, app) {
   const scrollPositions = new Map(); // by the index of a text's first row
   let shownIndex = null;
 
+  const wordsFor = (label) => (label === "unsure" ? "can’t tell" : label);
   const choices = sheet.choices.map((label) => ({
     label,
+    decides: true,
     keys: CHOICE_KEYS[label],
-    name: label[0].toUpperCase() + label.slice(1),
+    name: wordsFor(label).replace(/^./, (letter) => letter.toUpperCase()),
     run: () => {
       state.set(state.cursor, { label });
-      app.goToUndecided(`Item ${keys.indexOf(state.cursor) + 1}: ${label}.`);
+      app.goToUndecided(`Item ${keys.indexOf(state.cursor) + 1}: ${wordsFor(label)}.`);
     },
   }));
   const step = (offset) => () => app.go(keys[keys.indexOf(state.cursor) + offset]);
@@ -89,18 +91,18 @@ function reviewView(sheet, state, app) {
   }
 
   return {
-    nodes: [question, prompt, reading],
+    nodes: [prompt, question, reading],
     render,
     keysToDecide: () => keys,
     allKeys: () => keys,
     caption: (key) => String(keys.indexOf(key) + 1),
     rowsToSave: () => keys.map((key) => state.row(key)),
     problems: () => [],
-    advice: "The order is random. Work from the start and skip as little as you can, since skipping hard items biases the result. You may stop at any point.",
+    advice: "The order is random. Work from the start, and keep “Can’t tell” for when you must: leaving out hard items biases the result. You may stop at any point.",
     commands: [
       ...choices,
       ...(sheet.rows.some(isReport) ? [findCommand] : []),
-      { keys: ["x"], name: "Clear the choice", run: clear },
+      { keys: ["x"], name: "Clear the choice", decides: true, run: clear },
       { keys: ["c"], name: "Write a note (Enter ends it)", run: () => question.querySelector("textarea").focus() },
       previous,
       next,

@@ -1,4 +1,4 @@
-// The content of the cards on the tasks page: a task, a criterion, a disputed cell, the gold table, and the edit form.
+// The content of the cards on the tasks page: a task, a criterion, a disputed cell, and the edit form.
 // `original` is a row as it was exported, and undefined for a row that the reviewer added.
 
 const LABEL_TAGS = {
@@ -18,7 +18,7 @@ function statusTags(row, original) {
 
 function taskBody(row, original, task) {
   return [
-    el("p.eyebrow", el("b", userText(row.task)), row.about && [" · ", userText(row.about)], statusTags(row, original)),
+    paneHeading(el("b", userText(row.task)), row.about && [" · ", userText(row.about)], statusTags(row, original)),
     el("div.row-text", plainText(row.text, task.language), originalText(row, original, task), remarks(task.remarks)),
   ];
 }
@@ -61,26 +61,8 @@ function remarks(lines) {
   return lines.filter(Boolean).map((line) => el("p.remark", userText(line)));
 }
 
-/** The gold table with the reviewer's decisions applied. `rowOf(dispute)` gives a disputed cell's row of the sheet. */
-function goldTable(task, rowOf) {
-  const { header, rows, entity, disputed } = task.table;
-  const cell = (value, row, column) => {
-    const dispute = disputed.find((one) => one.row === row && one.column === column);
-    if (!dispute) return el("td", value);
-    const { label, text } = rowOf(dispute);
-    return el("td.disputed", label === "blank" ? el("del", value || text) : text, " ", el("small", label ? LABEL_TAGS[label][1] : "? disputed"));
-  };
-  const body = el("tbody", rows.map((values, row) => el("tr", values.map((value, column) => cell(value, row, column)))));
-  const lang = languageOf([...header, ...rows.slice(0, 5).flat()].join(" "), task.language);
-  return el(
-    "section.card.gold",
-    el("h2.eyebrow", `The gold: ${count(rows.length, "row")}`, entity && [", about ", userText(entity, task.language)]),
-    el("div.scroll", { tabindex: 0, role: "group", "aria-label": "Gold table" }, el("table", { lang }, el("thead", el("tr", header.map((name) => el("th", name)))), body)),
-  );
-}
-
 /** The form for a row's fields. Each keystroke goes to `onChange`, so that a reload loses none. */
-function editForm(row, task, axes, onChange, onDone) {
+function editForm(row, task, axes, onChange, onDone, onCancel) {
   const field = (title, name, control) => {
     control.value = row[name];
     control.addEventListener("input", () => onChange({ [name]: control.value }));
@@ -93,7 +75,7 @@ function editForm(row, task, axes, onChange, onDone) {
     if (!closes || event.isComposing) return;
     event.preventDefault();
     event.stopPropagation();
-    onDone();
+    (event.key === "Escape" ? onCancel : onDone)();
   };
   return el(
     "div.editor",
@@ -104,6 +86,6 @@ function editForm(row, task, axes, onChange, onDone) {
       axes.some(Boolean) && field("Axis", "axis", el("select", axes.map((axis) => el("option", { value: axis }, axis || "none")))),
     ],
     row.part !== "task" && field("Sources, one to a line", "sources", el("textarea", { rows: 1 })),
-    el("div.choices", commandButton({ keys: ["Enter"], name: "Done", run: onDone }), el("span.muted", "Shift+Enter starts a new line.")),
+    el("div.choices", commandButton({ keys: ["Enter"], name: "Done", run: onDone }), commandButton({ keys: ["Esc"], name: "Cancel", run: onCancel }), el("span.muted", "Shift+Enter starts a new line.")),
   );
 }

@@ -1,7 +1,8 @@
 // Controls that every kind of review page uses.
 //
 // A command is {keys, name, run}, and gives a button, a keyboard shortcut and a line of the help. It may also have
-// `help` (longer than `name`), `appliesTo(row)`, `repeats` (it runs again while its key is held) and `label` (that it sets).
+// `help` (longer than `name`), `appliesTo(row)`, `repeats` (it runs again while its key is held), `decides` (it changes a
+// label or starts an edit) and `label` (the one that it sets).
 
 const KEY_NAMES = { ArrowLeft: "←", ArrowRight: "→", ArrowUp: "↑", ArrowDown: "↓", " ": "Space", PageUp: "PgUp", PageDown: "PgDn" };
 
@@ -49,7 +50,20 @@ function scrollPanes(screens) {
 
 /** A titled card that scrolls. */
 function pane(title, ...children) {
-  return el("section.card.pane", { tabindex: 0, "aria-label": title }, el("h2.eyebrow", title), children);
+  return el("section.card.pane", { tabindex: 0, "aria-label": title }, paneHeading(title), children);
+}
+
+/** A pane's title, with the button that lets the pane fill the screen. */
+function paneHeading(...title) {
+  const onclick = (event) => showFullScreen(event.target.closest(".card:not(.full-screen)"));
+  return el("div.pane-heading", el("h2.eyebrow", title), el("button.enlarge", { type: "button", onclick }, el("span", "Full screen"), el("span", "Back")));
+}
+
+/** Lets one card fill the screen, or with null none. */
+function showFullScreen(card) {
+  document.querySelector(".full-screen")?.classList.remove("full-screen");
+  card?.classList.add("full-screen");
+  card?.focus({ preventScroll: true });
 }
 
 /** A text as it was written, with its line breaks. */

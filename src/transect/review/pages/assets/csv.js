@@ -3,7 +3,7 @@
 // A spreadsheet would run text that matches FORMULA, unless it is only a signed number or dashes.
 const FORMULA = /^[\p{White_Space}\x1c-\x1f]*'*[=+\-@]/u;
 const NOT_A_FORMULA = /^(?:[+-][\d.,%]*|-+)$/;
-const REVIEWER_COLUMNS = ["label", "note", "text", "weight", "axis", "sources"];
+const REVIEWER_COLUMNS = ["label", "note", "text", "weight", "axis", "sources", "alias"];
 
 function toCsv(columns, rows) {
   const escapeFormula = (text) => (FORMULA.test(text) && !NOT_A_FORMULA.test(text) ? `'${text}` : text);
@@ -27,7 +27,7 @@ function parseCsv(text) {
   }
 }
 
-/** The changes that a saved file holds. It throws, with the reason, unless every row belongs to this page. */
+/** A saved file's rows, and the changes that they hold. It throws, with the reason, unless every row belongs to this page. */
 function readChanges(bytes, sheet, originalRows) {
   let text;
   try {
@@ -37,27 +37,26 @@ function readChanges(bytes, sheet, originalRows) {
   }
   const [header = [], ...lines] = parseCsv(text);
   if (!header.includes("item") || !header.includes("label")) throw new Error("it lacks the columns item and label");
-  const changes = {};
+  const [changes, rows] = [{}, []];
   for (const [index, cells] of lines.entries()) {
     if (cells.length !== header.length) throw new Error(`row ${index + 2} is incomplete`);
     // A spreadsheet holds a long text in several columns.
     const parts = (name) => cells.filter((_, at) => header[at].replace(/ \(part \d+\)$/, "") === name);
     const row = Object.fromEntries(sheet.columns.filter((name) => header.includes(name)).map((name) => [name, parts(name).join("")]));
     row.label = row.label.trim().toLowerCase();
-    const added = !row.item && sheet.tasks?.some((task) => task.id === row.task && task.rubric);
-    const old = added ? newCriterionRow(row.task) : originalRows.get(row.item);
+    const old = originalRows.get(row.item) ?? (sheet.tasks && unlistedRow(sheet, row));
     if (!old) throw new Error(`row ${index + 2} belongs to another review`);
+    rows.push(old);
     if (row.label && !(sheet.choices[old.part] ?? sheet.choices).includes(row.label)) {
       throw new Error(`row ${index + 2} has the label “${row.label.slice(0, 40)}”`);
     }
-    const differing = REVIEWER_COLUMNS.filter((name) => name in row && row[name] !== old[name]).map((name) => [name, row[name]]);
-    if (added) changes[`new-${index}`] = { ...old, ...Object.fromEntries(differing) };
-    else if (differing.length) changes[row.item] = Object.fromEntries(differing);
+    const differing = REVIEWER_COLUMNS.filter((name) => name in row && row[name] !== (old[name] ?? "")).map((name) => [name, row[name]]);
+    if (differing.length) changes[row.item || `new-${index}`] = { ...(originalRows.has(row.item) ? {} : old), ...Object.fromEntries(differing) };
   }
-  return changes;
+  return { changes, rows };
 }
 
-/** A criterion that the reviewer adds: a row with no item. */
-function newCriterionRow(task) {
-  return { ...Object.fromEntries(REVIEWER_COLUMNS.map((name) => [name, ""])), task, part: "criterion", about: "", remarks: "", item: "" };
+/** A row that the sheet does not list. With no item, it is one that the reviewer adds. */
+function blankRow(task, part) {
+  return { ...Object.fromEntries(REVIEWER_COLUMNS.map((name) => [name, ""])), task, part, about: "", remarks: "", item: "" };
 }

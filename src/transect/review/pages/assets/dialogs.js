@@ -1,4 +1,4 @@
-// The dialogs: the help, the list of all items, and the confirmation before unsaved work is replaced.
+// The dialogs: the help, the list of all items, and the confirmation before work is replaced.
 
 function openDialog(title, ...children) {
   const closeButton = commandButton({ keys: ["Esc"], name: "Close", run: () => dialog.close() });
@@ -31,7 +31,7 @@ function showList(items) {
       go();
     };
     const attributes = { type: "button", onclick, autofocus: current, title: caption };
-    return el(label ? "button.decided" : "button", attributes, el("span", userText(caption)), " ", el("small", label || "open"));
+    return el(label ? "button.decided" : "button", attributes, el("span", userText(caption)), " ", el("small", (label === "unsure" ? "can’t tell" : label) || "open"));
   });
   const onkeydown = (event) => {
     const columns = buttons.filter((button) => button.offsetTop === buttons[0].offsetTop).length;
@@ -43,14 +43,14 @@ function showList(items) {
   const dialog = openDialog("All items", el("div.list", { onkeydown }, buttons));
 }
 
-function confirmReplacing(name, replace) {
+function confirmReplacing(name, missing, unsaved, replace) {
   const onclick = () => {
     dialog.close();
     replace();
   };
   const dialog = openDialog(
-    "Replace your unsaved work?",
-    el("p", "This page has work that is not saved to a file. Loading ", userText(name), " replaces it."),
+    unsaved ? "Replace your unsaved work?" : "Replace your work?",
+    el("p", `This page has work on ${count(missing, "item")} that `, userText(name), " lacks or contradicts. The file may be an older one."),
     el("button", { type: "button", onclick }, "Replace it"),
   );
 }

@@ -5,8 +5,12 @@ class ReviewState {
   changes = {};
   /** False if the last write to localStorage failed. */
   backedUp = true;
+  /** The tasks in any file that was saved or loaded. A later file has them too, in case their changes were taken back. */
+  tasksInFiles = new Set();
+  /** Whether the reviewer has answered the offer of work from another copy of the page. */
+  offerAnswered = false;
   /** The changes, as JSON, when they were last saved to a file. */
-  #savedJson = "";
+  #savedJson = "{}";
   #redoStack = [];
   #undoStack = [];
   #undoGroup = null;
@@ -22,7 +26,7 @@ class ReviewState {
     this.backUp();
   }
 
-  /** A row as it is now. Its key is its item, or "new-…" if the reviewer added it. */
+  /** A row as it is now. Its key is its item, or "new-…" if the reviewer added it. Rows of the gold are not in the sheet. */
   row(key) {
     return { ...this.originalRows.get(key), ...this.changes[key], key };
   }
@@ -32,7 +36,7 @@ class ReviewState {
   }
 
   get empty() {
-    return !Object.keys(this.changes).length;
+    return !Object.keys(this.changes).length && !this.tasksInFiles.size;
   }
 
   get unsaved() {
@@ -58,6 +62,21 @@ class ReviewState {
     this.backUp();
   }
 
+  /** Takes back the calls of `set` with this `undoGroup`, if they were the last. */
+  cancel(undoGroup) {
+    if (undoGroup !== this.#undoGroup) return;
+    [this.changes, this.#undoGroup] = [this.#undoStack.pop().changes, null];
+    this.backUp();
+  }
+
+  /** How many rows have changes here that `changes` lacks or contradicts. */
+  countMissingFrom(changes) {
+    // The key of an added row is not saved, so only its content identifies it.
+    const content = ([key, fields]) => JSON.stringify([key.startsWith("new-") || key, Object.entries(fields).filter(([, value]) => value).sort()]);
+    const others = new Set(Object.entries(changes).map(content));
+    return Object.entries(this.changes).filter((entry) => !others.has(content(entry))).length;
+  }
+
   undo() {
     return this.#moveInHistory(this.#undoStack, this.#redoStack);
   }
@@ -66,14 +85,17 @@ class ReviewState {
     return this.#moveInHistory(this.#redoStack, this.#undoStack);
   }
 
-  markSaved() {
+  /** `rows` are those of the file that was saved or loaded. */
+  markSaved(rows) {
+    for (const { task } of rows) if (task) this.tasksInFiles.add(task);
     this.#savedJson = JSON.stringify(this.changes);
     this.backUp();
   }
 
   backUp() {
     try {
-      localStorage.setItem(this.storageKey, JSON.stringify({ changes: this.changes, cursor: this.cursor, unsaved: this.unsaved }));
+      const { changes, cursor, unsaved, offerAnswered } = this;
+      localStorage.setItem(this.storageKey, JSON.stringify({ changes, cursor, unsaved, offerAnswered, tasksInFiles: [...this.tasksInFiles] }));
       this.backedUp = true;
     } catch {
       this.backedUp = false;
@@ -89,15 +111,24 @@ class ReviewState {
       [this.#undoStack, this.#redoStack, this.#undoGroup] = [[], [], null];
       this.#restore(backup);
     } else if (backup && !backup.unsaved) this.#savedJson = JSON.stringify(this.changes);
+    for (const task of backup?.tasksInFiles ?? []) this.tasksInFiles.add(task);
     return changed;
   }
 
-  /** The largest set of changes made in a copy of this page with another name or folder, if there is one. */
-  changesInCopy() {
-    if (!this.backedUp) return undefined;
+  /** The backup of a copy of this page, with another name or folder, that has most changes to rows which have none here. */
+  workInCopy() {
+    if (!this.backedUp || this.offerAnswered) return undefined;
     const others = Object.keys(localStorage).filter((key) => key.startsWith(this.storagePrefix) && key !== this.storageKey);
-    const size = (changes) => Object.keys(changes).length;
-    return others.map((key) => this.#readBackup(key)?.changes ?? {}).filter(size).sort((a, b) => size(b) - size(a))[0];
+    const size = (backup) => Object.keys(backup?.changes ?? {}).filter((key) => !this.changes[key]).length;
+    return others.map((key) => this.#readBackup(key)).filter(size).sort((a, b) => size(b) - size(a))[0];
+  }
+
+  /** Adds the work from `workInCopy`, or with null declines it. Where both changed a row, this page's change stays. */
+  answerOffer(backup) {
+    this.offerAnswered = true;
+    for (const task of backup?.tasksInFiles ?? []) this.tasksInFiles.add(task);
+    if (backup) this.replace({ ...backup.changes, ...this.changes });
+    else this.backUp();
   }
 
   #moveInHistory(from, to) {
@@ -120,7 +151,8 @@ class ReviewState {
 
   #restore(backup) {
     if (!backup) return;
-    [this.changes, this.cursor] = [backup.changes, backup.cursor];
+    [this.changes, this.cursor, this.offerAnswered] = [backup.changes, backup.cursor, backup.offerAnswered];
+    this.tasksInFiles = new Set(backup.tasksInFiles);
     this.#savedJson = backup.unsaved ? "" : JSON.stringify(this.changes);
   }
 }

@@ -6,13 +6,15 @@ function reviewView(sheet, state, app) {
   const originalKeys = Map.groupBy(state.originalRows.keys(), (key) => state.originalRows.get(key).task);
   const decidableKeys = sheet.rows.filter((row) => row.part !== "criterion").map((row) => row.item);
   const taskKeys = sheet.tasks.map((task) => originalKeys.get(task.id)[0]);
-  const [header, reading] = [el("div.task-header"), el("div.reading")];
-  let [shownTask, editing] = [null, null];
+  const [header, reading, parts, actions] = [el("div.task-header"), el("div.reading"), el("div.parts"), el("div.task-actions.choices")];
+  let [shownTask, gold, editing] = [null, null, null];
 
   const currentRow = () => state.row(state.cursor);
-  const keysOf = (id, added = state.addedKeys) => [...originalKeys.get(id), ...added.filter((key) => state.changes[key].task === id)];
-  const rowsOf = (id) => keysOf(id).map((key) => state.row(key));
-  const changedTasks = () => sheet.tasks.map((task) => task.id).filter((id) => keysOf(id).some((key) => state.changes[key]));
+  const allKeysOf = (id, added = state.addedKeys) => [...originalKeys.get(id), ...added.filter((key) => state.changes[key].task === id)];
+  /** The keys of the task's rows that have a card. */
+  const keysOf = (id, added) => allKeysOf(id, added).filter((key) => !isGoldEdit(state.row(key)));
+  const rowsOf = (id) => allKeysOf(id).map((key) => state.row(key));
+  const changedTasks = () => sheet.tasks.map((task) => task.id).filter((id) => state.tasksInFiles.has(id) || allKeysOf(id).some((key) => state.changes[key]));
   const disputeOf = (row) => tasks.get(row.task).table.disputed.find((cell) => cell.about === row.about);
   const isLocked = (row) => row.part === "criterion" && tasks.get(row.task).rubric.calibrated;
 
@@ -39,6 +41,7 @@ function reviewView(sheet, state, app) {
 
   function edit(undoGroup = Symbol()) {
     editing = { key: state.cursor, undoGroup };
+    showFullScreen(null);
     app.go(state.cursor);
     const box = document.querySelector(".editor textarea");
     box.focus();
@@ -47,7 +50,7 @@ function reviewView(sheet, state, app) {
 
   function addCriterion() {
     const [row, key, undoGroup] = [currentRow(), `new-${Date.now()}`, Symbol()];
-    state.set(key, { ...newCriterionRow(row.task), axis: row.part === "criterion" ? row.axis : sheet.axes[0] }, undoGroup);
+    state.set(key, { ...blankRow(row.task, "criterion"), axis: row.part === "criterion" ? row.axis : sheet.axes[0] }, undoGroup);
     state.cursor = key;
     edit(undoGroup);
   }
@@ -66,7 +69,24 @@ function reviewView(sheet, state, app) {
       state.set(row.key, null, undoGroup);
       app.go(keysOf(row.task).at(-1));
     };
-    return editForm(row, tasks.get(row.task), sheet.axes, change, done);
+    const cancel = () => {
+      editing = null;
+      state.cancel(undoGroup);
+      app.go(keysOf(row.task).includes(row.key) ? row.key : keysOf(row.task).at(-1), "The edit was cancelled.");
+    };
+    return editForm(row, tasks.get(row.task), sheet.axes, change, done, cancel);
+  }
+
+  function restore() {
+    const { key, part, label } = currentRow();
+    const { text, weight, axis, sources } = state.originalRows.get(key);
+    state.set(key, { text, weight, axis, sources, label: part === "cell" ? "" : label });
+    app.go(key, "Restored.");
+  }
+
+  function editDispute(key) {
+    state.cursor = key;
+    edit();
   }
 
   function focusNote() {
@@ -84,16 +104,17 @@ function reviewView(sheet, state, app) {
   const isEditableCriterion = (row) => row.part === "criterion" && !isLocked(row);
   const hasEditableRubric = (row) => tasks.get(row.task).rubric?.calibrated === false;
   const taskCommands = [
-    { keys: ["a"], name: "Approve", help: "Approve the task", label: "approve", run: () => labelTask("approve") },
-    { keys: ["r"], name: "Reject", help: "Reject the task", label: "reject", run: () => labelTask("reject") },
+    { keys: ["a"], name: "Approve", help: "Approve the task", label: "approve", decides: true, run: () => labelTask("approve") },
+    { keys: ["r"], name: "Reject", help: "Reject the task", label: "reject", decides: true, run: () => labelTask("reject") },
   ];
   const rowCommands = [
-    { keys: ["y"], name: "Keep", help: "Keep a criterion or a gold cell", label: "keep", appliesTo: (row) => isCell(row) || isEditableCriterion(row), run: () => labelPart("keep") },
-    { keys: ["d"], name: "Delete", help: "Delete a criterion", label: "delete", appliesTo: isEditableCriterion, run: () => labelPart("delete") },
-    { keys: ["f"], name: "Take the checker’s value", help: "Take the value that the checker found", appliesTo: isCell, run: () => labelPart("change", disputeOf(currentRow()).checker.found) },
-    { keys: ["b"], name: "Blank", help: "Blank a cell, so that it is not scored", label: "blank", appliesTo: (row) => isCell(row) && !disputeOf(row).key, run: () => labelPart("blank") },
-    { keys: ["e"], name: "Edit", help: "Edit (Enter ends it)", appliesTo: (row) => !isLocked(row), run: () => edit() },
+    { keys: ["y"], name: "Keep", help: "Keep a criterion or a gold cell", label: "keep", decides: true, appliesTo: (row) => isCell(row) || isEditableCriterion(row), run: () => labelPart("keep") },
+    { keys: ["d"], name: "Delete", help: "Delete a criterion", label: "delete", decides: true, appliesTo: isEditableCriterion, run: () => labelPart("delete") },
+    { keys: ["f"], name: "Take the checker’s value", help: "Take the value that the checker found", decides: true, appliesTo: isCell, run: () => labelPart("change", disputeOf(currentRow()).checker.found) },
+    { keys: ["b"], name: "Blank", help: "Blank a cell, so that it is not scored", label: "blank", decides: true, appliesTo: (row) => isCell(row) && !disputeOf(row).key, run: () => labelPart("blank") },
+    { keys: ["e"], name: "Edit", help: "Edit (Enter ends it, Esc cancels it)", decides: true, appliesTo: (row) => !isLocked(row), run: () => edit() },
   ];
+  const restoreCommand = { keys: [], name: "Restore the original", appliesTo: (row) => row.item && isEdited(row, state.originalRows.get(row.key)), run: restore };
   const addCommand = { keys: ["+", "="], name: "Add a criterion", appliesTo: hasEditableRubric, run: addCriterion };
   const previous = { keys: ["ArrowLeft"], name: "Previous", help: "Previous task", run: stepTask(-1), repeats: true };
   const next = { keys: ["ArrowRight"], name: "Next", help: "Next task", run: stepTask(1), repeats: true };
@@ -108,7 +129,7 @@ function reviewView(sheet, state, app) {
       };
       return commandButton({ ...command, run }, command.label ? row.label === command.label : null);
     };
-    const buttons = [...(row.part === "task" ? taskCommands : []), ...rowCommands.filter((action) => action.appliesTo(row))].map(button);
+    const buttons = [...rowCommands, restoreCommand].filter((action) => action.appliesTo(row)).map(button);
     const onclick = (event) => {
       if (!current && !event.target.closest("button, a, textarea") && getSelection().isCollapsed) app.go(row.key);
     };
@@ -121,8 +142,8 @@ function reviewView(sheet, state, app) {
         : [
             body,
             problems.filter((problem) => problem.key === row.key).map((problem) => el("p.problem", `! ${problem.text}`)),
-            expanded && el("div.choices", buttons),
-            expanded && el("div.secondary-actions", noteBox(state, row.key), row.part === "task" && [commandButton(previous), commandButton(next)]),
+            current && row.part !== "task" && el("div.choices", buttons),
+            expanded && el("div.secondary-actions", noteBox(state, row.key), row.part === "task" && buttons),
             !expanded && row.note && el("p.remark", "Your note: ", userText(row.note)),
           ],
     );
@@ -131,18 +152,24 @@ function reviewView(sheet, state, app) {
   function render() {
     if (editing?.key !== state.cursor) editing = null;
     const task = tasks.get(currentRow().task);
-    const [first, ...parts] = rowsOf(task.id);
-    const problems = taskProblems([first, ...parts], state.originalRows);
+    const rows = rowsOf(task.id);
+    const [first, ...others] = rows.filter((row) => !isGoldEdit(row));
+    const problems = taskProblems(rows, state.originalRows);
     const scrollTops = task === shownTask ? [reading.scrollTop, header.querySelector(".row-text")?.scrollTop] : [0, 0];
-    const title = task.table ? count(parts.length, "disputed cell") : count(parts.filter((row) => row.label !== "delete").length, "criterion", "criteria");
+    const title = task.table ? count(others.length, "disputed cell") : count(others.filter((row) => row.label !== "delete").length, "criterion", "criteria");
     fill(header, card(first, problems));
+    fill(actions, commandButton(previous), taskCommands.map((command) => commandButton(command, first.label === command.label)), commandButton(next));
     fill(
-      reading,
-      el("div.heading", el("h2", `Task ${taskKeys.indexOf(first.key) + 1} of ${taskKeys.length}`, parts.length > 0 && `: ${title}`), hasEditableRubric(first) && commandButton(addCommand)),
+      parts,
+      el("div.heading", el("h2", `Task ${taskKeys.indexOf(first.key) + 1} of ${taskKeys.length}`, others.length > 0 && `: ${title}`), hasEditableRubric(first) && commandButton(addCommand)),
       task.rubric?.calibrated && el("p.notice", "This rubric is calibrated, so its criteria cannot be changed."),
-      parts.map((row) => card(row, problems)),
-      task.table && goldTable(task, (cell) => parts.find((row) => row.about === cell.about)),
+      others.map((row) => card(row, problems)),
     );
+    if (task !== shownTask) {
+      gold = task.table && new GoldTable(task, state, { changed: () => app.go(state.cursor), editDispute });
+      fill(reading, parts, gold?.node);
+    }
+    gold?.render(rows.slice(1));
     shownTask = task;
     reading.scrollTop = scrollTops[0];
     header.querySelector(".row-text")?.scrollTo(0, scrollTops[1]);
@@ -150,7 +177,7 @@ function reviewView(sheet, state, app) {
   }
 
   return {
-    nodes: [header, reading],
+    nodes: [header, actions, reading],
     render,
     keysToDecide: () => {
       const rejected = new Set(taskKeys.map((key) => state.row(key)).filter((row) => row.label === "reject").map((row) => row.task));
@@ -164,14 +191,17 @@ function reviewView(sheet, state, app) {
       const row = state.row(key);
       return isCell(row) ? `↳ ${row.about}` : `${taskKeys.indexOf(key) + 1}. ${row.task.length > 30 ? row.text.slice(0, 120) : row.task}`;
     },
-    rowsToSave: () => changedTasks().flatMap(rowsOf),
+    rowsToSave: () => {
+      const page = `${sheet.id}-${Date.now()}`; // tells `build apply` which earlier file this one replaces
+      return changedTasks().flatMap(rowsOf).map((row) => ({ ...row, page }));
+    },
     problems: () => changedTasks().flatMap((id) => taskProblems(rowsOf(id), state.originalRows)),
     advice: "Approve or reject each task, and settle each disputed cell. A criterion that you leave alone is kept.",
     commands: [
       ...taskCommands,
       ...rowCommands,
       addCommand,
-      { keys: ["x"], name: "Clear the choice", run: () => labelPart("") },
+      { keys: ["x"], name: "Clear the choice", decides: true, run: () => labelPart("") },
       { keys: ["c"], name: "Write a note (Enter ends it)", appliesTo: (row) => editing?.key !== row.key, run: focusNote },
       { keys: ["ArrowDown", "j"], name: "Next criterion or cell", run: stepRow(1), repeats: true },
       { keys: ["ArrowUp", "k"], name: "Previous one, up to the task", run: stepRow(-1), repeats: true },

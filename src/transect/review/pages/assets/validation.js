@@ -1,11 +1,13 @@
 // The checks of `transect build apply`, run in the page so that the reviewer can still fix what they find.
 
 const normalized = (text) => text.normalize("NFC").trim().split(/\s+/).join(" ");
+const isGoldEdit = (row) => ["gold", "row", "column"].includes(row.part);
 const isEdited = (row, original) => ["text", "weight", "axis", "sources"].some((name) => row[name] !== original[name]);
 
 /** What is wrong with one row, or "". `original` is the row as it was exported, and undefined for an added row. */
 function rowProblem(row, original) {
   if (row.part === "task") return normalized(row.text) ? "" : "The prompt is empty.";
+  if (isGoldEdit(row)) return ""; // its form has checked it
   if (row.part === "cell") {
     const changed = normalized(row.text) !== normalized(original.text);
     if (row.label === "change") return changed && normalized(row.text) ? "" : "Write the new value, or choose Keep or Blank.";
