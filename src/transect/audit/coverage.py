@@ -13,6 +13,7 @@ from transect.display import count, first_few, percent, truncate
 from transect.kinds import KINDS
 from transect.records import Criterion, TaskKind
 from transect.score.leaderboard import Leaderboard, calibration_warnings, leaderboard
+from transect.score.turns import turn_notes
 
 _SATURATED_ABOVE = 0.9
 _MIN_ANSWERS = 3  # to a task, before one of its criteria is said to separate nothing
@@ -33,6 +34,7 @@ def evidence_section(systems: Sequence[AuditedSystem]) -> Section:
     findings = [finding for ranking in board.rankings for finding in ranking_findings(ranking, by_name)]
     findings += cut_off_findings(systems)
     findings += [Finding(level="caution", check="signature", text=note) for note in board.notes]
+    findings += _turn_findings(systems)
     findings += _incomplete_findings(board)
     findings += _unsure_cell_findings(board)
     findings += _calibration_findings(systems)
@@ -42,6 +44,12 @@ def evidence_section(systems: Sequence[AuditedSystem]) -> Section:
         findings += _drift_findings(judge, systems)
         findings += _same_family_findings(judge, systems)
     return Section(name="evidence", title="The result as graded", findings=tuple(findings))
+
+
+def _turn_findings(systems: Sequence[AuditedSystem]) -> Iterator[Finding]:
+    for system in systems:
+        for note in turn_notes(system.saved.scoring):
+            yield Finding(level="caution", check="turns", text=f"{system.name}: {note}")
 
 
 def _incomplete_findings(board: Leaderboard) -> Iterator[Finding]:

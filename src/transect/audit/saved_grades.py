@@ -201,8 +201,10 @@ def load_systems(folder: Path, only: Sequence[str] = ()) -> list[AuditedSystem]:
 
 
 def results_root(folder: Path) -> Path:
-    """The results folder, which holds the labels and the samples. `folder` may be that or one system's folder in it."""
-    return folder.resolve().parent if (folder / SCORING).is_file() else folder
+    """The results folder, which holds the labels and the samples. `folder` may be that, a system's or a turn's."""
+    if not (folder / SCORING).is_file():
+        return folder
+    return folder.resolve().parents[0 if SavedSystem(folder).scoring.turn == 1 else 1]
 
 
 def judges_of(systems: Sequence[AuditedSystem], kind: TaskKind) -> list[str]:

@@ -23,6 +23,7 @@ from transect.formats.fields import (
     read_count,
     read_id,
     read_system,
+    read_turn,
     transect_record,
 )
 from transect.formats.gold import read_grid
@@ -41,7 +42,8 @@ _REPLY_FIELDS = (*RESPONSE_FIELDS, "messages")
 _REPLY_SUFFIXES = {"", ".md", ".markdown", ".txt", ".text", ".csv", ".tsv", ".json", ".html", ".htm", ".xlsx"}
 WIDESEARCH_ENDING = "_response.jsonl"  # its runner writes MODEL_TASK_TRIAL_response.jsonl
 _ID_FIELD = re.compile(
-    r'(?<!\\)"(task_id|instance_id|id|repeat|trial_idx|system)"\s*:\s*("(?:[^"\\]|\\["\\/]|\\u[0-9a-fA-F]{4})*"|\d{1,18})'
+    r'(?<!\\)"(task_id|instance_id|id|repeat|trial_idx|turn|system)"\s*:\s*'
+    r'("(?:[^"\\]|\\["\\/]|\\u[0-9a-fA-F]{4})*"|\d{1,18})'
 )
 
 # Lines that are valid but too large to parse: the system's own doing, which must not stop the other answers.
@@ -169,6 +171,14 @@ def _with_widesearch_name(row: Row, task_id: str, path: Path) -> Row:
 
 
 def _answer(row: Row, path: Path | None, warn: Warn) -> Answer:
+    turn, feedback = read_turn(row, path), row.fields.get("feedback")
+    answer = _reply_and_trace(row, path, warn)
+    if turn == 1:
+        return answer
+    return answer.replace(turn=turn, feedback=to_text(feedback) if isinstance(feedback, str) else "")
+
+
+def _reply_and_trace(row: Row, path: Path | None, warn: Warn) -> Answer:
     task_id, repeat = read_id(row, TASK_FIELDS, path), read_count(row, REPEAT_FIELDS, path)
     field = find_field(row.fields, RESPONSE_FIELDS)
     where = f"{path}, line {row.line}" if path else "answers"

@@ -154,6 +154,9 @@ def export_responses(questions: Questions, paths: Sequence[Path], folder: Path, 
     traced = 0
     for path in paths:
         for system, line, answer in read_answers(path, warn, prompts):
+            if answer.turn > 1:
+                left_out["revisions left out, from turns after the first"] += 1
+                continue
             question = asked.get(answer.task_id)
             name = f"{system}_{answer.task_id}_{answer.repeat}{WIDESEARCH_ENDING}"
             if question is None or name in files:

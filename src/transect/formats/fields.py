@@ -1,7 +1,8 @@
-"""The fields that lines of answers and of verdicts share: system, task id, repeat and format version."""
+"""The fields that lines of answers and of verdicts share: system, task id, repeat, turn and format version."""
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -9,7 +10,7 @@ from pydantic import ValidationError
 
 from transect.errors import InputError
 from transect.files.rows import Row, stem
-from transect.files.values import find_field, listed, to_count, to_id
+from transect.files.values import find_field, listed, quoted, to_count, to_id, to_text
 from transect.records import Record
 from transect.versions import RECORD
 
@@ -59,6 +60,16 @@ def read_count(row: Row, names: Sequence[str], path: Path | None) -> int:
         return to_count(first_value(row, names), find_field(row.fields, names) or names[0])
     except ValueError as error:
         raise InputError(str(error), path=path, line=row.line, remedy="Write 0, 1, 2 and so on.") from None
+
+
+def read_turn(row: Row, path: Path | None) -> int:
+    """The line's turn, or 1. Raises InputError for anything but a whole number from 1 up."""
+    text = to_text(first_value(row, ("turn",))).strip() or "1"
+    with suppress(ValueError):
+        if turn := to_count(text, "turn"):
+            return turn
+    remedy = "Write 1 for a first answer, and 2, 3 and so on for its revisions. If it means something else, rename it."
+    raise InputError(f"`turn` is {quoted(text)}, but turns count from 1", path=path, line=row.line, remedy=remedy)
 
 
 def is_transect_line(row: Row, path: Path | None) -> bool:

@@ -15,6 +15,7 @@ from transect.formats.fields import (
     read_count,
     read_id,
     read_system,
+    read_turn,
     transect_record,
 )
 from transect.records import Verdict
@@ -53,6 +54,7 @@ def _verdict(row: Row, path: Path) -> Verdict | None:
         "criterion_id": criterion_id,
         "met": met,
         "repeat": read_count(row, REPEAT_FIELDS, path),
+        "turn": read_turn(row, path),
         "judge": to_id(first_value(row, ("judge",))),
         "pass": read_count(row, ("pass",), path),
     }

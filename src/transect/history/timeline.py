@@ -19,6 +19,7 @@ from transect.score.leaderboard import estimate_on
 from transect.score.served_models import unequal_judging
 from transect.score.slices import check_fields
 from transect.score.tally import Tally
+from transect.score.turns import turn_notes
 from transect.stats.paired import Conclusion, PairTest, holm
 
 _DEFAULT_FIELDS = ("category", "tier", "language", "source", "size")
@@ -109,6 +110,7 @@ def read_history(
         tallies = {label: Tally(version.system) for label, version in versions.items()}
         notes += order_notes(versions)
         notes += (f"{label}: {note}" for label, tally in tallies.items() for note in stop_notes(tally))
+        notes += (f"{label}: {note}" for label, tally in tallies.items() for note in turn_notes(tally.scoring))
         for name in [metric] if metric else RANKING_METRIC.values():
             if any(tally.scores(name) for tally in tallies.values()):
                 series.append(_series(versions, tallies, name, by or _DEFAULT_FIELDS))

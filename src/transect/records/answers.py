@@ -15,7 +15,7 @@ class _AboutAnswer(Protocol):
 
 
 class AnswerId(NamedTuple):
-    """Which of a system's answers this is. Use it as the key wherever answers, grades or failures are looked up."""
+    """Which of a turn's answers this is. Use it as the key wherever answers, grades or failures are looked up."""
 
     task_id: str
     repeat: int
@@ -66,6 +66,8 @@ class Answer(Record):
         task_id: The task that it answers.
         response: The reply's text.
         repeat: Which of the system's answers to this task it is, from 0.
+        turn: From 1. An answer with a later turn revises the one before it in the same repeat.
+        feedback: What the user said to the answer before it.
         stop: Why it ended: "answered", "iterations", "timeout", "crash", ...
         error: The message of a crash or a timeout.
         model: The model that answered, as its provider names it.
@@ -77,6 +79,8 @@ class Answer(Record):
     task_id: str
     response: str
     repeat: int = 0
+    turn: int = 1
+    feedback: str = ""
     stop: str = ""
     error: str = ""
     model: str = ""

@@ -17,7 +17,7 @@ class Verdict(Record):
     """Whether a report meets one criterion. A person's verdict overrides every judge's.
 
     Attributes:
-        task_id, repeat: The answer that it is about.
+        task_id, repeat, turn: The answer that it is about.
         criterion_id: The criterion.
         met: Whether the report does what the criterion describes, be that good or bad.
         judge: The judge's name, or the person's.
@@ -33,6 +33,7 @@ class Verdict(Record):
     criterion_id: str
     met: bool
     repeat: int = 0
+    turn: int = 1
     judge: str = ""
     pass_: int = Field(default=0, validation_alias="pass", serialization_alias="pass")
     person: bool = False
@@ -122,7 +123,7 @@ class Failure(Record):
     """Work that could not be done, through no fault of the system under test. It is retried, never scored.
 
     Attributes:
-        task_id, repeat: The answer that it is about.
+        task_id, repeat, turn: The answer that it is about.
         stage: Where it happened: "run", "judge", "verdicts", or a stage of a build.
         kind: A short name for the cause, such as "rate-limit". See `ServiceError`.
         message: The cause, in words.
@@ -130,6 +131,7 @@ class Failure(Record):
 
     task_id: str
     repeat: int = 0
+    turn: int = 1
     stage: str
     kind: str
     message: str
@@ -139,7 +141,7 @@ class Grade(Record):
     """The result of one answer. With a `failure` it has no metrics, only the bounds that are still possible.
 
     Attributes:
-        task_id, repeat: The answer that it is about.
+        task_id, repeat, turn: The answer that it is about.
         kind: The task's.
         metrics: Each metric, as a fraction from 0 to 1.
         bounds: The lowest and highest value of each metric that unsure cells or missing verdicts could change.
@@ -149,6 +151,7 @@ class Grade(Record):
         rule_metrics: A table's metrics before the judge's rulings, when a judge was used.
         judge_metrics: Each judge's own metrics, when there are several.
         verdicts: A table's `CellVerdict`s, or a report's `Verdict`s.
+        passing: If there are several turns, "1" or "0" for whether each criterion or gold cell passes ("-": unscored).
         stage: The earliest stage at which a table failed, or "none".
         headers: The reply's header for each gold column that it has.
         unmatched_columns: The headers of the reply's columns that were matched with no gold column.
@@ -166,6 +169,7 @@ class Grade(Record):
 
     task_id: str
     repeat: int = 0
+    turn: int = 1
     kind: TaskKind
     metrics: Metrics
     bounds: Bounds = {}
@@ -175,6 +179,7 @@ class Grade(Record):
     rule_metrics: Metrics = {}
     judge_metrics: dict[str, Metrics] = {}
     verdicts: tuple[CellVerdict, ...] | tuple[Verdict, ...] = ()
+    passing: str = ""
     stage: Stage | None = None
     headers: dict[str, str] = {}
     unmatched_columns: tuple[str, ...] = ()

@@ -9,7 +9,7 @@ from transect.records import Estimate
 from transect.report.boards import Board, BoardEntry
 from transect.report.formatting import low_to_high, percent
 from transect.score.compare import compare_tallies
-from transect.score.early_stop import stop_notes, tested_difference
+from transect.score.early_stop import tested_difference
 from transect.score.served_models import mixed_model_warnings
 from transect.stats.paired import Difference
 
@@ -192,7 +192,7 @@ def caveats(board: Board, *, gold: bool) -> list[str]:
         pair = f"{first.name} and {second.name}: " if len(board.entries) > 2 else ""
         compared = compare_tallies(second.tally, first.tally, board.metric, allow_mixed_models=True)
         at_the_top = list(mixed_model_warnings([second.tally, first.tally]))  # the report opens with these
-        further_down = [f"{entry.name}: {note}" for entry in (first, second) for note in stop_notes(entry.tally)]
+        further_down = [f"{entry.name}: {note}" for entry in (first, second) for note in entry.standing.notes]
         notes += _early_stops(board)
         if board.incomplete and _lacking(board) <= _not_run(board):
             notes.append(_ranks_rest_on(board))

@@ -12,6 +12,7 @@ from transect.score.lost_points import LostPoints, lost_points
 from transect.score.served_models import REMEDY, mixed_model_warnings, unequal_judging
 from transect.score.slices import SliceComparison, compare_slices, small_slice_notes
 from transect.score.tally import Tally
+from transect.score.turns import turn_notes
 from transect.stats.intervals import widened
 from transect.stats.paired import MIN_TASKS, Conclusion, Difference
 from transect.stats.variance import split_variance
@@ -146,6 +147,7 @@ def compare_tallies(
     notes = [
         *mixed_model_warnings([first, second]),
         *(f"{tally.scoring.system}: {note}" for tally in (first, second) for note in stop_notes(tally)),
+        *(f"{tally.scoring.system}: {note}" for tally in (first, second) for note in turn_notes(tally.scoring)),
         *_few_differences_notes(result),
         *(_other_kinds_notes(result, first, second) if metric is None else ()),
         *_judge_notes(result, first, second, judges),

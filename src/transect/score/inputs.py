@@ -1,5 +1,6 @@
 """Reading every answer and verdict first, so that bad input is refused before any work is done or paid for."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
@@ -8,6 +9,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from transect.cells import require_language
+from transect.display import first_few
 from transect.errors import InputError
 from transect.formats.answers import read_answers, read_reply_file
 from transect.formats.fields import default_system
@@ -17,7 +19,7 @@ from transect.records import Answer, AnswerId, Benchmark, Rubric, Task, Verdict
 from transect.score.attribution import is_complete
 from transect.score.graders.base import Submission
 from transect.store.journal import to_line
-from transect.store.results import ANSWERS, INPUTS, folder_name
+from transect.store.results import ANSWERS, INPUTS, folder_name, turn_folder_name
 from transect.warn import Warn
 from transect.web.leaks import leak_flags
 
@@ -27,14 +29,22 @@ _SKIP_REMEDY = "Check that this is the right benchmark. To skip such lines, choo
 
 @dataclass
 class SystemInput:
-    """One system's answers and saved verdicts. The answers stay on disk, so that memory does not limit their number."""
+    """One system's answers and saved verdicts at one turn. The answers stay on disk, to keep memory small."""
 
     name: str
     draft: Path  # the folder in which its results are put together
+    answers_file: Path  # the first turn's, which holds every turn
+    turn: int = 1
+    turns: int = 1
     offsets: dict[str, dict[AnswerId, int]] = field(default_factory=dict)  # by task: each answer's place in the file
     verdicts: dict[str, dict[AnswerId, list[Verdict]]] = field(default_factory=dict)  # by task
     saved_judges: set[str] = field(default_factory=set)
     skipped: int = 0  # lines for tasks outside the benchmark
+    notes: list[str] = field(default_factory=list)
+
+    def ids(self) -> list[AnswerId]:
+        """All the answers that have a text, saved verdicts or both."""
+        return [answer_id for task_id in self.offsets | self.verdicts for answer_id in self.answer_ids(task_id)]
 
     def answer_ids(self, task_id: str) -> list[AnswerId]:
         """The answers to a task that have a text, saved verdicts or both."""
@@ -43,13 +53,14 @@ class SystemInput:
     def submissions(self, task_id: str) -> Iterator[Submission]:
         """Each answer to a task, ready to be graded."""
         offsets, verdicts = self.offsets.get(task_id, {}), self.verdicts.get(task_id, {})
-        with (self.draft / ANSWERS).open("rb") as file:
+        judges, turn = sorted(self.saved_judges), self.turn if self.turns > 1 else None
+        with self.answers_file.open("rb") as file:
             for answer_id in self.answer_ids(task_id):
                 line = None
                 if answer_id in offsets:
                     file.seek(offsets[answer_id])
                     line = file.readline()
-                yield Submission(self.name, answer_id, line, verdicts.get(answer_id, ()), sorted(self.saved_judges))
+                yield Submission(self.name, answer_id, line, verdicts.get(answer_id, ()), judges, turn)
 
 
 class InputReader:
@@ -60,6 +71,7 @@ class InputReader:
 
     def __init__(self, benchmark: Benchmark, folder: Path, *, skip_unknown: bool) -> None:
         self.systems: dict[str, SystemInput] = {}
+        self._later_turns: dict[str, dict[int, SystemInput]] = {}  # by system
         self._benchmark = benchmark
         self._folder = folder
         self._skip_unknown = skip_unknown
@@ -93,29 +105,53 @@ class InputReader:
         for path in paths:
             seen_before = len(seen)
             for name, line, verdict in read_verdicts(path):
-                key = (name, *AnswerId.of(verdict), verdict.criterion_id, verdict.judge, verdict.pass_)
+                key = (name, *AnswerId.of(verdict), verdict.turn, verdict.criterion_id, verdict.judge, verdict.pass_)
                 if key in seen:
                     first_path, first_line = seen[key]
                     problem = (
                         f"a second verdict for system {name!r} on criterion {verdict.criterion_id!r} of task"
                         f" {verdict.task_id!r} (the first: {first_path}, line {first_line})"
                     )
-                    remedy = "Remove one, or tell them apart with `system`, `judge`, `pass` or `repeat`."
+                    remedy = "Remove one, or tell them apart with `system`, `judge`, `pass`, `repeat` or `turn`."
                     raise InputError(problem, path=path, line=line, remedy=remedy)
                 seen[key] = path, line
                 self._add_verdict(self._system(name), verdict, path, line)
             if len(seen) == seen_before:
                 raise InputError("there are no verdicts in it", path=path, remedy="Give one line for each verdict.")
 
+    def finish(self) -> list[SystemInput]:
+        """Every system, each followed by its later turns. Call it once, after all has been added."""
+        found = []
+        for name, system in self.systems.items():
+            turns = [system, *(later for _, later in sorted(self._later_turns.get(name, {}).items()))]
+            found += _settle_turns(turns) if len(turns) > 1 else turns
+        for name, times in Counter(system.name for system in found).items():
+            if times > 1:
+                raise InputError(f"{name!r} names both a system and another's turn", remedy="Rename the system.")
+        return found
+
+    def _at_turn(self, system: SystemInput, turn: int) -> SystemInput:
+        if turn == 1:
+            return system
+        later, folder = self._later_turns.setdefault(system.name, {}), turn_folder_name(turn)
+        if turn not in later:
+            # The judges are shared, so that a turn which one of them did not grade is a failure, and not a change.
+            name, judges = f"{system.name}/{folder}", system.saved_judges
+            later[turn] = SystemInput(name, system.draft / folder, system.answers_file, turn, saved_judges=judges)
+        return later[turn]
+
     def _add_answer(
         self, system: SystemInput, answer: Answer, file: BinaryIO, path: Path | None, line: int | None
     ) -> None:
         if not self._check_task(system, answer.task_id, path, line):
             return
+        system = self._at_turn(system, answer.turn)
         offsets, answer_id = system.offsets.setdefault(answer.task_id, {}), AnswerId.of(answer)
         if answer_id in offsets:
             problem = f"a second answer of {system.name!r} to task {answer.task_id!r}, repeat {answer.repeat}"
-            raise InputError(problem, path=path, line=line, remedy="Remove one, or number them with `repeat`.")
+            raise InputError(
+                problem, path=path, line=line, remedy="Remove one, or number them with `repeat` or `turn`."
+            )
         offsets[answer_id] = file.tell()
         file.write(to_line(self._with_trace_flags(answer) if answer.trace else answer))
 
@@ -134,6 +170,7 @@ class InputReader:
                 return
             problem = f"task {verdict.task_id!r} has no criterion {verdict.criterion_id!r}"
             raise InputError(problem, path=path, line=line, remedy="Check that this is the right benchmark.")
+        system = self._at_turn(system, verdict.turn)
         system.verdicts.setdefault(verdict.task_id, {}).setdefault(AnswerId.of(verdict), []).append(verdict)
         if not verdict.person:
             system.saved_judges.add(verdict.judge)
@@ -157,8 +194,40 @@ class InputReader:
         draft = self._folder / folder_name(name)
         (draft / INPUTS).mkdir(parents=True)
         (draft / ANSWERS).touch()
-        self.systems[name] = SystemInput(name, draft)
+        self.systems[name] = SystemInput(name, draft, draft / ANSWERS)
         return self.systems[name]
+
+
+def _settle_turns(turns: Sequence[SystemInput]) -> list[SystemInput]:
+    """Check one system's turns, and give each later one its draft folder."""
+    first = turns[0]
+    ids = [answer_id for turn in turns for answer_id in turn.ids()]
+    if len(set(ids)) == len(ids):
+        return [_as_one_turn(turns)]
+    for number, turn in enumerate(turns, 1):
+        if turn.turn != number or not turn.ids():
+            problem = f"{first.name!r} has lines for turn {turns[-1].turn}, but none for turn {number}"
+            raise InputError(problem, remedy="Number the turns 1, 2, 3 and so on.")
+        turn.turns = len(turns)
+    for turn in turns[1:]:
+        (turn.draft / INPUTS).mkdir(parents=True)
+        with (turn.draft / ANSWERS).open("wb") as file:
+            for task_id in turn.offsets:
+                file.writelines(submission.line or b"" for submission in turn.submissions(task_id))
+    return list(turns)
+
+
+def _as_one_turn(turns: Sequence[SystemInput]) -> SystemInput:
+    """No answer revises another: the file holds one turn of a longer run, or its `turn` means something else."""
+    first = turns[0]
+    for turn in turns[1:]:
+        for task_id, offsets in turn.offsets.items():
+            first.offsets.setdefault(task_id, {}).update(offsets)
+        for task_id, verdicts in turn.verdicts.items():
+            first.verdicts.setdefault(task_id, {}).update(verdicts)
+    numbers = first_few([str(turn.turn) for turn in turns[1:]])
+    first.notes.append(f"Some lines have a later `turn` ({numbers}), but no answer has two: all are scored together.")
+    return first
 
 
 def one_table(

@@ -103,17 +103,21 @@ def scoring(
         if job.out:
             corrections = load_corrections(job.out, job.benchmark, tasks, systems, dry_run=out is None)
         for system in systems:
-            design = job.stop_early or _earlier_design(job, system)
+            place = system.draft.relative_to(draft)
+            design = job.stop_early or _earlier_design(job, system, place)
             not_run = set(design.not_run if design else ())
             own_tasks = [task for task in tasks if task.id not in not_run]
+            if system.turn > 1:  # a conversation may end sooner
+                own_tasks = [task for task in own_tasks if system.answer_ids(task.id)]
             described = describe_scoring(job.benchmark, own_tasks, system, panel, corrections)
             results.write_scoring(system.draft, described.replace(stop_early=design))
             if out:
-                results.check_publishable(out / system.draft.name)
+                results.check_publishable(out / place)
 
         writer = _GradeWriter(systems, _count_answers(tasks, systems), progress)
         if job.keep:
-            writer.write([GradeLine(job.keep.name, bool(one.failure), to_line(one)) for one in job.keep.grades()])
+            for kept in (job.keep, *job.keep.later_turns()):
+                writer.write([GradeLine(kept.name, bool(one.failure), to_line(one)) for one in kept.grades()])
             tasks = [task for task in tasks if task.id not in job.keep.scoring.facets]
         bundles = _bundles(job, tasks, systems, corrections.labels)
         if panel and models:
@@ -146,7 +150,7 @@ def _read_inputs(job: ScoreJob, draft: Path, warn: Warn) -> list[SystemInput]:
     for name, answers in job.given.items():
         reader.add_answers(name, answers)
     reader.add_verdict_files(job.verdicts)
-    return list(reader.systems.values())
+    return reader.finish()
 
 
 def _tasks_to_score(job: ScoreJob, asked: Sequence[str], systems: Sequence[SystemInput]) -> list[Task]:
@@ -156,9 +160,9 @@ def _tasks_to_score(job: ScoreJob, asked: Sequence[str], systems: Sequence[Syste
     return [job.benchmark.by_id[task_id] for task_id in (answered if job.answered else asked)]
 
 
-def _earlier_design(job: ScoreJob, system: SystemInput) -> StoppingDesign | None:
+def _earlier_design(job: ScoreJob, system: SystemInput, place: Path) -> StoppingDesign | None:
     """A run that stopped early keeps its design when it is scored again, until it has an answer to another task."""
-    design = results.saved_design(job.out / system.draft.name) if job.out else None
+    design = results.saved_design(job.out / place) if job.out else None
     if not design or not design.not_run or any(system.answer_ids(task_id) for task_id in design.not_run):
         return None
     return design if all(task_id in job.benchmark.by_id for task_id in design.order) else None
@@ -247,12 +251,12 @@ def _finish(
     stopped: StopError | None,
 ) -> ScoreJobResult:
     """Move the drafts to `out`, with a copy of the benchmark, unless that would replace better results."""
-    drafts = [system.draft for system in systems]
+    drafts = [system.draft for system in systems if system.turn == 1]  # the later turns are inside these
     # A mistyped key, a spent budget or a batch that is yet to run must not replace results that were complete.
     judging_unfinished = models is not None and (bool(stopped) or models.bill().planned.calls > 0)
     if out is None or (judging_unfinished and any(results.is_complete(out / draft.name) for draft in drafts)):
         return ScoreJobResult([SavedSystem(draft) for draft in drafts], saved=False, stopped=stopped)
     if not benchmark.sealed:
-        for draft in drafts:
-            benchmark = save_benchmark(benchmark, draft / results.INPUTS, inline=True)  # all get one canary
+        for system in systems:
+            benchmark = save_benchmark(benchmark, system.draft / results.INPUTS, inline=True)  # all get one canary
     return ScoreJobResult([results.publish(draft, out / draft.name) for draft in drafts], saved=True, stopped=stopped)

@@ -12,6 +12,7 @@ from transect.score.early_stop import look_level, stop_notes
 from transect.score.served_models import mixed_model_warnings
 from transect.score.slices import check_fields, tasks_by_value
 from transect.score.tally import Tally
+from transect.score.turns import TurnResult, later_turn_warnings, turn_notes, turn_results
 from transect.stats.intervals import mean_interval, widened, wilson
 from transect.stats.paired import ALPHA, all_pairs
 from transect.store.results import SavedSystem
@@ -62,6 +63,8 @@ class Standing(Record):
         usage: What the answers took, if they say.
         judge_usage: What judging them took.
         notes: Cautions for the reader.
+        turns: If the answers were revised, each turn's `score`, and what it `fixed` of those `failing_before` and has
+            `broken` of those `passing_before`. All the other fields are of turn 1.
     """
 
     name: str
@@ -88,6 +91,7 @@ class Standing(Record):
     missing_tasks: tuple[str, ...]
     notes: tuple[str, ...]
     on_tolerance: float = 0.0
+    turns: tuple[TurnResult, ...] = ()
 
 
 class RankedSystem(Record):
@@ -146,7 +150,8 @@ def leaderboard_of_tallies(tallies: Sequence[Tally], by: Sequence[str] = ()) -> 
         systems=tuple(standings),
         rankings=tuple(rankings),
         notes=(*notes, *mixed_model_warnings(tallies)),
-        complete=all(standing.graded == standing.asked for standing in standings),
+        complete=all(standing.graded == standing.asked for standing in standings)
+        and not any(turn.failed for standing in standings for turn in standing.turns),
     )
 
 
@@ -210,6 +215,7 @@ def _standing(tally: Tally, by: Sequence[str]) -> Standing:
         metrics=_graded_estimates(tally, tally.graded) | _best_of_repeats(tally, repeats),
         bounds=_bounds(tally),
         on_tolerance=_on_tolerance(tally),
+        turns=tuple(turn_results(tally, estimate_on)),
         kinds=_groups(tally, "kind"),
         rule_metrics=_estimates(tally.tasks[task_id].rules.get() for task_id in tally.graded),
         judges=_by_judge(tally),
@@ -225,6 +231,8 @@ def _standing(tally: Tally, by: Sequence[str]) -> Standing:
         notes=(
             *tally.scoring.notes,
             *stop_notes(tally),
+            *turn_notes(tally.scoring),
+            *later_turn_warnings(tally),
             *calibration_warnings(tally),
             *_uneven_repeats(tally, repeats),
         ),

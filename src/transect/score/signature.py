@@ -54,7 +54,7 @@ def describe_scoring(
     """The contents of a system's `scoring.json`."""
     answered_kinds = {task.kind for task in tasks if system.offsets.get(task.id)}
     signature = sign(benchmark, panel, answered_kinds, system.saved_judges, corrections.labels)
-    settings, notes = dict(signature.settings), list(corrections.notes)
+    settings, notes = dict(signature.settings), [*corrections.notes, *system.notes]
     if len(tasks) < len(benchmark.tasks):
         settings["tasks"] = f"{len(tasks)}of{len(benchmark.tasks)}"
     if system.skipped:
@@ -73,6 +73,8 @@ def describe_scoring(
         do_not_publish=benchmark.do_not_publish,
         origin=benchmark.origin,
         notes=tuple(notes),
+        turn=system.turn,
+        turns=system.turns,
     )
 
 

@@ -4,6 +4,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from transect.records import Bounds, Failure, Metrics, Record, Stage, Usage
 from transect.store.results import SavedSystem
@@ -23,6 +24,7 @@ class BriefGrade(Record):
     link_error: float = 0.0
     rule_metrics: Metrics = {}
     judge_metrics: dict[str, Metrics] = {}
+    passing: str = ""
     stage: Stage | None = None
     flags: tuple[str, ...] = ()
     stop: str = ""
@@ -72,6 +74,7 @@ class TaskTally:
     link_shift: float = 0.0  # summed over the repeats
     link_error: float = 0.0  # the same for each repeat
     stages: Counter[str] = field(default_factory=Counter)  # the graded repeats, by their first failing stage
+    passing: dict[int, str] = field(default_factory=dict)  # by repeat, if the system has several turns
     best: Metrics = field(default_factory=dict)
     worst: Metrics = field(default_factory=dict)
     mean: _RunningMeans = field(default_factory=_RunningMeans)
@@ -86,6 +89,8 @@ class TaskTally:
             self.failures.append(grade.failure)
         elif grade.stage:
             self.stages[grade.stage] += 1
+        if grade.passing:
+            self.passing[grade.repeat] = grade.passing
         self.leaked |= any(flag.startswith("leak:") for flag in grade.flags)
         self.cut_off |= grade.stop == "cut-off"
         self.best |= {name: value for name, value in grade.metrics.items() if value >= self.best.get(name, 0.0)}
@@ -124,6 +129,11 @@ class Tally:
             self._read_models_from_verdicts(system)
         self.tasks = {task_id: found[task_id] for task_id in self.scoring.facets if task_id in found}
         self.graded = {task_id: task.mean.get() for task_id, task in self.tasks.items() if not task.failures}
+
+    @cached_property
+    def later_turns(self) -> list["Tally"]:
+        """Turns 2 and up, if the answers were revised. Nothing else here counts them."""
+        return [Tally(system) for system in self.saved.later_turns()]
 
     def scores(self, metric: str, judge: str | None = None) -> dict[str, float]:
         """Each graded task's mean over its repeats, by the whole panel or by one of several judges."""

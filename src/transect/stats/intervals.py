@@ -39,6 +39,24 @@ def mean_interval(values: Sequence[float]) -> Estimate:
     return _score_interval(mean, n * mean * (1 - mean) / variance, t_quantile(0.975, n - 1))
 
 
+def pooled_share(counts: Sequence[tuple[int, int]]) -> Estimate | None:
+    """The share of all items that are hits, from each task's (hits, items). None if there are no items.
+
+    One task's items are not independent. So this is Wilson's interval at the sample size that the variance between
+    tasks implies (Korn and Graubard, 1998), which is never more than the number of items.
+    """
+    counts = [(hits, items) for hits, items in counts if items]
+    if not counts:
+        return None
+    n, total = len(counts), sum(items for _, items in counts)
+    share = sum(hits for hits, _ in counts) / total
+    if n < 2 or share in (0, 1):  # with no spread to go by, each task counts as one item
+        return wilson(share * n, n)
+    variance = math.fsum((hits - share * items) ** 2 for hits, items in counts) * n / (n - 1) / total**2
+    size = min(share * (1 - share) / variance, total) if variance else total
+    return _score_interval(share, size, t_quantile(0.975, n - 1))
+
+
 def widened(estimate: Estimate, shift: float, standard_error: float, *, floor: float = 0.0) -> Estimate:
     """The interval with one more independent error, and with room for a bias of anything from 0 to `shift`."""
     if estimate.low is None or estimate.high is None or not (shift or standard_error):

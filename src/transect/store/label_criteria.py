@@ -12,7 +12,7 @@ from pathlib import Path
 from transect.records import Benchmark, Record, Rubric, digest
 from transect.store.journal import Journal, read_journal
 from transect.store.labels import SheetLabel, read_samples
-from transect.store.results import SCORING, SavedSystem, folder_name
+from transect.store.results import SCORING, SavedSystem, system_folder
 
 LABEL_CRITERIA = "label-criteria.jsonl"
 
@@ -60,7 +60,7 @@ class LabelCriteria:
     def _hash(self, key: str, system: str, task_id: str, criterion_id: str) -> str:
         if key not in self._kept:
             if system not in self._scored:
-                folder = self._folder / folder_name(system)
+                folder = system_folder(self._folder, system)
                 self._scored[system] = SavedSystem(folder).benchmark() if (folder / SCORING).is_file() else None
             hashes = (criterion_hash(each, task_id, criterion_id) for each in (self._scored[system], self._current))
             if found := next(filter(None, hashes), ""):

@@ -4,6 +4,7 @@ DIR/SYSTEM/scoring.json     what was scored, and under which signature
 DIR/SYSTEM/grades.jsonl     one line for each graded answer
 DIR/SYSTEM/failures.jsonl   answers that could not be graded, with their bounds
 DIR/SYSTEM/inputs/          the answers and the benchmark as they were scored
+DIR/SYSTEM/turn-N/          the same files for each later turn, if the answers were revised
 """
 
 import re
@@ -29,6 +30,7 @@ FAILURES = "failures.jsonl"
 INPUTS = "inputs"
 ANSWERS = f"{INPUTS}/answers.jsonl"
 CORRECTIONS = "corrections.jsonl"  # in DIR, for all systems
+_TURN_FOLDER = re.compile(r"turn-\d+")
 # What some file system forbids, and an extension that could make the folder clash with a file in DIR.
 _UNSAFE_IN_NAME = re.compile(r'[\x00-\x1f<>:"/\\|?*\ud800-\udfff]|^[. ]|[. ]$|\.(?=(?:jsonl?|html|md|csv)$)')
 
@@ -48,6 +50,8 @@ class Scoring(Record):
     origin: str = ""  # hf:OWNER/NAME@COMMIT, if the benchmark was downloaded
     notes: tuple[str, ...] = ()
     stop_early: StoppingDesign | None = None  # `facets` then lacks the tasks that were not run
+    turn: int = 1  # that these grades are of
+    turns: int = 1  # that the system has
 
 
 @dataclass(frozen=True)
@@ -76,7 +80,20 @@ class SavedSystem:
             yield from read_journal(self.folder / name, kind)
 
     def answers(self) -> Iterator[Answer]:
-        return read_journal(self.folder / ANSWERS, Answer)
+        """This turn's answers. The first turn's file holds every turn, so that scoring it again loses none."""
+        answers = read_journal(self.folder / ANSWERS, Answer)
+        return (answer for answer in answers if self.scoring.turns == 1 or answer.turn == self.scoring.turn)
+
+    def later_turns(self) -> list["SavedSystem"]:
+        """The results of turns 2 and up, if these are of turn 1."""
+        turns = range(2, self.scoring.turns + 1) if self.scoring.turn == 1 else ()
+        found = [SavedSystem(self.folder / turn_folder_name(turn)) for turn in turns]
+        for system in found:
+            if not (system.folder / SCORING).is_file():
+                raise InputError(
+                    "this turn's results are missing", path=system.folder, remedy="Score the system again."
+                )
+        return found
 
     def benchmark(self) -> Benchmark | None:
         """The whole benchmark as it was scored, unless it was sealed."""
@@ -112,9 +129,27 @@ def folder_name(system: str) -> str:
     return safe if safe == system and safe else f"{safe}-{digest(system)[:6]}"
 
 
+def turn_folder_name(turn: int) -> str:
+    """The folder of a later turn's results, in its system's. The turn's name as a system is SYSTEM/ and this."""
+    return f"turn-{turn}"
+
+
+def system_folder(root: Path, name: str) -> Path:
+    """Where a system's results are in a results folder, or those of a later turn, whose name is SYSTEM/turn-N."""
+    system, _, turn = name.rpartition("/")
+    if _TURN_FOLDER.fullmatch(turn) and (root / folder_name(system) / turn).is_dir():
+        return root / folder_name(system) / turn
+    return root / folder_name(name)
+
+
 def is_complete(folder: Path) -> bool:
-    """Whether `folder` holds a system's results, with no failure among them."""
-    return (folder / SCORING).is_file() and not any(read_journal(folder / FAILURES, Record))
+    """Whether `folder` holds a system's results, with no failure among them at any turn."""
+    failures = (read_journal(turn / FAILURES, Record) for turn in (folder, *_turn_folders(folder)))
+    return (folder / SCORING).is_file() and not any(map(any, failures))
+
+
+def _turn_folders(folder: Path) -> list[Path]:
+    return [path.parent for path in folder.glob(f"turn-*/{SCORING}") if _TURN_FOLDER.fullmatch(path.parent.name)]
 
 
 def saved_design(folder: Path) -> StoppingDesign | None:
@@ -137,6 +172,10 @@ def publish(draft: Path, folder: Path) -> SavedSystem:
     folder.mkdir(exist_ok=True)
     # This file marks a folder as results. It goes first and comes back last, so a kill cannot mix old and new files.
     (folder / SCORING).unlink(missing_ok=True)
+    for turn in _turn_folders(folder):
+        _remove_results(turn)
+    for turn in _turn_folders(draft):
+        publish(turn, folder / turn.name)
     if (folder / INPUTS).exists():
         shutil.rmtree(folder / INPUTS)
     for name in (INPUTS, GRADES, FAILURES, SCORING):
@@ -144,6 +183,15 @@ def publish(draft: Path, folder: Path) -> SavedSystem:
     sync_to_disk(folder)
     sync_to_disk(folder.parent)
     return SavedSystem(folder)
+
+
+def _remove_results(folder: Path) -> None:
+    """Remove what `publish` put there, and the folder too unless it holds other files."""
+    for name in (SCORING, GRADES, FAILURES):
+        (folder / name).unlink(missing_ok=True)
+    shutil.rmtree(folder / INPUTS, ignore_errors=True)
+    if not any(folder.iterdir()):
+        folder.rmdir()
 
 
 def check_publishable(folder: Path) -> None:

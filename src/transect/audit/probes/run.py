@@ -124,7 +124,7 @@ def _scoring_protocol(systems: Sequence[SavedSystem]) -> RubricProtocol:
 
 
 def _read_references(path: Path, reports: Mapping[str, list[_SavedReport]]) -> dict[str, str]:
-    texts = {answer.task_id: reply_text(answer) for _, _, answer in read_answers(path)}
+    texts = {answer.task_id: reply_text(answer) for _, _, answer in read_answers(path) if answer.turn == 1}
     if texts.keys().isdisjoint(reports):
         raise InputError(
             "none of these answers is to a deep task of the results", path=path, remedy="Check the task ids."

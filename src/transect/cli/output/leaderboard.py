@@ -43,6 +43,7 @@ def _print_kind(kind: TaskKind, systems: Sequence[Standing], rankings: Sequence[
     _print_scores(kind, ordered, ranks)
     for ranking in rankings:
         _print_ranking(ranking, by_name)
+    _print_turns(kind, ordered)
     _print_extra_figures(kind, ordered)
     for field in ordered[0].by:
         _print_breakdown(field, KINDS[kind].ranking_metric, ordered)
@@ -75,6 +76,32 @@ def _print_ranking(ranking: Ranking, systems: Mapping[str, Standing]) -> None:
         order += f"{place.name}{score}{_SEPARATORS[place.apart]}"
     say(f"Ranked by {metric_title(ranking.metric)} on the tasks that all have ({ranking.tasks}): {order}")
     say("(> significantly better, ~ not shown to differ; paired test, corrected for all pairs)\n", "dim")
+
+
+def _print_turns(kind: TaskKind, systems: Sequence[Standing]) -> None:
+    turns = [(system.name, turn) for system in systems for turn in system.turns if turn.kind == kind]
+    if not turns:
+        return
+    digits = KINDS[kind].digits
+    rows = [
+        [
+            name,
+            str(turn.turn),
+            str(turn.tasks),
+            interval(turn.estimate, digits=digits),
+            interval(turn.change, signed=True, digits=digits),
+            _share(turn.fixed, turn.failing_before, turn.fixed_share),
+            _share(turn.broken, turn.passing_before, turn.broken_share),
+        ]
+        for name, turn in turns
+    ]
+    header = ["System", "Turn", "Tasks", metric_title(KINDS[kind].ranking_metric), "Change", "Fixed", "Broken"]
+    print_table(header, rows, title="By turn (%, 95% interval)", label_columns=2)
+    say()
+
+
+def _share(hits: int, total: int, share: Estimate | None) -> str:
+    return f"{hits:,} of {total:,}: {interval(share)}" if share else "-"
 
 
 def _print_extra_figures(kind: TaskKind, systems: Sequence[Standing]) -> None:

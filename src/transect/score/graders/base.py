@@ -7,6 +7,7 @@ from typing import NamedTuple, Protocol
 from transect.reasoning import strip_reasoning
 from transect.records import Answer, AnswerId, Benchmark, Grade, Label, Signature, Task, Verdict
 from transect.score.graders.panel import Panel
+from transect.score.passing import passing_marks
 from transect.store.journal import to_line
 
 MAX_BUNDLE_SIZE = 64  # answers
@@ -20,6 +21,7 @@ class Submission(NamedTuple):
     line: bytes | None  # the stored answer; None when only verdicts were given
     verdicts: Sequence[Verdict] = ()
     saved_judges: Sequence[str] = ()  # every judge with saved verdicts on any answer of this system
+    turn: int | None = None  # None unless the system has several
 
     def answer(self) -> Answer | None:
         return None if self.line is None else Answer.model_validate_json(self.line)
@@ -46,12 +48,23 @@ class Bundle:
         """The submissions' grades, as they are stored."""
         lines = []
         for submission, grade in zip(self.submissions, grades, strict=True):
+            if submission.turn:
+                grade = _at_turn(grade, self.task, submission.turn)
             if not self.details:
                 grade = grade.replace(
                     verdicts=(), extra_rows=(), missing_rows=(), headers={}, unmatched_columns=(), layout_doubts=()
                 )
             lines.append(GradeLine(submission.system, grade.failure is not None, to_line(grade)))
         return lines
+
+
+def _at_turn(grade: Grade, task: Task, turn: int) -> Grade:
+    """A grade with its turn, and with what is needed to count what the next turn fixes and breaks."""
+    verdicts = tuple(one.replace(turn=turn) if isinstance(one, Verdict) else one for one in grade.verdicts)
+    grade = grade.replace(turn=turn, verdicts=verdicts)
+    if grade.failure:
+        return grade.replace(failure=grade.failure.replace(turn=turn))
+    return grade.replace(passing=passing_marks(task, grade))
 
 
 class Grader(Protocol):
