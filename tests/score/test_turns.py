@@ -85,6 +85,14 @@ def test_a_label_changes_only_the_turn_that_the_person_read(cli, reports, tmp_pa
     assert [turn["score"] for turn in system["turns"]] == scores
 
 
+def test_rescore_keeps_every_turn(cli, reports, tmp_path):
+    out = tmp_path / "out"
+    cli(*reports, "--out", out)
+    reweighted = write_benchmark(tmp_path / "new", *(deep_task(name, (30, 10, -15)) for name in "ab"))
+    assert cli("rescore", reweighted, out).returncode == 0
+    assert [turn.score for turn in standing(load_results(out)).turns] == [0.375, 0.25, 1]
+
+
 def test_a_turn_that_lacks_a_verdict_is_a_failure_and_not_a_change(cli, tmp_path):
     bench = write_benchmark(tmp_path / "bench", deep_task("a"))
     lines = verdict_lines("a", MET[1]) + verdict_lines("a", MET[2], turn=2)[:2]

@@ -182,7 +182,8 @@ def _with_inputs(job: ScoreJob, group: Sequence[EarlierResults], models: "Models
     lines = [
         {"format": 1, "system": earlier.system.name} | verdict.model_dump(mode="json")
         for earlier in group
-        for verdict in _valid_verdicts(earlier, job.benchmark)
+        for turn in (earlier.system, *earlier.system.later_turns())
+        for verdict in _valid_verdicts(earlier, turn, job.benchmark)
         if verdict.person or not (panel and _is_judged_again(verdict, earlier.signature, panel))
     ]
     verdicts = scratch / "verdicts.jsonl"
@@ -197,16 +198,17 @@ def _is_judged_again(verdict: Verdict, signature: Signature, panel: Panel) -> bo
 
 
 def _answers_to(system: SavedSystem, task_ids: Collection[str]) -> Iterator[Answer]:
-    return (answer for answer in system.answers() if answer.task_id in task_ids)
+    turns = (system, *system.later_turns())
+    return (answer for turn in turns for answer in turn.answers() if answer.task_id in task_ids)
 
 
-def _valid_verdicts(earlier: EarlierResults, benchmark: Benchmark) -> Iterator[Verdict]:
+def _valid_verdicts(earlier: EarlierResults, turn: SavedSystem, benchmark: Benchmark) -> Iterator[Verdict]:
     """The verdicts on criteria whose wording is unchanged, without those that scoring itself adds."""
     if not any(isinstance(benchmark.by_id[task_id].gold, Rubric) for task_id in earlier.valid):
         return
     labels = read_corrections(earlier.system.folder.parent)
-    labelled = {(AnswerId.of(label), label.criterion_id) for label in labels if label.system == earlier.system.name}
-    for grade in earlier.system.grades():
+    labelled = {(AnswerId.of(label), label.criterion_id) for label in labels if label.system == turn.name}
+    for grade in turn.grades():
         for verdict in grade.verdicts if grade.task_id in earlier.valid else ():
             if not isinstance(verdict, Verdict) or "empty-report" in verdict.flags:
                 continue
