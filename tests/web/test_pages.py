@@ -211,3 +211,15 @@ def test_url_key():
     assert url_key("http://WWW.Example.org:80/%EA%B0%80/#top") == url_key("https://example.org/가")
     distinct = ["example.org/a", "example.org/A", "example.org/a?p=2", "example.org/%B0%A1", "example.org/%B0%A2", "["]
     assert len(set(map(url_key, distinct))) == len(distinct)
+
+
+def test_find_shows_the_heading_of_a_match_and_never_that_of_the_next_section():
+    text = "## Depth\nnorth: 12 m\nmiddle: 20 m\nsouth: 31 m\n## Width\nsouth: 4 km\n"
+    text += "## Boats\n| pier | n |\n|---|---|\n| south | 2 |"
+    page = Page("http://lake.test/", "Lake", text)
+    assert [match.text for match in find(page, "south")] == [
+        "## Depth\nmiddle: 20 m\nsouth: 31 m",
+        "## Width\nsouth: 4 km",
+        "## Boats\n| pier | n |\n|---|---|\n| south | 2 |",
+    ]
+    assert [match.text for match in find(page, "depth")] == ["## Depth\nnorth: 12 m\nmiddle: 20 m\nsouth: 31 m"]

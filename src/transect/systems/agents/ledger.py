@@ -139,7 +139,7 @@ class Ledger:
             return "The table has no members yet."
         unfinished = [key for key, row in self._rows.items() if not self._is_finished(row)]
         finished = [key for key, row in self._rows.items() if self._is_finished(row)]
-        lines = [f"The table has {len(self._rows)} members, and {self.remaining} cells remain (marked ?)."]
+        lines = [f"The table has {len(self._rows)} rows so far. In them, {self.remaining} cells remain (marked ?)."]
         if self.unsupported:
             lines[0] += f" {self.unsupported} values are unsupported (marked !)."
         if unfinished:

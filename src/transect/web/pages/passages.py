@@ -10,6 +10,7 @@ from transect.web.protocol import Page, PageError
 PART_SIZE = 12_000
 LINK = re.compile(r"\[([^\[\]\n]*)\]\((https?://[^\s()]*)\)")
 _TABLE_RULE = re.compile(r"\|?\s*:?-+:?\s*(\|\s*:?-+:?\s*)*\|\s*")
+_HEADING = re.compile(r"#{1,6} ")
 _CONTEXT = 300  # characters shown on each side of a match
 
 
@@ -32,6 +33,7 @@ class _PartLine(NamedTuple):
     text: str
     part: int
     table_header: str  # for a table's row, the table's header and separator line
+    heading: str  # of the line's section; empty for a heading itself
 
 
 def without_links(text: str) -> str:
@@ -52,7 +54,7 @@ def read_part(page: Page, number: int = 1, *, size: int = PART_SIZE) -> PagePart
 def find(page: Page, pattern: str, *, size: int = PART_SIZE) -> list[Passage]:
     """Where `pattern` occurs, as plain text in any case and spacing; failing that, lines with all of its words.
 
-    A table's row comes with its header, and other text with what surrounds it.
+    Each comes under its section's heading. A table's row has its header, and other text what surrounds it.
     """
     lines = [
         line
@@ -73,14 +75,38 @@ def _match_key(text: str) -> str:
 
 def _passages(lines: list[_PartLine], index: int, word: str) -> list[str]:
     line = lines[index]
-    if line.table_header:
-        return [line.table_header + line.text]
     text = without_links(line.text)
-    if len(text) > 3 * _CONTEXT:
-        return _windows(text, word) or [text]
-    before = without_links(lines[index - 1].text)[-_CONTEXT:] if index else ""
-    after = without_links(lines[index + 1].text)[:_CONTEXT] if index + 1 < len(lines) else ""
-    return ["\n".join(filter(None, (before, line.text, after)))]
+    if line.table_header:
+        passages = [line.table_header + line.text]
+    elif len(text) > 3 * _CONTEXT:
+        passages = _windows(text, word) or [text]
+    elif _HEADING.match(line.text):
+        passages = [_join_lines(line.text, _start_of_section(lines, index))]
+    else:
+        before, after = _neighbour(lines, index - 1), _neighbour(lines, index + 1)
+        passages = [_join_lines(before[-_CONTEXT:], line.text, after[:_CONTEXT])]
+    return [_join_lines(line.heading, passage) for passage in passages]
+
+
+def _neighbour(lines: list[_PartLine], index: int) -> str:
+    """A line beside a match. Not a heading: that of the next section would seem to name the match."""
+    if not 0 <= index < len(lines) or _HEADING.match(lines[index].text):
+        return ""
+    return without_links(lines[index].text)
+
+
+def _start_of_section(lines: list[_PartLine], heading: int) -> str:
+    """The first line after a heading, and as many more as fit whole."""
+    shown = [_neighbour(lines, heading + 1)[:_CONTEXT]]
+    while shown[-1] and (text := _neighbour(lines, heading + 1 + len(shown))):
+        if sum(map(len, shown)) + len(text) > _CONTEXT:
+            break
+        shown.append(text)
+    return _join_lines(*shown)
+
+
+def _join_lines(*lines: str) -> str:
+    return "\n".join(filter(None, lines))
 
 
 def _windows(text: str, word: str) -> list[str]:
@@ -95,8 +121,11 @@ def _windows(text: str, word: str) -> list[str]:
 
 
 def _split_into_parts(text: str, size: int) -> Iterator[_PartLine]:
-    number, used, table_header, previous = 1, 0, "", ""
+    number, used, table_header, heading, previous = 1, 0, "", "", ""
     for line in text.split("\n"):
+        is_heading = bool(_HEADING.match(line))
+        if is_heading:
+            heading = without_links(line)[:_CONTEXT]
         if not line.startswith("|"):
             table_header = ""
         is_rule = not table_header and previous.startswith("|") and bool(_TABLE_RULE.fullmatch(line))
@@ -104,7 +133,7 @@ def _split_into_parts(text: str, size: int) -> Iterator[_PartLine]:
             if used and piece and used + len(piece) > size and not is_rule:
                 number, used = number + 1, 0
             used += len(piece) + 1
-            yield _PartLine(piece, number, table_header)
+            yield _PartLine(piece, number, table_header, "" if is_heading else heading)
         if is_rule:
             table_header = f"{previous}\n{line}\n"
         previous = line
