@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from transect.formats.benchmarks import load_benchmark
     from transect.records import (
         Answer,
+        Attachment,
         Benchmark,
         CellVerdict,
         Column,
@@ -45,6 +46,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Answer",
+    "Attachment",
     "Benchmark",
     "CellVerdict",
     "Column",
@@ -87,6 +89,7 @@ __all__ = [
 # Where each name comes from. A test checks that this, `__all__` and the imports above agree.
 _MODULES = {
     "Answer": "transect.records",
+    "Attachment": "transect.records",
     "Benchmark": "transect.records",
     "CellVerdict": "transect.records",
     "Column": "transect.records",

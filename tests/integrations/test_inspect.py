@@ -77,3 +77,14 @@ def test_a_damaged_log_is_named(cli, tmp_path):
     (tmp_path / "run.eval").write_bytes(b"not a log")
     result = cli("score", write_benchmark(tmp_path / "bench", wide_task("w")), tmp_path / "run.eval")
     assert (result.returncode, "run.eval" in result.stderr) == (2, True)
+
+
+def test_a_sample_holds_its_tasks_attachments(tmp_path):
+    from tests.standins.attachments import attached_benchmark, files_sent, pdf, png
+    from transect.integrations.inspect import benchmark
+
+    files = {"map.png": png(), "notes.pdf": pdf()}
+    attached, plain = benchmark(str(attached_benchmark(tmp_path, files))).dataset
+    (message,) = attached.input
+    assert files_sent(message.model_dump()) == [("image/png", png()), ("application/pdf", files["notes.pdf"])]
+    assert (message.content[-1].text, plain.input) == ("List the towns on this map.", "List the towns.")

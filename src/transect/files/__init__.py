@@ -8,5 +8,5 @@ Start at `rows.read_rows`, the one reader of users' files. It goes through these
 
 `sheets` gives every cell instead, as `number_formats` displays it, for `build table` to find the table itself.
 `errors` lists what can be wrong with a file. `values` converts single values and matches field names, and `decimals`
-handles decimal commas. `write_sheet` and `atomic` write files.
+handles decimal commas. `write_sheet` and `atomic` write files. `attachments` reads inside a task's sheets and PDFs.
 """

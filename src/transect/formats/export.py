@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,6 +14,7 @@ from transect.files.atomic import write_text
 from transect.files.values import quoted
 from transect.files.write_sheet import write_sheet
 from transect.formats.answers import WIDESEARCH_ENDING, read_answers
+from transect.formats.attachments import EXPORTED_FIELD, write_attachments
 from transect.formats.gold import column_kind
 from transect.formats.published import CONVERSATION_FIELDS, DATE_NEAR_DAYS, EXPORT_FIELD, column_from_rule, rules_hash
 from transect.formats.save import json_lines, save_benchmark, task_fields, with_canary
@@ -43,9 +45,20 @@ def export_widesearch(benchmark: Benchmark, folder: Path) -> Exported:
     lines = [_widesearch_line(task, table, canary) for task, table in tables]
     for task, table in tables:
         write_sheet(folder / "widesearch_gold" / f"{task.id}.csv", table.names, table.rows, for_program=True)
-    write_text(folder / "widesearch.jsonl", json_lines(lines))
-    losses = {**_other_kinds(benchmark, "wide"), **_widesearch_losses(tables)}
+    attached = _write_tasks([task for task, _ in tables], lines, folder / "widesearch.jsonl")
+    losses = {**_other_kinds(benchmark, "wide"), **attached, **_widesearch_losses(tables)}
     return Exported(folder / "widesearch.jsonl", len(lines), _describe_losses(losses))
+
+
+def _write_tasks(tasks: Sequence[Task], lines: Sequence[dict[str, Any]], path: Path) -> dict[str, int]:
+    """Write each task's line, with its attachments beside the file. Returns what the format's own tools lose."""
+    names = [[attachment.name for attachment in task.attachments] for task in tasks]
+    with ExitStack() as stack:
+        write_attachments(tasks, path.parent, stack)
+    write_text(
+        path, json_lines(line | {EXPORTED_FIELD: own} if own else line for line, own in zip(lines, names, strict=True))
+    )
+    return {"tasks whose attachments only Transect reads back (other runners ask without them)": sum(map(bool, names))}
 
 
 def _widesearch_line(task: Task, table: Table, canary: str) -> dict[str, Any]:
@@ -103,8 +116,8 @@ def export_draco(benchmark: Benchmark, folder: Path) -> Exported:
     _require_exportable(benchmark, len(rubrics), "deep", "widesearch")
     canary = with_canary(benchmark).canary
     lines = [_draco_line(task, rubric, canary) for task, rubric in rubrics]
-    write_text(folder / "test.jsonl", json_lines(lines))
-    losses = _other_kinds(benchmark, "deep") | _draco_losses(rubrics)
+    attached = _write_tasks([task for task, _ in rubrics], lines, folder / "test.jsonl")
+    losses = _other_kinds(benchmark, "deep") | attached | _draco_losses(rubrics)
     return Exported(folder / "test.jsonl", len(lines), _describe_losses(losses))
 
 
@@ -210,7 +223,7 @@ def _widesearch_name(name: str) -> str:
 def _extra_settings(task: Task) -> dict[str, Any]:
     """What a task's line in Transect's own format says beyond what WideSearch's says."""
     fields = task_fields(task)
-    for name in ("id", "language", "gold", "meta", *CONVERSATION_FIELDS):
+    for name in ("id", "language", "gold", "meta", "attachments", *CONVERSATION_FIELDS):
         fields.pop(name, None)
     cells = [cell for cell in fields.pop("cells", ()) if "aliases" in cell]
     for cell in cells:

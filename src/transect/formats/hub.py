@@ -1,14 +1,19 @@
 """`hf:OWNER/NAME[/FILE][@REVISION]` as a benchmark: a data set on the Hugging Face Hub."""
 
+import glob
 import os
 import re
 import shutil
-import tempfile
+import unicodedata
+from collections.abc import Iterator
 from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
 
 from transect.errors import InputError, ServiceError
+from transect.files.atomic import replacing
+from transect.formats.attachments import listed_attachments
+from transect.formats.load import task_files
 from transect.records import Benchmark
 
 _PREFIX = "hf:"
@@ -36,12 +41,27 @@ def locate(source: str | PathLike[str]) -> Located:
     if not address:
         raise InputError("this is no address on the Hub", path=path, remedy="Write hf:OWNER/NAME[@REVISION].")
     repo, file = address["repo"], address["file"]
-    snapshot = _download(repo, address["revision"], path)
+    snapshot = _download(repo, address["revision"], _DATA_FILES, path)
+    # A data set may hold many more images and PDFs than its tasks name.
+    if attachments := list(_attachment_patterns(snapshot, snapshot / file.lstrip("/"))):
+        _download(repo, snapshot.name, attachments, path)
     return Located(_without_links(snapshot, repo) / file.lstrip("/"), f"{_PREFIX}{repo}{file}@{snapshot.name}")
 
 
-def _download(repo: str, revision: str | None, source: Path) -> Path:
-    """The folder of the Hub's cache that holds the revision's data files. Its name is the commit."""
+def _attachment_patterns(snapshot: Path, benchmark: Path) -> Iterator[str]:
+    """A pattern for each file that a task attaches, and for its name as macOS would have uploaded it."""
+    try:
+        files = task_files(benchmark)
+    except InputError:  # loading the benchmark will say why
+        return
+    for task_file in files:
+        for name in listed_attachments(task_file):
+            path = (task_file.parent.relative_to(snapshot) / name).as_posix()
+            yield from {glob.escape(path), glob.escape(unicodedata.normalize("NFD", path))}
+
+
+def _download(repo: str, revision: str | None, patterns: list[str], source: Path) -> Path:
+    """The folder of the Hub's cache that holds these files of the revision. Its name is the commit."""
     import httpx2
     from huggingface_hub import constants, errors, snapshot_download
     from huggingface_hub.utils.tqdm import disable_progress_bars
@@ -51,7 +71,7 @@ def _download(repo: str, revision: str | None, source: Path) -> Path:
         with disable_progress_bars():
             endpoint = os.environ.get("HF_ENDPOINT", "").rstrip("/") or None
             folder = snapshot_download(
-                repo, repo_type="dataset", revision=revision, allow_patterns=_DATA_FILES, endpoint=endpoint
+                repo, repo_type="dataset", revision=revision, allow_patterns=patterns, endpoint=endpoint
             )
     except errors.RevisionNotFoundError:
         raise InputError("the data set has no such revision", path=source, remedy="Check what follows @.") from None
@@ -68,17 +88,13 @@ def _download(repo: str, revision: str | None, source: Path) -> Path:
 
 
 def _without_links(snapshot: Path, repo: str) -> Path:
-    """A plain copy of a snapshot. Its files are links out of its folder, which a gold file may not be."""
+    """A plain copy of a snapshot. Its files are links out of its folder, which a benchmark may not follow."""
     from huggingface_hub import cached_assets_path
 
-    home = cached_assets_path("transect", repo, snapshot.name)
-    copy = home / repo.partition("/")[2]
-    if not copy.exists():
-        with tempfile.TemporaryDirectory(dir=home) as draft:
-            shutil.copytree(snapshot, Path(draft) / "files")
-            try:
-                (Path(draft) / "files").rename(copy)
-            except OSError:
-                if not copy.exists():  # otherwise another command has made it meanwhile
-                    raise
+    copy = cached_assets_path("transect", repo, snapshot.name) / repo.partition("/")[2]
+    for file in snapshot.rglob("*"):
+        target = copy / file.relative_to(snapshot)
+        if file.is_file() and not target.exists():
+            with replacing(target) as draft:
+                shutil.copyfile(file, draft)
     return copy

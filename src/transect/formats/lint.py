@@ -11,12 +11,15 @@ from transect.cells.language import language_caution
 from transect.cells.match.urls import read_urls
 from transect.cells.parse.dates import read_dates
 from transect.cells.parse.quantities import read_quantity
+from transect.errors import InputError
+from transect.files.attachments import attachment_text, page_count
+from transect.files.rows import split_sheet
 from transect.files.values import quoted
 from transect.formats.gold import Grid
 from transect.formats.gold_lint import GoldProblem, lint_gold
 from transect.formats.load import check_scorable
 from transect.formats.problems import LoadedTask, Problem, Severity, TaskLocation
-from transect.records import Benchmark, Column, Rubric, Table
+from transect.records import Attachment, Benchmark, Column, Rubric, Table
 
 _READERS: dict[str, Callable[[str, Lexicon], object]] = {
     "number": read_quantity,
@@ -47,14 +50,16 @@ def require_no_new_errors(before: Benchmark, after: Benchmark) -> None:
 
 def lint_tasks(tasks: Sequence[LoadedTask], key_severity: Severity) -> None:
     """Report each task's problems to its location. Repeated and empty keys have `key_severity`; the rest warn."""
-    prompts: dict[tuple[str, str], str] = {}
+    prompts: dict[tuple[str, ...], str] = {}
     cautions: set[tuple[str, str]] = set()  # each is reported once, for the first task that it applies to
     for task, location, grid in tasks:
-        first = prompts.setdefault((" ".join(task.full_request.split()), task.as_of), task.id)
+        files = sorted(attachment.sha256 for attachment in task.attachments)
+        first = prompts.setdefault((" ".join(task.full_request.split()), task.as_of, *files), task.id)
         if first != task.id:
             location.report(f"the prompt is that of task {quoted(first)}", "The question then counts twice.", "warning")
         if task.as_of and not _is_day(task.as_of):
             location.report(f"`as_of` is {quoted(task.as_of)}", "Write the date as YYYY-MM-DD.", "warning")
+        _lint_attachments(task.attachments, location, grid)
         match task.gold:
             case Rubric():
                 _lint_rubric(task.gold, location)
@@ -129,6 +134,21 @@ def _first_unreadable_cell(column: Column, cells: list[str], lexicon: Lexicon) -
         remedy = "It may be a spreadsheet's count of days: format the column as dates, and save it again."
     problem = f"{quoted(cell)} in {quoted(column.name)} does not read as a {column.kind}{others}"
     return GoldProblem(rows[0], problem, remedy)
+
+
+def _lint_attachments(attachments: Sequence[Attachment], location: TaskLocation, grid: Grid | None) -> None:
+    gold_file = split_sheet(grid.path)[0].resolve() if grid and grid.path else None
+    for attachment in attachments:
+        name = quoted(attachment.name)
+        if (location.path.parent / attachment.name).resolve() == gold_file:
+            location.report(f"the attachment {name} holds the gold", "The system would be given its answer.", "error")
+        try:
+            if attachment.is_pdf:
+                page_count(attachment)
+            elif not attachment.is_image:
+                attachment_text(attachment)
+        except InputError as error:
+            location.report(f"the attachment {name} cannot be given to a model: {error.problem}", error.remedy, "error")
 
 
 def _lint_rubric(rubric: Rubric, location: TaskLocation) -> None:

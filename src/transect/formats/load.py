@@ -10,6 +10,7 @@ from transect.errors import InputError
 from transect.files.rows import BrokenLine, Row, open_rows, read_rows, stem
 from transect.files.text import MB
 from transect.files.values import listed, quoted, to_id
+from transect.formats.attachments import exported_attachments
 from transect.formats.fields import default_system
 from transect.formats.ko_widesearch import (
     KO_WIDESEARCH,
@@ -49,7 +50,7 @@ class LoadedBenchmark(NamedTuple):
 
 def read_benchmark(path: Path) -> LoadedBenchmark:
     """Read a folder or a task file. Raises InputError only if there is no benchmark to read at all."""
-    first, *others = map(_read_task_file, _task_files(path))
+    first, *others = map(_read_task_file, task_files(path))
     tasks, problems = first.tasks, first.problems
     for split in others:
         files = {loaded.task.id: loaded.location.path for loaded in tasks}
@@ -114,6 +115,8 @@ def _read_tasks(rows: list[Row], usual_format: str, file: Path, problems: list[P
             loaded = read_ko_widesearch(row.fields, location, unknown_settings)
         else:
             loaded = read_published(format_name, row.fields, location, golds)
+        if loaded and (attachments := exported_attachments(row.fields, location)):
+            loaded = loaded._replace(task=loaded.task.replace(attachments=attachments))
         if loaded and is_marked_do_not_publish(row.fields):
             loaded = loaded._replace(task=loaded.task.replace(do_not_publish=True))
         if loaded:
@@ -136,7 +139,7 @@ def _default_name(file: Path, format_name: str) -> str:
     return default_system(file.parent) if file.name == TASKS else stem(file)
 
 
-def _task_files(path: Path) -> list[Path]:
+def task_files(path: Path) -> list[Path]:
     """The one file that holds the tasks, or the splits of a benchmark that is published in several."""
     if not path.exists():
         raise InputError("no such file or folder", path=path, remedy=f"Name {_ACCEPTED}.")

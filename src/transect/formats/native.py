@@ -11,6 +11,7 @@ from pydantic_core import ErrorDetails
 from transect.errors import InputError
 from transect.files.rows import Row, split_sheet
 from transect.files.values import find_name, name_key, quoted, suggestion, to_id, to_text
+from transect.formats.attachments import read_attachments
 from transect.formats.gold import Grid, find_column, grid_from_rows, read_grid
 from transect.formats.problems import LoadedTask, TaskLocation
 from transect.records import CellKind, CellNote, ChatMessage, Column, Criterion, Rubric, ScoreLink, Source, Table, Task
@@ -96,6 +97,7 @@ class _TaskForm(_Form):
     id: Text
     prompt: Annotated[str, BeforeValidator(_text)]
     history: tuple[_MessageForm, ...] = ()
+    attachments: Texts = ()
     language: str = ""
     as_of: Text = ""
     category: Text = ""
@@ -184,6 +186,7 @@ def read_task(fields: Mapping[str, Any], location: TaskLocation) -> LoadedTask |
         return None
     shared = {name: getattr(form, name) for name in Task.model_fields if name not in ("id", "gold")}
     shared["history"] = tuple(ChatMessage(**message.model_dump()) for message in form.history)
+    shared["attachments"] = read_attachments(form.attachments, location)
     return LoadedTask(Task(id=to_id(form.id), gold=gold, **shared), location, grid)
 
 

@@ -12,6 +12,7 @@ from typing import Any, assert_never
 from transect.errors import InputError
 from transect.files.atomic import replacing, write_text
 from transect.files.write_sheet import write_sheet
+from transect.formats.attachments import write_attachments
 from transect.formats.gold import read_grid
 from transect.formats.native import ABOUT, TASKS
 from transect.records import Benchmark, Rubric, Table, Task, digest
@@ -37,14 +38,18 @@ def save_benchmark(benchmark: Benchmark, folder: Path | str, *, inline: bool = F
     benchmark = with_canary(benchmark)
     ids_ignoring_case = Counter(task.id.casefold() for task in benchmark.tasks)
     about = {"format": BENCHMARK.version} | benchmark.model_dump(mode="json", exclude={"tasks", "sealed"})
+    attached = {attachment.name.casefold() for task in benchmark.tasks for attachment in task.attachments}
     lines, unused = [], []
     with ExitStack() as stack:  # a full disk must not leave new gold beside old tasks
         new_tasks, new_about = (stack.enter_context(replacing(folder / name)) for name in (TASKS, ABOUT))
+        write_attachments(benchmark.tasks, folder, stack)
         for task in benchmark.tasks:
             fields = task_fields(task)
             if isinstance(task.gold, Table) and not inline:
                 is_safe = _SAFE_NAME.fullmatch(task.id) and ids_ignoring_case[task.id.casefold()] == 1
                 name = f"gold/{task.id if is_safe else digest(task.id)}.csv"
+                if name.casefold() in attached:  # the gold must not take an attachment's place
+                    name = f"gold/{task.content_hash}.csv"
                 if _write_gold(task.gold, stack.enter_context(replacing(folder / name))):
                     fields["gold"] = name
                 else:
@@ -74,8 +79,12 @@ def _write_gold(table: Table, path: Path) -> bool:
 
 
 def task_fields(task: Task) -> dict[str, Any]:
-    """A task's line, with its gold inline."""
-    fields = {"format": BENCHMARK.version} | task.model_dump(mode="json", exclude_defaults=True, exclude={"gold"})
+    """A task's line, with its gold inline and its attachments by name."""
+    fields = {"format": BENCHMARK.version} | task.model_dump(
+        mode="json", exclude_defaults=True, exclude={"gold", "attachments"}
+    )
+    if task.attachments:
+        fields["attachments"] = [attachment.name for attachment in task.attachments]
     gold = task.gold.model_dump(mode="json", exclude_defaults=True)
     match task.gold:
         case Rubric():

@@ -12,6 +12,8 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+from pydantic import ValidationError
+
 from transect.errors import InputError
 from transect.files.atomic import replacing
 from transect.files.values import name_key
@@ -139,7 +141,8 @@ def open_sealed(folder: Path, passphrase: str | None = None) -> Benchmark:
     key = _derive_key(ask_passphrase(folder) if passphrase is None else passphrase, salt)
     try:
         return Benchmark.model_validate_json(zlib.decompress(AESGCM(key).decrypt(nonce, secret, _fingerprint(files))))
-    except (InvalidTag, ValueError, zlib.error):
+    except (InvalidTag, ValueError, zlib.error) as error:
+        _raise_if_refused(error, folder)
         problem = "the passphrase is wrong, or the benchmark was changed after it was sealed"
         raise InputError(problem, path=folder, remedy=f"Check {PASSPHRASE}.") from None
 
@@ -154,8 +157,16 @@ def sealed_questions(folder: Path) -> Questions:
         do_not_publish = any("obfuscated" in line for line in lines)
         readable = {"questions": questions, "facets": facets, "do_not_publish": do_not_publish}
         return Questions.model_validate(json.loads(files[ABOUT]) | readable)
-    except (ValueError, LookupError, TypeError):
+    except (ValueError, LookupError, TypeError) as error:
+        _raise_if_refused(error, folder)
         raise InputError("the questions were changed after they were sealed", path=folder, remedy=_RESTORE) from None
+
+
+def _raise_if_refused(error: Exception, folder: Path) -> None:
+    """Say so if a record refused its content, such as an attachment whose path leaves the folder."""
+    for detail in error.errors() if isinstance(error, ValidationError) else ():
+        if isinstance(cause := detail.get("ctx", {}).get("error"), InputError):
+            raise InputError(cause.problem, path=folder, remedy="Ask its author for a corrected copy.") from None
 
 
 def _read_verified(folder: Path) -> tuple[dict[str, bytes], bytes]:

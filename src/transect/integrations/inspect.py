@@ -12,8 +12,10 @@ from transect.errors import InputError, MissingExtraError
 from transect.formats.benchmarks import load_benchmark, load_questions
 from transect.judges.rubric import RubricProtocol
 from transect.kinds import KINDS
+from transect.models.attachments import message_parts
+from transect.models.protocol import Message
 from transect.models.session import Models
-from transect.records import Answer, AnswerId, Grade, Question, Signature, TaskKind, select_ids
+from transect.records import Answer, AnswerId, Attachment, Grade, Question, Signature, TaskKind, select_ids
 from transect.score.graders import grade_bundle, judge_bundle
 from transect.score.graders.base import Bundle, Submission
 from transect.score.graders.panel import Panel
@@ -23,7 +25,15 @@ from transect.store.journal import to_line
 try:
     from inspect_ai import Task, task
     from inspect_ai.dataset import Sample
-    from inspect_ai.model import ChatMessage, ChatMessageAssistant, ChatMessageUser
+    from inspect_ai.model import (
+        ChatMessage,
+        ChatMessageAssistant,
+        ChatMessageUser,
+        Content,
+        ContentDocument,
+        ContentImage,
+        ContentText,
+    )
     from inspect_ai.scorer import Score, Scorer, Target, mean, scorer, stderr
     from inspect_ai.solver import TaskState, generate
 except ImportError:
@@ -53,13 +63,22 @@ def benchmark(path: str, judge: Names = None, protocol: str = "report-first", ta
 
 
 def _input(question: Question) -> str | list[ChatMessage]:
-    if not question.history:
+    if not (question.history or question.attachments):
         return question.prompt
     earlier: list[ChatMessage] = [
         ChatMessageUser(content=one.content) if one.role == "user" else ChatMessageAssistant(content=one.content)
         for one in question.history
     ]
-    return [*earlier, ChatMessageUser(content=question.prompt)]
+    parts = message_parts(Message("user", question.prompt, attachments=question.attachments))
+    return [*earlier, ChatMessageUser(content=list(map(_content, parts)) if question.attachments else question.prompt)]
+
+
+def _content(part: str | Attachment) -> Content:
+    if isinstance(part, str):
+        return ContentText(text=part)
+    if part.is_image:
+        return ContentImage(image=part.data_url)
+    return ContentDocument(document=part.data_url, filename=part.file_name)
 
 
 @scorer(metrics={name: [mean(), stderr()] for name in KINDS["wide"].shown_metrics})

@@ -11,6 +11,7 @@ from functools import lru_cache
 from os import PathLike
 from typing import Any
 
+from transect.display import count
 from transect.errors import InputError
 from transect.formats.answers import answer_of
 from transect.formats.benchmarks import load_benchmark
@@ -34,7 +35,8 @@ def training_rows(benchmark: Benchmark | str | PathLike[str]) -> list[dict[str, 
     `ground_truth` is one JSON string that holds the gold, with its aliases, the task's language and its question.
     `data_source`, by which verl groups its metrics, is the benchmark's name.
 
-    Tasks marked `do_not_publish` are left out, and it is an error if no others remain.
+    Tasks marked `do_not_publish` are left out, and it is an error if no others remain. Tasks with attachments are
+    left out too.
     """
     benchmark = benchmark if isinstance(benchmark, Benchmark) else load_benchmark(benchmark)
     tasks = [task for task in benchmark.tasks if not task.do_not_publish]
@@ -43,9 +45,11 @@ def training_rows(benchmark: Benchmark | str | PathLike[str]) -> list[dict[str, 
         if not tasks:
             raise InputError(problem, remedy="Build a benchmark of your own to train on.")
         log_warning(f"Left out: {problem}.")
+    if attached := sum(1 for task in tasks if task.attachments and isinstance(task.gold, Table)):
+        log_warning(f"Left out: {count(attached, 'task')} with attachments, which a row's prompt cannot hold.")
     rows = []
     for task in tasks:
-        if isinstance(task.gold, Table):
+        if isinstance(task.gold, Table) and not task.attachments:
             gold = {"format": GROUND_TRUTH.version, "table": task.gold.model_dump(mode="json", exclude_defaults=True)}
             gold |= {"language": task.language, "question": task.full_request}
             rows.append(

@@ -11,6 +11,7 @@ from transect.errors import InputError
 from transect.judges.ask import CallLog, ask_many, ask_one, prompt
 from transect.judges.injection import normalize
 from transect.judges.parse import verdict_schema, verdicts_schema
+from transect.models.attachments import CANNOT_TAKE
 from transect.models.prompts import fence
 from transect.models.protocol import Message, Model, Request
 from transect.records import Criterion, Rubric, Task, Verdict, digest
@@ -99,7 +100,7 @@ class ReportJudging:
         # and shows whether the report fits at all.
         while waiting and not self.account.usage.calls and not self.account.errors:
             await self._ask(*waiting.pop(0))
-        if not any(error.kind == "too-long" for error in self.account.errors):
+        if not any(error.kind in ("too-long", CANNOT_TAKE) for error in self.account.errors):
             await asyncio.gather(*(self._ask(pass_, group) for pass_, group in waiting))
         return self
 
@@ -135,10 +136,12 @@ class ReportJudging:
             f"Criterion{'' if single else f' {at}'} ({'fault' if criterion.weight < 0 else 'merit'}):\n{criterion.text}"
             for at, criterion in enumerate(criteria, 1)
         )
+        attachments = self._task.attachments
         if self._protocol.name == "draco":
-            turn = [Message("user", f"{asked}\n\n{self._fenced_inputs}")]
+            turn = [Message("user", f"{asked}\n\n{self._fenced_inputs}", attachments=attachments)]
         else:
-            turn = [Message("user", self._fenced_inputs, ends_prefix=True), Message("user", asked)]
+            inputs = Message("user", self._fenced_inputs, ends_prefix=True, attachments=attachments)
+            turn = [inputs, Message("user", asked)]
         return Request(
             (Message("system", self._protocol.instructions), *turn),
             schema=_SCHEMA_OF_ONE if single else _SCHEMA_OF_MANY,

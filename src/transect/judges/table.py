@@ -55,6 +55,7 @@ class TableJudging:
         self.usage = Usage()
         self._model, self._gold, self._judge = model, gold, judge or model.name
         self._system = Message("system", system_message(task, gold), ends_prefix=True)
+        self._attachments = task.attachments
         self._cache_scope = f"ruling:{digest(json.dumps(reply))}"
         self._pairs: list[_Pair] = []  # from this round's calls
         self._pairing_log = CallLog()
@@ -166,7 +167,7 @@ class TableJudging:
     def _request(self, call: _Call) -> Request:
         pairs = min(len(call.lists.members), len(call.lists.rows)) if call.lists else 0
         return Request(
-            (self._system, Message("user", user_message(call.items, call.lists))),
+            (self._system, Message("user", user_message(call.items, call.lists), attachments=self._attachments)),
             schema=SCHEMA,
             expected_output=_TOKENS_PER_ITEM * len(call.items) + _TOKENS_PER_PAIR * pairs,
         )

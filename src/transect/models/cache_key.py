@@ -5,6 +5,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
+from transect.models.attachments import sent_text
 from transect.models.protocol import Message, Reply, Request, ToolCall
 from transect.records import Usage
 
@@ -22,9 +23,10 @@ def messages_key(head: object, messages: Sequence[Message]) -> str:
     """A hash of `head` (any JSON value) and the messages."""
     state = hashlib.sha256(json.dumps(head, default=dict).encode())
     for message in messages:
-        text = message.text.encode("utf-8", "surrogatepass")
+        text = sent_text(message).encode("utf-8", "surrogatepass")
         calls = [_call(call) for call in message.tool_calls]
         frame = [message.role, len(text), calls, message.answers and _call(message.answers), message.native]
+        frame += [attachment.sha256 for attachment in message.attachments]
         state.update(json.dumps(frame, default=dict).encode())
         state.update(text)
     return state.hexdigest()[:48]

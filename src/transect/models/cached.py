@@ -11,7 +11,7 @@ from transect.models.batch import DISCOUNT, BatchResults, BatchWriter
 from transect.models.cache_key import as_cache_hit, from_entry, request_key, to_entry
 from transect.models.errors import CallError
 from transect.models.meter import UsageMeter
-from transect.models.prices import request_tokens
+from transect.models.prices import request_tokens, text_tokens
 from transect.models.protocol import Reply, ReplyError, Request
 from transect.models.retry import RetryingClient
 from transect.models.served import record_served_model
@@ -129,7 +129,7 @@ class CachedModel:
         return may_truncate and was_truncated(request, input_tokens)
 
     async def _fetch(self, key: str, request: Request, accept: Accept) -> Reply:
-        if self.context and (length := request_tokens(request)) > self.context:
+        if self.context and (length := text_tokens(request)) > self.context:
             sizes = f"the request has about {length:,} tokens, and the context holds {self.context:,}"
             raise ServiceError(f"{self.name}: {sizes}. Transect never cuts a text to fit.", "too-long")
         if self.sources.offline:

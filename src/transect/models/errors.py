@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from transect.backoff import parse_retry_after
+from transect.models.attachments import CANNOT_TAKE
 from transect.models.prices import Tokens
 from transect.models.spec import ModelSpec
 
@@ -37,6 +38,9 @@ _SCHEMA = _any("response_?format", "json.?schema", "output_(config|format)", r"t
 _PARAMETER = _any("unsupported[ _](parameter|value)", "unrecognized request argument", "tool.call.parser")
 _FILTERED = _any("content[ _](filter|policy|management)", "flagged", "invalid_prompt")
 _GUARDRAIL = _any("guardrail", "moderation")
+_MEDIA = r"(?<![\w/-])(?:image(?:s|_url)?|vision|multi-?modal|pdfs?|documents?|files?|media)(?![\w/-])"
+_REFUSED = r"support|invalid|unknown|unexpected|missing|not (?:a|an|enabled|allowed|valid)\b|could not|unable|exceed"
+_MEDIA_REFUSED = _any(f"{_MEDIA}.*(?:{_REFUSED})", f"(?:{_REFUSED}).*{_MEDIA}", "invalid message format")
 
 
 @dataclass
@@ -108,6 +112,17 @@ def from_status(status: int, body: object, headers: Mapping[str, str], spec: Mod
         if error := rule(response):
             return error
     return _bad_request(response)
+
+
+def as_media_error(error: CallError) -> CallError:
+    """The error of a request with an image or a PDF. If it is about the file, it fails this request and no other.
+
+    The status would mislead: a model without vision gets 500 from llama.cpp, and 404 from OpenRouter.
+    """
+    if error.kind not in ("request", "server", "account") or not _MEDIA_REFUSED.search(error.detail[:300]):
+        return error
+    remedy = "Use a model that can: Transect never sends a task without its attachments."
+    return CallError(CANNOT_TAKE, "fail", "the model cannot take the task's image or PDF", error.detail, remedy)
 
 
 def _redirect(response: _ErrorResponse) -> CallError | None:

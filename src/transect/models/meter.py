@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from transect.errors import StopError
+from transect.models.attachments import media_tokens
 from transect.models.budget import Budget
 from transect.models.cache_key import messages_key
 from transect.models.errors import CallError
@@ -77,7 +78,8 @@ class UsageMeter:
         sent = self._likely_input(request)
         output = max(request.expected_output, self._longest_output, min_output)
         likely = Tokens(sent, self._max_tokens or output, written=sent)
-        worst = Tokens(2 * sent, self._max_tokens or self._reply_limit(request, min_output), written=2 * sent)
+        most = 2 * sent + media_tokens(request.messages)  # a large image can take three times its estimate
+        worst = Tokens(most, self._max_tokens or self._reply_limit(request, min_output), written=most)
         return self.cost_function(likely), self.cost_function(worst)
 
     def _likely_input(self, request: Request) -> int:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable
 from typing import NamedTuple
 
+from transect.models.attachments import media_tokens, sent_text
 from transect.models.protocol import Message, Request
 from transect.models.settings import Price
 from transect.models.spec import PROVIDERS, ModelSpec
@@ -31,15 +32,20 @@ def estimate_tokens(text: str) -> int:
 
 
 def message_tokens(message: Message) -> int:
-    """The estimated tokens of a message, with its tool calls."""
+    """The estimated tokens of a message, with its tool calls and attachments."""
     calls = sum(estimate_tokens(f"{call.name}{call.arguments}") for call in message.tool_calls)
-    return 4 + estimate_tokens(message.text) + calls
+    return 4 + estimate_tokens(sent_text(message)) + media_tokens([message]) + calls
 
 
 def request_tokens(request: Request) -> int:
     """The estimated input tokens of a request, with its tool definitions."""
     tools = (f"{tool.name}{tool.description}{json.dumps(dict(tool.parameters))}" for tool in request.tools)
     return sum(map(message_tokens, request.messages)) + sum(map(estimate_tokens, tools))
+
+
+def text_tokens(request: Request) -> int:
+    """`request_tokens` without images and PDFs, whose estimate is too rough to refuse a request or a reply for."""
+    return request_tokens(request) - media_tokens(request.messages)
 
 
 def find_cost_function(spec: ModelSpec, price: Price | None) -> CostFunction | None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
 from transect.errors import ServiceError
-from transect.records import Usage
+from transect.records import Attachment, Usage
 
 SAMPLING = ("temperature", "top_p", "seed")  # the parameters that are left out for a model that would reject them
 
@@ -38,6 +38,7 @@ class Message:
     answers: ToolCall | None = None  # the call that a tool message answers
     ends_prefix: bool = False  # the prompt up to here should go in the provider's prefix cache
     native: str = field(default="", repr=False)  # the provider's own form of a reply, with its reasoning items
+    attachments: tuple[Attachment, ...] = ()  # a user's; they are sent before `text`
 
 
 @dataclass(frozen=True)

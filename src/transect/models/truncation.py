@@ -2,7 +2,8 @@
 
 import re
 
-from transect.models.prices import request_tokens
+from transect.models.attachments import sent_text
+from transect.models.prices import text_tokens
 from transect.models.protocol import Request
 
 _MIN_CONTEXT = 1024  # tokens; a shorter prompt fits any server
@@ -14,9 +15,9 @@ _CJK = re.compile(r"[\u3040-\u30ff\u4e00-\u9fff\uac00-\ud7a3]")
 
 def was_truncated(request: Request, input_tokens: int) -> bool:
     """Whether the server read far less of the request than was sent. A count of 0 means that none was reported."""
-    if not input_tokens or request_tokens(request) <= max(1.25 * input_tokens, _MIN_CONTEXT):
+    if not input_tokens or text_tokens(request) <= max(1.25 * input_tokens, _MIN_CONTEXT):
         return False
-    fewest = sum(_fewest_tokens(message.text) for message in request.messages)
+    fewest = sum(_fewest_tokens(sent_text(message)) for message in request.messages)
     return fewest > (input_tokens if input_tokens in _CUT_SIZES else 1.5 * input_tokens)
 
 

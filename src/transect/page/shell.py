@@ -24,7 +24,7 @@ def page(
 ) -> str:
     """A whole page. `styles` and `scripts` are source texts, which come after the shared ones and see their names."""
     style = "\n".join([asset(__package__, "base.css"), *styles])
-    shared = [asset(__package__, name) for name in ("dom.js", "data.js", "markdown.js")]
+    shared = [asset(__package__, name) for name in ("dom.js", "data.js", "markdown.js", "attachments.js")]
     script = "\n".join(['"use strict";{', *shared, *scripts, "}"])
     # The policy allows only this exact script and style sheet, so even injected markup could not run or fetch.
     policy = (

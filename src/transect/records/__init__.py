@@ -2,6 +2,7 @@
 
     tasks.py    what is asked: `Benchmark`, `Task`, its gold (`Table` or `Rubric`), and the `Question` a system sees
     messages.py the `ChatMessage`s of a task's history
+    attachments.py  the files that come with a task: `Attachment`
     answers.py  what a system did: `Answer`, its `AnswerId`, trace and usage
     grades.py   what was decided: `Grade`, its verdicts, `Failure`, `Label`, `Estimate` and `Signature`
     looks.py    the plan of a run that may stop early: `StoppingDesign`
@@ -10,6 +11,7 @@ Their field names are stored in users' files, so a field is never renamed.
 """
 
 from transect.records.answers import Answer, AnswerId, Step, Usage
+from transect.records.attachments import Attachment
 from transect.records.base import Record, digest, object_schema
 from transect.records.grades import (
     Bounds,
@@ -48,6 +50,7 @@ from transect.records.tasks import (
 __all__ = [
     "Answer",
     "AnswerId",
+    "Attachment",
     "Benchmark",
     "Bounds",
     "CellKind",

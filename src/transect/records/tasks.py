@@ -9,6 +9,7 @@ from typing import Literal, assert_never
 from pydantic import Field, JsonValue
 
 from transect.errors import InputError
+from transect.records.attachments import Attachments
 from transect.records.base import Record, digest
 from transect.records.messages import ChatMessage, conversation_text
 
@@ -131,7 +132,7 @@ class Question(Record):
     """A task without its gold: all that a system may see.
 
     Attributes:
-        task_id, prompt, kind, language, as_of, history: As in `Task`.
+        task_id, prompt, kind, language, as_of, history, attachments: As in `Task`.
         columns: The headers of the table that is asked for. Empty for a deep task.
         key: Those of them that identify a row.
     """
@@ -145,6 +146,7 @@ class Question(Record):
     key: tuple[str, ...] = ()
     # Builds store a hash of a question's JSON, so a field that version 0.1.0 lacked is left out of it when empty.
     history: tuple[ChatMessage, ...] = Field(default=(), exclude_if=lambda history: not history)
+    attachments: Attachments = Field(default=(), exclude_if=lambda attachments: not attachments)
 
     @property
     def messages(self) -> list[dict[str, str]]:
@@ -179,6 +181,7 @@ class Task(Record):
         do_not_publish: Its authors ask that its plain text be neither posted nor trained on.
         meta: Any further fields, which `--by` can group on.
         history: The messages that came before the prompt, each with a `role` and a `content`.
+        attachments: The images, PDFs and sheets that come with the prompt, each an `Attachment`.
     """
 
     id: str
@@ -193,6 +196,7 @@ class Task(Record):
     do_not_publish: bool = False
     meta: dict[str, JsonValue] = {}
     history: tuple[ChatMessage, ...] = ()
+    attachments: Attachments = ()
 
     @property
     def kind(self) -> TaskKind:
@@ -213,6 +217,7 @@ class Task(Record):
             language=self.language,
             as_of=self.as_of,
             history=self.history,
+            attachments=self.attachments,
         )
         if isinstance(self.gold, Table):
             return question.replace(columns=self.gold.names, key=self.gold.key)
@@ -251,6 +256,8 @@ class Task(Record):
         # A task that uses none of the fields added since version 0.1.0 keeps the hash that it had there.
         if added := self.model_dump(mode="json", include={"history"}, exclude_defaults=True):
             parts.append(added)
+        if self.attachments:
+            parts.append({"attachments": [(each.name, each.sha256) for each in self.attachments]})
         return digest(json.dumps(parts, sort_keys=True))
 
 

@@ -6,7 +6,17 @@ from pathlib import Path
 
 from transect.audit.pairwise.files import Pair, Winner
 from transect.errors import InputError
-from transect.review.sheet import ITEM, LABEL, NOTE, PageQuestion, Sheet, opaque_id, read_choices, read_notes
+from transect.review.sheet import (
+    ITEM,
+    LABEL,
+    NOTE,
+    PageQuestion,
+    Sheet,
+    opaque_id,
+    read_choices,
+    read_notes,
+    with_attachment_names,
+)
 
 _HEADER = (ITEM, LABEL, NOTE, "ask", "prompt", "first", "second")
 _CHOICES = ("first", "second", "tie")
@@ -25,8 +35,10 @@ def pair_sheet(pairs: Mapping[str, Pair], size: int, seed: int = 0) -> Sheet:
     with_text = [pair for pair in pairs.values() if pair.a or pair.b]
     if not with_text:
         raise InputError("no item has the texts of its answers", remedy="Give each item the fields a and b.")
-    rows = [_row(pair) for pair in random.Random(seed).sample(with_text, min(size, len(with_text)))]
-    return Sheet(_HEADER, rows, _CHOICES, questions={row[ITEM]: _QUESTION for row in rows})
+    drawn = random.Random(seed).sample(with_text, min(size, len(with_text)))
+    rows = [_row(pair) for pair in drawn]
+    attachments = {_item_id(pair): pair.attachments for pair in drawn}
+    return Sheet(_HEADER, rows, _CHOICES, questions={row[ITEM]: _QUESTION for row in rows}, attachments=attachments)
 
 
 def with_labels(pairs: Mapping[str, Pair], path: Path) -> dict[str, Pair]:
@@ -55,7 +67,7 @@ def _row(pair: Pair) -> dict[str, str]:
         LABEL: "",
         NOTE: "",
         "ask": f"{_QUESTION.text} {_INSTRUCTION}.",
-        "prompt": pair.prompt,
+        "prompt": with_attachment_names(pair.prompt, pair.attachments),
         "first": first,
         "second": second,
     }

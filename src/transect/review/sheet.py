@@ -13,6 +13,7 @@ from transect.errors import InputError
 from transect.files.rows import read_rows
 from transect.files.values import find_field, quoted, to_text
 from transect.files.write_sheet import write_sheet
+from transect.records import Attachment
 
 T = TypeVar("T")
 
@@ -42,6 +43,7 @@ class Sheet:
     choices: tuple[str, ...]
     questions: Mapping[str, PageQuestion] = field(default_factory=dict)  # by item, in a blind sheet
     warning: str = ""  # for whoever drew the sample, not for the person who labels it
+    attachments: Mapping[str, Sequence[Attachment]] = field(default_factory=dict)  # by item; only a page shows them
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,11 @@ class FilledRow:
     def error(self, problem: str, remedy: str) -> InputError:
         """An error that names this row's file and line."""
         return InputError(problem, path=self.path, line=self.line, remedy=remedy)
+
+
+def with_attachment_names(prompt: str, attachments: Sequence[Attachment]) -> str:
+    """A prompt for a sheet, which cannot hold files, and so says which ones to look at."""
+    return f"{prompt}\n\nAttached: {', '.join(each.name for each in attachments)}" if attachments else prompt
 
 
 def opaque_id(*parts: object) -> str:

@@ -9,7 +9,16 @@ from transect.cells.match.numbers import DEFAULT_TOLERANCE
 from transect.cells.values import yes_no_words
 from transect.errors import InputError
 from transect.records import AnswerId, Column, Rubric, Table
-from transect.review.sheet import ITEM, LABEL, NOTE, PageQuestion, Sheet, read_choices, read_notes
+from transect.review.sheet import (
+    ITEM,
+    LABEL,
+    NOTE,
+    PageQuestion,
+    Sheet,
+    read_choices,
+    read_notes,
+    with_attachment_names,
+)
 from transect.score.graders.base import reply_text
 from transect.store.journal import Journal
 from transect.store.label_criteria import LabelCriteria
@@ -40,7 +49,7 @@ def verdict_sheet(answers: Sequence[AnswerSnapshot], systems: Sequence[AuditedSy
     reports = _report_texts(answers, systems)
     tasks = {system.name: unsealed_benchmark(system, "A sheet").by_id for system in systems}
     rows = {}  # by item, since the same two cell texts may have been drawn for several systems
-    questions = {}
+    questions, attachments = {}, {}
     items = [(answer, item) for answer in answers for item in _drawn_items(answer)]
     items += [(answer, item) for answer in answers for item in answer.layout_items]
     for answer, item in items:
@@ -53,6 +62,7 @@ def verdict_sheet(answers: Sequence[AnswerSnapshot], systems: Sequence[AuditedSy
             case _:
                 assert_never(task.gold)
         questions[item.item] = shown.page_question
+        attachments[item.item] = task.attachments
         rows[item.item] = {
             ITEM: item.item,
             LABEL: "",
@@ -60,9 +70,9 @@ def verdict_sheet(answers: Sequence[AnswerSnapshot], systems: Sequence[AuditedSy
             "ask": f"{shown.sheet_question} {_INSTRUCTION}.",
             "gold": shown.gold,
             "answer": shown.answer,
-            "prompt": task.full_request,
+            "prompt": with_attachment_names(task.full_request, task.attachments),
         }
-    return Sheet(_HEADER, list(rows.values()), ("yes", "no"), questions, warning)
+    return Sheet(_HEADER, list(rows.values()), ("yes", "no"), questions, warning, attachments)
 
 
 def _drawn_items(answer: AnswerSnapshot) -> Iterator[SampleItem]:

@@ -19,6 +19,7 @@ from pydantic import JsonValue
 
 from transect.errors import InputError
 from transect.files.atomic import sync_to_disk
+from transect.formats.attachments import listed_attachments
 from transect.records import Answer, Benchmark, Grade, Record, Signature, StoppingDesign, digest
 from transect.store.journal import from_line, read_journal, to_line
 
@@ -200,5 +201,6 @@ def check_publishable(folder: Path) -> None:
         raise InputError("a file is in the way of this system's results", path=folder, remedy="Use another --out.")
     if not (folder / GRADES).exists() and (folder / INPUTS).exists():
         our_files = {"answers.jsonl", "tasks.jsonl", "benchmark.json"}
+        our_files |= {name.partition("/")[0] for name in listed_attachments(folder / INPUTS / "tasks.jsonl")}
         if not (folder / INPUTS).is_dir() or {path.name for path in (folder / INPUTS).iterdir()} - our_files:
             raise InputError("this is not Transect's", path=folder / INPUTS, remedy="Use another --out.")

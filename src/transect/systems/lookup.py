@@ -12,6 +12,8 @@ from typing import NamedTuple, assert_never
 from pydantic import JsonValue
 
 from transect.cells import Lexicon, clean, fold, is_blank, lexicon_for, with_unit
+from transect.errors import ServiceError
+from transect.models.attachments import CANNOT_TAKE
 from transect.records import Answer, Question, Step, Usage
 from transect.tables.extract import LooseTable, RawTable, find_tables
 from transect.tables.header_similarity import conflict, parse_header_name, similarity
@@ -38,6 +40,8 @@ class Lookup:
         self._web = web
 
     async def answer(self, question: Question, repeat: int) -> Answer:
+        if question.attachments:
+            raise ServiceError("`lookup` cannot read attachments. Leave such tasks out with --task.", CANNOT_TAKE)
         started = time.monotonic()
         browser = _Browser(self._web, question.language)
         asked = [message["content"].strip() for message in question.messages if message["role"] == "user"]

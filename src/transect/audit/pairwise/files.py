@@ -13,7 +13,9 @@ from transect.audit.bias import model_family
 from transect.errors import InputError
 from transect.files.rows import read_rows
 from transect.files.values import find_field, quoted, to_text
+from transect.formats.fields import is_transect_line, transect_record
 from transect.records import Record
+from transect.records.attachments import Attachments
 
 Winner = Literal["a", "b", "tie"]
 Order = Literal["ab", "ba"]  # in which the two answers are shown
@@ -37,6 +39,7 @@ class Pair(Record):
     system_b: str = ""
     family_a: str = ""
     family_b: str = ""
+    attachments: Attachments = ()
 
     @property
     def cluster(self) -> str:
@@ -55,6 +58,10 @@ class Pair(Record):
     def human_points(self) -> float:
         """The people's mean choice, from 0 for b to 1 for a. At least one person must have chosen."""
         return fmean(POINTS_FOR_A[winner] for winner in self.human)
+
+
+class _AttachedFiles(Record):
+    attachments: Attachments = ()
 
 
 class Preference(Record):
@@ -77,7 +84,8 @@ class Preference(Record):
 def read_pairs(path: Path) -> dict[str, Pair]:
     """The items of a JSON Lines, CSV or XLSX file, by id."""
     pairs: dict[str, Pair] = {}
-    for line, fields in read_rows(path, expect=("item_id", "a", "b", "human")):
+    for row in read_rows(path, expect=("item_id", "a", "b", "human")):
+        line, fields = row
         item_id = _text(fields, "item_id", "id")
         if not item_id or item_id in pairs:
             problem = f"item {item_id!r} occurs twice" if item_id else "this item has no item_id"
@@ -87,11 +95,13 @@ def read_pairs(path: Path) -> dict[str, Pair]:
             raise InputError(
                 "this is a verdict, not an item", path=path, line=line, remedy="Give ITEMS, then VERDICTS."
             )
+        has_files = "attachments" in fields and is_transect_line(row, path)
         pairs[item_id] = Pair(
             item_id=item_id,
             set=_text(fields, "set") or ALL_SETS,
             task_id=_text(fields, "task_id"),
             prompt=_text(fields, "prompt"),
+            attachments=transect_record(_AttachedFiles, row, path).attachments if has_files else (),
             human=_human_choices(fields.get("human", fields.get("humans")), path, line),
             **_answer_fields(fields, "a"),
             **_answer_fields(fields, "b"),

@@ -54,6 +54,7 @@ def pair_up(a: Path, b: Path) -> tuple[dict[str, Pair], list[Finding]]:
             item_id=f"{answer_id.task_id}#{answer_id.repeat}",
             task_id=answer_id.task_id,
             prompt=benchmark.by_id[answer_id.task_id].full_request,
+            attachments=benchmark.by_id[answer_id.task_id].attachments,
             a=reply_text(answers_a[answer_id]),
             b=reply_text(answers_b[answer_id]),
             system_a=name_a,
@@ -97,7 +98,9 @@ def grade_pairs(
 
     async def ask(job: _PairJob) -> PairVerdict:
         first, second = (job.pair.a, job.pair.b) if job.order == "ab" else (job.pair.b, job.pair.a)
-        return await judge_pair(judges[job.judge], job.pair.prompt, first, second, pass_=job.pass_)
+        return await judge_pair(
+            judges[job.judge], job.pair.prompt, first, second, pass_=job.pass_, attachments=job.pair.attachments
+        )
 
     results = run_sync(attempt_all(models, jobs, ask, progress))
     verdicts = []

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import httpx2
 
 from transect.errors import InputError
-from transect.models.errors import CallError, from_exception
+from transect.models.errors import CallError, as_media_error, from_exception
 from transect.models.prices import Tokens
 from transect.models.protocol import SAMPLING, Message, Request
 from transect.models.providers.transport import Transport, local_handler, responses_seen
@@ -58,6 +58,8 @@ class ProviderClient(ABC):
                 return await self._exchange(request, self._parameters_for(request, max_tokens))
         except Exception as error:  # a malformed response makes the libraries raise errors of any class
             failure = from_exception(error, self._spec)
+            if any(attachment.is_media for message in request.messages for attachment in message.attachments):
+                failure = as_media_error(failure)
             failure.tokens = reported_tokens(responses[-1].content) if responses else None
             raise failure from None
         finally:

@@ -12,6 +12,7 @@ from typing import Any
 import httpx2
 from pydantic_core import to_json
 
+from transect.models.attachments import message_parts
 from transect.models.errors import from_status
 from transect.models.protocol import Message, Request, ToolCall
 from transect.models.providers.base import (
@@ -24,6 +25,7 @@ from transect.models.providers.base import (
 )
 from transect.models.providers.usage import chat_tokens
 from transect.models.spec import ModelSpec
+from transect.records import Attachment
 
 _HEADERS = {"Content-Type": "application/json", "Accept": "application/json", "User-Agent": "transect"}
 _REASONING_FIELDS = ("reasoning", "reasoning_content", "reasoning_details", "extra_content")
@@ -111,12 +113,8 @@ def _error_body(response: httpx2.Response) -> object:
 def _to_messages(messages: Sequence[Message], breakpoint_field: Mapping[str, Any]) -> list[dict[str, Any]]:
     turns: list[dict[str, Any]] = []
     for message in messages:
-        text = without_surrogates(message.text)
-        for opening, control in _CONTROL_TOKENS:
-            text = control.sub(f"{opening}\u200d", text)
-        content: str | list[dict[str, Any]] = text
-        if breakpoint_field and message.ends_prefix and message.role in ("system", "user"):
-            content = [{"type": "text", "text": text, **breakpoint_field}]
+        ends_prefix = message.ends_prefix and message.role in ("system", "user")
+        content = _to_content(message, breakpoint_field if ends_prefix else {})
         if turns and turns[-1]["role"] == message.role and message.role in ("system", "user"):
             # Many chat templates require that the roles alternate.
             turns[-1]["content"] = _join(turns[-1]["content"], content)
@@ -133,8 +131,25 @@ def _to_messages(messages: Sequence[Message], breakpoint_field: Mapping[str, Any
     return turns
 
 
+def _to_content(message: Message, breakpoint_field: Mapping[str, Any]) -> str | list[dict[str, Any]]:
+    """One text, which every server takes, or parts if there is a file or a cache breakpoint."""
+    *parts, last = map(_to_part, message_parts(message))
+    return [*parts, {**last, **breakpoint_field}] if parts or breakpoint_field else last["text"]
+
+
+def _to_part(part: str | Attachment) -> dict[str, Any]:
+    if isinstance(part, str):
+        text = without_surrogates(part)
+        for opening, control in _CONTROL_TOKENS:
+            text = control.sub(f"{opening}\u200d", text)
+        return {"type": "text", "text": text}
+    if part.is_image:
+        return {"type": "image_url", "image_url": {"url": part.data_url}}
+    return {"type": "file", "file": {"filename": part.file_name, "file_data": part.data_url}}
+
+
 def _join(first: str | list[dict[str, Any]], second: str | list[dict[str, Any]]) -> str | list[dict[str, Any]]:
-    """Two messages' content as one text, or as parts if either holds a cache breakpoint."""
+    """Two messages' content as one text, or as parts if either is in parts."""
     if isinstance(first, str) and isinstance(second, str):
         return f"{first}\n\n{second}"
     parts: list[dict[str, Any]] = []

@@ -10,15 +10,17 @@ from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.output import OutputObjectDefinition
 from pydantic_ai.tools import ToolDefinition
 
+from transect.models.attachments import message_parts
 from transect.models.protocol import Message, Request, ToolCall
 from transect.models.providers.base import read_arguments, without_surrogates
+from transect.records import Attachment
 
 
 def to_history(messages: Sequence[Message], breakpoints: Collection[str]) -> list[ai.ModelMessage]:
     """The messages as a pydantic-ai history. Consecutive user messages become one turn.
 
     `breakpoints` names the roles after which the provider accepts a cache breakpoint. A turn that holds a breakpoint
-    stays in parts, and any other is joined into one text.
+    or a file stays in parts, and any other is joined into one text.
     """
     history: list[ai.ModelMessage] = []
     parts: list[ai.ModelRequestPart] = []
@@ -33,7 +35,7 @@ def to_history(messages: Sequence[Message], breakpoints: Collection[str]) -> lis
     for message in messages:
         text = without_surrogates(message.text)
         if message.role == "user":
-            turn.append(text)
+            turn.extend(_to_content(part) for part in message_parts(message) if part or not message.attachments)
         else:
             end_turn()
         if message.role == "system":
@@ -49,6 +51,12 @@ def to_history(messages: Sequence[Message], breakpoints: Collection[str]) -> lis
             turn.append(ai.CachePoint())
     end_turn()
     return [*history, ai.ModelRequest(parts)] if parts else history
+
+
+def _to_content(part: str | Attachment) -> ai.UserContent:
+    if isinstance(part, str):
+        return without_surrogates(part)
+    return ai.BinaryContent(part.data, media_type=part.media_type)
 
 
 def to_parameters(request: Request) -> ModelRequestParameters:

@@ -51,7 +51,7 @@ def _write_blind_page(out: Path, mode: PageMode, sheet: Sheet) -> None:
     for row in sheet.rows:
         question = sheet.questions[row[ITEM]]
         rows.append(row | {"about": question.about, "ask": question.text})
-    write_page(out, mode, rows, (ITEM, LABEL, NOTE), choices=(*sheet.choices, CANNOT_TELL))
+    write_page(out, mode, rows, (ITEM, LABEL, NOTE), sheet.attachments, choices=(*sheet.choices, CANNOT_TELL))
 
 
 def _revealed_name_warnings(names: Iterable[str], answers: Iterable[str], out: Path) -> Iterator[str]:

@@ -7,11 +7,14 @@ from typing import NamedTuple
 
 from transect.errors import InputError
 from transect.files.atomic import write_text
+from transect.page.attachments import EmbeddedAttachments
 from transect.page.data import embed
 from transect.page.markup import h
 from transect.page.shell import asset, page
+from transect.records import Attachment
 
 _STYLES = ("frame.css", "views.css")
+_MAX_ATTACHMENT_BYTES = 100_000_000  # more than a report holds, since a reviewer cannot decide without them
 
 
 class WrittenPage(NamedTuple):
@@ -40,9 +43,18 @@ def check_new_page(path: Path) -> None:
 
 
 def write_page(
-    path: Path, mode: PageMode, rows: Iterable[Mapping[str, str]], columns: Sequence[str], **context: object
+    path: Path,
+    mode: PageMode,
+    rows: Iterable[Mapping[str, str]],
+    columns: Sequence[str],
+    attachments: Mapping[str, Sequence[Attachment]],
+    **context: object,
 ) -> None:
-    """`columns` are those of the CSV file that the page saves. `context` is further data for the mode's scripts."""
+    """`columns` are those of the CSV file that the page saves. `context` is further data for the mode's scripts.
+
+    `attachments` are the files to show with a row, by its item.
+    """
+    embedded = EmbeddedAttachments(_MAX_ATTACHMENT_BYTES)
     text_indexes: dict[str, int] = {}  # each text is stored once, since many rows share one report
     indexed_rows = [
         {name: text_indexes.setdefault(text, len(text_indexes)) for name, text in row.items()} for row in rows
@@ -54,6 +66,7 @@ def write_page(
         "columns": columns,
         "rows": indexed_rows,
         "texts": list(text_indexes),
+        "attachments": {item: embedded.add(files) for item, files in attachments.items() if files},
     }
     body = (
         h("h1.visually-hidden", mode.title),
@@ -66,7 +79,7 @@ def write_page(
         f"{mode.title} · Transect review",
         body,
         nav=h("div.tools.scripted", id="tools"),
-        data=embed("sheet", sheet | context),
+        data=(embed("sheet", sheet | context), embedded.elements()),
         styles=[asset(__package__, f"assets/{name}") for name in _STYLES],
         scripts=[asset(__package__, f"assets/{name}") for name in scripts],
     )

@@ -9,6 +9,7 @@ from transect.formats.benchmarks import load_benchmark
 from transect.formats.native import TASKS
 from transect.records import Rubric, Table, Task
 from transect.review.pages.html import PageMode, WrittenPage, check_new_page, write_page
+from transect.review.sheet import ITEM
 from transect.review.tasks.gold_rows import GOLD_CHOICES, gold_item, row_places, tolerance_texts
 from transect.review.tasks.read_sheet import ALIAS, PAGE
 from transect.review.tasks.sheet import CHOICES, cell_sources, open_disputes, task_remarks, task_sheet
@@ -31,6 +32,7 @@ def write_tasks_page(folder: Path, out: Path, *, tasks: Sequence[str] = (), unap
         _MODE,
         sheet.rows,
         (*sheet.header, ALIAS, PAGE),
+        {row[ITEM]: benchmark.by_id[row["task"]].attachments for row in sheet.rows if row["part"] == "task"},
         choices=CHOICES | GOLD_CHOICES,
         axes=sorted({criterion.axis for rubric in rubrics for criterion in rubric.criteria}),
         tasks=[_task_data(benchmark.by_id[row["task"]]) for row in sheet.rows if row["part"] == "task"],

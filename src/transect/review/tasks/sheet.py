@@ -120,6 +120,8 @@ def cell_sources(table: Table, row: int, column: str) -> list[Source]:
 def task_remarks(task: Task) -> list[str]:
     """What a reviewer should know about a task besides its prompt, a sentence for each fact."""
     remarks = [f"Earlier, the {message.role} said: {message.content}" for message in task.history]
+    if task.attachments:
+        remarks.append(f"Attached: {', '.join(attachment.name for attachment in task.attachments)}.")
     if task.approved_by:
         remarks.append(f"Approved by {task.approved_by}.")
     if task.as_of:

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import assert_never
 
-from transect.models.prices import estimate_tokens
-from transect.models.protocol import Model
+from transect.models.prices import estimate_tokens, message_tokens
+from transect.models.protocol import Message, Model
 from transect.models.session import Models
 from transect.records import Answer, Question, conversation_text
 from transect.systems.agents.instructions import prompt, prompt_names, task_text
@@ -78,6 +78,8 @@ class LedgerAgent(_WebAgent):
 def plan_task(agent: str, question: Question, settings: AgentSettings, model: Model, models: Models) -> None:
     """Add one task to a dry run's estimate."""
     start = _INSTRUCTION_TOKENS + estimate_tokens(conversation_text(question.history, task_text(question)))
+    if question.attachments:
+        start += message_tokens(Message("user", "", attachments=question.attachments))
     if agent == "closed-book":
         models.plan(model, calls=1, input_tokens=start, output_tokens=_ANSWER_TOKENS)
         return
@@ -100,5 +102,13 @@ async def _run(
     instructions = template.format(iterations=settings.iterations, memory=MEMORY)
     task = task_text(question)
     return await run_agent(
-        model, toolbox, instructions, task, settings, task_id=question.task_id, repeat=repeat, history=question.history
+        model,
+        toolbox,
+        instructions,
+        task,
+        settings,
+        task_id=question.task_id,
+        repeat=repeat,
+        history=question.history,
+        attachments=question.attachments,
     )

@@ -10,7 +10,7 @@ from pydantic_core import from_json
 from transect.models.protocol import Message, Request, Tool, ToolCall
 from transect.models.structured import json_reply
 from transect.reasoning import strip_reasoning
-from transect.records import ChatMessage, object_schema
+from transect.records import Attachment, ChatMessage, object_schema
 from transect.systems.agents.instructions import prompt
 from transect.systems.agents.toolbox import Toolbox, tool_error
 from transect.web.tools import ToolResult
@@ -58,9 +58,11 @@ class Conversation:
         as_json: bool,
         scope: str,
         history: Sequence[ChatMessage] = (),
+        attachments: tuple[Attachment, ...] = (),
     ) -> None:
         self.turns: list[Turn] = []
         self._history = [Message(message.role, message.content) for message in history]
+        self._attachments = attachments
         self._toolbox, self._task, self._scope = toolbox, task, scope
         self._as_json = as_json and bool(toolbox.tools)
         self._instructions = instructions
@@ -100,7 +102,7 @@ class Conversation:
         messages = [
             Message("system", self._instructions),
             *self._history,
-            Message("user", self._task, ends_prefix=True),
+            Message("user", self._task, ends_prefix=True, attachments=self._attachments),
         ]
         for turn in self.turns:
             # Once old turns are dropped, the history is no longer a prefix of the next request.

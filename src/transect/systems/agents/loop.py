@@ -7,9 +7,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from transect.errors import ServiceError
+from transect.models.attachments import CANNOT_TAKE
 from transect.models.protocol import Message, Model, Reply, ReplyError, ToolCall
 from transect.reasoning import CLOSING_TAG, OPENING_TAG, THINK, strip_reasoning
-from transect.records import Answer, ChatMessage, Step, Usage
+from transect.records import Answer, Attachment, ChatMessage, Step, Usage
 from transect.systems.agents.conversation import Action, CompletedCall, Conversation, Turn
 from transect.systems.agents.toolbox import Toolbox
 from transect.systems.settings import AgentSettings
@@ -31,16 +32,21 @@ async def run_agent(
     task_id: str = "",
     repeat: int = 0,
     history: Sequence[ChatMessage] = (),
+    attachments: tuple[Attachment, ...] = (),
 ) -> Answer:
     """Run one task. If the agent reaches a limit, the answer's `stop` names it. An outage raises `ServiceError`."""
     scope = f"{settings.scope}/repeat {repeat}"
     as_json = settings.actions == "json"
-    conversation = Conversation(instructions, task, toolbox, as_json=as_json, scope=scope, history=history)
+    conversation = Conversation(
+        instructions, task, toolbox, as_json=as_json, scope=scope, history=history, attachments=attachments
+    )
     loop = _Loop(model, toolbox, conversation, settings)
     try:
         text, stop = await loop.run()
         error = ""
     except _ContextOverflowError as overflow:
+        if attachments and not loop.trace:  # the task itself does not fit, so the agent never began
+            raise ServiceError(f"the task with its attachments is too long. {overflow}", CANNOT_TAKE) from None
         text, stop, error = "", "context", str(overflow)
     return Answer(
         task_id=task_id,

@@ -14,6 +14,7 @@ from pathlib import Path
 
 from transect.errors import InputError, ServiceError
 from transect.records import Answer, Question
+from transect.systems.external.attachments import with_copies
 from transect.systems.external.exchange import MAX_REPLY_BYTES, NO_SYSTEM, no_answer, read_reply, task_fields
 
 _SUPERVISOR = str(Path(__file__).with_name("supervisor.py"))
@@ -32,7 +33,8 @@ class CommandSystem:
 
     async def answer(self, question: Question, repeat: int) -> Answer:
         try:
-            status, output = await self._run(json.dumps(task_fields(question, repeat)).encode() + b"\n")
+            with with_copies(question) as given:
+                status, output = await self._run(json.dumps(task_fields(given, repeat)).encode() + b"\n")
         except OSError as error:
             raise ServiceError(f"could not start the command: {error.strerror}", "process") from None
         stderr = output.stderr.decode("utf-8", "replace").strip()

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from transect.errors import InputError, ServiceError
+from transect.models.attachments import CANNOT_TAKE
 from transect.records import Answer, Question
 from transect.systems.external.exchange import MAX_REPLY_BYTES, NO_SYSTEM, no_answer, read_reply, task_fields
 from transect.web.http import Http, Response, status_error
@@ -40,6 +41,8 @@ class EndpointSystem:
             if error.kind not in ("timeout", "too-long"):
                 raise
             return no_answer(question, repeat, "timeout" if error.kind == "timeout" else "flood", str(error))
+        if response.status == 413 and question.attachments:
+            raise ServiceError("the system's endpoint cannot take attachments of this size (HTTP 413)", CANNOT_TAKE)
         if response.status in _SYSTEM_ERRORS:
             body = response.text.replace(token, "[key]") if token else response.text
             return no_answer(question, repeat, "crash", f"HTTP {response.status}. {body[:2000]}".strip())

@@ -13,6 +13,7 @@ from transect.errors import InputError
 from transect.files.encoding import decode_received
 from transect.formats.traces.lines import find_recording, first_problem, with_trace
 from transect.records import Answer, Question, Usage
+from transect.systems.external.attachments import attachment_fields
 
 MAX_REPLY_BYTES = 16 << 20
 NO_SYSTEM = "no-system"  # the kind of failure when SPEC reaches no system at all
@@ -40,7 +41,10 @@ def as_given(question: Question) -> Question:
 
 def task_fields(question: Question, repeat: int) -> dict[str, Any]:
     """The JSON object that a command or an endpoint is given."""
-    return {**as_given(question).model_dump(mode="json"), "repeat": repeat}
+    fields = as_given(question).model_dump(mode="json", exclude={"attachments"})
+    if question.attachments:
+        fields["attachments"] = [attachment_fields(attachment) for attachment in question.attachments]
+    return fields | {"repeat": repeat}
 
 
 def read_reply(reply: object, question: Question, repeat: int) -> Answer:

@@ -16,6 +16,7 @@ from pydantic import BaseModel
 
 from transect.errors import InputError, ServiceError
 from transect.records import Answer, Question, digest
+from transect.systems.external.attachments import with_copies
 from transect.systems.external.exchange import as_given, fingerprint, no_answer, read_reply
 
 Answerer = Callable[[Question], object]
@@ -29,6 +30,10 @@ class FunctionSystem:
     timeout: float
 
     async def answer(self, question: Question, repeat: int) -> Answer:
+        with with_copies(question) as given:
+            return await self._answer(given, repeat)
+
+    async def _answer(self, question: Question, repeat: int) -> Answer:
         limit = asyncio.timeout(self.timeout)
         try:
             async with limit:

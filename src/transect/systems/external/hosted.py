@@ -13,7 +13,9 @@ from urllib.parse import quote
 from transect.errors import InputError, ServiceError, StopError
 from transect.files.atomic import write_text
 from transect.formats.traces.hosted import CITATIONS, Json
+from transect.models.attachments import CANNOT_TAKE
 from transect.models.prices import Tokens
+from transect.models.protocol import Message
 from transect.models.session import Models
 from transect.models.spec import ModelSpec
 from transect.records import Answer, Question, Record, Step, Usage, digest
@@ -67,7 +69,10 @@ class HostedSystem:
         self._first = asyncio.Lock()
 
     async def answer(self, question: Question, repeat: int) -> Answer:
-        task = self._vendor.input(question.history, task_text(question))
+        if not self._vendor.takes_pdf and any(attachment.is_pdf for attachment in question.attachments):
+            raise ServiceError(f"{self._name} cannot be given a PDF, and the task has one", CANNOT_TAKE)
+        asked = Message("user", task_text(question), attachments=question.attachments)
+        task = self._vendor.input(question.history, asked)
         body = self._vendor.body(self._model, task) | {"background": True}
         path = self._folder / f"{digest(json.dumps([self._name, body, question.task_id, repeat], sort_keys=True))}.json"
         if path.exists():

@@ -6,7 +6,9 @@ from typing import Any, NamedTuple
 
 from transect.formats.traces.hosted import Json, citation_steps, hosted_step, with_links
 from transect.formats.traces.transcript import Transcript, read_usage
-from transect.records import ChatMessage, Step, Usage
+from transect.models.attachments import message_parts
+from transect.models.protocol import Message
+from transect.records import Attachment, ChatMessage, Step, Usage
 from transect.systems.settings import ITERATIONS
 
 _PRESETS = ("fast", "low", "medium", "high", "xhigh")
@@ -32,27 +34,44 @@ class HostedVendor:
     header: tuple[str, str]  # the authentication header: its name, and what precedes the key
     create: str  # the path that starts a job
     jobs: str  # the path under which a job is polled
-    input: Callable[[Sequence[ChatMessage], str], Input]  # from the history and the task
+    input: Callable[[Sequence[ChatMessage], Message], Input]  # from the history and the task
     body: Callable[[str, Input], dict[str, Any]]  # from the model's name and the input
     read: Callable[[Json], JobResult]
     states_cost: bool = False
+    takes_pdf: bool = True
     cancel: str = ""  # the path under which a job is cancelled, if it is not `jobs`
     limits: Callable[[str], dict[str, int]] = lambda model: {}  # more fields of the body, which do not name a job
 
 
-def _responses_input(history: Sequence[ChatMessage], task: str) -> Input:
-    if not history:
-        return task
-    messages = (*history, ChatMessage(role="user", content=task))
-    return [{"type": "message", "role": message.role, "content": message.content} for message in messages]
+def _responses_input(history: Sequence[ChatMessage], task: Message) -> Input:
+    parts = message_parts(task)
+    content = parts[0] if isinstance(parts[0], str) and len(parts) == 1 else list(map(_responses_part, parts))
+    if isinstance(content, str) and not history:
+        return content
+    earlier = [{"type": "message", "role": message.role, "content": message.content} for message in history]
+    return [*earlier, {"type": "message", "role": "user", "content": content}]
 
 
-def _interactions_input(history: Sequence[ChatMessage], task: str) -> Input:
-    if not history:
-        return task
+def _responses_part(part: str | Attachment) -> Json:
+    if isinstance(part, str):
+        return {"type": "input_text", "text": part}
+    if part.is_image:
+        return {"type": "input_image", "image_url": part.data_url}
+    return {"type": "input_file", "filename": part.file_name, "file_data": part.data_url}
+
+
+def _interactions_input(history: Sequence[ChatMessage], task: Message) -> Input:
+    if not (history or task.attachments):
+        return task.text
     types = {"user": "user_input", "assistant": "model_output"}
-    messages = (*history, ChatMessage(role="user", content=task))
-    return [{"type": types[one.role], "content": [{"type": "text", "text": one.content}]} for one in messages]
+    earlier = [{"type": types[message.role], "content": [_interactions_part(message.content)]} for message in history]
+    return [*earlier, {"type": "user_input", "content": list(map(_interactions_part, message_parts(task)))}]
+
+
+def _interactions_part(part: str | Attachment) -> Json:
+    if isinstance(part, str):
+        return {"type": "text", "text": part}
+    return {"type": "image" if part.is_image else "document", "mime_type": part.media_type, "data": part.base64}
 
 
 def _openai_body(model: str, task: Input) -> dict[str, Any]:
@@ -135,6 +154,7 @@ VENDORS = {
         _perplexity_body,
         _read_response,
         states_cost=True,
+        takes_pdf=False,
         cancel="agent",
         limits=_perplexity_limits,
     ),

@@ -1,10 +1,11 @@
 """Turning the bytes of a document into a page of text."""
 
 import re
-import threading
 import unicodedata
 from contextlib import closing
 
+from transect.errors import InputError
+from transect.files.attachments import open_pdf
 from transect.files.encoding import decode_received
 from transect.web.pages.html import read_html
 from transect.web.protocol import Page, PageError
@@ -16,7 +17,6 @@ _HEADING = re.compile(r"^(?:#{1,2} +|title: *)(.+)", re.MULTILINE)
 _UNKNOWN_TYPES = ("", "application/octet-stream")
 _BINARY_SIGNATURES = (b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"PK\x03\x04", b"\x1f\x8b", b"\xd0\xcf\x11\xe0")
 _MAX_PDF_PAGES = 1000
-_PDFIUM_LOCK = threading.Lock()  # the library is not thread-safe
 
 
 def read_document(data: bytes, url: str, content_type: str = "", *, saved: bool = False) -> Page:
@@ -57,18 +57,16 @@ def _decode(data: bytes, declarations: str) -> str:
 
 
 def _read_pdf(data: bytes, url: str) -> Page:
-    import pypdfium2
-
     texts = []
     try:
-        with _PDFIUM_LOCK, closing(pypdfium2.PdfDocument(data)) as document:
+        with open_pdf(data) as document:
             title = document.get_metadata_value("Title").strip()
             for number in range(min(len(document), _MAX_PDF_PAGES)):
                 with closing(document[number]) as pdf_page, closing(pdf_page.get_textpage()) as text:
                     texts.append(text.get_text_bounded())
             if len(document) > _MAX_PDF_PAGES:
                 texts.append(f"[Only the first {_MAX_PDF_PAGES} of {len(document)} pages were read.]")
-    except (pypdfium2.PdfiumError, UnicodeError):
-        raise PageError("the PDF is damaged or needs a password") from None
+    except InputError as error:
+        raise PageError(error.problem) from None
     page = read_plain("\n\n".join(texts).replace("\x02", ""), url)  # PDFium's mark for a hyphen at a line's end
     return Page(url, title, page.text) if title and page.text else page

@@ -43,7 +43,8 @@ function reviewView(sheet, state, app) {
   }
 
   const findCommand = { keys: ["f"], name: "Find", help: "Find the criterion’s words in the report", appliesTo: isReport, run: find };
-  const sameReport = (a, b) => isReport(a) && isReport(b) && a.answer === b.answer && a.prompt === b.prompt;
+  const files = (row) => JSON.stringify(sheet.attachments[row.item]);
+  const sameReport = (a, b) => isReport(a) && isReport(b) && a.answer === b.answer && a.prompt === b.prompt && files(a) === files(b);
 
   /** The index of the first row about the same report, and how many rows are about it. */
   function reportRange(at) {
@@ -66,7 +67,7 @@ function reviewView(sheet, state, app) {
     const scrollers = () => [reading, ...reading.children];
     scrollPositions.set(shownIndex, scrollers().map((node) => node.scrollTop));
     const row = sheet.rows[(shownIndex = first)];
-    fill(prompt, pane("The task", plainText(row.prompt)));
+    fill(prompt, pane("The task", plainText(row.prompt), attachmentList(sheet.attachments[row.item])));
     fill(reading, textPanes(row)).dataset.about = row.about;
     scrollers().forEach((node, i) => (node.scrollTop = scrollPositions.get(first)?.[i] ?? 0));
   }

@@ -167,7 +167,7 @@ function reviewView(sheet, state, app) {
     );
     if (task !== shownTask) {
       gold = task.table && new GoldTable(task, state, { changed: () => app.go(state.cursor), editDispute });
-      fill(reading, parts, gold?.node);
+      fill(reading, attachmentList(sheet.attachments[first.item]), parts, gold?.node);
     }
     gold?.render(rows.slice(1));
     shownTask = task;
