@@ -69,7 +69,7 @@ def test_a_decision_counts_at_once_and_becomes_an_alias_only_when_asked(correct)
     assert "0 decisions" in correct([RIGHT]).stderr
     assert (moved(correct([], "--aliases")), aliases()) == ({}, [("t0", ("kaolin",))])
     assert "0 aliases" in correct([], "--aliases").stderr
-    assert moved(correct([RIGHT | {"mark": "wrong"}])) == {("a", "t0"): 0.5}
+    assert (moved(correct([RIGHT | {"mark": "wrong"}])), aliases()) == ({("a", "t0"): 0.5}, [])
 
 
 def test_at_a_terminal_the_aliases_are_offered(correct, monkeypatch):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from transect.records import Benchmark, CellVerdict, Label, Table, Task
 from transect.review.marks import column_values
-from transect.review.tasks.gold_edits import AddAlias
+from transect.review.tasks.gold_edits import AddAlias, RemoveAlias, edit_gold
 from transect.review.tasks.sheet import normalized
 from transect.store.results import SavedSystem
 
@@ -55,6 +55,16 @@ def new_aliases(benchmark: Benchmark, decisions: Mapping[CellPair, bool]) -> Ite
         names_another_member = answer in texts and column in benchmark.by_id[task_id].question.key
         if gold in texts and normalized(answer) not in texts[gold] and not names_another_member:
             yield AddAlias(task_id=task_id, column=column, value=gold, alias=answer)
+
+
+def refuted_aliases(benchmark: Benchmark, decisions: Mapping[CellPair, bool]) -> Iterator[RemoveAlias]:
+    """An edit for each wrong answer that the benchmark has as an alias."""
+    for (task_id, column, gold, answer), is_right in decisions.items():
+        task = benchmark.by_id.get(task_id)
+        if task and not is_right and gold in column_values(task, column):
+            edit = RemoveAlias(task_id=task_id, column=column, value=gold, alias=answer)
+            if edit_gold(task, [edit]) != task:
+                yield edit
 
 
 def _accepted_texts(task: Task, column: str) -> dict[str, set[str]]:

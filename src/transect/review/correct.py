@@ -9,10 +9,10 @@ from transect.formats.benchmarks import save_benchmark
 from transect.formats.lint import require_no_new_errors
 from transect.formats.native import TASKS
 from transect.records import Benchmark, Label
-from transect.review.aliases import decisions_by_judges, decisions_by_people, new_aliases
+from transect.review.aliases import decisions_by_judges, decisions_by_people, new_aliases, refuted_aliases
 from transect.review.marks import MarkedChanges, new_labels, read_marks, save_labels, with_edits
 from transect.review.tasks.apply import apply_gold_edits
-from transect.review.tasks.gold_edits import AddAlias, GoldEdit
+from transect.review.tasks.gold_edits import AddAlias, GoldEdit, RemoveAlias
 from transect.store.labels import read_corrections
 from transect.store.results import find_systems
 
@@ -26,6 +26,7 @@ class CorrectionPlan:
     outdated: Sequence[str]  # why each mark that is left out no longer fits
     people_aliases: Sequence[AddAlias]
     judge_aliases: Sequence[AddAlias]
+    refuted_aliases: Sequence[RemoveAlias]  # those that the marks call wrong
 
 
 def plan_corrections(benchmark: Benchmark, folder: Path, marks: Path | None, by: str) -> CorrectionPlan:
@@ -42,6 +43,7 @@ def plan_corrections(benchmark: Benchmark, folder: Path, marks: Path | None, by:
         outdated=changes.outdated,
         people_aliases=list(new_aliases(edited, by_people)),
         judge_aliases=list(new_aliases(edited, by_judges)),
+        refuted_aliases=list(refuted_aliases(edited, decisions_by_people(changes.labels))),
     )
 
 

@@ -103,10 +103,13 @@ def correct(
         _list_aliases(plan.people_aliases)
         aliases = typer.confirm("Add these to the benchmark as aliases?", default=True, err=True)
     new_aliases = [*(plan.people_aliases if aliases else ()), *(plan.judge_aliases if judge_aliases else ())]
-    edits = [*plan.edits, *new_aliases]
+    gold_edits = [*plan.edits, *(plan.refuted_aliases if editable else ())]
+    if plan.refuted_aliases and not editable:
+        warn(f"The benchmark keeps {count(len(plan.refuted_aliases), 'alias', 'aliases')} that the marks call wrong.")
+    edits = [*gold_edits, *new_aliases]
     corrections.check_target(benchmark, bench, edits, out)
     summary = (
-        f"{count(len(plan.edits), 'correction')} of the gold, {count(len(new_aliases), 'alias', 'aliases')} and "
+        f"{count(len(gold_edits), 'correction')} of the gold, {count(len(new_aliases), 'alias', 'aliases')} and "
         f"{count(len(plan.labels), 'decision')} on answers"
     )
     if model_settings.dry_run:

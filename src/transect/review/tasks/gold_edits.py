@@ -38,6 +38,15 @@ class AddAlias(Record):
     row: dict[str, str] | None = None
 
 
+class RemoveAlias(Record):
+    """No longer accept `alias` where the column has `value`."""
+
+    task_id: str
+    column: str
+    value: str
+    alias: str
+
+
 class AddRow(Record):
     """Add a member. A column that `row` lacks is left empty."""
 
@@ -60,8 +69,8 @@ class SetTolerance(Record):
     tolerance: float | None
 
 
-GoldEdit = SetCell | AddAlias | AddRow | RemoveRow | SetTolerance
-_ORDER = (SetCell, RemoveRow, AddRow, AddAlias, SetTolerance)  # so an alias may be for a value that is new
+GoldEdit = SetCell | AddAlias | RemoveAlias | AddRow | RemoveRow | SetTolerance
+_ORDER = (SetCell, RemoveRow, AddRow, RemoveAlias, AddAlias, SetTolerance)  # so an alias may be for a value that is new
 _LOOK_AGAIN = "Look at the benchmark as it is now, with `transect review tasks`."
 
 
@@ -82,6 +91,8 @@ def edit_gold(task: Task, edits: Sequence[GoldEdit]) -> Task:
                 draft.add_row(edit)
             case AddAlias():
                 draft.add_alias(edit)
+            case RemoveAlias():
+                draft.remove_alias(edit)
             case SetTolerance():
                 draft.set_tolerance(edit)
             case _:
@@ -169,6 +180,17 @@ class _Draft:
                 note = notes[0] if notes else CellNote(row=0, column=column)
                 row.notes = [other for other in row.notes if other is not note]
                 row.notes.append(note.replace(aliases=(*note.aliases, alias)))
+
+    def remove_alias(self, edit: RemoveAlias) -> None:
+        column, alias = self._column(edit.column), normalized(edit.alias)
+        for row in self._rows:
+            if normalized(row.cells[column]) != normalized(edit.value):
+                continue
+            for position, note in enumerate(row.notes):
+                if note.column == column:
+                    kept = tuple(known for known in note.aliases if normalized(known) != alias)
+                    row.notes[position] = note.replace(aliases=kept)
+            row.notes = [note for note in row.notes if note != CellNote(row=note.row, column=column)]
 
     def set_tolerance(self, edit: SetTolerance) -> None:
         name = self._column(edit.column)
