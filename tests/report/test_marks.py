@@ -4,9 +4,12 @@ import json
 
 import pytest
 
+from tests.report.folders import score
 from transect.formats.benchmarks import load_benchmark
 from transect.integrations.reward import table_reward, training_rows
+from transect.records import Answer, Benchmark, Column, Table, Task
 from transect.report.html import write_report
+from transect.tables.render import to_markdown
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
@@ -53,6 +56,7 @@ def test_from_misgraded_cells_to_a_rescored_leaderboard(cli, folder, visit):
     page.keyboard.type("1078\n")
     select("Bombay")
     page.get_by_label("This row is the missing").select_option(label="Mumbai")
+    press("Pair them")
     select("Leith")
     press("Add this row to the gold")
     select("Atlantis")
@@ -80,6 +84,31 @@ def test_from_misgraded_cells_to_a_rescored_leaderboard(cli, folder, visit):
     # A reward reads the benchmark alone, which now holds the decisions.
     reply = json.loads((folder / "sound.jsonl").read_text())["response"]
     assert table_reward([reply], ground_truth=[training_rows("bench")[0]["ground_truth"]]) == [1]
+
+
+def test_a_row_is_paired_by_a_key_of_several_parts_on_a_phone(cli, tmp_path, visit):
+    columns = tuple(Column(name=name) for name in ("Land", "Town", "Trade"))
+    gold = Table(columns=columns, key=("Land", "Town"), rows=(("Siam", "Krung Thep", "rice"), ("Peru", "Lima", "rice")))
+    reply = to_markdown(gold.names, [("Thailand", "Bangkok", "paddy"), ("Peru", "Lima", "paddy")])
+    benchmark = Benchmark(name="b", tasks=(Task(id="t", prompt="p", gold=gold),))
+    results = score(tmp_path, {"a": ([Answer(task_id="t", response=reply)], ())}, benchmark)
+    page = visit(results / "report.html", "#/task?id=t", viewport={"width": 390, "height": 700})
+    cell, panel = page.locator(".diff td.wrong"), page.locator(".inspector")
+    cell.click()
+    panel.get_by_role("button", name="This answer is right").click()
+    expect(page.locator(".diff .marked")).to_have_count(1)  # not the extra row's "paddy"
+    assert cell.bounding_box()["y"] + cell.bounding_box()["height"] <= panel.bounding_box()["y"]
+
+    page.locator(".diff td", has_text="Bangkok").click()
+    panel.get_by_label("This row is the missing").select_option(label="Siam · Krung Thep")
+    panel.get_by_role("button", name="Pair them").click()
+    expect(panel.get_by_role("button")).to_have_text(["Close", "Undo", "Undo"])
+    panel.get_by_role("link", name="Save 3 marks").click()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Save marks").click()
+    download.value.save_as(tmp_path / "marks.jsonl")
+    done = cli("correct", tmp_path / "bench", results, tmp_path / "marks.jsonl", "--reviewer", "Ana", "--json")
+    assert [(move["before"], move["after"]) for move in json.loads(done.stdout)["moved"]] == [(0, 1)]
 
 
 def test_a_report_without_gold_offers_no_marks(results, tmp_path, visit):

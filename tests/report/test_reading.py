@@ -28,6 +28,7 @@ def report(tmp_path_factory):
     """Of 150 tasks, `large` and three of the twelve on sports are answered. THIRD lacks one more."""
     tasks = [Task(id="large", prompt="Fill it in. " * 200 + "Lastly, zymurgy.", gold=LARGE, category="Economy")]
     tasks += [Task(id=f"t{n}", prompt="p", gold=SMALL, category="Sports" if n < 12 else "Other") for n in range(149)]
+    tasks.append(tasks.pop(0))  # so that an answered task follows the unanswered ones
 
     def answers(second_value, count):
         table = to_markdown(SMALL.names, [SMALL.rows[0], ("Dunwich", second_value)])
@@ -80,6 +81,7 @@ def test_counts_are_of_graded_tasks_and_the_unsure_range_comes_first(report, vis
     expect(page.get_by_role("status")).to_have_text(
         "Listing 150 tasks. Row-F1 is known on 4 of them, 3 for every system."
     )
+    expect(page.locator(".tasks tbody th a").nth(3)).to_have_text("large")
     page.get_by_label("Search tasks").fill("zymurgy")
     expect(page.get_by_role("status")).to_have_text("Row-F1 on 1 of 150 tasks.")
 
@@ -117,6 +119,7 @@ def test_long_names_leave_the_scores_on_a_phones_screen(report, visit):
         page.get_by_role("link", name=view, exact=True).click()
         expect(page.locator(".top [aria-current]")).to_have_text(view)
         assert right_edge(page.locator(".tasks tbody tr").first.locator("td").last) <= 390
+        assert page.locator(".tasks tbody th").first.bounding_box()["width"] > 300
         assert page.evaluate("document.documentElement.scrollWidth") == 390
 
 

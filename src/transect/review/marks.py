@@ -30,6 +30,7 @@ class Mark(Record):
     as_of: str = ""
     system: str  # whose answer the person was looking at
     row: dict[str, str]  # the gold's cells by column, or for "add-row" the answer's
+    key: tuple[str, ...] = ()  # the columns by which the report names the row
     column: str = ""
     text: str = ""  # the answer's cell, or for "set-gold" the new value
 

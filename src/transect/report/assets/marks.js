@@ -43,7 +43,7 @@ function markSubject({ mark, task_id, row, column, text }) {
   return JSON.stringify([task_id, row, mark === "set-gold" ? [column] : mark]);
 }
 
-const withoutSubject = (mark) => storedMarks().marks.filter((other) => markSubject(other) !== markSubject(mark));
+const withoutSubjects = (marks) => storedMarks().marks.filter((other) => !marks.map(markSubject).includes(markSubject(other)));
 const goldRow = ({ gold }, index) => Object.fromEntries(gold.columns.map(({ name }, i) => [name, gold.rows[index][i]]));
 const answerRow = (row) => Object.fromEntries(row.cells.map((cell) => [cell.column, cell.answer ?? ""]));
 
@@ -53,39 +53,43 @@ function marksOnCell(marks, task, row, cell) {
   if (!ofTask.length) return [];
   const cells = JSON.stringify(row.kind === "extra" ? answerRow(row) : goldRow(task, cell.row));
   return ofTask.filter(({ mark, row: marked, column, text }) => {
-    if (mark === "right" || mark === "wrong") return column === cell.column && text === cell.answer && (row.kind === "extra" || marked[column] === cell.gold);
+    if (mark === "right" || mark === "wrong") {
+      const sameGold = row.kind === "extra" ? task.gold.key.includes(column) : marked[column] === cell.gold;
+      return column === cell.column && text === cell.answer && sameGold;
+    }
     return JSON.stringify(marked) === cells && (mark !== "set-gold" || column === cell.column);
   });
 }
 
-function describeMark({ mark, row, column, text }) {
+function describeMark({ mark, row, key, column, text }) {
   const quoted = (value) => (value ? el("q", userText(value)) : el("i", "empty"));
-  const cells = userText(Object.values(row).filter(Boolean).join(" · "));
-  if (mark === "add-row") return ["Add to the gold: ", cells];
-  if (mark === "remove-row") return ["Remove from the gold: ", cells];
-  if (mark === "set-gold") return ["Change the gold's ", userText(column), " from ", quoted(row[column]), " to ", quoted(text), el("small", " in ", cells)];
+  const member = userText(key.map((name) => row[name]).join(" · "));
+  if (mark === "add-row") return ["Add to the gold: ", userText(Object.values(row).filter(Boolean).join(" · "))];
+  if (mark === "remove-row") return ["Remove from the gold: ", member];
+  if (mark === "set-gold") return ["Change the gold's ", userText(column), " from ", quoted(row[column]), " to ", quoted(text), " for ", member];
   return [quoted(text), ` is ${mark} wherever the gold's `, userText(column), " is ", quoted(row[column])];
 }
 
-/** The part of the cell panel that makes marks and takes them back. */
-function markControls(task, { system, grade }, row, cell) {
+/** The part of the cell panel that makes marks and takes them back. It calls `onResize` after either. */
+function markControls(task, { system, grade }, row, cell, onResize) {
   const node = el("div.marking");
   const change = (marks) => {
     storeMarks(marks);
     draw();
     node.querySelector("button")?.focus({ preventScroll: true });
+    onResize();
   };
-  const add = (fields) => {
-    const mark = { format: 1, task_id: task.id, as_of: task.as_of, system, ...fields };
-    change([...withoutSubject(mark), mark]);
+  const add = (...changes) => {
+    const added = changes.map((fields) => ({ format: 1, task_id: task.id, as_of: task.as_of, system, key: task.gold.key, ...fields }));
+    change([...withoutSubjects(added), ...added]);
   };
   const draw = () => {
     const { marks } = storedMarks();
-    const made = marksOnCell(marks, task, row, cell).map((mark) =>
-      el("p", "✎ ", describeMark(mark), " ", markButton("Undo", () => change(withoutSubject(mark)))),
-    );
-    const actions = row.kind === "extra" ? extraRowActions(task, grade, row, add) : cellActions(task, row, cell, add, node, draw);
-    fill(node, made, el("div", actions, marks.length > 0 && el("a", { href: "#/marks" }, `Save ${count(marks.length, "mark")}…`)));
+    const shownCells = row.kind === "extra" ? row.cells : [cell]; // a member's key may have several parts
+    const made = [...new Set(shownCells.flatMap((one) => marksOnCell(marks, task, row, one)))];
+    const lines = made.map((mark) => el("p", "✎ ", describeMark(mark), " ", markButton("Undo", () => change(withoutSubjects([mark])))));
+    const actions = row.kind === "extra" ? extraRowActions(task, grade, row, made, add) : cellActions(task, row, cell, made, add, node, draw);
+    fill(node, lines, el("div", actions, marks.length > 0 && el("a", { href: "#/marks" }, `Save ${count(marks.length, "mark")}…`)));
   };
   draw();
   return node;
@@ -93,9 +97,10 @@ function markControls(task, { system, grade }, row, cell) {
 
 const markButton = (label, onclick) => el("button", { type: "button", onclick }, label);
 
-function cellActions(task, row, cell, add, node, cancel) {
+function cellActions(task, row, cell, made, add, node, cancel) {
+  if (made.some(({ mark }) => mark === "remove-row")) return null;
   const place = { row: goldRow(task, cell.row), column: cell.column };
-  const canDecide = cell.answer?.trim() && cell.status !== "unscored";
+  const canDecide = cell.answer?.trim() && cell.status !== "unscored" && !made.length;
   const decide = (mark) =>
     canDecide && ((cell.status === "right") !== (mark === "right") || cell.sure === false) && markButton(`This answer is ${mark}`, () => add({ mark, ...place, text: cell.answer }));
   const edit = () => {
@@ -119,18 +124,24 @@ function cellActions(task, row, cell, add, node, cancel) {
 }
 
 /** An extra row may be a missing member under another name, or a member that the gold lacks. */
-function extraRowActions(task, grade, row, add) {
+function extraRowActions(task, grade, row, made, add) {
+  if (made.some(({ mark }) => mark === "add-row")) return null;
   const answer = answerRow(row);
   const members = (grade.missing_rows ?? []).flatMap((index) => {
     const member = goldRow(task, index);
     const differing = task.gold.key.filter((name) => searchable(member[name]) !== searchable(answer[name]));
-    return differing.length === 1 && answer[differing[0]] ? { row: member, column: differing[0], text: answer[differing[0]] } : [];
+    const marks = differing.map((column) => ({ mark: "right", row: member, column, text: answer[column] }));
+    return marks.length && marks.every(({ text }) => text.trim()) ? { name: task.gold.key.map((name) => member[name]).join(" · "), marks } : [];
   });
-  const options = members.map((member, i) => [String(i), task.gold.key.map((name) => member.row[name]).join(" · ")]);
-  return [
-    members.length > 0 && menu("This row is the missing", "member", [["", "…"], ...options], "", (i) => i && add({ mark: "right", ...members[i] })),
-    markButton("Add this row to the gold", () => add({ mark: "add-row", row: answer })),
-  ];
+  const isMade = ({ row: member, column }) => made.some((mark) => mark.column === column && mark.row[column] === member[column]);
+  if (members.some(({ marks }) => marks.every(isMade))) return null; // it is paired already
+  members.sort((a, b) => a.marks.length - b.marks.length);
+  const options = [["", "…"], ...members.map(({ name }, i) => [String(i), name])];
+  const choice = menu("This row is the missing", "member", options, "", (i) => (confirm.disabled = !i));
+  // A button confirms the choice, because an arrow key in a menu already changes it.
+  const confirm = el("button", { type: "button", disabled: true, onclick: () => add(...members[choice.lastChild.value].marks) }, "Pair them");
+  const hasKey = task.gold.key.every((name) => answer[name].trim());
+  return [members.length > 0 && [choice, confirm], hasKey && markButton("Add this row to the gold", () => add({ mark: "add-row", row: answer }))];
 }
 
 function marksView() {
@@ -143,7 +154,7 @@ function marksView() {
   };
   const markRow = (mark) => {
     const remove = () => {
-      storeMarks(withoutSubject(mark));
+      storeMarks(withoutSubjects([mark]));
       draw();
     };
     const task = el("a", { href: linkTo("task", { id: mark.task_id, system: mark.system }) }, userText(mark.task_id));

@@ -50,11 +50,15 @@ function diffView(index, task, side, state, filterName) {
   const header = gold.columns.map(({ name }) => columnHeader(name, task, side.grade));
   const inspect = (row, cell, node) => {
     const close = el("button", { type: "button", onclick: () => (inspector.hidden = true) }, "Close");
-    fill(inspector, close, cellFacts(index, task, row, cell), markControls(task, side, row, cell)).hidden = false;
+    const keepCellInSight = () => {
+      const overlaps = inspector.getBoundingClientRect().top < container.getBoundingClientRect().bottom;
+      node.style.scrollMarginBottom = `${overlaps ? inspector.offsetHeight + 16 : 0}px`;
+      node.scrollIntoView({ block: "nearest", inline: "nearest" });
+    };
+    fill(inspector, close, cellFacts(index, task, row, cell), markControls(task, side, row, cell, keepCellInSight)).hidden = false;
     container.querySelector(".selected")?.classList.remove("selected");
     node.classList.add("selected"); // it stays outlined while the focus is in the panel
-    node.style.scrollMarginBottom = `${inspector.getBoundingClientRect().top < container.getBoundingClientRect().bottom ? inspector.offsetHeight + 16 : 0}px`;
-    node.scrollIntoView({ block: "nearest", inline: "nearest" }); // the panel must not cover its cell
+    keepCellInSight();
   };
   const draw = (filter) => {
     const body = el("tbody", { onkeydown: (event) => moveInGrid(event, inspector) });

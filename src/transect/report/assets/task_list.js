@@ -126,6 +126,8 @@ function taskTable(board, state, systems, metric, paired, update) {
     ...systems.map((system, i) => ({ name: `of:${system}`, label: [paired && `${"AB"[i]}: `, userText(system)], value: (row) => row.scores[i] })),
     ...(paired ? [{ name: "gap", label: "B − A", value: (row) => row.gap }] : []),
   ];
+  const isAnswered = ({ task }) => systems.some((system) => answersOf(board, task, system).length);
+  rows.sort((a, b) => isAnswered(b) - isAnswered(a));
   const sort = sortRows(rows, columns, state.sort ?? (paired ? "-gap" : ""));
   lastList = { link: location.hash, tasks: rows.map((row) => row.task) };
 
