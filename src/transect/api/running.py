@@ -32,6 +32,9 @@ def run_system(
     retry_crashed: bool = False,
     fresh: bool = False,
     system_version: str = "",
+    user_model: str = "",
+    max_questions: int | None = None,
+    give_context: bool = False,
     tasks: str | Sequence[str] = (),
     limit: int | None = None,
     budget: float | None = None,
@@ -46,7 +49,17 @@ def run_system(
     spec, function = (system, None) if isinstance(system, str) else ("", system)
     agent = AgentSettings(iterations, actions, strict_quotes=strict_quotes)
     chosen = SystemSettings(spec, model, WebSettings(str(web)), agent, timeout, version=system_version)
-    settings = RunSettings(chosen, repeats, tuple(as_list(tasks)), limit, retry_crashed, fresh=fresh)
+    settings = RunSettings(
+        chosen,
+        repeats,
+        tuple(as_list(tasks)),
+        limit,
+        retry_crashed,
+        fresh=fresh,
+        user_model=user_model,
+        max_questions=max_questions,
+        give_context=give_context,
+    )
     questions, models = load_questions(benchmark), open_models(budget, price, concurrency)
     result = run_sync(run_benchmark(questions, settings, Path(out), models, function=function, warn=log_warning))
     for note in result.warnings():

@@ -29,7 +29,10 @@ def other_questions(paths: Iterable[Path]) -> dict[str, str]:
         benchmark = load_questions(path)
         for question in benchmark.questions:
             name = f"{benchmark.name}/{question.task_id}"
-            prompts[f"{path}/{question.task_id}" if name in prompts else name] = question.prompt
+            name = f"{path}/{question.task_id}" if name in prompts else name
+            prompts[name] = question.prompt
+            if hidden_context := benchmark.hidden_contexts.get(question.task_id):  # an augmented prompt, if built
+                prompts[f"{name}'s hidden context"] = hidden_context
     return prompts
 
 

@@ -84,7 +84,10 @@ def _conversation(task: Task) -> dict[str, Any]:
 
 
 def _conversation_losses(task: Task) -> dict[str, int]:
-    return {"tasks whose history is written into the question (Transect reads it back)": int(bool(task.history))}
+    return {
+        "tasks whose history is written into the question (Transect reads it back)": int(bool(task.history)),
+        "tasks with a hidden context, which only Transect reads": int(bool(task.hidden_context)),
+    }
 
 
 def _widesearch_losses(tables: list[tuple[Task, Table]]) -> Counter[str]:

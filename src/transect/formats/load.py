@@ -186,6 +186,8 @@ def check_scorable(loaded: LoadedTask) -> None:
     task, location, grid = loaded
     if not task.prompt.strip():
         location.report("the prompt is empty", "Write the question that a system is asked.")
+    if task.hidden_context.isspace():
+        location.report("`hidden_context` is blank", "Write what the user has in mind, or delete it.")
     for index, message in enumerate(task.history):
         if not message.content.strip():
             location.report(f"`history[{index}]` is empty", "Give it a `content`, or delete it.")

@@ -98,6 +98,7 @@ class _TaskForm(_Form):
     prompt: Annotated[str, BeforeValidator(_text)]
     history: tuple[_MessageForm, ...] = ()
     attachments: Texts = ()
+    hidden_context: Annotated[str, BeforeValidator(_text)] = ""
     language: str = ""
     as_of: Text = ""
     category: Text = ""

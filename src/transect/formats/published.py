@@ -19,7 +19,7 @@ from transect.records import Column, Criterion, Rubric, Table, Task, digest
 
 Fields = Mapping[str, Any]
 DATE_NEAR_DAYS = 31
-CONVERSATION_FIELDS = {"prompt", "history"}
+CONVERSATION_FIELDS = {"prompt", "history", "hidden_context"}
 EXPORT_FIELD = "transect"  # the field of `evaluation` in which an export keeps what WideSearch cannot express
 _GOLD_SUFFIXES = (".csv", ".tsv", ".xlsx", ".json", ".jsonl")
 
@@ -188,7 +188,7 @@ def _draco(fields: Fields, location: TaskLocation) -> Task:
 
 
 def _with_conversation(task: Task, fields: Fields, location: TaskLocation) -> Task:
-    """The task with the history that `transect export` saved, where the published format has one text for it all."""
+    """The task with the history and hidden context that `transect export` saved in a field of its own."""
     saved = fields.get(EXPORT_FIELD)
     if not isinstance(saved, Mapping):
         return task

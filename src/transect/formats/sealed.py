@@ -38,7 +38,7 @@ _RESTORE = "Get an unchanged copy of the whole folder. Even changed line ends br
 
 
 class Questions(Record):
-    """All of a benchmark that a system under test may see, and the fields that its tasks are chosen by."""
+    """A benchmark without its gold. A system under test sees only the `questions`."""
 
     name: str
     version: str
@@ -47,6 +47,7 @@ class Questions(Record):
     sealed: bool
     questions: tuple[Question, ...]
     facets: dict[str, dict[str, str]]  # by task id
+    hidden_contexts: dict[str, str] = {}  # by task id, for the simulated user; not known while sealed
     telling_ids: tuple[str, ...] = ()  # those that name their task's hidden entity; not known while sealed
     do_not_publish: bool = False
     origin: str = ""

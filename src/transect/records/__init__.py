@@ -1,7 +1,7 @@
 """The immutable types that the stages pass to each other and store. Import them from this package.
 
     tasks.py    what is asked: `Benchmark`, `Task`, its gold (`Table` or `Rubric`), and the `Question` a system sees
-    messages.py the `ChatMessage`s of a task's history
+    messages.py the `ChatMessage`s of a task's history, and an answer's `Clarification`
     attachments.py  the files that come with a task: `Attachment`
     answers.py  what a system did: `Answer`, its `AnswerId`, trace and usage
     grades.py   what was decided: `Grade`, its verdicts, `Failure`, `Label`, `Estimate` and `Signature`
@@ -30,7 +30,7 @@ from transect.records.grades import (
     Verdict,
 )
 from transect.records.looks import Look, StoppingDesign
-from transect.records.messages import ChatMessage, conversation_text
+from transect.records.messages import ChatMessage, Clarification, conversation_text
 from transect.records.tasks import (
     Benchmark,
     CellKind,
@@ -58,6 +58,7 @@ __all__ = [
     "CellVerdict",
     "ChatMessage",
     "Citation",
+    "Clarification",
     "Column",
     "Criterion",
     "Doubt",

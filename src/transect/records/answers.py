@@ -5,6 +5,7 @@ from typing import NamedTuple, Protocol
 from pydantic import JsonValue
 
 from transect.records.base import Record, digest
+from transect.records.messages import ChatMessage, Clarification
 
 
 class _AboutAnswer(Protocol):
@@ -74,6 +75,8 @@ class Answer(Record):
         usage: The calls, tokens, cost and time that it took, if known.
         trace: The agent's model turns and tool calls.
         flags: Things that were noticed about it, such as "leak:canary".
+        clarification: For a task with a hidden context, the `condition` of the run and the number of `questions`.
+        clarifying_messages: The questions that the system asked first, and the simulated user's replies.
     """
 
     task_id: str
@@ -87,6 +90,8 @@ class Answer(Record):
     usage: Usage | None = None
     trace: tuple[Step, ...] = ()
     flags: tuple[str, ...] = ()
+    clarification: Clarification | None = None
+    clarifying_messages: tuple[ChatMessage, ...] = ()
 
     @property
     def content_hash(self) -> str:

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from transect.records.answers import Usage
 from transect.records.base import Record
+from transect.records.messages import Clarification
 from transect.records.tasks import TaskKind
 
 Metrics = dict[str, float]  # by name; `transect.kinds` lists them
@@ -161,7 +162,7 @@ class Grade(Record):
         citations: Each `url` that a report cites, with its `claim` and whether the agent opened it (`status`).
         flags: Things that were noticed, such as "reasoning-removed", "addresses-judge" or "leak:canary".
         answer_hash: A hash of the reply's text.
-        stop, usage: The answer's. See `Answer`.
+        stop, usage, clarification: The answer's. See `Answer`.
         judge_usage: What judging it took.
         served_models: For each judge, the models that its server said had answered.
         failure: Why it has no score, if it has none.
@@ -191,6 +192,7 @@ class Grade(Record):
     answer_hash: str = ""
     stop: str = ""
     usage: Usage | None = None
+    clarification: Clarification | None = None
     judge_usage: Usage | None = None
     served_models: dict[str, tuple[str, ...]] = {}
     failure: Failure | None = None

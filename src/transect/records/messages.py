@@ -1,4 +1,4 @@
-"""The messages of a conversation between a user and a system."""
+"""The messages of a conversation between a user and a system, and the terms on which the system may ask."""
 
 from collections.abc import Sequence
 from typing import Literal
@@ -11,6 +11,32 @@ class ChatMessage(Record):
 
     role: Literal["user", "assistant"]
     content: str
+
+
+class Clarification(Record):
+    """What a system could learn of a task's hidden context, and how often it asked.
+
+    Attributes:
+        condition: It could "ask", could not (the "floor"), or was given the context in the prompt (the "ceiling").
+        system: A hash of the system's identity, by which its runs under the three conditions are matched.
+        user: The simulated user's model.
+        limit, questions: How many times the system could ask, and did.
+    """
+
+    condition: Literal["floor", "ask", "ceiling"]
+    system: str
+    user: str = ""
+    limit: int = 0
+    questions: int = 0
+
+    @property
+    def description(self) -> str:
+        """Completes "The hidden context was ..."."""
+        return {
+            "floor": "withheld (the floor)",
+            "ask": f"open to questions (up to {self.limit}, answered by {self.user})",
+            "ceiling": "given in the prompt (the ceiling)",
+        }[self.condition]
 
 
 def conversation_text(history: Sequence[ChatMessage], prompt: str) -> str:

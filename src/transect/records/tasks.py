@@ -135,6 +135,7 @@ class Question(Record):
         task_id, prompt, kind, language, as_of, history, attachments: As in `Task`.
         columns: The headers of the table that is asked for. Empty for a deep task.
         key: Those of them that identify a row.
+        questions_left: How many more times the system may ask the user. None unless the task has a hidden context.
     """
 
     task_id: str
@@ -147,6 +148,7 @@ class Question(Record):
     # Builds store a hash of a question's JSON, so a field that version 0.1.0 lacked is left out of it when empty.
     history: tuple[ChatMessage, ...] = Field(default=(), exclude_if=lambda history: not history)
     attachments: Attachments = Field(default=(), exclude_if=lambda attachments: not attachments)
+    questions_left: int | None = Field(default=None, exclude_if=lambda left: left is None)
 
     @property
     def messages(self) -> list[dict[str, str]]:
@@ -163,6 +165,10 @@ class Question(Record):
         """A hash of what is asked. An answer stays valid while it is unchanged, whatever happens to the gold."""
         asked = self.model_dump(mode="json", exclude_defaults=True, exclude={"task_id", "language"})
         return digest(json.dumps(asked, sort_keys=True))
+
+    def given_context(self, hidden_context: str) -> "Question":
+        """The question with its task's hidden context after the prompt. Its hash changes when either does."""
+        return self.replace(prompt=f"{self.prompt}\n\n{hidden_context}") if hidden_context else self
 
 
 class Task(Record):
@@ -182,6 +188,7 @@ class Task(Record):
         meta: Any further fields, which `--by` can group on.
         history: The messages that came before the prompt, each with a `role` and a `content`.
         attachments: The images, PDFs and sheets that come with the prompt, each an `Attachment`.
+        hidden_context: What the user has in mind and did not say. A system learns it only by asking.
     """
 
     id: str
@@ -197,6 +204,7 @@ class Task(Record):
     meta: dict[str, JsonValue] = {}
     history: tuple[ChatMessage, ...] = ()
     attachments: Attachments = ()
+    hidden_context: str = ""
 
     @property
     def kind(self) -> TaskKind:
@@ -218,6 +226,7 @@ class Task(Record):
             as_of=self.as_of,
             history=self.history,
             attachments=self.attachments,
+            questions_left=0 if self.hidden_context else None,
         )
         if isinstance(self.gold, Table):
             return question.replace(columns=self.gold.names, key=self.gold.key)
@@ -225,8 +234,8 @@ class Task(Record):
 
     @property
     def full_request(self) -> str:
-        """All that the user wants, as one text for whoever grades an answer."""
-        return conversation_text(self.history, self.prompt)
+        """All that the user wants, as one text for whoever grades an answer. No system may see it."""
+        return self.question.given_context(self.hidden_context).text
 
     @property
     def facets(self) -> dict[str, str]:
@@ -254,7 +263,7 @@ class Task(Record):
                 assert_never(self.gold)
         parts = [self.id, self.prompt, self.as_of, gold]
         # A task that uses none of the fields added since version 0.1.0 keeps the hash that it had there.
-        if added := self.model_dump(mode="json", include={"history"}, exclude_defaults=True):
+        if added := self.model_dump(mode="json", include={"history", "hidden_context"}, exclude_defaults=True):
             parts.append(added)
         if self.attachments:
             parts.append({"attachments": [(each.name, each.sha256) for each in self.attachments]})

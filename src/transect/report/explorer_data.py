@@ -189,6 +189,10 @@ def _divide_fairly(total: int, needs: list[int]) -> list[int]:
 def _reply_json(answer: Answer, kind: TaskKind) -> str:
     text = answer.response
     reply = {"response": text[:_MAX_REPLY], "clipped": len(text) - _MAX_REPLY, "error": answer.error}
+    if answer.clarifying_messages:
+        reply["clarifying"] = [
+            {"role": one.role, "content": one.content[:_MAX_STEP_OUTPUT]} for one in answer.clarifying_messages
+        ]
     match kind:
         case "deep":  # the page shows the text that was judged
             report = strip_reasoning(text)

@@ -1,5 +1,6 @@
 """Run a system on a benchmark, and save its answers so that a stopped run can resume.
 
 Start with `job.py`. `attempt.py` gets one answer, `folder.py` has the files and the rules for resuming, and
-`cluster.py` sends attempts to Dask workers.
+`cluster.py` sends attempts to Dask workers. `clarify.py` runs tasks with a hidden context, about which the model in
+`simulated_user.py` answers the system's questions.
 """

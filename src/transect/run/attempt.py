@@ -1,11 +1,14 @@
 """Get one answer from a system, or the reason why there is none."""
 
 import time
+from collections.abc import Awaitable, Callable
 
 from transect.errors import ServiceError, StopError, TransectError
 from transect.records import Answer, Failure, Question, Usage
 from transect.systems.protocol import System
 from transect.web.leaks import leak_flags
+
+Attempt = Callable[[Question, int], Awaitable[Answer | Failure]]  # from a question and a repeat
 
 
 async def attempt(system: System, question: Question, repeat: int, canary: str = "") -> Answer | Failure:

@@ -3,6 +3,7 @@
 DIR/run.json             which system answered which benchmark
 DIR/answers.jsonl        one line for each answer, with its trace
 DIR/run-failures.jsonl   the tasks that have no answer because of our own or a service's failure
+DIR/questions.jsonl      what the system asked the simulated user, and the replies, saved as they come
 DIR/earlier-runs/N/      the same files of each run that `--fresh` replaced
 DIR/earlier-runs/outdated-answers.jsonl    answers whose question has since changed or gone
 """
@@ -22,6 +23,7 @@ from transect.store.journal import Journal, from_line, read_journal, to_line
 RUN = "run.json"
 ANSWERS = "answers.jsonl"
 FAILURES = "run-failures.jsonl"
+QUESTIONS = "questions.jsonl"
 EARLIER_RUNS = "earlier-runs"
 OUTDATED = f"{EARLIER_RUNS}/outdated-answers.jsonl"
 _CHANGED_SYSTEM = (
@@ -104,7 +106,7 @@ def set_aside(folder: Path) -> Path | None:
     aside = next(path for number in count(1) if not (path := folder / EARLIER_RUNS / str(number)).exists())
     aside.mkdir(parents=True)
     shutil.copy(folder / RUN, aside)  # it goes last, so that a kill leaves no answers without it in either place
-    for name in ("jobs", ANSWERS, FAILURES, RUN):
+    for name in ("jobs", QUESTIONS, ANSWERS, FAILURES, RUN):
         if (folder / name).exists():
             (folder / name).replace(aside / name)
     return aside

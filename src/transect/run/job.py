@@ -3,7 +3,7 @@
 import re
 import uuid
 from collections import Counter
-from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -18,7 +18,8 @@ from transect.errors import InputError, StopError
 from transect.formats.benchmarks import Questions
 from transect.models.session import Models
 from transect.records import Answer, AnswerId, Failure, Question, Record, Usage, select_ids
-from transect.run.attempt import attempt, run_failure
+from transect.run.attempt import Attempt, attempt, run_failure
+from transect.run.clarify import Clarifier
 from transect.run.folder import (
     ANSWERS,
     FAILURES,
@@ -41,7 +42,6 @@ from transect.systems.external.function import Answerer
 
 _CRASHES = ("crash", "timeout", "flood")  # values of `Answer.stop`; "flood" is a reply over the size limit
 _SYSTEMS_GIVEN_IDS = ("cmd", "py", "http", "https")
-Attempt = Callable[[Question, int], Awaitable[Answer | Failure]]
 
 
 class RunResult(Record):
@@ -112,17 +112,18 @@ async def run_benchmark(
     kinds = {question.kind for question in questions.questions}
     settings = _with_cache_scope(settings, out)
     async with models, open_system(settings.system, models, out, function, kinds=kinds) as connected:
-        for warning in _start_warnings(connected, questions, chosen):
+        clarifier = Clarifier(settings, questions, connected, models)
+        for warning in _start_warnings(connected, questions, chosen) + clarifier.warnings(chosen):
             warn(warning)
         info = RunInfo(
             benchmark=questions.name,
             benchmark_hash=questions.content_hash,
-            system=connected.identity,
+            system=connected.identity | clarifier.identity,
             transect=version("transect"),
             origin=questions.origin,
             sources=connected.sources,
             cache_scope=settings.system.cache_scope,
-            questions={task_id: question.content_hash for task_id, question in by_id.items()},
+            questions={task_id: clarifier.question_hash(question) for task_id, question in by_id.items()},
         )
         with ExitStack() as stack:
             if not models.dry_run:
@@ -134,7 +135,7 @@ async def run_benchmark(
                 info = _resumed(out, info, warn)
             run = _Run(out, by_id, wanted, saved, retry_crashed=settings.retry_crashed)
             if models.dry_run:
-                _plan(connected, [by_id[answer_id.task_id] for answer_id in run.todo], models)
+                _plan(connected, [clarifier.plan(by_id[answer_id.task_id]) for answer_id in run.todo], models)
             else:
                 concurrency = min(models.concurrency, len(run.todo))
                 get_answer: Attempt = partial(attempt, connected.system, canary=questions.canary)
@@ -143,6 +144,7 @@ async def run_benchmark(
 
                     executor = stack.enter_context(cluster_client(settings.cluster)).get_executor(pure=False)
                     get_answer = ClusterAttempts(executor, concurrency, settings.system, connected, models, questions)
+                get_answer = stack.enter_context(clarifier.around(get_answer, out))
                 begin(out, info, is_new=not saved, redo=set(run.todo), drop=run.retried)
                 try:
                     await run.answer_all(get_answer, concurrency, progress)

@@ -15,6 +15,7 @@ Then, from saved grades:
     tally.py        reduces a system's grades to one entry for each task
     leaderboard.py  means, intervals and ranks
     turns.py        each turn's score, and what it fixed and broke, by the marks of `passing.py`
+    clarifying.py   how often a system asked, and its score beside its floor and ceiling
     early_stop.py   the test of a run that may have stopped early; `baseline.py` plans such a run
     compare.py      two systems, task by task
     slices.py       the same for the tasks with each value of a field

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from transect.errors import InputError
 from transect.kinds import KINDS, RANKING_METRIC, metric_kind, signature_differences
 from transect.records import Estimate, Record, TaskKind
+from transect.score.clarifying import unequal_condition_notes
 from transect.score.early_stop import EarlyStop, describe_stop, planned_metric, stop_notes, tested_difference
 from transect.score.leaderboard import calibration_warnings, estimate_on
 from transect.score.lost_points import LostPoints, lost_points
@@ -148,6 +149,7 @@ def compare_tallies(
         *mixed_model_warnings([first, second]),
         *(f"{tally.scoring.system}: {note}" for tally in (first, second) for note in stop_notes(tally)),
         *(f"{tally.scoring.system}: {note}" for tally in (first, second) for note in turn_notes(tally.scoring)),
+        *unequal_condition_notes(first, second),
         *_few_differences_notes(result),
         *(_other_kinds_notes(result, first, second) if metric is None else ()),
         *_judge_notes(result, first, second, judges),

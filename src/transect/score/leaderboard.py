@@ -8,6 +8,7 @@ from statistics import fmean
 from transect.kinds import KINDS, is_binary, signature_parts
 from transect.records import Estimate, Failure, Metrics, Record, TaskKind, Usage
 from transect.rubrics.score import ABOVE_CALIBRATION, BELOW_CALIBRATION
+from transect.score.clarifying import ClarifyingResult, clarifying_results, condition_notes
 from transect.score.early_stop import look_level, stop_notes
 from transect.score.served_models import mixed_model_warnings
 from transect.score.slices import check_fields, tasks_by_value
@@ -57,6 +58,7 @@ class Standing(Record):
         judges: Each judge's own means, when there are several.
         without_leaks: The results without the tasks that are flagged for a leak, if any are.
         by: For each field that was asked for, the results for each of its values.
+        clarifying: If it could ask about hidden contexts: how often it did, and its score, `floor` and `ceiling`.
         stages: How many tables first failed at each stage.
         flags: How many answers have each flag.
         stops: How many answers ended in each way.
@@ -92,6 +94,7 @@ class Standing(Record):
     notes: tuple[str, ...]
     on_tolerance: float = 0.0
     turns: tuple[TurnResult, ...] = ()
+    clarifying: tuple[ClarifyingResult, ...] = ()
 
 
 class RankedSystem(Record):
@@ -142,7 +145,7 @@ def leaderboard_of_tallies(tallies: Sequence[Tally], by: Sequence[str] = ()) -> 
     rankings, notes = _rankings(tallies)
     order = list(dict.fromkeys(place.name for ranking in rankings for place in ranking.places))
     standings = sorted(
-        (_standing(tally, by) for tally in tallies),
+        (_standing(tally, by, tallies) for tally in tallies),
         key=lambda standing: (order.index(standing.name) if standing.name in order else len(order), standing.name),
     )
     return Leaderboard(
@@ -200,7 +203,7 @@ def _values_by_metric(tasks: Iterable[Metrics]) -> dict[str, list[float]]:
     return values
 
 
-def _standing(tally: Tally, by: Sequence[str]) -> Standing:
+def _standing(tally: Tally, by: Sequence[str], tallies: Sequence[Tally]) -> Standing:
     facets = tally.scoring.facets
     repeats = max((task.repeats for task in tally.tasks.values()), default=0)
     return Standing(
@@ -221,6 +224,7 @@ def _standing(tally: Tally, by: Sequence[str]) -> Standing:
         judges=_by_judge(tally),
         without_leaks=_without_leaks(tally),
         by={name: _groups(tally, name) for name in by},
+        clarifying=tuple(clarifying_results(tally, tallies, estimate_on)),
         stages=tally.stages,
         flags=tally.flags,
         stops=tally.stops,
@@ -233,6 +237,7 @@ def _standing(tally: Tally, by: Sequence[str]) -> Standing:
             *stop_notes(tally),
             *turn_notes(tally.scoring),
             *later_turn_warnings(tally),
+            *condition_notes(tally),
             *calibration_warnings(tally),
             *_uneven_repeats(tally, repeats),
         ),

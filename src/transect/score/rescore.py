@@ -13,7 +13,7 @@ from transect.display import count, first_few
 from transect.errors import InputError, StopError
 from transect.formats.save import json_lines
 from transect.kinds import KINDS, signature_differences
-from transect.records import Answer, AnswerId, Benchmark, Record, Rubric, Signature, TaskKind, Verdict
+from transect.records import Answer, AnswerId, Benchmark, Record, Rubric, Signature, Task, TaskKind, Verdict
 from transect.score.graders.panel import Panel
 from transect.score.job import ScoreJob, scoring
 from transect.score.tally import Tally
@@ -77,9 +77,7 @@ class EarlierResults:
         old, tally = system.benchmark(), Tally(system)
         valid = {task_id for task_id in tally.tasks if task_id in new.by_id}
         if old:
-            valid = {
-                task for task in valid if old.by_id[task].question.content_hash == new.by_id[task].question.content_hash
-            }
+            valid = {task for task in valid if _asked_hash(old.by_id[task]) == _asked_hash(new.by_id[task])}
         outdated = tuple(task_id for task_id in tally.tasks if task_id not in valid)
         scores = {name: tally.scores(kind.ranking_metric) for name, kind in KINDS.items()}
         return cls(system, old, frozenset(valid), outdated, scores, system.scoring.signature)
@@ -146,6 +144,10 @@ def rescore(
                     if earlier.system.name in by_name:
                         moves += _moves(earlier, Tally(by_name[earlier.system.name]))
     return Rescored(moves, unsaved, stopped)
+
+
+def _asked_hash(task: Task) -> str:
+    return task.question.given_context(task.hidden_context).content_hash
 
 
 def _warnings(earlier: EarlierResults, benchmark: Benchmark) -> Iterator[str]:

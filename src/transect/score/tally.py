@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from transect.records import Bounds, Failure, Metrics, Record, Stage, Usage
+from transect.records import Bounds, Clarification, Failure, Metrics, Record, Stage, Usage
 from transect.store.results import SavedSystem
 
 LINKED_METRIC = "score"  # the only one that a shortened rubric maps back to the full scale
@@ -28,6 +28,7 @@ class BriefGrade(Record):
     stage: Stage | None = None
     flags: tuple[str, ...] = ()
     stop: str = ""
+    clarification: Clarification | None = None
     usage: Usage | None = None
     judge_usage: Usage | None = None
     served_models: dict[str, tuple[str, ...]] = {}
@@ -75,6 +76,7 @@ class TaskTally:
     link_error: float = 0.0  # the same for each repeat
     stages: Counter[str] = field(default_factory=Counter)  # the graded repeats, by their first failing stage
     passing: dict[int, str] = field(default_factory=dict)  # by repeat, if the system has several turns
+    clarifications: list[Clarification] = field(default_factory=list)  # of the repeats that have one
     best: Metrics = field(default_factory=dict)
     worst: Metrics = field(default_factory=dict)
     mean: _RunningMeans = field(default_factory=_RunningMeans)
@@ -91,6 +93,8 @@ class TaskTally:
             self.stages[grade.stage] += 1
         if grade.passing:
             self.passing[grade.repeat] = grade.passing
+        if grade.clarification:
+            self.clarifications.append(grade.clarification)
         self.leaked |= any(flag.startswith("leak:") for flag in grade.flags)
         self.cut_off |= grade.stop == "cut-off"
         self.best |= {name: value for name, value in grade.metrics.items() if value >= self.best.get(name, 0.0)}

@@ -58,7 +58,8 @@ async def build_deep(
         domains = list(dict.fromkeys([*(settings.domains or given or DOMAINS), OTHER]))
         weights = await sampler.mix(domains) if settings.mix == "log" else given
         sampled = await sampler.sample(settings.candidates or CANDIDATES_PER_TASK * settings.tasks, weights)
-        augmented = await augment(build, models, model, await sampler.rewrite(sampled), as_of)
+        rewrites = await sampler.rewrite(sampled)
+        augmented = await augment(build, models, model, rewrites, as_of)
         kept_domains = await filter_candidates(build, models, model, augmented, as_of, domains)
         candidates = {
             key: _task_without_rubric(key, augmented[key], as_of, sampler.domain(key) or domain)
@@ -69,6 +70,8 @@ async def build_deep(
         tasks = await _curate(build, candidates, curation, rubrics)
         if not rubrics:
             return _save_prompts(build, tasks)
+        natural = {key: rewrite.question for key, rewrite in rewrites.items()} if settings.keep_natural else {}
+        tasks = [rubrics.in_final_form(task, natural.get(task.id)) for task in tasks]
         return save_built(build, tasks, _card_facts(sampler, curation, settings, len(tasks)) | rubric_facts(tasks))
 
 

@@ -8,6 +8,7 @@ from itertools import count
 from pydantic import ValidationError
 
 from transect.build.deep.lint import lint_rubric
+from transect.build.deep.natural import augmented_form
 from transect.records import Record, Rubric, Task
 
 FACTUAL_AXIS = "factual-accuracy"
@@ -58,7 +59,7 @@ def with_provenance(task: Task, **changes: object) -> Task:
 def saturation_of(task: Task) -> SaturationResult | None:
     """The saturation test's result, unless the task has changed since."""
     test = provenance_of(task).saturation
-    return test if test and test.task == task.content_hash else None
+    return test if test and test.task == augmented_form(task).content_hash else None
 
 
 def new_ids(used: Iterable[str]) -> Iterator[str]:
@@ -78,9 +79,11 @@ def rubric_facts(tasks: Sequence[Task]) -> dict[str, str]:
     provenance = [provenance_of(task) for task, _ in built]
     tested = sum(saturation_of(task) is not None for task, _ in built)
     hardened = sum(bool(one.hardened) for one in provenance)
+    natural = sum(bool(task.hidden_context) for task, _ in built)
     augmented = Counter(name for one in provenance for name in one.augmented)
     return {
         "Criteria": f"{len(criteria):,}, of which {negative:,} are negative and the lint flags {flagged:,}",
         "Tasks augmented": ", ".join(f"{name} {augmented[name]}" for name in DIMENSIONS),
+        "Natural form": f"{natural:,} tasks hold the augmented prompt as their hidden context" if natural else "",
         "Saturation test": f"{tested:,} of {len(built):,} tasks were tested as they stand; {hardened:,} were hardened",
     }

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 
 from transect.build.deep.curation import Curation
 from transect.build.deep.draft import RubricDrafter
+from transect.build.deep.natural import augmented_form, natural_form
 from transect.build.deep.provenance import provenance_of
 from transect.build.deep.saturation import SaturationTester
 from transect.build.stages import Build
@@ -35,7 +36,9 @@ class RubricPipeline:
 
     def __init__(self, drafter: RubricDrafter, tester: SaturationTester | None) -> None:
         self._drafter, self._tester, self._build = drafter, tester, drafter.build
-        self._saved = saved_tasks(self._build.out)
+        saved = saved_tasks(self._build.out)
+        self._saved = {key: augmented_form(task) for key, task in saved.items()}
+        self._saved_questions = {key: task.prompt for key, task in saved.items() if task.hidden_context}
         self._reviews = last_decisions(self._build.out)
         self._rejected = {key: review for key, review in self._reviews.items() if review.action == "rejected"}
         self._reviewed = [key for key in self._saved if key in self._reviews and key not in self._rejected]
@@ -53,6 +56,11 @@ class RubricPipeline:
         self._complete_funnel()
         wanted = sorted(self._wanted(curation))
         return [self._tasks[key] for key in wanted if key in self._tasks and key not in self._drops]
+
+    def in_final_form(self, task: Task, natural_question: str | None) -> Task:
+        """The task in its natural form, if a question is given. A reviewed task keeps the form that the person saw."""
+        question = self._saved_questions.get(task.id) if task.id in self._reviewed else natural_question
+        return natural_form(task, question) if question else task
 
     def _wanted(self, curation: Curation) -> list[str]:
         return list(dict.fromkeys([*curation.choose(), *self._reviewed]))

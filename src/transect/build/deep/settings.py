@@ -67,6 +67,7 @@ class DeepSettings:
     against: Sequence[Path] = ()
     seed: int = 0
     prompts_only: bool = False
+    keep_natural: bool = False  # see natural.py
     web: WebSettings = field(default_factory=WebSettings)
     agent: AgentSettings = field(default_factory=AgentSettings)
     saturation: SaturationSettings = field(default_factory=SaturationSettings)
@@ -74,6 +75,8 @@ class DeepSettings:
     def __post_init__(self) -> None:
         if self.domains and "domain" in self.log.fields:
             raise InputError("the log's own field gives the domains", remedy="Leave out --domain.")
+        if self.prompts_only and self.keep_natural:
+            raise InputError("--keep-natural applies to finished tasks", remedy="Leave out --prompts-only.")
         if self.prompts_only and self.saturation.system:
             raise InputError("the saturation test needs rubrics", remedy="Leave out --system or --prompts-only.")
 

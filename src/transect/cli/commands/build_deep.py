@@ -113,6 +113,10 @@ def deep(
     prompts_only: Annotated[
         bool, typer.Option("--prompts-only", help="Stop before the rubrics, and write BENCH/prompts.csv.")
     ] = False,
+    keep_natural: Annotated[
+        bool,
+        typer.Option("--keep-natural", help="Ask each short question, with the augmented prompt as a hidden context."),
+    ] = False,
     seed: SeedOption = 0,
     as_json: JsonOption = False,
     *,
@@ -143,6 +147,7 @@ def deep(
         against=tuple(against or ()),
         seed=seed,
         prompts_only=prompts_only,
+        keep_natural=keep_natural,
         web=research.web,
         agent=research.agent,
         saturation=saturation,

@@ -13,7 +13,7 @@ from transect.cli.options.common import ClusterOption, LimitOption, TasksOption
 from transect.cli.options.groups import option_group
 from transect.cli.options.models import MODEL_FORMAT
 from transect.cli.options.web import web_options
-from transect.run.settings import RunSettings
+from transect.run.settings import MAX_QUESTIONS, RunSettings
 from transect.systems.settings import ITERATIONS, PAGE_SIZE, TIMEOUT, AgentSettings, SystemSettings
 from transect.web.settings import WebSettings
 
@@ -73,6 +73,22 @@ def _run_settings(
     strict_quotes: Annotated[
         bool, typer.Option("--strict-quotes", help="Make ledger leave out a value that its page does not support.")
     ] = False,
+    user_model: Annotated[
+        str, typer.Option("--user-model", metavar="MODEL", help="The model that plays the user in a conversation.")
+    ] = "",
+    max_questions: Annotated[
+        int | None,
+        typer.Option(
+            "--max-questions",
+            min=0,
+            metavar="N",
+            help=f"Let the system ask --user-model N times about a hidden context (default {MAX_QUESTIONS}). "
+            "0 gives the floor.",
+        ),
+    ] = None,
+    give_context: Annotated[
+        bool, typer.Option("--give-context", help="Put each hidden context in the prompt, which gives the ceiling.")
+    ] = False,
     tasks: TasksOption = None,
     limit: LimitOption = None,
     cluster: ClusterOption = None,
@@ -82,7 +98,18 @@ def _run_settings(
 ) -> RunSettings:
     agent = replace(agent, strict_quotes=strict_quotes)
     system_settings = SystemSettings(system, model, web, agent, timeout, version=system_version)
-    return RunSettings(system_settings, repeats, tuple(tasks or ()), limit, retry_crashed, cluster, fresh=fresh)
+    return RunSettings(
+        system_settings,
+        repeats,
+        tuple(tasks or ()),
+        limit,
+        retry_crashed,
+        cluster,
+        fresh=fresh,
+        user_model=user_model,
+        max_questions=max_questions,
+        give_context=give_context,
+    )
 
 
 run_options = option_group("settings", _run_settings, "Run options")

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
+from transect.cli.output.clarifying import print_clarifying
 from transect.cli.output.terminal import print_table, say
 from transect.display import first_few, interval, percent
 from transect.kinds import KINDS, metric_kind, metric_title
@@ -45,6 +46,7 @@ def _print_kind(kind: TaskKind, systems: Sequence[Standing], rankings: Sequence[
         _print_ranking(ranking, by_name)
     _print_turns(kind, ordered)
     _print_extra_figures(kind, ordered)
+    print_clarifying(kind, ordered)
     for field in ordered[0].by:
         _print_breakdown(field, KINDS[kind].ranking_metric, ordered)
 

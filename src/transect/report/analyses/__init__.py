@@ -6,6 +6,7 @@ A function for one figure returns None if there is no data for it, and the figur
 from collections.abc import Mapping
 
 from transect.page.markup import Html
+from transect.report.analyses.clarifying import clarifying_figure
 from transect.report.analyses.facets import facet_figures
 from transect.report.analyses.grading import grading_figures
 from transect.report.analyses.losses import loss_figures, trace_figures
@@ -19,6 +20,7 @@ def analyses(board: Board, summaries: Mapping[str, GradeSummary], *, gold: bool)
     sections = {
         "Where points are lost": loss_figures(board, summaries, gold=gold),
         "Which tasks are hard": facet_figures(board),
+        "Clarifying questions": [clarifying_figure(board)],
         "What the traces show": trace_figures(summaries),
         "Cost and effort": usage_figures(board, summaries),
         "How much depends on the grading": grading_figures(board, summaries),

@@ -65,16 +65,18 @@ async function loadSide(board, entry, system, repeat, prefix) {
 function question(task) {
   const text = el("div.question", { lang: languageOf(task.prompt, task.language), dir: "auto" }, task.prompt);
   const extras = facts([task.as_of && ["As of", task.as_of], task.gold.entity && ["Hidden entity", userText(task.gold.entity)]]);
+  const hidden = task.hidden_context ? labelledText("Hidden context", task.hidden_context, task.language) : [];
   const summary = el("summary", el("b", "Question "), el("span.snippet", userText(task.prompt.slice(0, 400), task.language)));
-  const history = task.history ? [messages(task.history, task.language), el("b", "User")] : [];
-  return el("details.card.question-card", { open: task.prompt.length < 200 }, summary, history, text, extras);
+  const history = task.history ? [messages(task.history, task.language), el("p.speaker", "User")] : [];
+  return el("details.card.question-card", { open: task.prompt.length < 200 }, summary, history, text, hidden, extras);
 }
 
 function messages(list, language) {
-  return list.map(({ role, content }) => [
-    el("b", role === "user" ? "User" : "Assistant"),
-    el("div.question", { lang: languageOf(content, language), dir: "auto" }, content),
-  ]);
+  return list.map(({ role, content }) => labelledText(role === "user" ? "User" : "Assistant", content, language));
+}
+
+function labelledText(label, text, language) {
+  return [el("p.speaker", label), el("div.question", { lang: languageOf(text, language), dir: "auto" }, text)];
 }
 
 function sideSummary(board, entry, { system, prefix, answer, grade, reply }) {
@@ -88,6 +90,7 @@ function sideSummary(board, entry, { system, prefix, answer, grade, reply }) {
     facts(board.headlineMetrics.map((metric) => metricFact(board, metric, answer, grade))),
     el("p.tags", answerTags(board, answer, grade ?? {}).map((text) => el("span.tag", text))),
     grade?.failure && el("p.notice", el("b", "Not graded, and not counted as zero. "), `${grade.failure.kind}: ${grade.failure.message}`),
+    reply?.clarifying && el("details.clarifying", { open: true }, el("summary", "Asked before answering"), messages(reply.clarifying)),
     reply?.error && el("p.notice", el("b", "The system's own error: "), userText(reply.error)),
   );
 }

@@ -122,6 +122,8 @@ def task_remarks(task: Task) -> list[str]:
     remarks = [f"Earlier, the {message.role} said: {message.content}" for message in task.history]
     if task.attachments:
         remarks.append(f"Attached: {', '.join(attachment.name for attachment in task.attachments)}.")
+    if task.hidden_context:
+        remarks.append(f"Hidden context, which a system learns only by asking: {task.hidden_context}")
     if task.approved_by:
         remarks.append(f"Approved by {task.approved_by}.")
     if task.as_of:

@@ -50,6 +50,8 @@ class Bundle:
         for submission, grade in zip(self.submissions, grades, strict=True):
             if submission.turn:
                 grade = _at_turn(grade, self.task, submission.turn)
+            if self.task.hidden_context and (answer := submission.answer()):
+                grade = grade.replace(clarification=answer.clarification)
             if not self.details:
                 grade = grade.replace(
                     verdicts=(), extra_rows=(), missing_rows=(), headers={}, unmatched_columns=(), layout_doubts=()

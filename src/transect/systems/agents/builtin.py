@@ -1,22 +1,27 @@
 """The three built-in agents, and a dry run's estimate of them."""
 
+import re
 from dataclasses import dataclass, field
+from functools import partial
 from typing import assert_never
 
 from transect.models.prices import estimate_tokens, message_tokens
 from transect.models.protocol import Message, Model
 from transect.models.session import Models
+from transect.reasoning import strip_reasoning
 from transect.records import Answer, Question, conversation_text
 from transect.systems.agents.instructions import prompt, prompt_names, task_text
 from transect.systems.agents.ledger import SourcedValue
 from transect.systems.agents.ledger_tools import MEMORY, NotesToolbox, TableToolbox
 from transect.systems.agents.loop import run_agent
 from transect.systems.agents.toolbox import Toolbox, WebToolbox
+from transect.systems.asking import ASKED, with_earlier_work
 from transect.systems.settings import AgentSettings
 from transect.web.protocol import Web
 from transect.web.tools import WebTools
 
 _INSTRUCTION_TOKENS, _TURN_TOKENS, _ANSWER_TOKENS = 600, 300, 2000  # guesses, for a dry run
+_ASK = re.compile(r"^\W*ASK[*_ ]*[:：][*_\s]*(\S.*)", re.IGNORECASE | re.MULTILINE | re.DOTALL)  # see clarify.txt
 
 
 @dataclass(frozen=True)
@@ -80,6 +85,8 @@ def plan_task(agent: str, question: Question, settings: AgentSettings, model: Mo
     start = _INSTRUCTION_TOKENS + estimate_tokens(conversation_text(question.history, task_text(question)))
     if question.attachments:
         start += message_tokens(Message("user", "", attachments=question.attachments))
+    if question.questions_left:
+        models.plan(model, calls=question.questions_left, input_tokens=start, output_tokens=_TURN_TOKENS)
     if agent == "closed-book":
         models.plan(model, calls=1, input_tokens=start, output_tokens=_ANSWER_TOKENS)
         return
@@ -100,15 +107,20 @@ async def _run(
 ) -> Answer:
     template = "\n\n".join(map(prompt, prompt_names(agent, question.kind)))
     instructions = template.format(iterations=settings.iterations, memory=MEMORY)
-    task = task_text(question)
-    return await run_agent(
+    run = partial(
+        run_agent,
         model,
-        toolbox,
-        instructions,
-        task,
-        settings,
+        task=task_text(question),
+        settings=settings,
         task_id=question.task_id,
         repeat=repeat,
         history=question.history,
         attachments=question.attachments,
     )
+    if not question.questions_left:
+        return await run(toolbox, instructions)
+    # The decision to ask is a call of its own, so that the research is the same whether or not questions are allowed.
+    decision = await run(Toolbox(), prompt("clarify").format(questions_left=question.questions_left))
+    if decision.stop == "answered" and (asked := _ASK.search(strip_reasoning(decision.response))):
+        return decision.replace(response=asked[1].strip(), stop=ASKED)
+    return with_earlier_work(await run(toolbox, instructions), [decision])

@@ -13,6 +13,7 @@ from transect.errors import InputError
 from transect.files.encoding import decode_received
 from transect.formats.traces.lines import find_recording, first_problem, with_trace
 from transect.records import Answer, Question, Usage
+from transect.systems.asking import ASKED
 from transect.systems.external.attachments import attachment_fields
 
 MAX_REPLY_BYTES = 16 << 20
@@ -48,7 +49,10 @@ def task_fields(question: Question, repeat: int) -> dict[str, Any]:
 
 
 def read_reply(reply: object, question: Question, repeat: int) -> Answer:
-    """A reply is the answer's text, or JSON: that text, a transcript, or an object with `response` and its trace."""
+    """A reply is the answer's text, or JSON: that text, a transcript, or an object with `response` and its trace.
+
+    On a task with a hidden context, an object may have `ask` in place of `response`.
+    """
     value = reply = decode_received(reply) if isinstance(reply, bytes) else reply
     if not isinstance(reply, str):
         with suppress(TypeError, ValueError, RecursionError):  # in a field that may never be read
@@ -59,6 +63,9 @@ def read_reply(reply: object, question: Question, repeat: int) -> Answer:
     fields = value if isinstance(value, Mapping) else {"messages": value if isinstance(value, list) else None}
     given = [name for name in _RESPONSE_FIELDS if name in fields]
     answer = Answer(task_id=question.task_id, repeat=repeat, response="", stop="answered")
+    if question.questions_left is not None and fields.get("ask") and not any(fields[name] for name in given):
+        asked = _with_details(answer.replace(response=_question_text(fields["ask"])), fields, "ask")
+        return asked.replace(stop=ASKED)
     if not given and find_recording(fields) is None:
         return answer.replace(response=_as_text(value if isinstance(value, str) else reply))
     field = next((name for name in given if fields[name]), None)
@@ -77,6 +84,11 @@ def fingerprint(file: Path | None) -> dict[str, str]:
 
 def _as_text(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=_as_json)
+
+
+def _question_text(value: object) -> str:
+    """A list of questions is one message, with a line for each."""
+    return "\n".join(map(_as_text, value)) if isinstance(value, list) else _as_text(value)
 
 
 def _as_json(value: object) -> object:
