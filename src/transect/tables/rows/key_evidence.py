@@ -116,6 +116,9 @@ class KeyEvidence:
         return verdict
 
     def _fits_several_members(self, pair: _PartPair) -> bool:
+        """A short key may fit several members, unless the row has a value that only this one has."""
+        if pair.evidence >= 1:
+            return False
         values = self._candidate_values(pair.row, pair.part, pair.known_parts)
         return self._matcher(pair.part).is_ambiguous(self._tokens(pair.row, pair.part), values)
 
