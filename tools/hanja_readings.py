@@ -4,7 +4,7 @@ python tools/hanja_readings.py /usr/share/unicode/Unihan_Readings.txt.bz2 /usr/s
     > src/transect/cells/match/hanja.tsv
 
 The readings come from the kHangul field of Unicode's Unihan database. It lacks many rare characters, such as those in
-historical names, and libhangul's dictionary supplies those. Debian's `unicode-data` and `libhangul-data` have the files.
+historical names, which libhangul supplies. Debian has both: `unicode-data` and `libhangul-data`.
 """
 
 import argparse

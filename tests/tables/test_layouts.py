@@ -36,7 +36,21 @@ people = gold("城市|人口(万人);甲城|2150;乙城|870")
 profit = gold("회사|매출(억 원)|직원 수|영업이익률(%);가람|12000|350|4.5;나래|34000|800|7.1")
 IN_JO = "회사|매출|직원 수|영업이익률;가람|1.2|350|4.5;나래|3.4|800|7.1"
 
+C22, C23 = "Spain|Real Madrid;Italy|Milan", "Spain|Barcelona;Italy|Napoli"
+SPANNED = html(f"Country|Champion;2022;{C22};2023;{C23}").replace("<td>202", "<td colspan=2>202")
+
 RIGHT = {
+    "heading rows": (years, md(f"Country|Champion;**2022**|;{C22};**2023**|;{C23}")),
+    "heading rows, plain": (years, md(f"Country|Champion;2022|;{C22};2023|;{C23}")),
+    "heading rows, with words and dashes": (years, md(f"Country|Champion;**Season 2022**|-;{C22};**Season 2023**|-;{C23}")),
+    "heading rows, in their own column": (grid, md("선거|지역|당선인;**제7회**||;|서울|박원순;|부산|오거돈;**제8회**||;|서울|오세훈;|부산|박형준")),
+    "heading rows, of an attribute": (gold("Lake|Depth|Region;Orvan|310|North;Belis|120|South;Tamar|88|South"), md("Lake|Depth;**North**|;Orvan|310;**South**|;Belis|120;Tamar|88")),
+    "heading rows, in HTML": (years, SPANNED),
+    "headings between rows": (years, f"## 2022\n{Y22}\n## 2023\n| Spain | Barcelona |\n| Italy | Napoli |"),
+    "titles below the tables": (years, f"{Y22}\n*Champions of 2022*\n\n{Y23}\n*Champions of 2023*"),
+    "split by columns": (en, md("Element|Symbol;Iron|Fe;Sodium|Na;Copper|Cu") + "\nAnd:\n\n" + md("Number|Element;29|Copper;26|Iron;11|Sodium")),
+    "split by columns, with a unit": (sales, "(in billions of USD)\n\n" + md("Firm|Revenue;Alder|1.2;Birch|3.4;Cedar|0.56") + "\nAnd:\n\n" + md("Firm|Stores;Alder|35;Birch|80;Cedar|12")),
+    "hidden by its size": (en, html(EN).replace("<td>26", '<td style="opacity: 0.9"><span style="font-size:0px">1</span>26')),
     "for reference": (en, f"{md(EN)}\nFor reference, here is the table from the old edition:\n\n{OLD_EN}"),
     "for comparison, in a heading": (en, f"## Now\n{md(EN)}\n## 1950 (for comparison)\nThese have changed.\n\n{OLD_EN}"),
     "참고로": (ko, f"{md(KO)}\n참고로 작년 기준은 다음과 같습니다.\n\n{OLD_KO}"),
@@ -95,6 +109,32 @@ RIGHT = {
 @pytest.mark.parametrize("name", RIGHT)
 def test_a_right_answer_succeeds(name):
     assert score(*RIGHT[name]).success == 1
+
+
+def test_a_member_with_no_values_is_not_a_heading():
+    result = score(years, md(f"Country|Champion;2022|;Spain|;Italy|Milan;2023|;{C23}"))
+    assert (result.item_f1, result.row_f1) == (1, 0.75)
+
+
+def test_headings_that_no_rule_reads_are_left_to_a_judge():
+    assert score(years, md(f"Country|Champion;**Then**|;{C22};**Now**|;{C23}")).bounds["row_f1"] == (0, 1)
+
+
+def test_a_member_that_one_of_the_joined_tables_lacks_has_blank_cells():
+    reply = md("Element|Symbol;Iron|Fe;Sodium|Na") + "\nAnd:\n\n" + md("Number|Element;29|Copper;26|Iron")
+    result = score(en, reply)
+    assert (result.item_f1, result.cell_f1) == (1, pytest.approx(7 / 9))
+
+
+def test_a_short_key_that_fits_several_members_is_the_one_whose_values_it_has():
+    phones = gold("Model|Weight;Alder Magna Fold|211;Birch Magna Fold|305;Cedar Magna Fold|480;Elm Flip|95")
+    assert score(phones, md("Model|Weight;Magna Fold|305")).metrics["row_precision"] == 1
+    assert score(phones, md("Model|Weight;Magna Fold|999")).metrics["item_precision"] == 0
+
+
+def test_a_day_with_a_spreadsheets_midnight_is_evidence_for_a_misspelt_key():
+    people = "Name|Born;Gwon Tae-ha|1931-05-17 00:00:00;Ann Bo|1940-01-02 00:00:00;Cy Lund|1950-03-04;Di Roy|1960-05-16"
+    assert score(gold(people), md("Name|Born;Gwon Tae-hah|May 17, 1931")).metrics["item_precision"] == 1
 
 
 def test_a_unit_line_makes_copied_digits_wrong():

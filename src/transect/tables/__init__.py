@@ -4,7 +4,8 @@ Start at `grade.py`, which runs these steps in order:
 
 1. `gold.py` prepares the gold once for each task: a comparator for each column, and indexes of its keys.
 2. `extract/` removes the model's reasoning and finds every table in the reply.
-3. `reshape.py` brings transposed and pivoted tables into the gold's layout, and `caption_columns.py` split ones.
+3. `reshape.py` brings transposed and pivoted tables into the gold's layout. `group_headings.py` and
+   `caption_columns.py` restore a column that is given in headings, and `join_columns.py` joins tables split by columns.
 4. `select_table.py` picks the tables that are the answer. `columns.py` maps their columns to the gold's, by names
    (`header_similarity.py`, `asked_columns.py`) and values (`column_values.py`). `answer_rows.py` puts their rows under
    those columns, with any unit that `caption_units.py` finds beside the table.

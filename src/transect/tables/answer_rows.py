@@ -13,10 +13,10 @@ from transect.tables.cell_verdicts import Cells
 from transect.tables.columns import ColumnMapping
 from transect.tables.extract import RawTable
 from transect.tables.gold import Key, PreparedGold
+from transect.tables.group_headings import MARKED_HEADING
 
 _LIST_NUMBER = re.compile(r"^\d{1,5}(?:[.)] |、)(?=[^\d\s])")
 _BARE_MONTH = word_pattern(r"\d\d? ?(<tables.year_before_month>)|<tables.month_stems>[a-z]{0,6}\.?", re.IGNORECASE)
-_HEADING = re.compile(r"\*\*[^*]+\*\*|#+ .+")
 
 
 class AnswerRow(NamedTuple):
@@ -47,11 +47,11 @@ def answer_rows(gold: PreparedGold, table: RawTable, mapping: ColumnMapping, uni
 
 def _is_group_heading(gold: PreparedGold, row: tuple[str, ...], below: tuple[str, ...] | None) -> bool:
     """Whether a row, such as `| **Europe** | | |`, only heads the rows below it and names no member."""
-    if len(row) < 2 or row[-1] or any(row[1:]) or not _HEADING.fullmatch(row[0][:200]):
+    if len(row) < 2 or row[-1] or any(row[1:]) or not MARKED_HEADING.fullmatch(row[0][:200]):
         return False
     if not gold.mode.drop_group_headings or not below or not any(below[1:]):
         return False
-    return len(gold.key) > 1 or gold.normal[gold.key[0]](row[0]) not in gold.members_by_value(gold.key[0])
+    return len(gold.key) > 1 or not gold.is_key_value(gold.key[0], row[0])
 
 
 def _fill_down(gold: PreparedGold, column: int, texts: list[str], *, fill_empty: bool) -> list[str]:

@@ -1,4 +1,4 @@
-"""Restore the column that an answer left out because it has one table for each value, named above the table."""
+"""Restore the column that an answer left out because it has one table for each value, named beside the table."""
 
 import re
 from collections import defaultdict
@@ -22,26 +22,36 @@ def add_caption_columns(gold: PreparedGold, tables: list[RawTable], captions: Se
     """The tables, each with the columns that its caption supplies."""
     groups: dict[tuple[str, ...], list[int]] = defaultdict(list)
     for position, table in enumerate(tables):
-        if table.rows and data_width(gold, table.header) < len(gold.names) + 2:
+        if table.rows:
             groups[table.header].append(position)
     tables = list(tables)
     for positions in groups.values():
         if len(positions) > _MAX_TABLES or (len(positions) == 1 and len(gold.key) == 1):
             continue
         group = [tables[position] for position in positions]
-        for name, values in _supplied_columns(gold, group, [captions[position] for position in positions]):
+        for name, values in supplied_columns(gold, group, [_with_line_below(captions, at) for at in positions]):
             for position, value in zip(positions, values, strict=True):
                 table = tables[position]
                 tables[position] = type(table)((*table.header, name), tuple((*row, value) for row in table.rows))
     return tables
 
 
-def _supplied_columns(
+def _with_line_below(captions: Sequence[Caption], position: int) -> Caption:
+    """A table's caption, with the line after the table even if another table follows: a title may stand there."""
+    caption, *following = captions[position : position + 2]
+    if following and following[0].lines and not following[0].heading:
+        return caption._replace(below=following[0].lines[0])
+    return caption
+
+
+def supplied_columns(
     gold: PreparedGold, tables: list[RawTable], captions: list[Caption]
 ) -> Iterator[tuple[str, list[str]]]:
     """The header of each column to add to tables that share a header, and its value for each table."""
     header = tables[0].header
     width = data_width(gold, header)
+    if width >= len(gold.names) + 2:
+        return
     wanted = (*gold.key, *gold.attributes) if len(tables) > 1 else gold.key
     lacking_keys = []
     for column in wanted:
@@ -94,7 +104,7 @@ def _values_in_captions(gold: PreparedGold, column: int, captions: list[Caption]
 def _parts(caption: Caption) -> tuple[str, ...]:
     sections = (*caption.sections, *[""] * _MAX_DEPTH)[:_MAX_DEPTH]
     lines = caption.lines or ("",)
-    return (caption.title, *sections, lines[-1], lines[0], lines[-2:][0], caption.text)
+    return (caption.title, *sections, lines[-1], lines[0], lines[-2:][0], caption.text, caption.below)
 
 
 def _as_value(text: str) -> str:

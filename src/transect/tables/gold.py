@@ -19,6 +19,7 @@ Key = tuple[str, ...]  # the normal form of each part of a row's key; a part is 
 
 _NUMBER = re.compile(r"\d[\d,]*(?:\.\d+)?")
 _NOT_WORD = re.compile(r"\W+")
+_TIME_OF_DAY = re.compile(r"(?<=-\d\d)t\d+$")  # in a date's normal form
 _MAX_ALIAS_KEYS = 256  # combinations for one key, when several of its parts have aliases
 _MAX_VALUES_WITH_PIPES = 1_000
 
@@ -120,6 +121,10 @@ class PreparedGold:
         """The key of a row whose cells follow the gold's columns."""
         return tuple([self.normal[column](cells[column] or "") for column in self.key])
 
+    def is_key_value(self, column: int, text: str) -> bool:
+        """Whether a text is some member's value in a key column."""
+        return self.normal[column](text) in self.members_by_value(column)
+
     def normal_row(self, cells: Sequence[str | None]) -> tuple[str, ...]:
         """A form that two rows share if they are equal after normalisation."""
         return tuple([self.normal[column](cells[column] or "") for column in self.columns_by_name])
@@ -150,8 +155,8 @@ class PreparedGold:
         if kind in ("number", "year") and (number := _NUMBER.search(text)):
             digits = number[0].replace(",", "").replace(".", "").strip("0")  # "94" for 9.4 million and 9,400,000
             return digits if len(digits) > 1 else number[0]
-        if kind == "date":
-            return self.normal[column](text)
+        if kind == "date":  # a spreadsheet writes midnight after every day
+            return _TIME_OF_DAY.sub("", self.normal[column](text))
         return _NOT_WORD.sub("", text).casefold()
 
     def token_index(self, part: int) -> TokenIndex:

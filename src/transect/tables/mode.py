@@ -19,7 +19,7 @@ class GradingMode(NamedTuple):
     # Map a column by a similar header, its values or its position. Otherwise values are no evidence: see
     # `columns_by_header.py`.
     guess_columns: bool
-    # Unpivot a grid, join tables split by one part of the key, and read a table that has no header row.
+    # Unpivot a grid, restore a column from headings, join tables split by columns, and read a table with no header.
     reshape_tables: bool
     # Drop rows such as `| **Europe** | | |`. As no member is dropped, this would make a wrong guess in bold free.
     drop_group_headings: bool

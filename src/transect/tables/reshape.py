@@ -10,7 +10,9 @@ from transect.tables.columns import count_named_columns, find_named_column
 from transect.tables.extract import Caption, RawTable
 from transect.tables.extract.raw import MAX_COLUMNS, MAX_ROWS
 from transect.tables.gold import PreparedGold
+from transect.tables.group_headings import add_heading_columns
 from transect.tables.header_similarity import parse_header_name
+from transect.tables.join_columns import join_column_parts
 
 _BARE_NUMBER = re.compile(r"\d[\d,./-]*")
 _DIGIT = re.compile(r"\d")
@@ -20,10 +22,17 @@ _FULL_WIDTH_PIPE = "｜"
 
 def reshape(gold: PreparedGold, tables: Sequence[RawTable], captions: Sequence[Caption]) -> list[RawTable]:
     """The tables in the gold's layout, in the same order."""
-    tables = [_find_header(gold, _split_only_column(gold, table)) for table in tables]
+    reshaped = []
+    for written, caption in zip(tables, captions, strict=True):
+        table = _find_header(gold, _split_only_column(gold, written))
+        if gold.mode.reshape_tables:
+            if table is not written:  # its rows have moved
+                caption = caption._replace(row_headings=())
+            table = _unpivot(gold, add_heading_columns(gold, table, caption))
+        reshaped.append(table)
     if not gold.mode.reshape_tables:
-        return tables
-    return add_caption_columns(gold, [_unpivot(gold, table) for table in tables], captions)
+        return reshaped
+    return join_column_parts(gold, add_caption_columns(gold, reshaped, captions), captions)
 
 
 def _split_only_column(gold: PreparedGold, table: RawTable) -> RawTable:
@@ -61,7 +70,7 @@ def _find_header(gold: PreparedGold, table: RawTable) -> RawTable:
 
 
 def _names_member(gold: PreparedGold, row: tuple[str, ...]) -> bool:
-    return all(any(0 < len(text) <= 1_000 and _is_key_value(gold, column, text) for text in row) for column in gold.key)
+    return all(any(0 < len(text) <= 1_000 and gold.is_key_value(column, text) for text in row) for column in gold.key)
 
 
 def _is_data_row(gold: PreparedGold, row: tuple[str, ...]) -> bool:
@@ -77,10 +86,6 @@ def _is_data_row(gold: PreparedGold, row: tuple[str, ...]) -> bool:
     return len(row) == len(gold.names) and any(
         _BARE_NUMBER.fullmatch(text) and _holds_bare_numbers(gold, column) for column, text in enumerate(row)
     )
-
-
-def _is_key_value(gold: PreparedGold, column: int, text: str) -> bool:
-    return gold.normal[column](text) in gold.members_by_value(column)
 
 
 def _holds_bare_numbers(gold: PreparedGold, column: int) -> bool:
@@ -116,7 +121,7 @@ def _pivoted_columns(gold: PreparedGold, across: int, header: tuple[str, ...], s
 
     A value that the gold lacks, such as another year, is included, and gives extra rows. Notes and sources are not.
     """
-    known = [text for text in header if len(text) < 200 and _is_key_value(gold, across, text)]
+    known = [text for text in header if len(text) < 200 and gold.is_key_value(across, text)]
     if len(known) < 2 or header[side] in known:
         return None
     others = [(position, text) for position, text in enumerate(header) if position != side and text]

@@ -73,5 +73,8 @@ def _read_formats(
     remaining, json_strings = read_json(remaining, collector)
     read_delimited(read_aligned(remaining, collector), collector)
     found = collector.tables()
-    captions = read_captions(text, [offset for offset, _ in found])
-    return [(table, caption) for (_, table), caption in zip(found, captions, strict=True)], json_strings
+    captions = read_captions(text, [each.offset for each in found])
+    return [
+        (each.table, caption._replace(row_headings=each.row_headings))
+        for each, caption in zip(found, captions, strict=True)
+    ], json_strings

@@ -26,6 +26,7 @@ class Caption(NamedTuple):
     lines: tuple[str, ...] = ()  # the text between that heading, or the table before, and this table
     sections: tuple[str, ...] = ()  # the headings of the sections that the table is in, the innermost first
     below: str = ""  # the first line after the table, if no other table follows
+    row_headings: tuple[str, ...] = ()  # if headings stand between its rows: for each row, the last one above it
 
     @property
     def title(self) -> str:
@@ -36,6 +37,16 @@ class Caption(NamedTuple):
         return " ".join((self.heading, *self.lines)).strip()
 
 
+def heading_text(line: str) -> str:
+    """The text of a line that is a heading or all bold. Otherwise ""."""
+    found = _HEADING.match(line)
+    return _title(found) if found else ""
+
+
+def _title(heading: re.Match[str]) -> str:
+    return (heading["title"] or heading["bold"] or heading["html"]).strip("*#:： ")
+
+
 def read_captions(text: str, offsets: Sequence[int]) -> Iterator[Caption]:
     """The caption of each table. `offsets` are where the tables start, in order."""
     sections: list[tuple[int, str]] = []
@@ -44,7 +55,7 @@ def read_captions(text: str, offsets: Sequence[int]) -> Iterator[Caption]:
         heading, start = "", previous or 0
         for found in _HEADING.finditer(text, start, offset):
             level = len(found["marks"] or "") or int(found["level"] or _BOLD_LEVEL)
-            heading, start = (found["title"] or found["bold"] or found["html"]).strip("*#:： "), found.end()
+            heading, start = _title(found), found.end()
             sections = [*(section for section in sections if section[0] < level), (level, heading)]
         lines = _last_lines(text[max(start, offset - _REACH) : offset], after_table=start == previous)
         titles = [title for _, title in reversed(sections)]

@@ -3,7 +3,11 @@
 import re
 
 _TAG = re.compile(r"<!--|<(/?)([a-z][a-z0-9]*+)(\s[^<>]*+)?>", re.IGNORECASE)
-_HIDING_STYLE = re.compile(r"display\s*+:\s*+none|visibility\s*+:\s*+hidden|[\"'\s]sortkey[\"'\s]", re.IGNORECASE)
+_HIDING_STYLE = re.compile(
+    r"display\s*+:\s*+none|visibility\s*+:\s*+hidden|[\"'\s]sortkey[\"'\s]"
+    r"|(?<![\w-])(?:opacity|font-size)\s*+:\s*+0(?:\.0++)?+(?![\d.])",
+    re.IGNORECASE,
+)
 _HIDDEN_ATTRIBUTE = re.compile(r"\shidden(?![\w-])", re.IGNORECASE)
 _QUOTED = re.compile(r"\"[^\"]*+\"|'[^']*+'")
 _NEVER_SHOWN = ("script", "style", "template")

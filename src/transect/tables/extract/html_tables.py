@@ -72,9 +72,14 @@ def _add_cell(table: _HtmlTable, tag: re.Match[str], inner: str) -> None:
 
 
 def _collect(table: _HtmlTable, collector: TableCollector) -> None:
-    rows = [row for row in table.rows if row]
-    if any(len(row) > 1 for row in rows):  # one cell across the table is a title or a note
-        rows = [row for row in rows if len(row) > 1 or row[0].colspan == 1]
+    has_columns = any(len(row) > 1 for row in table.rows)
+    rows: list[list[_HtmlCell]] = []
+    across: dict[int, str] = {}  # one cell across the table is a title, a heading or a note, and is no row
+    for row in filter(None, table.rows):
+        if has_columns and len(row) == 1 and row[0].colspan > 1:
+            across[len(rows)] = row[0].text
+        else:
+            rows.append(row)
     if not rows:
         return
     grid = _fill_spans(rows, collector)
@@ -83,7 +88,8 @@ def _collect(table: _HtmlTable, collector: TableCollector) -> None:
         " ".join(dict.fromkeys(row[column] for row in grid[:depth] if column < len(row) and row[column]))
         for column in range(max(map(len, grid[:depth])))
     ]
-    collector.add(table.offset, header, grid[depth:])
+    headings = {position - depth: text for position, text in across.items() if depth <= position < len(rows)}
+    collector.add(table.offset, header, grid[depth:], headings=headings)
 
 
 def _header_depth(rows: list[list[_HtmlCell]]) -> int:

@@ -10,6 +10,7 @@ from itertools import accumulate
 from typing import Literal
 
 from transect.cells.lexicon import word_pattern
+from transect.tables.extract.captions import heading_text
 from transect.tables.extract.raw import MAX_COLUMNS, TableCollector, same_header
 
 _PIPE = re.compile(r"(?<!\\)\|")
@@ -35,6 +36,7 @@ class _PipeTable:
     has_separator: bool
     framed: bool
     rows: list[list[str]] = field(default_factory=list)
+    headings: dict[int, str] = field(default_factory=dict)  # between its rows, by the position of the row below
 
     @property
     def may_be_prose(self) -> bool:
@@ -74,6 +76,8 @@ class _MarkdownReader:
             return end
         if not _ANY_PIPE.search(line):
             self.gap = "prose" if line.strip(".… ") or self.gap == "prose" else "blank lines"
+            if self.table and (heading := heading_text(line)):
+                self.table.headings[len(self.table.rows)] = heading
             return end
         below = self.lines[end] if end < len(self.lines) else ""
         has_separator = _is_separator(below) and bool(_ANY_PIPE.search(below) or "+" in below)
@@ -236,6 +240,8 @@ def _collect(table: _PipeTable | None, collector: TableCollector) -> None:
             header, *rows = _rows_on_one_line(header)
             collector.add(table.offset, header, rows, loose=True)
         return
+    headings = {position: text for position, text in table.headings.items() if position < len(rows)}
     if rows and not "".join(header).strip():
         header, rows = rows[0], rows[1:]
-    collector.add(table.offset, header, rows, loose=table.may_be_prose)
+        headings = {position - 1: text for position, text in headings.items()}
+    collector.add(table.offset, header, rows, loose=table.may_be_prose, headings=headings)

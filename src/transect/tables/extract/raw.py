@@ -1,7 +1,7 @@
 """A table as a reply wrote it, the collector that all readers add tables to, and the limits on their size."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from transect.cells.lexicon import DEFAULT_LEXICON, Lexicon, word_pattern
@@ -24,6 +24,14 @@ class LooseTable(RawTable):
     """Text that may only look like a table, such as lines with commas. It counts when it fits the gold's columns."""
 
 
+class FoundTable(NamedTuple):
+    """A table, and where it starts in the reply."""
+
+    offset: int
+    table: RawTable
+    row_headings: tuple[str, ...]  # as in `Caption`
+
+
 class TooLargeError(Exception):
     """A reply exceeds a size limit."""
 
@@ -37,7 +45,7 @@ class TableCollector:
 
     def __init__(self, lexicon: Lexicon) -> None:
         self.lexicon = lexicon
-        self._tables: list[tuple[int, RawTable]] = []
+        self._tables: list[FoundTable] = []
         self._rows = self._cells = 0
 
     def check_size(self, rows: int, columns: int) -> None:
@@ -51,8 +59,19 @@ class TableCollector:
             if size > limit:
                 raise TooLargeError(name)
 
-    def add(self, offset: int, header: Sequence[str], rows: Sequence[Sequence[str]], *, loose: bool = False) -> None:
-        """Keep the table that starts at `offset` in the reply, without its filler rows and repeated headers."""
+    def add(
+        self,
+        offset: int,
+        header: Sequence[str],
+        rows: Sequence[Sequence[str]],
+        *,
+        loose: bool = False,
+        headings: Mapping[int, str] | None = None,
+    ) -> None:
+        """Keep the table that starts at `offset` in the reply, without its filler rows and repeated headers.
+
+        `headings` are those that stand between its rows, by the position of the row below each.
+        """
         width = len(header)
         if loose and (width > MAX_COLUMNS or len(self._tables) >= MAX_TABLES // 2):
             return  # prose that looks like tables must not make a reply too large
@@ -61,12 +80,18 @@ class TableCollector:
         self._cells += len(rows) * width
         names = tuple(name.strip() for name in header)
         padded = (tuple(map(str.strip, row[:width])) + ("",) * (width - len(row)) for row in rows)
-        kept = tuple(row for row in padded if not is_filler(row, self.lexicon) and not same_header(row, names))
-        self._tables.append((offset, (LooseTable if loose else RawTable)(names, kept)))
+        kept, row_headings, heading = [], [], ""
+        for position, row in enumerate(padded):
+            heading = headings.get(position, heading) if headings else ""
+            if not is_filler(row, self.lexicon) and not same_header(row, names):
+                kept.append(row)
+                row_headings.append(heading)
+        table = (LooseTable if loose else RawTable)(names, tuple(kept))
+        self._tables.append(FoundTable(offset, table, tuple(row_headings) if headings else ()))
 
-    def tables(self) -> list[tuple[int, RawTable]]:
-        """Each table with its offset, in the reply's order."""
-        return sorted(self._tables, key=lambda found: found[0])
+    def tables(self) -> list[FoundTable]:
+        """The tables in the reply's order."""
+        return sorted(self._tables, key=lambda found: found.offset)
 
 
 _DOTS = r"(?:\.{2,}|\. \. \.|[…⋯⋮︙]+|。{2,}|[·・]{3,})"
