@@ -138,12 +138,12 @@ class Board:
         sealed = any(entry.saved.scoring.sealed for entry in self.entries)
         return None if sealed else self.entries[0].saved.benchmark()
 
-    def grades(self, entry: BoardEntry) -> Iterator[Grade]:
-        """A system's grades, with gold rows numbered as in the board's benchmark. Its own copy's order may differ."""
+    def grades(self, entry: BoardEntry, later_turn: SavedSystem | None = None) -> Iterator[Grade]:
+        """A system's grades or a later turn's, with gold rows numbered as in the board's copy of the benchmark."""
         boards_file, own_file = (one.saved.folder / INPUTS / "tasks.jsonl" for one in (self.entries[0], entry))
         differs = self.benchmark and not filecmp.cmp(boards_file, own_file, shallow=False)
         own_benchmark = entry.saved.benchmark() if differs else None
-        for grade in entry.saved.grades():
+        for grade in (later_turn or entry.saved).grades():
             if grade.task_id in entry.asked:
                 yield (
                     _renumber_rows(grade, own_benchmark, self.benchmark) if own_benchmark and self.benchmark else grade

@@ -101,19 +101,26 @@ class ExplorerData:
         if self._gold:
             listed["grade"] = self._records["grade"].add(lambda: grade.model_dump_json(exclude_defaults=True))
             self._rules.update(cell.rule for cell in grade.verdicts if isinstance(cell, CellVerdict))
-        self._tasks[grade.task_id]["answers"][-1].append(listed)
+        repeats = self._tasks[grade.task_id]["answers"][-1]
+        if grade.turn == 1:
+            repeats.append(listed)
+        elif first := next((answer for answer in repeats if answer["repeat"] == grade.repeat), None):
+            first.setdefault("revisions", []).append(listed | {"turn": grade.turn})
 
     def end_system(self, entry: BoardEntry) -> None:
         """Add the replies and traces of the answers whose grades were added."""
-        listed: dict[AnswerId, dict[str, Any]] = {}
+        listed: dict[tuple[AnswerId, int], dict[str, Any]] = {}  # by id and turn
         for task_id, task in self._tasks.items():
             repeats = task["answers"][-1]
             repeats.sort(key=lambda answer: answer["repeat"])
-            listed |= {AnswerId(task_id, answer["repeat"]): answer for answer in repeats}
+            for first in repeats:
+                turns = (first, *first.get("revisions", ()))
+                listed |= {(AnswerId(task_id, one["repeat"]), one.get("turn", 1)): one for one in turns}
         if self._gold:
-            for answer in entry.saved.answers():
-                if AnswerId.of(answer) in listed:
-                    listed[AnswerId.of(answer)] |= self._embed_answer(answer, entry.kind)
+            for saved in (entry.saved, *entry.saved.later_turns()):
+                for answer in saved.answers():
+                    if (key := (AnswerId.of(answer), saved.scoring.turn)) in listed:
+                        listed[key] |= self._embed_answer(answer, entry.kind)
 
     def omitted(self) -> list[str]:
         """Sentences on what the file leaves out."""
@@ -145,7 +152,7 @@ class ExplorerData:
         return join(embed("index", index), (records.elements() for records in self._records.values()))
 
     def _list_tasks(self, board: Board) -> dict[str, dict[str, Any]]:
-        answers_per_task = sum(max(entry.standing.repeats, 1) for entry in board.entries)
+        answers_per_task = sum(max(entry.standing.repeats, 1) * entry.saved.scoring.turns for entry in board.entries)
         most = min(MAX_TASKS, max(MAX_ANSWERS // answers_per_task, 1))
         tasks = board.benchmark.by_id if self._gold and board.benchmark else {}
         listed: dict[str, dict[str, Any]] = {}
@@ -174,7 +181,7 @@ def _most_bytes_needed(entry: BoardEntry, file: str) -> int:
     path = entry.saved.folder / file
     if not (path.exists() and entry.answered):
         return 0
-    return 2 * path.stat().st_size + _SPARE_BYTES
+    return 2 * path.stat().st_size * entry.saved.scoring.turns + _SPARE_BYTES
 
 
 def _divide_fairly(total: int, needs: list[int]) -> list[int]:
@@ -193,6 +200,8 @@ def _reply_json(answer: Answer, kind: TaskKind) -> str:
         reply["clarifying"] = [
             {"role": one.role, "content": one.content[:_MAX_STEP_OUTPUT]} for one in answer.clarifying_messages
         ]
+    if answer.feedback:
+        reply["feedback"] = answer.feedback[:_MAX_REPLY]
     match kind:
         case "deep":  # the page shows the text that was judged
             report = strip_reasoning(text)

@@ -81,7 +81,7 @@ def _escape(text: str) -> str:
 
 def write_scores(folder: Path, out: Path) -> None:
     """Write a sheet with a row for each answer, and for each task that has none. It holds no gold and no reply."""
-    systems = find_systems(folder)
+    systems = [turn for system in find_systems(folder) for turn in (system, *system.later_turns())]
     metrics = dict.fromkeys(
         name for system in systems for grade in system.grades_as(BriefGrade) for name in grade.metrics
     )

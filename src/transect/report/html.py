@@ -22,7 +22,7 @@ from transect.warn import log_warning
 
 REPORT = "report.html"
 _STYLES = ("overview", "history", "explorer")
-_SCRIPTS = ("routes", "widgets", "task_list", "marks", "table_diff", "rubric", "missed_criteria", "task", "app")
+_SCRIPTS = ("routes", "widgets", "task_list", "marks", "table_diff", "rubric", "missed_criteria", "turns", "task", "app")
 
 
 def write_report(folder: Path, *, gold: bool = True, out: Path | None = None, history: Sequence[Path] = ()) -> Path:
@@ -107,5 +107,8 @@ def _read_grades(board: Board, explorer: ExplorerData) -> dict[str, GradeSummary
             gold = tasks[grade.task_id].gold if grade.task_id in tasks else None
             explorer.add_grade(grade, gold)
             summaries[entry.name].add(grade, gold)
+        for turn in entry.saved.later_turns():  # they are in no summary
+            for grade in board.grades(entry, turn):
+                explorer.add_grade(grade, tasks[grade.task_id].gold if grade.task_id in tasks else None)
         explorer.end_system(entry)
     return summaries

@@ -5,7 +5,8 @@
 //   board   {id, title, kind, metric, metrics: [[name, title]], headlineMetrics, facets: [[name, title, values]],
 //            systems: [name], tasks, pairs: [{systems, badge, tone, texts: for each system, it minus the other}]}
 //   task    {id, facets: [value], prompt, language, gold, attachments, answers: for each system, an answer for each repeat}
-//   answer  {repeat, values: one for each of board.metrics, outcomes, hasReply, steps, grade, reply, trace}
+//   answer  {repeat, values: one for each of board.metrics, outcomes, hasReply, steps, grade, reply, trace,
+//            revisions: an answer for each later turn, which also has its `turn`}
 //
 // `gold`, `grade`, `reply` and `trace` are references for loadRecord(), or null if the record was left out.
 

@@ -14,13 +14,14 @@ async function taskView(index, board, state) {
   const other = board.systems.includes(state.vs) ? state.vs : "";
   const [task, ...sides] = await Promise.all([
     loadRecord(entry.gold),
-    loadSide(board, entry, system, state.repeat, ""),
-    ...(other ? [loadSide(board, entry, other, state.vsrepeat, "vs")] : []),
+    loadSide(board, entry, system, state, ""),
+    ...(other ? [loadSide(board, entry, other, state, "vs")] : []),
   ]);
   return [
     el("p.eyebrow.steps", back, neighbourLink(board, entry, -1, "Previous"), neighbourLink(board, entry, 1, "Next")),
     taskHeading(board, entry, system, other),
     task && question(task),
+    turnLinks(sides[0]),
     el("div.sides", sides.map((side) => sideSummary(board, entry, side))),
     index.detailed ? answerTabs(index, board, task, sides, state) : el("p.notice", index.omitted.join(" ")),
   ];
@@ -36,7 +37,7 @@ function neighbourLink(board, entry, step, label) {
 function taskHeading(board, entry, system, other) {
   const facets = board.facets.map(([, label], i) => entry.facets[i] && el("span.tag", `${label}: `, userText(entry.facets[i])));
   const options = board.systems.map((name) => [name, `${name} (${percent(taskScore(board, entry, name, board.metric))})`]);
-  const menus = (board.systems.length > 1 || entry.answers[0].length > 1) && [
+  const menus = (board.systems.length > 1 || entry.answers[0].flatMap(turnsOf).length > 1) && [
     menu("System", "system", options, system),
     menu("Beside", "vs", [["", "No other"], ...options], other),
   ];
@@ -55,11 +56,13 @@ function answerTabs(index, board, task, sides, state) {
 }
 
 /** A side is one answer with its records. `prefix` starts the names of its state in the URL. */
-async function loadSide(board, entry, system, repeat, prefix) {
+async function loadSide(board, entry, system, state, prefix) {
   const answers = answersOf(board, entry, system);
-  const answer = answers.find((candidate) => String(candidate.repeat) === repeat) ?? answers[0];
+  const turns = turnsOf(answers.find((candidate) => String(candidate.repeat) === state[`${prefix}repeat`]) ?? answers[0]);
+  const answer = turns.find((candidate) => String(turnNumber(candidate)) === state[`${prefix}turn`]) ?? turns[0];
   const [grade, reply, trace] = await Promise.all([answer?.grade, answer?.reply, answer?.trace].map(loadRecord));
-  return { system, label: answers.length > 1 ? `${system}, repeat ${answer.repeat}` : system, prefix, answer, grade, reply, trace };
+  const label = [system, answers.length > 1 && `repeat ${answer.repeat}`, turns.length > 1 && `turn ${turnNumber(answer)}`];
+  return { system, label: label.filter(Boolean).join(", "), prefix, answer, turns, grade, reply, trace };
 }
 
 function question(task) {
@@ -79,16 +82,18 @@ function labelledText(label, text, language) {
   return [el("p.speaker", label), el("div.question", { lang: languageOf(text, language), dir: "auto" }, text)];
 }
 
-function sideSummary(board, entry, { system, prefix, answer, grade, reply }) {
+function sideSummary(board, entry, side) {
+  const { system, prefix, answer, grade, reply } = side;
   const title = el("h2", userText(system));
   if (!answer) return el("section.card.side", title, el("p.muted", "This system gave no answer to this task."));
   const column = metricIndex(board, board.metric);
   const repeats = answersOf(board, entry, system).map(({ repeat, values }) => [String(repeat), `${repeat} (${percent(values[column])})`]);
   return el(
     "section.card.side",
-    el("header", title, repeats.length > 1 && menu("Repeat", `${prefix}repeat`, repeats, String(answer.repeat))),
+    el("header", title, repeats.length > 1 && menu("Repeat", `${prefix}repeat`, repeats, String(answer.repeat)), turnMenu(board, side)),
     facts(board.headlineMetrics.map((metric) => metricFact(board, metric, answer, grade))),
     el("p.tags", answerTags(board, answer, grade ?? {}).map((text) => el("span.tag", text))),
+    feedbackNote(reply),
     grade?.failure && el("p.notice", el("b", "Not graded, and not counted as zero. "), `${grade.failure.kind}: ${grade.failure.message}`),
     reply?.clarifying && el("details.clarifying", { open: true }, el("summary", "Asked before answering"), messages(reply.clarifying)),
     reply?.error && el("p.notice", el("b", "The system's own error: "), userText(reply.error)),
