@@ -121,6 +121,21 @@ def test_a_question_beyond_the_limit_is_no_answer(user, limit):
     assert "no questions left, which is no answer: A?\nB?" in run.notes[0]
 
 
+def test_a_question_may_come_with_a_transcript_whose_leaks_count(user):
+    prompt = "List each of the towns that I have in mind in one table, with its name and its size in square miles."
+    search = {"turn": 1, "tool": "search", "output": prompt, "urls": ["https://example.org/"]}
+
+    def system(question):
+        if question.questions_left == 3:
+            return {"ask": ASKED, "messages": [{"role": "assistant", "content": "Let me think."}]}
+        return {"ask": ASKED, "trace": [search]} if question.questions_left == 2 else RIGHT
+
+    bench = write(ids=(), more=[{"id": "t", "prompt": prompt, "hidden_context": HIDDEN, **WIDE}])
+    transect.run_system(bench, system, user_model=user.spec(), out="out")
+    answer = answers("out")["t"]
+    assert (answer["clarifying_messages"], answer["flags"]) == (EXCHANGE * 2, ["leak:question"])
+
+
 def test_ask_means_nothing_on_a_task_with_no_hidden_context(user):
     seen = []
     bench = write(more=[{"id": "plain", "prompt": "Give the quote.", **WIDE}])
@@ -154,6 +169,9 @@ def test_the_score_stands_beside_the_same_systems_floor_and_ceiling(cli, user):
     assert "withheld (the floor) for low, but given in" in " ".join(
         cli("compare", "out/low", "out/high").stdout.split()
     )
+
+    printed = json.loads(evaluate("asks", "--user-model", user.spec(), "--json").stdout)["systems"]
+    assert [system["clarifying"] for system in printed] == [[found.model_dump(mode="json")]]
 
     page = transect.write_report(Path("out"), gold=False).read_text()
     assert "when the system may ask" in page and "Amber" not in page

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from tests.standins.model_server import ModelServer, Say
@@ -40,6 +42,15 @@ def test_workers_share_one_budget(cli, bench, cluster):
         assert (done.returncode, server.count, len(answers("out"))) == (3, 2, 2)
         assert "$2.00" in done.stderr
         assert (cli(*arguments).returncode, server.count) == (0, 4)
+
+
+def test_a_system_on_a_worker_can_ask(cli, bench, cluster):
+    task = {"id": "t", "prompt": "Towns?", "hidden_context": "Amber", "key": "Name", "gold": [{"Name": "Goldvale"}]}
+    (bench / "tasks.jsonl").write_text(json.dumps(task))
+    system = """cmd:grep -o REPLY || echo '{"ask": "Where?"}'"""
+    with ModelServer(lambda call: "REPLY") as user:
+        cli("run", bench, "--system", system, "--user-model", user.spec(), "--out", "out", "--cluster", cluster[0])
+    assert user.count == 1 and "REPLY" in answers("out")["t"]["response"]
 
 
 def test_a_worker_without_the_system_gives_no_zeros(cli, bench, cluster):

@@ -71,6 +71,12 @@ def test_history_that_gemini_repeats_is_not_its_answer():
     assert VENDORS["gemini"].read({"steps": steps}).text == ""
 
 
+def test_history_in_a_returned_transcript_is_not_the_answer():
+    transect.run_system(write(), lambda question: question.messages, out="silent")
+    transect.run_system("bench", lambda q: [*q.messages, {"role": "assistant", "content": RIGHT}], out="spoke")
+    assert [answers(out)["t"]["response"] for out in ("silent", "spoke")] == ["", RIGHT]
+
+
 def test_the_judge_sees_it(cli):
     Path("a.jsonl").write_text('{"task_id": "t", "response": "Goldvale"}\n')
     with ModelServer(lambda call: "MET") as server:

@@ -67,13 +67,14 @@ class Clarifier:
         return identity
 
     def warnings(self, chosen: Collection[str]) -> list[str]:
-        """Say so if the tasks with these ids will be run at the floor, unless that was asked for."""
+        """Say so if the tasks with these ids will be run at the floor, unless the options say as much."""
         hidden = sum(one.questions_left is not None and one.task_id in chosen for one in self._questions.questions)
         if not hidden or self._setup.condition != "floor" or self._settings.max_questions == 0:
             return []
-        can_ask = self._connected.identity["system"] not in _CANNOT_ASK
-        why = "Give --user-model to let it ask." if can_ask else "It has no way to ask."
-        return [f"The system will not learn the hidden context of {count(hidden, 'task')}. {why}"]
+        start = f"The system will not learn the hidden context of {count(hidden, 'task')}."
+        if self._connected.identity["system"] in _CANNOT_ASK:
+            return [f"{start} It has no way to ask --user-model."] if self._user else []
+        return [f"{start} Give --user-model to let it ask."]
 
     def question_hash(self, question: Question) -> str:
         """A saved answer stays valid while this is unchanged. At the floor, the hidden context is no part of it."""

@@ -1,13 +1,17 @@
 """Tasks with a hidden context: how often a system asks, and its score beside its own floor and ceiling."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
 from statistics import fmean
 
 from transect.display import count
+from transect.errors import InputError
 from transect.kinds import KINDS, signature_parts
 from transect.records import Clarification, Estimate, Record, TaskKind
 from transect.score.tally import Tally
 from transect.stats.intervals import mean_interval
+from transect.store.results import find_systems
 
 Estimator = Callable[[Tally, str, Mapping[str, float]], Estimate]  # from a metric and its value on each task
 
@@ -71,6 +75,15 @@ def clarifying_results(tally: Tally, tallies: Sequence[Tally], estimate_on: Esti
             floor=runs.get("floor"),
             ceiling=runs.get("ceiling"),
         )
+
+
+def other_runs(tallies: Sequence[Tally], folder: Path) -> list[Tally]:
+    """The folder's other systems, which may be a floor or a ceiling. None is read unless one of `tallies` could ask."""
+    if any(one.limit for tally in tallies for task in tally.tasks.values() for one in task.clarifications):
+        names = {tally.scoring.system for tally in tallies}
+        with suppress(InputError):  # another system's damaged results must not fail this command
+            return [Tally(system) for system in find_systems(folder) if system.name not in names]
+    return []
 
 
 def condition_notes(tally: Tally) -> list[str]:

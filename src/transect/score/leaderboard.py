@@ -3,12 +3,13 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from statistics import fmean
 
 from transect.kinds import KINDS, is_binary, signature_parts
 from transect.records import Estimate, Failure, Metrics, Record, TaskKind, Usage
 from transect.rubrics.score import ABOVE_CALIBRATION, BELOW_CALIBRATION
-from transect.score.clarifying import ClarifyingResult, clarifying_results, condition_notes
+from transect.score.clarifying import ClarifyingResult, clarifying_results, condition_notes, other_runs
 from transect.score.early_stop import look_level, stop_notes
 from transect.score.served_models import mixed_model_warnings
 from transect.score.slices import check_fields, tasks_by_value
@@ -134,18 +135,24 @@ class Leaderboard(Record):
     complete: bool
 
 
-def leaderboard(systems: Sequence[SavedSystem], by: Sequence[str] = ()) -> Leaderboard:
-    """Summarise and rank saved results. `by` names fields of the tasks to group on."""
-    return leaderboard_of_tallies([Tally(system) for system in systems], by)
+def leaderboard(systems: Sequence[SavedSystem], by: Sequence[str] = (), folder: Path | None = None) -> Leaderboard:
+    """Summarise and rank saved results. `by` names fields of the tasks to group on.
+
+    A system's floor and ceiling are looked for among `systems`, and then in the results `folder`.
+    """
+    tallies = [Tally(system) for system in systems]
+    return leaderboard_of_tallies(tallies, by, other_runs(tallies, folder) if folder else ())
 
 
-def leaderboard_of_tallies(tallies: Sequence[Tally], by: Sequence[str] = ()) -> Leaderboard:
+def leaderboard_of_tallies(
+    tallies: Sequence[Tally], by: Sequence[str] = (), unranked: Sequence[Tally] = ()
+) -> Leaderboard:
     """As `leaderboard`, for a caller that needs the tallies too and should not read the grades twice."""
     check_fields(by, (facets for tally in tallies for facets in tally.scoring.facets.values()))
     rankings, notes = _rankings(tallies)
     order = list(dict.fromkeys(place.name for ranking in rankings for place in ranking.places))
     standings = sorted(
-        (_standing(tally, by, tallies) for tally in tallies),
+        (_standing(tally, by, [*tallies, *unranked]) for tally in tallies),
         key=lambda standing: (order.index(standing.name) if standing.name in order else len(order), standing.name),
     )
     return Leaderboard(

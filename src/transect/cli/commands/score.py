@@ -152,7 +152,7 @@ def print_scores(
     from transect.cli.output.terminal import say, warn
     from transect.score.leaderboard import leaderboard
 
-    board = leaderboard(scored.systems, job.by)
+    board = leaderboard(scored.systems, job.by, job.out)
     if as_json:
         _print_as_json(board, models, extra_json or {})
     elif as_diff:
