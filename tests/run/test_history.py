@@ -73,8 +73,8 @@ def test_history_that_gemini_repeats_is_not_its_answer():
 
 def test_history_in_a_returned_transcript_is_not_the_answer():
     transect.run_system(write(), lambda question: question.messages, out="silent")
-    transect.run_system("bench", lambda q: [*q.messages, {"role": "assistant", "content": RIGHT}], out="spoke")
-    assert [answers(out)["t"]["response"] for out in ("silent", "spoke")] == ["", RIGHT]
+    transect.run_system("bench", lambda q: [*q.messages, {"role": "assistant", "content": "How nice."}], out="spoke")
+    assert [answers(out)["t"]["response"] for out in ("silent", "spoke")] == ["", "How nice."]
 
 
 def test_the_judge_sees_it(cli):
