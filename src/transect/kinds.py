@@ -30,7 +30,7 @@ class Kind:
     category_title: str  # what a task's `category` is called
     loss_groupings: Mapping[str, str]  # the titles of the ways in which `score.losses` groups lost points
     judge_part: str  # the part of a signature that names this kind's judges
-    signature_parts: tuple[str, ...]  # the parts of a signature that affect this kind only
+    signature_parts: tuple[str, ...]  # the parts of a signature that affect this kind, and not every kind
 
 
 KINDS: Mapping[TaskKind, Kind] = {
@@ -90,6 +90,30 @@ KINDS: Mapping[TaskKind, Kind] = {
         judge_part="judge",
         signature_parts=("judge", "prompt", "protocol", "passes", "criteria-per-call"),
     ),
+    "short": Kind(
+        metric_titles={
+            "accuracy": "Accuracy",
+            "set_f1": "Set F1",
+            "set_precision": "Set precision",
+            "set_recall": "Set recall",
+            "attempted": "Attempted",
+        },
+        metric_prefixes=(),
+        ranking_metric="accuracy",
+        ranking_definition="Accuracy is the share of right answers. A set is right with every item and no other.",
+        shown_metrics=("accuracy", "set_f1", "set_precision", "set_recall", "attempted"),
+        secondary_metrics=("set_f1", "attempted"),
+        headline_metrics=("accuracy", "set_f1"),
+        binary_metrics=("accuracy", "attempted"),
+        best_of_n_metrics=("accuracy", "set_f1"),
+        pass_at_n_metric=None,
+        digits=1,
+        bounds_cause="unsure answers",
+        category_title="Category",
+        loss_groupings={"reason": "Reason"},
+        judge_part="short-judge",
+        signature_parts=("language", "short-judge", "short-prompt"),
+    ),
 }
 
 RANKING_METRIC: dict[TaskKind, str] = {name: kind.ranking_metric for name, kind in KINDS.items()}
@@ -135,8 +159,8 @@ def signature_parts(signature: Signature, kind: TaskKind) -> dict[str, str]:
 
     The choice of tasks ("tasks") is not one of them, because systems are paired task by task.
     """
-    of_other_kinds = {part for name, other in KINDS.items() if name != kind for part in other.signature_parts}
-    ignored = {"tasks", *of_other_kinds}
+    of_any_kind = {part for other in KINDS.values() for part in other.signature_parts}
+    ignored = {"tasks", *of_any_kind.difference(KINDS[kind].signature_parts)}
     return {name: value for name, value in signature.parts().items() if name not in ignored}
 
 

@@ -9,9 +9,13 @@ from tests.standins.judge import verdict
 from tests.standins.model_server import ModelServer
 from transect import Benchmark, InputError, score_answers
 from transect.kinds import KINDS, metric_kind, metric_title
-from transect.records import TaskKind
+from transect.records import ShortAnswer, Task, TaskKind
 
-EXAMPLES = {"wide": (wide_task("t"), trees_reply(2)), "deep": (deep_task("t"), "A report.")}
+EXAMPLES = {
+    "wide": (wide_task("t"), trees_reply(2)),
+    "deep": (deep_task("t"), "A report."),
+    "short": (Task(id="t", prompt="?", gold=ShortAnswer(values=("Elm",))), "Elm"),
+}
 
 
 @pytest.mark.parametrize("kind", get_args(TaskKind))
@@ -32,7 +36,7 @@ def test_a_kinds_row_lists_its_graders_metrics_and_signature_parts(kind):
     assert parts == {"bench", "scorer", row.judge_part, *row.signature_parts}
 
 
-@pytest.mark.parametrize("metric", ["accuracy", "max@3:accuracy", "judge:score", ""])
+@pytest.mark.parametrize("metric", ["speed", "max@3:speed", "judge:score", ""])
 def test_an_unknown_metric_has_no_kind(metric):
     with pytest.raises(InputError, match="no metric"):
         metric_kind(metric)

@@ -10,7 +10,7 @@ from transect.audit.findings import Finding, Section, SectionTable, section_tabl
 from transect.audit.leads import cut_off_findings, ranking_findings
 from transect.audit.saved_grades import AuditedSystem, judges_of, short_questions
 from transect.display import count, first_few, percent, truncate
-from transect.kinds import KINDS
+from transect.kinds import KINDS, is_binary
 from transect.records import Criterion, TaskKind
 from transect.score.leaderboard import Leaderboard, calibration_warnings, leaderboard
 from transect.score.turns import turn_notes
@@ -36,7 +36,8 @@ def evidence_section(systems: Sequence[AuditedSystem]) -> Section:
     findings += [Finding(level="caution", check="signature", text=note) for note in board.notes]
     findings += _turn_findings(systems)
     findings += _incomplete_findings(board)
-    findings += _unsure_cell_findings(board)
+    findings += _unsure_findings(board, "wide", "Cells")
+    findings += _unsure_findings(board, "short", "Answers")
     findings += _calibration_findings(systems)
     findings += _flag_findings(systems)
     findings += _scope_findings(systems)
@@ -58,15 +59,15 @@ def _incomplete_findings(board: Leaderboard) -> Iterator[Finding]:
         yield Finding(level="caution", check="incomplete", text=text, next="Finish the run, and score again.")
 
 
-def _unsure_cell_findings(board: Leaderboard) -> Iterator[Finding]:
-    metric = KINDS["wide"].ranking_metric
+def _unsure_findings(board: Leaderboard, kind: TaskKind, things: str) -> Iterator[Finding]:
+    metric = KINDS[kind].ranking_metric
     unsure = []
     for row in board.systems:
         bounds = row.bounds.get(metric)
         if bounds and not row.failed and bounds.high - bounds.low >= _MIN_REPORTED_BOUNDS:
             unsure.append(f"{row.name} ({percent(bounds.high - bounds.low)} points)")
     if unsure:
-        text = f"Cells that the rules could not settle leave {metric} uncertain for {first_few(unsure)}."
+        text = f"{things} that the rules could not settle leave {metric} uncertain for {first_few(unsure)}."
         yield Finding(level="caution", check="unsure", text=text, next="Score again with --judge.")
 
 
@@ -164,7 +165,7 @@ def benchmark_section(systems: Sequence[AuditedSystem], kinds: Sequence[TaskKind
 
 def _saturation(systems: Sequence[AuditedSystem], kind: TaskKind) -> tuple[list[_SaturatedTask], list[Finding]]:
     scores = {system.name: by_task for system in systems if (by_task := system.task_scores(kind))}
-    if not scores:
+    if not scores or is_binary(KINDS[kind].ranking_metric):  # one right answer does not show that a task is easy
         return [], []
     leader = max(scores, key=lambda name: fmean(scores[name].values()))
     saturated = [

@@ -185,7 +185,9 @@ def _labelled_cells(
     for task_id, drawn in sampled:
         item = (task_id, drawn.doubt)
         if drawn.by and item in human_verdicts:
-            judge = "the cell comparator" if drawn.by == RULES_ALONE else f"{drawn.by} on cells"
+            things = "short answers" if drawn.doubt and drawn.doubt.about == "answer" else "cells"
+            rules = "the cell comparator" if things == "cells" else f"the rules on {things}"
+            judge = rules if drawn.by == RULES_ALONE else f"{drawn.by} on {things}"
             groups = (f"kind: {drawn.kind}",)
             verdicts[judge, item] = VerdictWithLabel(
                 judge, task_id, item, drawn.said, human_verdicts[item], groups=groups

@@ -17,7 +17,7 @@ from transect.score.tally import Tally
 from transect.store.results import SCORING, SavedSystem, find_systems
 
 UNNAMED_JUDGE = "the judge"
-RULES_ALONE = "rules alone"  # takes a judge's place for tables that no judge saw
+RULES_ALONE = "rules alone"  # takes a judge's place for tables and short answers that no judge saw
 
 # The names of groups of criteria are values in --json, so they stay as released. `group_title` gives their wording.
 _POSITIVE_GROUP = "sign: merits"
@@ -27,7 +27,7 @@ NEGATIVE_GROUP_SUFFIX = " (faults)"
 
 @dataclass
 class AuditedAnswer:
-    """One graded answer. A table has only `grade`, `scores` and `overridden`."""
+    """One graded answer. A table or a short answer has only `grade`, `scores` and `overridden`."""
 
     grade: Grade  # without its verdicts
     scores: dict[str, list[float]] = field(default_factory=dict)  # judge -> the ranking metric in each pass
@@ -110,9 +110,9 @@ class AuditedSystem:
             self._task_hashes[task_id] = self.benchmark.by_id[task_id].content_hash if self.benchmark else ""
         return self._task_hashes[task_id]
 
-    def table_grades(self) -> Iterator[Grade]:
-        """The tables' grades with their cells, read again from disk because they are too many to keep in memory."""
-        return (grade for grade in self.saved.grades() if grade.kind == "wide" and AnswerId.of(grade) in self.answers)
+    def full_grades(self, kind: TaskKind) -> Iterator[Grade]:
+        """Grades with their verdicts, read again from disk because cells are too many to keep in memory."""
+        return (grade for grade in self.saved.grades() if grade.kind == kind and AnswerId.of(grade) in self.answers)
 
     @cached_property
     def answer_info(self) -> dict[AnswerId, AnswerInfo]:
@@ -126,7 +126,7 @@ class AuditedSystem:
         match grade.kind:
             case "deep":
                 return self._audited_report(grade)
-            case "wide":
+            case "wide" | "short":
                 scores = self._saved_scores(grade, RULES_ALONE)
                 overridden = sum(cell.person for cell in grade.verdicts)
                 return AuditedAnswer(grade.replace(verdicts=()), scores, overridden=overridden)

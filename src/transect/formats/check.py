@@ -44,6 +44,7 @@ class CheckResult(Record):
     tasks: int
     wide: int
     deep: int
+    short: int = 0
     rows: int = 0
     cells: int = 0
     criteria: int = 0
@@ -94,6 +95,7 @@ def _check_loaded(loaded: LoadedBenchmark) -> CheckResult:
         tasks=len(benchmark.tasks),
         wide=len(tables),
         deep=len(rubrics),
+        short=sum(task.kind == "short" for task in benchmark.tasks),
         rows=sum(len(table.rows) for table in tables),
         cells=sum(len(table.rows) * len(table.columns) for table in tables),
         criteria=len(axes),
@@ -115,6 +117,7 @@ def _check_unopened(folder: Path) -> CheckResult:
         tasks=len(readable.questions),
         wide=kinds["wide"],
         deep=kinds["deep"],
+        short=kinds["short"],
         facets=_count_facets(list(readable.facets.values())),
         errors=0,
         warnings=1,

@@ -25,6 +25,7 @@ from transect.warn import Warn
 _DEFAULT_JUDGE_INSTRUCTION = (
     "Accept the answer if it means the same as the reference, or names the same thing, in any wording."
 )
+_FORMAT_OF_KIND = {"wide": "widesearch", "deep": "draco", "short": "transect"}
 _UNSAFE_IN_FILE_NAME = re.compile(r'[\x00-\x1f/\\:*?"<>|]|^\.')
 
 
@@ -39,7 +40,7 @@ class Exported(NamedTuple):
 def export_widesearch(benchmark: Benchmark, folder: Path) -> Exported:
     """The wide tasks, as widesearch.jsonl and widesearch_gold/."""
     tables = [(task, task.gold) for task in benchmark.tasks if isinstance(task.gold, Table)]
-    _require_exportable(benchmark, len(tables), "wide", "draco")
+    _require_exportable(benchmark, len(tables), "wide")
     _require_file_names(task.id for task, _ in tables)
     canary = with_canary(benchmark).canary
     lines = [_widesearch_line(task, table, canary) for task, table in tables]
@@ -116,7 +117,7 @@ def _widesearch_losses(tables: list[tuple[Task, Table]]) -> Counter[str]:
 def export_draco(benchmark: Benchmark, folder: Path) -> Exported:
     """The deep tasks, as test.jsonl."""
     rubrics = [(task, task.gold) for task in benchmark.tasks if isinstance(task.gold, Rubric)]
-    _require_exportable(benchmark, len(rubrics), "deep", "widesearch")
+    _require_exportable(benchmark, len(rubrics), "deep")
     canary = with_canary(benchmark).canary
     lines = [_draco_line(task, rubric, canary) for task, rubric in rubrics]
     attached = _write_tasks([task for task, _ in rubrics], lines, folder / "test.jsonl")
@@ -234,10 +235,12 @@ def _extra_settings(task: Task) -> dict[str, Any]:
     return fields | ({"cells": cells} if cells else {})
 
 
-def _require_exportable(benchmark: Benchmark, count: int, kind: str, other: str) -> None:
+def _require_exportable(benchmark: Benchmark, count: int, kind: str) -> None:
     if benchmark.sealed:
         raise InputError("exporting would write a sealed gold to disk", remedy="Open it with `transect unseal` first.")
     if not count:
+        formats = {_FORMAT_OF_KIND[task.kind] for task in benchmark.tasks}
+        other = formats.pop() if len(formats) == 1 else "transect"
         raise InputError(f"the benchmark has no {kind} tasks", remedy=f"Export it with --format {other}.")
 
 

@@ -19,7 +19,7 @@ from transect.formats.gold import Grid
 from transect.formats.gold_lint import GoldProblem, lint_gold
 from transect.formats.load import check_scorable
 from transect.formats.problems import LoadedTask, Problem, Severity, TaskLocation
-from transect.records import Attachment, Benchmark, Column, Rubric, Table
+from transect.records import Attachment, Benchmark, Column, Rubric, ShortAnswer, Table
 
 _READERS: dict[str, Callable[[str, Lexicon], object]] = {
     "number": read_quantity,
@@ -63,6 +63,8 @@ def lint_tasks(tasks: Sequence[LoadedTask], key_severity: Severity) -> None:
         match task.gold:
             case Rubric():
                 _lint_rubric(task.gold, location)
+            case ShortAnswer():
+                pass  # `check_scorable` has found all that can be wrong with one
             case Table():
                 lexicon = table_lexicon(task.gold, task.language)
                 _lint_table(task.gold, task.as_of, lexicon, location, grid, key_severity)

@@ -22,7 +22,8 @@ from transect.formats.ko_widesearch import (
 from transect.formats.native import ABOUT, TASKS, About, read_form, read_task
 from transect.formats.problems import LoadedTask, Problem, TaskLocation
 from transect.formats.published import GoldFiles, canary_of, is_marked_do_not_publish, published_format, read_published
-from transect.records import Benchmark, Criterion, Rubric, Table
+from transect.formats.short_published import SHORT_FORMATS, read_short, short_format, short_task_id
+from transect.records import Benchmark, Criterion, Rubric, ShortAnswer, Table
 
 NATIVE = "Transect"
 MAX_TASK_FILE = 1024 * MB
@@ -32,10 +33,11 @@ _ID_FIELDS = {
     "DRACO": "id",
     KO_WIDESEARCH: "id",
     NATIVE: "id",
+    **dict.fromkeys(SHORT_FORMATS, "id"),
 }
 _ACCEPTED = (
-    "a Transect folder (tasks.jsonl), or a file of WideSearch, Ko-WideSearch, DeepWideSearch, DRACO, HealthBench "
-    "or ResearchRubrics"
+    "a Transect folder (tasks.jsonl), or a file of WideSearch, Ko-WideSearch, DeepWideSearch, DRACO, HealthBench, "
+    "ResearchRubrics, BrowseComp, K-BrowseComp or DeepSearchQA"
 )
 
 
@@ -98,10 +100,12 @@ def _read_tasks(rows: list[Row], usual_format: str, file: Path, problems: list[P
     golds = GoldFiles(file)
     first_lines: dict[str, int] = {}
     unknown_settings: set[str] = set()
-    for row in rows:
+    for place, row in enumerate(rows, 1):
         format_name = _format_name(row) or usual_format
         id_field = _ID_FIELDS.get(format_name, "instance_id")
-        location = TaskLocation(file, row.line, to_id(row.fields.get(id_field)), problems)
+        is_short = format_name in SHORT_FORMATS
+        task_id = short_task_id(row.fields, place) if is_short else to_id(row.fields.get(id_field))
+        location = TaskLocation(file, row.line, task_id, problems)
         if location.task_id in first_lines:
             location.report(f"line {first_lines[location.task_id]} has the same id", "Give each task its own.")
         elif location.task_id:
@@ -111,6 +115,8 @@ def _read_tasks(rows: list[Row], usual_format: str, file: Path, problems: list[P
             continue
         if format_name == NATIVE:
             loaded = read_task(row.fields, location)
+        elif is_short:
+            loaded = read_short(format_name, row.fields, location)
         elif format_name == KO_WIDESEARCH:
             loaded = read_ko_widesearch(row.fields, location, unknown_settings)
         else:
@@ -130,7 +136,9 @@ def _format_name(row: Row) -> str:
     if is_ko_widesearch(row.fields):
         return KO_WIDESEARCH
     is_native = "prompt" in row.fields and not row.fields.keys().isdisjoint(("gold", "rubric", "key"))
-    return NATIVE if is_native else published_format(row.fields)
+    # A line of answers may also have a prompt and an `answer`, but it names its task with another field than `id`.
+    is_short = row.fields.keys() >= {"id", "prompt", "answer"} and row.fields.keys().isdisjoint(("task_id", "response"))
+    return NATIVE if is_native or is_short else short_format(row.fields) or published_format(row.fields)
 
 
 def _default_name(file: Path, format_name: str) -> str:
@@ -150,7 +158,8 @@ def task_files(path: Path) -> list[Path]:
     for folder in (path, path / "data"):
         files = [file for pattern in ("*.jsonl", "*.jsonl.gz", "*.json") for file in sorted(folder.glob(pattern))]
         files = [file for file in files if not file.name.startswith(".") and file.name != ABOUT]
-        found = [file for file in files if _holds_tasks(file)]
+        found = [file for file in files if _format_of(file)]
+        found += [file for file in sorted(folder.glob("[!.]*.csv")) if _format_of(file) in SHORT_FORMATS]
         if len(found) > 1 and all(stem(file) in SPLITS for file in found):
             return sorted(found, key=lambda file: SPLITS.index(stem(file)))
         if len(found) > 1:
@@ -161,11 +170,12 @@ def task_files(path: Path) -> list[Path]:
     raise InputError("there is no benchmark in this folder", path=path, remedy=f"Name {_ACCEPTED}.")
 
 
-def _holds_tasks(file: Path) -> bool:
+def _format_of(file: Path) -> str:
+    """The format of the file's first line. Empty if that is no task."""
     with suppress(InputError), open_rows(file, on_broken=lambda _: None) as opened:
         first = next(opened.rows, None)
-        return bool(first and _format_name(first))
-    return False
+        return _format_name(first) if first else ""
+    return ""
 
 
 def _read_about(tasks: Path, problems: list[Problem]) -> About:
@@ -197,8 +207,19 @@ def check_scorable(loaded: LoadedTask) -> None:
                 location.in_gold(grid).report("the gold has no rows", "Add one for each member.")
         case Rubric():
             _check_criteria(task.gold.criteria, location)
+        case ShortAnswer():
+            _check_short_answer(task.gold, location)
         case _:
             assert_never(task.gold)
+
+
+def _check_short_answer(gold: ShortAnswer, location: TaskLocation) -> None:
+    texts = [*gold.values, *(alias for aliases in gold.aliases.values() for alias in aliases)]
+    if not gold.values or not all(text.strip() for text in texts):
+        location.report("the answer, or an item or alias of it, is empty", 'Fill it in. For no items, write "None".')
+    for item, count in Counter(value.casefold() for value in gold.values).items():
+        if count > 1:
+            location.report(f"the answer has {quoted(item)} {count} times", "A set has each item once.")
 
 
 def _check_criteria(criteria: Sequence[Criterion], location: TaskLocation) -> None:

@@ -14,7 +14,20 @@ from transect.files.values import find_name, name_key, quoted, suggestion, to_id
 from transect.formats.attachments import read_attachments
 from transect.formats.gold import Grid, find_column, grid_from_rows, read_grid
 from transect.formats.problems import LoadedTask, TaskLocation
-from transect.records import CellKind, CellNote, ChatMessage, Column, Criterion, Rubric, ScoreLink, Source, Table, Task
+from transect.records import (
+    CellKind,
+    CellNote,
+    ChatMessage,
+    Column,
+    Criterion,
+    Gold,
+    Rubric,
+    ScoreLink,
+    ShortAnswer,
+    Source,
+    Table,
+    Task,
+)
 from transect.versions import BENCHMARK
 
 TASKS = "tasks.jsonl"
@@ -30,6 +43,7 @@ def _short_for(field: str) -> BeforeValidator:
 
 
 _one_or_more = BeforeValidator(lambda value: value if isinstance(value, list) else [value])
+_aliases_of_the_answer = BeforeValidator(lambda value: value if isinstance(value, dict) else {"": value})
 Text = Annotated[str, BeforeValidator(_text)]
 Texts = Annotated[tuple[Text, ...], _one_or_more]
 
@@ -113,6 +127,10 @@ class _TaskForm(_Form):
     entity: str = ""
     rubric: tuple[_CriterionForm, ...] | None = None
     link: _LinkForm | None = None
+    answer: Texts | None = None
+    answer_type: Literal["value", "set"] | None = None
+    aliases: Annotated[dict[str, Texts], _aliases_of_the_answer] = {}
+    tolerance: float | None = Field(default=None, ge=0, lt=1)
     meta: dict[str, JsonValue] = {}
     canary: str = ""
 
@@ -174,13 +192,20 @@ def read_task(fields: Mapping[str, Any], location: TaskLocation) -> LoadedTask |
     form = read_form(_TaskForm, fields, location)
     if form is None:
         return None
-    gold: Table | Rubric | None
-    if form.rubric is not None:
+    gold: Gold | None
+    if form.answer is not None:
+        gold, grid = _read_short_answer(form, isinstance(fields["answer"], list), location), None
+    elif stray := next((name for name in ("answer_type", "aliases", "tolerance") if name in form.model_fields_set), ""):
+        location.report(f"the task has `{stray}` and no `answer`", "A table's settings go in `columns` and `cells`.")
+        return None
+    elif form.rubric is not None:
         gold, grid = _read_rubric(form, location), None
     elif form.gold is not None and form.key:
         gold, grid = _read_table(form, location)
     else:
-        remedy = "A wide task needs `gold` (a file or rows) and `key`; a deep task needs `rubric`."
+        remedy = (
+            "A wide task needs `gold` (a file or rows) and `key`; a deep task needs `rubric`, a short one `answer`."
+        )
         location.report(f"`{'gold' if form.gold is None else 'key'}` is missing", remedy)
         return None
     if gold is None:
@@ -189,6 +214,33 @@ def read_task(fields: Mapping[str, Any], location: TaskLocation) -> LoadedTask |
     shared["history"] = tuple(ChatMessage(**message.model_dump()) for message in form.history)
     shared["attachments"] = read_attachments(form.attachments, location)
     return LoadedTask(Task(id=to_id(form.id), gold=gold, **shared), location, grid)
+
+
+def _read_short_answer(form: _TaskForm, is_list: bool, location: TaskLocation) -> ShortAnswer | None:
+    for name in ("gold", "key", "columns", "cells", "entity", "rubric", "link"):
+        if getattr(form, name):
+            location.report(f"the task has both `answer` and `{name}`", "Make it two tasks, one of each kind.")
+            return None
+    values = tuple(value.strip() for value in form.answer or ())
+    if is_list and form.answer_type == "value":
+        location.report("`answer` is a list, and `answer_type` is value", "Put other right answers in `aliases`.")
+        return None
+    aliases = {}
+    for given, others in form.aliases.items():
+        value = find_name(given, values) if given or is_list else values[0]
+        if value is None:
+            remedy = 'Give them by item, as in {"ITEM": ["ALIAS"]}.'
+            location.report(f"`aliases` names {quoted(given) if given else 'no item'}, which `answer` lacks", remedy)
+        elif others:
+            aliases[value] = others
+    gold = ShortAnswer(values=values, aliases=aliases, tolerance=form.tolerance)
+    if is_list:
+        return gold.replace(form="set")
+    if form.answer_type != "set":
+        return gold
+    if aliases:
+        location.report("a set that is one text cannot have `aliases`", "Write `answer` as a list of its items.")
+    return gold.replace(form="unsplit set")
 
 
 def _read_rubric(form: _TaskForm, location: TaskLocation) -> Rubric | None:

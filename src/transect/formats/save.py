@@ -15,7 +15,7 @@ from transect.files.write_sheet import write_sheet
 from transect.formats.attachments import write_attachments
 from transect.formats.gold import read_grid
 from transect.formats.native import ABOUT, TASKS
-from transect.records import Benchmark, Rubric, Table, Task, digest
+from transect.records import Benchmark, Rubric, ShortAnswer, Table, Task, digest
 from transect.versions import BENCHMARK
 
 _SAFE_NAME = re.compile(r"(?!(con|prn|aux|nul|com\d|lpt\d)(\.|$))\w[\w .-]{0,59}", re.IGNORECASE)
@@ -91,8 +91,16 @@ def task_fields(task: Task) -> dict[str, Any]:
             return fields | {"rubric": gold.pop("criteria")} | gold
         case Table():
             return fields | _table_fields(task.gold, gold)
+        case ShortAnswer():
+            return fields | _short_answer_fields(gold)
         case _:
             assert_never(task.gold)
+
+
+def _short_answer_fields(dumped: dict[str, Any]) -> dict[str, Any]:
+    values, form = dumped.pop("values"), dumped.pop("form", "value")
+    fields = {"answer": values if form == "set" else values[0]}
+    return fields | ({"answer_type": "set"} if form == "unsplit set" else {}) | dumped
 
 
 def _table_fields(table: Table, dumped: dict[str, Any]) -> dict[str, Any]:

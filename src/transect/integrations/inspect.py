@@ -1,4 +1,4 @@
-"""Transect's benchmarks as an Inspect AI task, and its two graders as Inspect scorers.
+"""Transect's benchmarks as an Inspect AI task, and its graders as Inspect scorers.
 
 The gold never enters a sample, where a solver could read it and the log would keep it: each scorer opens the benchmark.
 """
@@ -39,7 +39,7 @@ try:
 except ImportError:
     raise MissingExtraError("Inspect AI", "inspect") from None
 
-__all__ = ["benchmark", "rubric", "table"]
+__all__ = ["benchmark", "rubric", "short_answer", "table"]
 
 Names = str | list[str] | None
 
@@ -93,12 +93,20 @@ def rubric(path: str, judge: Names, protocol: str = "report-first") -> Scorer:
     return _make_scorer(path, "deep", as_list(judge or ()), RubricProtocol.named(protocol))
 
 
+@scorer(metrics={name: [mean(), stderr()] for name in KINDS["short"].shown_metrics})
+def short_answer(path: str, judge: Names = None) -> Scorer:
+    """Grades the samples whose ids are short-answer tasks of the benchmark at `path`."""
+    return _make_scorer(path, "short", as_list(judge or ()), RubricProtocol())
+
+
 def _scorer_for(kind: TaskKind, path: str, judge: Names, protocol: str) -> Scorer:
     match kind:
         case "wide":
             return table(path, judge)
         case "deep":
             return rubric(path, judge, protocol)
+        case "short":
+            return short_answer(path, judge)
         case _:
             assert_never(kind)
 

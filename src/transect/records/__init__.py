@@ -1,6 +1,6 @@
 """The immutable types that the stages pass to each other and store. Import them from this package.
 
-    tasks.py    what is asked: `Benchmark`, `Task`, its gold (`Table` or `Rubric`), and the `Question` a system sees
+    tasks.py    what is asked: `Benchmark`, `Task`, its `Gold`, and the `Question` that a system sees
     messages.py the `ChatMessage`s of a task's history, and an answer's `Clarification`
     attachments.py  the files that come with a task: `Attachment`
     answers.py  what a system did: `Answer`, its `AnswerId`, trace and usage
@@ -37,9 +37,11 @@ from transect.records.tasks import (
     CellNote,
     Column,
     Criterion,
+    Gold,
     Question,
     Rubric,
     ScoreLink,
+    ShortAnswer,
     Source,
     Table,
     Task,
@@ -65,6 +67,7 @@ __all__ = [
     "Estimate",
     "ExtraRow",
     "Failure",
+    "Gold",
     "Grade",
     "Label",
     "Look",
@@ -74,6 +77,7 @@ __all__ = [
     "Rubric",
     "Ruling",
     "ScoreLink",
+    "ShortAnswer",
     "Signature",
     "Source",
     "Stage",

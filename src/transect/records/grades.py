@@ -53,9 +53,11 @@ class Doubt(NamedTuple):
     then empty, `gold` lists the gold's column names, and `answer` describes the table and the text above it.
     For a subject, they are the task's hidden entity and the reply. A doubt about "rows" asks which left-over rows are
     which left-over members, and its two texts are hashes of those lists.
+
+    A short answer has one doubt, about "answer": is it right?
     """
 
-    about: Literal["subject", "table", "header", "rows", "key", "cell"]
+    about: Literal["subject", "table", "header", "rows", "key", "cell", "answer"]
     column: str
     gold: str
     answer: str
@@ -72,7 +74,7 @@ class Ruling(NamedTuple):
 
 
 class CellVerdict(Record):
-    """The verdict on one cell of a matched row. Key cells have one too.
+    """The verdict on one cell of a matched row. Key cells have one too, and so do a short answer and its items.
 
     Attributes:
         row: The row's index in the gold, from 0.
@@ -149,9 +151,10 @@ class Grade(Record):
         on_tolerance: The share of a table's `row_f1` that comes from rows with a number only near the gold's.
         link_shift, link_error: With a shortened rubric, how far the full rubric's `score` may be from this one:
             systematically, and at random (a standard deviation).
-        rule_metrics: A table's metrics before the judge's rulings, when a judge was used.
+        rule_metrics: A table's or a short answer's metrics before the judge's rulings, when a judge was used.
         judge_metrics: Each judge's own metrics, when there are several.
-        verdicts: A table's `CellVerdict`s, or a report's `Verdict`s.
+        verdicts: The `CellVerdict`s of a table or a short answer, or a report's `Verdict`s.
+        confidence: The confidence that a short answer states, from 0 to 1.
         passing: If there are several turns, "1" or "0" for whether each criterion or gold cell passes ("-": unscored).
         stage: The earliest stage at which a table failed, or "none".
         headers: The reply's header for each gold column that it has.
@@ -181,6 +184,7 @@ class Grade(Record):
     judge_metrics: dict[str, Metrics] = {}
     verdicts: tuple[CellVerdict, ...] | tuple[Verdict, ...] = ()
     passing: str = ""
+    confidence: float | None = None
     stage: Stage | None = None
     headers: dict[str, str] = {}
     unmatched_columns: tuple[str, ...] = ()
@@ -231,6 +235,8 @@ class Signature(Record):
     protocol: str = ""
     table_judges: tuple[str, ...] = ()
     table_prompt: str = ""
+    short_judges: tuple[str, ...] = ()
+    short_prompt: str = ""
 
     def panel(self, kind: TaskKind) -> tuple[str, ...]:
         """The judges of one kind of task."""
@@ -239,17 +245,21 @@ class Signature(Record):
                 return self.table_judges
             case "deep":
                 return self.judges
+            case "short":
+                return self.short_judges
             case _:
                 assert_never(kind)
 
     def parts(self) -> dict[str, str]:
         """The parts that are set, by the names under which they are printed."""
-        has_judges = self.judges or self.table_judges
+        has_judges = self.judges or self.table_judges or self.short_judges
         parts = {
             "bench": self.benchmark,
             "scorer": self.scorer,
             "table-judge": "+".join(self.table_judges),
             "table-prompt": self.table_prompt,
+            "short-judge": "+".join(self.short_judges),
+            "short-prompt": self.short_prompt,
             "judge": "+".join(judge or "unnamed" for judge in self.judges) if has_judges else "none",
             "prompt": self.prompt,
             "protocol": self.protocol,

@@ -14,7 +14,7 @@ from transect.records.base import Record, digest
 from transect.records.messages import ChatMessage, conversation_text
 
 CellKind = Literal["auto", "name", "text", "exact", "enum", "number", "year", "date", "url", "list"]
-TaskKind = Literal["wide", "deep"]  # each has a row in `transect.kinds`, and a grader in `transect.score.graders`
+TaskKind = Literal["wide", "deep", "short"]  # each has a row in `transect.kinds`, and a grader in `score.graders`
 
 
 class Column(Record):
@@ -128,12 +128,36 @@ class Rubric(Record):
     link: ScoreLink | None = None
 
 
+class ShortAnswer(Record):
+    """A short-answer task's gold.
+
+    Attributes:
+        values: The one value, each item of a "set", or the one text that holds all the items of an "unsplit set".
+        form: Which of those it is.
+        aliases: Other right answers, for any of the `values`.
+        tolerance: The relative difference allowed between numbers. With None, only a judge may allow rounding.
+    """
+
+    values: tuple[str, ...]
+    form: Literal["value", "set", "unsplit set"] = "value"
+    aliases: dict[str, tuple[str, ...]] = {}
+    tolerance: float | None = None
+
+    @property
+    def text(self) -> str:
+        """The whole gold as one text, whatever the order of its `values`."""
+        return "; ".join(sorted(self.values))
+
+
+Gold = Table | Rubric | ShortAnswer
+
+
 class Question(Record):
     """A task without its gold: all that a system may see.
 
     Attributes:
         task_id, prompt, kind, language, as_of, history, attachments: As in `Task`.
-        columns: The headers of the table that is asked for. Empty for a deep task.
+        columns: The headers of the table that is asked for. Empty unless the task is wide.
         key: Those of them that identify a row.
         questions_left: How many more times the system may ask the user. None unless the task has a hidden context.
     """
@@ -177,7 +201,7 @@ class Task(Record):
     Attributes:
         id: Unique within its benchmark.
         prompt: What the system is asked.
-        gold: A `Table`, which makes the task's `kind` "wide", or a `Rubric`, which makes it "deep".
+        gold: A `Table`, a `Rubric` or a `ShortAnswer`, which makes the task's `kind` "wide", "deep" or "short".
         language: The prompt's, such as "ko".
         as_of: The date on which the gold was true.
         category: Its topic, or a deep task's domain.
@@ -193,7 +217,7 @@ class Task(Record):
 
     id: str
     prompt: str
-    gold: Table | Rubric
+    gold: Gold
     language: str = ""
     as_of: str = ""
     category: str = ""
@@ -213,6 +237,8 @@ class Task(Record):
                 return "wide"
             case Rubric():
                 return "deep"
+            case ShortAnswer():
+                return "short"
             case _:
                 assert_never(self.gold)
 
@@ -259,6 +285,9 @@ class Task(Record):
                 gold["aliases"] = sorted((rows[n.row], n.column, sorted(n.aliases)) for n in notes if n.aliases)
             case Rubric(criteria=criteria):
                 gold["criteria"] = sorted((c.id, c.text, c.weight, c.axis) for c in criteria)
+            case ShortAnswer(values=values, aliases=aliases):
+                gold["values"] = sorted(values)
+                gold["aliases"] = {value: sorted(others) for value, others in aliases.items()}
             case _:
                 assert_never(self.gold)
         parts = [self.id, self.prompt, self.as_of, gold]

@@ -14,7 +14,7 @@ from transect.kinds import KINDS, metric_title
 from transect.page.data import EmbeddedRecords, embed
 from transect.page.markup import Html, join
 from transect.reasoning import strip_reasoning
-from transect.records import Answer, AnswerId, CellVerdict, Grade, Rubric, Table, Task, TaskKind, Verdict
+from transect.records import Answer, AnswerId, CellVerdict, Gold, Grade, Rubric, Task, TaskKind, Verdict
 from transect.report.boards import Board, BoardEntry, ReportResults
 from transect.report.conclusion import conclude_pair
 from transect.report.formatting import facet_title
@@ -90,7 +90,7 @@ class ExplorerData:
         for task in self._tasks.values():
             task["answers"].append([])
 
-    def add_grade(self, grade: Grade, gold: Table | Rubric | None) -> None:
+    def add_grade(self, grade: Grade, gold: Gold | None) -> None:
         if grade.task_id not in self._tasks:
             return
         listed = {
@@ -207,7 +207,7 @@ def _reply_json(answer: Answer, kind: TaskKind) -> str:
             report = strip_reasoning(text)
             if report.strip() != text.strip():
                 reply["report"] = report[:_MAX_REPLY]
-        case "wide":
+        case "wide" | "short":
             pass
         case _:
             assert_never(kind)
@@ -224,15 +224,17 @@ def _trace_json(answer: Answer) -> str:
     return json.dumps(steps, ensure_ascii=False)
 
 
-def _outcomes(grade: Grade, gold: Table | Rubric | None) -> list[str]:
+def _outcomes(grade: Grade, gold: Gold | None) -> list[str]:
     """The values of the task list's Outcome filter that find this answer. assets/task_list.js has their titles."""
     outcomes: list[str] = []
     if grade.failure:
         outcomes.append("failed")
     elif grade.stage:
         outcomes.append(grade.stage)
+    elif grade.kind == "short":
+        outcomes.append(_short_outcome(grade))
     if any(isinstance(cell, CellVerdict) and not cell.sure for cell in grade.verdicts):
-        outcomes.append("unsure")
+        outcomes.append("unsure answer" if grade.kind == "short" else "unsure")
     if isinstance(gold, Rubric) and _meets_negative_criterion(grade, gold):
         outcomes.append("negative")
     if grade.stop == "iterations":
@@ -240,6 +242,12 @@ def _outcomes(grade: Grade, gold: Table | Rubric | None) -> list[str]:
     if grade.flags:
         outcomes.append("flagged")
     return outcomes
+
+
+def _short_outcome(grade: Grade) -> str:
+    if not grade.metrics["attempted"]:
+        return "not attempted"
+    return "right" if grade.metrics["accuracy"] == 1 else "wrong"
 
 
 def _meets_negative_criterion(grade: Grade, rubric: Rubric) -> bool:

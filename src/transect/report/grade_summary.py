@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from typing import assert_never
 
 from transect.cells import Rule
-from transect.records import CellVerdict, Estimate, Grade, Rubric, Table, Usage, Verdict
+from transect.records import CellVerdict, Estimate, Gold, Grade, Rubric, ShortAnswer, Table, Usage, Verdict
 from transect.report.boards import BoardEntry
 from transect.rubrics.score import deciding_verdicts, share_met
 from transect.stats.intervals import mean_interval
@@ -55,7 +55,7 @@ class GradeSummary:
         self._usage = TaskMeans()
         self._unknown_usage: set[str] = set()
 
-    def add(self, grade: Grade, gold: Table | Rubric | None) -> None:
+    def add(self, grade: Grade, gold: Gold | None) -> None:
         """Count one grade, unless a repeat of its task failed. `gold` is None for a sealed benchmark."""
         if grade.task_id not in self._entry.scores:
             return
@@ -69,7 +69,7 @@ class GradeSummary:
                 self._add_cells(grade, gold)
             case Rubric():
                 self._add_negative_criteria(grade, gold)
-            case None:
+            case ShortAnswer() | None:
                 pass
             case _:
                 assert_never(gold)

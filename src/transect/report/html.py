@@ -22,7 +22,19 @@ from transect.warn import log_warning
 
 REPORT = "report.html"
 _STYLES = ("overview", "history", "explorer")
-_SCRIPTS = ("routes", "widgets", "task_list", "marks", "table_diff", "rubric", "missed_criteria", "turns", "task", "app")
+_SCRIPTS = (
+    "routes",
+    "widgets",
+    "task_list",
+    "marks",
+    "table_diff",
+    "rubric",
+    "short_answer",
+    "missed_criteria",
+    "turns",
+    "task",
+    "app",
+)
 
 
 def write_report(folder: Path, *, gold: bool = True, out: Path | None = None, history: Sequence[Path] = ()) -> Path:

@@ -2,7 +2,7 @@
 
 The draw has three stages. First come tasks, the same for every system, so that differences are paired. Then one answer
 of each system to each task. Then a few units of that answer, so that a report is read once for several labels. A unit
-is a criterion, or a table's row. Each unit's probability is saved, because the corrected score needs it.
+is a criterion, a table's row or a short answer. Each unit's probability is saved, because the corrected score needs it.
 """
 
 import random
@@ -28,6 +28,7 @@ from transect.records import AnswerId, CellVerdict, Doubt, Grade, Rubric, Table,
 from transect.review.sheet import Sheet, opaque_id
 from transect.review.verdicts import verdict_sheet
 from transect.rubrics.score import positive_weight
+from transect.short_answers.grade import answer_verdicts
 from transect.stats.ppi import MIN_LABELLED_TASKS, MIN_LABELS, draw
 from transect.store.journal import Journal
 from transect.store.labels import SAMPLES, AnswerSnapshot, Sample, SampleItem, SampleUnit, read_samples
@@ -204,8 +205,10 @@ def _drawable_answers(system: AuditedSystem) -> Iterator[DrawableAnswer]:
     for answer_id, answer in system.of_kind("deep").items():
         if answer_id in system.answer_info:  # with verdicts alone, there is no report to read
             yield _drawable_report(system, tasks[answer_id.task_id], answer)
-    for grade in system.table_grades():
+    for grade in system.full_grades("wide"):
         yield _drawable_table(system, tasks[grade.task_id], grade)
+    for grade in system.full_grades("short"):
+        yield _drawable_short_answer(system, grade)
 
 
 def _snapshot(system: AuditedSystem, grade: Grade) -> AnswerSnapshot:
@@ -251,6 +254,23 @@ def report_steps(rubric: Rubric, met: Mapping[str, bool]) -> tuple[float, tuple[
         steps.append(round(-value if met[criterion.id] else value, 12))
     negative = tuple(index for index, criterion in enumerate(rubric.criteria) if criterion.weight < 0)
     return raw, tuple(steps), negative
+
+
+def _drawable_short_answer(system: AuditedSystem, grade: Grade) -> DrawableAnswer:
+    """The unit is the whole answer, unless it is the gold's own text or surely no attempt."""
+    snapshot = _snapshot(system, grade)
+    whole, _ = answer_verdicts(grade)
+    if whole is None or not whole.answer:
+        return DrawableAnswer(snapshot, [])
+    said = whole.status == "right"  # of a panel, by its first judge
+    snapshot = snapshot.replace(raw=float(said))
+    if whole.sure and not whole.by and not needs_judgement(whole):
+        return DrawableAnswer(snapshot, [])
+    doubt = Doubt("answer", "", whole.gold, whole.answer)
+    item = SampleItem(
+        item="", said=said, doubt=doubt, by="" if whole.person else whole.by or RULES_ALONE, kind=whole.kind
+    )
+    return DrawableAnswer(snapshot.replace(steps=(-1.0 if said else 1.0,)), [(item,)])
 
 
 def _drawable_table(system: AuditedSystem, task: Task, grade: Grade) -> DrawableAnswer:

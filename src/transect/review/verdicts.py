@@ -8,7 +8,7 @@ from transect.audit.saved_grades import AuditedSystem, results_root, unsealed_be
 from transect.cells.match.numbers import DEFAULT_TOLERANCE
 from transect.cells.values import yes_no_words
 from transect.errors import InputError
-from transect.records import AnswerId, Column, Rubric, Table
+from transect.records import AnswerId, Column, Rubric, ShortAnswer, Table
 from transect.review.sheet import (
     ITEM,
     LABEL,
@@ -59,6 +59,8 @@ def verdict_sheet(answers: Sequence[AnswerSnapshot], systems: Sequence[AuditedSy
                 shown = _shown_criterion(task.gold, item, reports.get((answer.system, AnswerId.of(answer)), ""))
             case Table():
                 shown = _shown_layout(item) if item in answer.layout_items else _shown_cell(task.gold, item)
+            case ShortAnswer():
+                shown = _shown_short_answer(task.gold, item)
             case _:
                 assert_never(task.gold)
         questions[item.item] = shown.page_question
@@ -100,6 +102,17 @@ def _shown_criterion(rubric: Rubric, item: SampleItem, report: str) -> _ShownIte
         in_sheet = "Does the answer do what is described under gold?"
         on_page = PageQuestion("positive", "Does the report do this?")
     return _ShownItem(in_sheet, on_page, criterion.text, report)
+
+
+def _shown_short_answer(gold: ShortAnswer, item: SampleItem) -> _ShownItem:
+    assert item.doubt
+    wanted = "the same as the gold" if gold.form == "value" else "every item of the gold, and no other"
+    sentences = [f"Is the final answer {wanted}? Several guesses are wrong."]
+    sentences += [f"Also right for “{value}”: {'; '.join(aliases)}." for value, aliases in gold.aliases.items()]
+    if gold.tolerance is not None:
+        sentences.append(f"Numbers may differ by {100 * gold.tolerance:g}%.")
+    question = " ".join(sentences)
+    return _ShownItem(question, PageQuestion("cell", question), item.doubt.gold, item.doubt.answer)
 
 
 def _shown_cell(table: Table, item: SampleItem) -> _ShownItem:

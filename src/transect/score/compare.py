@@ -375,10 +375,11 @@ def _uneven_repeats_notes(result: Comparison, first: Tally, second: Tally) -> It
 
 
 def _unsure_cells_notes(result: Comparison, first: Tally, second: Tally) -> Iterator[str]:
-    if metric_kind(result.metric) == "wide" and result.verdict != "unclear":
+    kind = metric_kind(result.metric)
+    if kind in ("wide", "short") and result.verdict != "unclear":
         ahead, behind = (second, first) if result.difference.value > 0 else (first, second)
         shared = ahead.scores(result.metric).keys() & behind.scores(result.metric).keys()
         lowest_ahead = math.fsum(ahead.tasks[task_id].low.get()[result.metric] for task_id in shared)
         highest_behind = math.fsum(behind.tasks[task_id].high.get()[result.metric] for task_id in shared)
         if lowest_ahead < highest_behind:
-            yield "Unsure cells could reverse this difference. Settle them with --judge."
+            yield f"{KINDS[kind].bounds_cause.capitalize()} could reverse this difference. Settle them with --judge."

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from transect.display import count
-from transect.records import AnswerId, Benchmark, Label, Table, Task
+from transect.records import AnswerId, Benchmark, Label, ShortAnswer, Table, Task
 from transect.score.inputs import SystemInput
 from transect.store.label_criteria import LabelCriteria, has_lapsed
 from transect.store.labels import read_corrections
@@ -52,8 +52,13 @@ def _answer_hashes(systems: Sequence[SystemInput], task_ids: set[str]) -> Mappin
 
 
 def _is_in_gold(label: Label, task: Task) -> bool:
-    """Whether the table still has the column that a label is about and, for a cell, its gold text."""
+    """Whether the table still has the column that a label is about and, for a cell, its gold text.
+
+    For a short answer, whether its gold is unchanged.
+    """
     doubt, table = label.doubt, task.gold
+    if doubt and isinstance(task.gold, ShortAnswer):
+        return doubt.gold == task.gold.text
     if not doubt or not isinstance(table, Table):
         return False
     if doubt.about != "cell":

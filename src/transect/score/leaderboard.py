@@ -15,6 +15,7 @@ from transect.score.served_models import mixed_model_warnings
 from transect.score.slices import check_fields, tasks_by_value
 from transect.score.tally import Tally
 from transect.score.turns import TurnResult, later_turn_warnings, turn_notes, turn_results
+from transect.stats.confidence import ConfidenceCalibration, confidence_calibration
 from transect.stats.intervals import mean_interval, widened, wilson
 from transect.stats.paired import ALPHA, all_pairs
 from transect.store.results import SavedSystem
@@ -54,8 +55,10 @@ class Standing(Record):
         metrics: Each metric's mean over tasks, with its interval.
         bounds: The `low` and `high` of each mean, over graded and failed tasks.
         on_tolerance: How much of the mean `row_f1` would be lost if numbers had to be exact.
+        not_attempted: The share of short answers that give no answer: 1 minus `attempted`.
+        confidence: How well the confidence that short answers state matches their accuracy. None if none states one.
         kinds: For each kind of task, its `tasks`, `graded` and `metrics`.
-        rule_metrics: The means before the judge's rulings, when tables were judged.
+        rule_metrics: The means before the judge's rulings, when tables or short answers were judged.
         judges: Each judge's own means, when there are several.
         without_leaks: The results without the tasks that are flagged for a leak, if any are.
         by: For each field that was asked for, the results for each of its values.
@@ -94,6 +97,8 @@ class Standing(Record):
     missing_tasks: tuple[str, ...]
     notes: tuple[str, ...]
     on_tolerance: float = 0.0
+    not_attempted: Estimate | None = None
+    confidence: ConfidenceCalibration | None = None
     turns: tuple[TurnResult, ...] = ()
     clarifying: tuple[ClarifyingResult, ...] = ()
 
@@ -226,6 +231,8 @@ def _standing(tally: Tally, by: Sequence[str], tallies: Sequence[Tally]) -> Stan
         bounds=_bounds(tally),
         on_tolerance=_on_tolerance(tally),
         turns=tuple(turn_results(tally, estimate_on)),
+        not_attempted=_not_attempted(tally),
+        confidence=confidence_calibration([tally.tasks[task_id].predictions for task_id in tally.graded]),
         kinds=_groups(tally, "kind"),
         rule_metrics=_estimates(tally.tasks[task_id].rules.get() for task_id in tally.graded),
         judges=_by_judge(tally),
@@ -273,6 +280,11 @@ def _bounds(tally: Tally) -> dict[str, MetricBounds]:
 def _on_tolerance(tally: Tally) -> float:
     tables = [tally.tasks[task_id] for task_id in tally.scores("row_f1")]
     return fmean(task.on_tolerance / task.repeats for task in tables) if tables else 0.0
+
+
+def _not_attempted(tally: Tally) -> Estimate | None:
+    shares = [1 - attempted for attempted in tally.scores("attempted").values()]
+    return estimate("attempted", shares) if shares else None
 
 
 def _by_judge(tally: Tally) -> dict[str, Estimates]:

@@ -7,9 +7,11 @@ from typing import NamedTuple, assert_never
 
 from transect.cells import Lexicon, Rule, explain, table_lexicon
 from transect.cells.error_kinds import error_kind
+from transect.display import truncate
 from transect.kinds import KINDS, metric_title
-from transect.records import CellVerdict, Grade, Rubric, Table, Task, Verdict
+from transect.records import CellVerdict, Grade, Rubric, ShortAnswer, Table, Task, Verdict
 from transect.rubrics.score import deciding_verdicts, share_met
+from transect.short_answers.grade import answer_verdicts
 
 _WHOLE_ANSWER = {"no table": "no table", "entity": "about the wrong subject"}  # by the grade's stage
 _NO_REPLY = ("crash", "timeout")
@@ -55,6 +57,8 @@ def _itemise(grade: Grade, task: Task, judges: Collection[str]) -> Iterator[Loss
             return _table_losses(grade, task.gold, table_lexicon(task.gold, task.language))
         case Rubric():
             return _report_losses(grade, task.gold, judges)
+        case ShortAnswer():
+            return _short_answer_losses(grade)
         case _:
             assert_never(task.gold)
 
@@ -99,6 +103,20 @@ def _cell_reason(cell: CellVerdict) -> str:
     if cell.by:
         return f"wrong cell: rejected by a {'person' if cell.person else 'judge'}"
     return f"wrong cell: {explain(cell.rule)}"
+
+
+def _short_answer_losses(grade: Grade) -> Iterator[Loss]:
+    whole, items = answer_verdicts(grade)
+    if whole is None:
+        return
+    statuses = {item.status for item in items}
+    if whole.status == "blank":
+        reason = "not attempted"
+    elif "right" in statuses and len(statuses) == 2:
+        reason = "missing items" if "blank" in statuses else "extra items"
+    else:
+        reason = "wrong answer"
+    yield Loss(("answer",), 1, {"reason": reason}, "the answer", whole.gold, truncate(whole.answer))
 
 
 def _report_losses(grade: Grade, rubric: Rubric, judges: Collection[str]) -> Iterator[Loss]:

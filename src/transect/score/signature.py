@@ -9,6 +9,7 @@ from transect.score.corrections import Corrections
 from transect.score.graders import grader_for
 from transect.score.graders.panel import Panel
 from transect.score.inputs import SystemInput
+from transect.short_answers.grade import task_lexicon
 from transect.store.results import Scoring
 
 # Raise it with any change to the rules or the arithmetic that can change a score.
@@ -38,10 +39,11 @@ def sign(
 
 
 def _languages(benchmark: Benchmark) -> str:
-    """The languages that the tables are read in, unless all are English. The content hash leaves them out."""
+    """The languages of tables and short answers, unless all are English. The content hash leaves them out."""
     tags = {
         task.id: table_lexicon(task.gold, task.language).tag for task in benchmark.tasks if isinstance(task.gold, Table)
     }
+    tags |= {task.id: task_lexicon(task).tag for task in benchmark.tasks if task.kind == "short"}
     distinct = sorted(set(tags.values()))
     if len(distinct) > 1:  # which task has which matters too
         return f"{'+'.join(distinct)}@{digest(repr(sorted(tags.items())))[:8]}"

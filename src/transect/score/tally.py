@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from transect.records import Bounds, Clarification, Failure, Metrics, Record, Stage, Usage
+from transect.stats.confidence import Prediction
 from transect.store.results import SavedSystem
 
 LINKED_METRIC = "score"  # the only one that a shortened rubric maps back to the full scale
@@ -25,6 +26,7 @@ class BriefGrade(Record):
     rule_metrics: Metrics = {}
     judge_metrics: dict[str, Metrics] = {}
     passing: str = ""
+    confidence: float | None = None
     stage: Stage | None = None
     flags: tuple[str, ...] = ()
     stop: str = ""
@@ -77,6 +79,7 @@ class TaskTally:
     stages: Counter[str] = field(default_factory=Counter)  # the graded repeats, by their first failing stage
     passing: dict[int, str] = field(default_factory=dict)  # by repeat, if the system has several turns
     clarifications: list[Clarification] = field(default_factory=list)  # of the repeats that have one
+    predictions: list[Prediction] = field(default_factory=list)  # of the repeats that state a confidence
     best: Metrics = field(default_factory=dict)
     worst: Metrics = field(default_factory=dict)
     mean: _RunningMeans = field(default_factory=_RunningMeans)
@@ -95,6 +98,8 @@ class TaskTally:
             self.passing[grade.repeat] = grade.passing
         if grade.clarification:
             self.clarifications.append(grade.clarification)
+        if grade.confidence is not None and not grade.failure:
+            self.predictions.append(Prediction(grade.confidence, grade.metrics["accuracy"]))
         self.leaked |= any(flag.startswith("leak:") for flag in grade.flags)
         self.cut_off |= grade.stop == "cut-off"
         self.best |= {name: value for name, value in grade.metrics.items() if value >= self.best.get(name, 0.0)}

@@ -34,7 +34,7 @@ Key = tuple[str, ...]
 
 
 class Lookup:
-    """The `lookup` system. For a deep task it returns the paragraphs that best match the question."""
+    """The `lookup` system. For other tasks than wide ones it returns the paragraphs that best match the question."""
 
     def __init__(self, web: Web) -> None:
         self._web = web
@@ -54,6 +54,8 @@ class Lookup:
                 response = await _TableBuilder(question, browser).table(pages) if question.columns else ""
             case "deep":
                 response = _best_paragraphs(" ".join(asked), await browser.read_hits(topic))
+            case "short":
+                response = _best_paragraphs(" ".join(asked), await browser.read_hits(topic), 1)
             case _:
                 assert_never(question.kind)
         return Answer(
@@ -227,7 +229,7 @@ def _match_headers(columns: Sequence[str], headers: Sequence[str], lexicon: Lexi
     return positions
 
 
-def _best_paragraphs(prompt: str, pages: list[Page]) -> str:
+def _best_paragraphs(prompt: str, pages: list[Page], most: int = _PASSAGES) -> str:
     """The paragraphs that share most terms with the question, each with its source."""
     wanted = {term for term in query_terms(prompt) if len(term) > (3 if term.isascii() else 1)}
     shared: dict[str, tuple[int, str]] = {}
@@ -235,5 +237,5 @@ def _best_paragraphs(prompt: str, pages: list[Page]) -> str:
         for line in without_links(page.text).split("\n"):
             if 40 <= len(line) <= 1500 and not line.startswith(("|", "#")):
                 shared.setdefault(line, (len(wanted.intersection(query_terms(line))), page.url))
-    best = sorted((line for line in shared if shared[line][0] >= 2), key=lambda line: -shared[line][0])[:_PASSAGES]
+    best = sorted((line for line in shared if shared[line][0] >= 2), key=lambda line: -shared[line][0])[:most]
     return "\n\n".join(f"{line} ({url})" for line, (_, url) in shared.items() if line in best)

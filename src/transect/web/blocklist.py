@@ -12,7 +12,10 @@ from transect.web.protocol import Hit, Page, PageError, Web
 _DATA_HUBS = ("huggingface.co", "hf.co", "hf-mirror.com", "modelscope.cn", "modelscope.ai", "kaggle.com")
 _CODE_HUBS = ("github.com", "githubusercontent.com", "gitee.com", "jsdelivr.net")
 # By name and not by owner, so that forks and mirrors are covered. "draco" alone also names unrelated software.
-_BENCHMARKS = ("*widesearch*", "*wide-search*", "*wide_search*", "*marco-search-agent*", "*perplexity*draco*")
+_BENCHMARKS = (
+    "*widesearch*", "*wide-search*", "*wide_search*", "*marco-search-agent*", "*perplexity*draco*", "*browsecomp*",
+    "*browse_comp*", "*deepsearchqa*",
+)  # fmt: skip
 DEFAULT_PATTERNS = (
     *(f"{hub}/{name}" for hub in _DATA_HUBS + _CODE_HUBS for name in _BENCHMARKS),
     *(f"{hub}/datasets/*draco*" for hub in _DATA_HUBS),

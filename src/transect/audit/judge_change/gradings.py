@@ -21,12 +21,13 @@ from transect.errors import InputError
 from transect.kinds import RANKING_METRIC, signature_differences
 from transect.records import AnswerId, CellVerdict, Grade, Rubric, TaskKind, digest
 from transect.rubrics.score import positive_weight
+from transect.short_answers.grade import answer_verdicts
 
 _SystemPair = tuple[AuditedSystem, AuditedSystem]  # one system, as each of two folders has it
 
 
 def compare_judges(systems: Sequence[AuditedSystem]) -> Section:
-    """Each of a folder's judges against each other one. For tables, the rules alone count as one more judge."""
+    """Each of a folder's judges against each other one. Except for reports, the rules alone count as one more judge."""
     changes = []
     for kind, metric in RANKING_METRIC.items():
         gradings = _gradings_by_judge(systems, kind)
@@ -51,8 +52,8 @@ def compare_judges(systems: Sequence[AuditedSystem]) -> Section:
 def _gradings_by_judge(systems: Sequence[AuditedSystem], kind: TaskKind) -> dict[str, Grading]:
     judges = judges_of(systems, kind)
     gradings: dict[str, Grading] = {}
-    if kind == "wide" and judges and RULES_ALONE not in judges:
-        gradings[RULES_ALONE] = {system.name: _graded_by_rules(system) for system in systems}
+    if kind in ("wide", "short") and judges and RULES_ALONE not in judges:
+        gradings[RULES_ALONE] = {system.name: _graded_by_rules(system, kind) for system in systems}
     for judge in judges:
         gradings[judge] = {system.name: _graded_by_judge(system, kind, judge) for system in systems}
     return gradings
@@ -66,10 +67,10 @@ def _graded_by_judge(system: AuditedSystem, kind: TaskKind, judge: str) -> dict[
     }
 
 
-def _graded_by_rules(system: AuditedSystem) -> dict[AnswerId, AnswerGrading]:
+def _graded_by_rules(system: AuditedSystem, kind: TaskKind) -> dict[AnswerId, AnswerGrading]:
     return {
-        answer_id: AnswerGrading((answer.grade.rule_metrics or answer.grade.metrics)[RANKING_METRIC["wide"]], {})
-        for answer_id, answer in system.of_kind("wide").items()
+        answer_id: AnswerGrading((answer.grade.rule_metrics or answer.grade.metrics)[RANKING_METRIC[kind]], {})
+        for answer_id, answer in system.of_kind(kind).items()
     }
 
 
@@ -135,7 +136,9 @@ def _graded_by_panel(system: AuditedSystem, kind: TaskKind) -> dict[AnswerId, An
         case "deep":
             verdicts = {answer_id: answer.judged_met() for answer_id, answer in answers.items()}
         case "wide":
-            verdicts = {AnswerId.of(grade): _cell_verdicts(grade) for grade in system.table_grades()}
+            verdicts = {AnswerId.of(grade): _cell_verdicts(grade) for grade in system.full_grades(kind)}
+        case "short":
+            verdicts = {AnswerId.of(grade): _short_verdict(grade) for grade in system.full_grades(kind)}
         case _:
             assert_never(kind)
     return {answer_id: AnswerGrading(answers[answer_id].score(), verdicts[answer_id]) for answer_id in verdicts}
@@ -148,6 +151,11 @@ def _cell_verdicts(grade: Grade) -> dict[str, float]:
         for cell in grade.verdicts
         if isinstance(cell, CellVerdict) and needs_judgement(cell) and not cell.person
     }
+
+
+def _short_verdict(grade: Grade) -> dict[str, float]:
+    whole, _ = answer_verdicts(grade)
+    return {"answer": grade.metrics["accuracy"]} if whole and needs_judgement(whole) and not whole.person else {}
 
 
 def _signature_finding(pairs: Sequence[_SystemPair], kind: TaskKind) -> Finding:
@@ -199,6 +207,8 @@ def _subject_lookup(systems: Sequence[AuditedSystem], kind: TaskKind) -> Subject
             return criterion
         case "wide":
             return column
+        case "short":
+            return lambda task_id, key: VerdictSubject("the answer", "short answers")
         case _:
             assert_never(kind)
 

@@ -36,10 +36,11 @@ def _print_description(checked: "CheckResult") -> None:
     say(f"{checked.name}, version {checked.version}", "bold")
     if checked.description:
         say(checked.description)
+    short = f", {checked.short} short" if checked.short else ""
     facts = {
         "format": checked.source + (", sealed" if checked.sealed else ""),
         "origin": checked.origin,
-        "tasks": f"{checked.tasks} ({checked.wide} wide, {checked.deep} deep)",
+        "tasks": f"{checked.tasks} ({checked.wide} wide, {checked.deep} deep{short})",
         "tables": f"{checked.rows:,} rows, {checked.cells:,} cells" if checked.cells else "",
         "columns": _list_counts(checked.column_kinds),
         "rubrics": f"{checked.criteria:,} criteria" if checked.criteria else "",

@@ -1,4 +1,4 @@
-"""One graded answer in a terminal: a table as a diff against its gold, or a report's criteria."""
+"""One graded answer in a terminal: a table as a diff against its gold, a report's criteria, or a short answer."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -10,10 +10,12 @@ from transect.cells import Rule, explain
 from transect.cli.output.terminal import plain, print_table, say
 from transect.display import percent
 from transect.kinds import KINDS, metric_title
-from transect.records import CellVerdict, Criterion, Grade, Rubric, Table, Task, Verdict
+from transect.records import CellVerdict, Criterion, Grade, Rubric, ShortAnswer, Table, Task, Verdict
 from transect.rubrics.score import deciding_verdicts
+from transect.short_answers.grade import answer_verdicts
 
 _SYMBOL_AND_STYLE = {"right": ("", "green"), "wrong": ("✗ ", "red"), "blank": ("∅ ", "yellow"), "unscored": ("", "dim")}
+_ITEM_STATUSES = {"right": "found", "wrong": "extra", "blank": "missing"}
 _NO_COLUMN = "(no column)"
 _MAX_ROWS = 200  # a longer table shows only the rows that lose points
 
@@ -30,6 +32,8 @@ def print_grade(task: Task, grade: Grade) -> None:
             _print_table_diff(task.gold, grade)
         case Rubric():
             _print_criteria(task.gold, grade)
+        case ShortAnswer():
+            _print_short_answer(grade)
         case _:
             assert_never(task.gold)
     kind = KINDS[grade.kind]
@@ -115,6 +119,22 @@ def _describe_loss(cell: CellVerdict) -> str:
     origin = f"; {cell.origin}" if cell.origin else ""
     answer = _NO_COLUMN if cell.rule == Rule.MISSING_COLUMN else cell.answer or "∅"
     return f"{cell.column}: {answer} → {cell.gold}: {reason} ({decided_by}){origin}"
+
+
+def _print_short_answer(grade: Grade) -> None:
+    whole, items = answer_verdicts(grade)
+    if whole is None:
+        return
+    say(f"Gold: {whole.gold}")
+    say(f"Answer: {whole.answer or '∅'}")
+    if grade.confidence is not None:
+        say(f"Stated confidence: {percent(grade.confidence)}%")
+    reason = f"{whole.reason} (decided by {whole.by})".strip() if whole.by else explain(whole.rule)
+    verdict = "Not attempted" if whole.status == "blank" else whole.status.capitalize()
+    say(f"{verdict}{'' if whole.sure else ', unsure'}: {reason}", _SYMBOL_AND_STYLE[whole.status][1])
+    for item in items:
+        say(f"  {_ITEM_STATUSES[item.status]}: {item.gold or item.answer}", _SYMBOL_AND_STYLE[item.status][1])
+    say()
 
 
 def _print_criteria(rubric: Rubric, grade: Grade) -> None:

@@ -140,6 +140,13 @@ def _extra_figures(kind: TaskKind, system: Standing) -> dict[str, str]:
         figures[f"{title} as {KINDS[kind].bounds_cause} allow"] = f"{percent(bounds.low)} to {percent(bounds.high)}"
     if main == "row_f1" and system.on_tolerance:
         figures[f"{title} points that rest on the tolerance"] = percent(system.on_tolerance)
+    if kind == "short" and system.not_attempted:
+        figures["Not attempted"] = interval(system.not_attempted)
+    if kind == "short" and (stated := system.confidence):
+        figures["Answers that state a confidence"] = f"{stated.answers:,}"
+        figures["Their confidence, and accuracy"] = f"{percent(stated.confidence)}, {percent(stated.accuracy)}"
+        figures["Calibration error, in ten bins"] = percent(stated.error)
+        figures["Brier score"] = interval(stated.brier)
     return figures
 
 

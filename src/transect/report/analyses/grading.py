@@ -38,6 +38,8 @@ def _bounds_note(kind: TaskKind) -> str:
     match kind:
         case "wide":
             return "If every unsure cell and key went against the system, or for it. A judge (--judge) settles them."
+        case "short":
+            return "If every unsure answer went against the system, or for it. A judge (--judge) settles them."
         case "deep":
             return "If every missing verdict went against the system, or for it. The ends include the ungraded tasks."
         case _:

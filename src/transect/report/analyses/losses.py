@@ -8,6 +8,7 @@ from transect.display import count
 from transect.kinds import KINDS, metric_title
 from transect.page.markup import Child, Html, h, join, user_text
 from transect.records import Rubric
+from transect.report.analyses.short_answers import confidence_figures, outcome_figure
 from transect.report.boards import Board
 from transect.report.charts import Segment, bar_table, figure, stacked_bars, table
 from transect.report.grade_summary import ALL_AXES, GradeSummary
@@ -59,6 +60,8 @@ def loss_figures(board: Board, summaries: Mapping[str, GradeSummary], *, gold: b
             return _table_losses(board, summaries)
         case "deep":
             return _report_losses(board, summaries, gold=gold)
+        case "short":
+            return _short_answer_losses(board)
         case _:
             assert_never(board.kind)
 
@@ -120,6 +123,16 @@ def _table_losses(board: Board, summaries: Mapping[str, GradeSummary]) -> list[H
             "Percent and number of attribute cells, in the rows that matched a member.",
         ),
         _right_by_cell_kind(summaries),
+        _best_of_repeats(board, [board.metric]),
+    ]
+
+
+def _short_answer_losses(board: Board) -> list[Html | None]:
+    note = "Low recall is items left out; low precision is items that do not belong. One value is a set of one."
+    return [
+        outcome_figure(board),
+        _metrics_figure(board, "Precision and recall", ("set_precision", "set_recall", "set_f1"), note),
+        *confidence_figures(board),
         _best_of_repeats(board, [board.metric]),
     ]
 

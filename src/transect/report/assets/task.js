@@ -4,6 +4,7 @@
 const KIND_VIEWS = {
   wide: { tabTitle: "Table against gold", draw: (index, task, sides, state, sideBySide) => sideBySide((side) => tableView(index, task, side, state)) },
   deep: { tabTitle: "Report and criteria", draw: (index, task, sides, state) => rubricView(task, sides, state) },
+  short: { tabTitle: "Answer against gold", draw: (index, task, sides, state, sideBySide) => sideBySide((side) => shortAnswerView(index, task, side)) },
 };
 
 async function taskView(index, board, state) {

@@ -7,7 +7,7 @@ from typing import assert_never
 from transect.errors import InputError
 from transect.formats.benchmarks import load_benchmark
 from transect.formats.native import TASKS
-from transect.records import Rubric, Table, Task
+from transect.records import Rubric, ShortAnswer, Table, Task
 from transect.review.pages.html import PageMode, WrittenPage, check_new_page, write_page
 from transect.review.sheet import ITEM
 from transect.review.tasks.gold_rows import GOLD_CHOICES, gold_item, row_places, tolerance_texts
@@ -48,6 +48,8 @@ def _task_data(task: Task) -> dict[str, object]:
             return data | {"rubric": {"calibrated": bool(task.gold.link)}}
         case Table():
             return data | {"table": _table_data(task, task.gold)}
+        case ShortAnswer():
+            return data
         case _:
             assert_never(task.gold)
 

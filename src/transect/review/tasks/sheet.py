@@ -15,7 +15,7 @@ from transect.build.deep.provenance import saturation_of
 from transect.build.wide.candidate import Dispute
 from transect.errors import InputError
 from transect.files.values import quoted, to_text
-from transect.records import Benchmark, Rubric, Source, Table, Task, select_ids
+from transect.records import Benchmark, Rubric, ShortAnswer, Source, Table, Task, select_ids
 from transect.review.sheet import ITEM, LABEL, NOTE, Sheet, opaque_id
 
 HEADER = ("task", "part", "about", LABEL, "text", "weight", "axis", "sources", "remarks", NOTE, ITEM)
@@ -134,6 +134,8 @@ def task_remarks(task: Task) -> list[str]:
         case Rubric():
             if test := saturation_of(task):
                 remarks.append(f"In the saturation test {test.system} scored {test.score:.0%}.")
+        case ShortAnswer():
+            remarks.append(f"The answer is: {task.gold.text}")
         case _:
             assert_never(task.gold)
     return remarks
@@ -149,6 +151,8 @@ def _row_fields(task: Task) -> Iterator[dict[str, str]]:
             yield from _criterion_fields(task.gold)
         case Table():
             yield from _disputed_cell_fields(task, task.gold)
+        case ShortAnswer():
+            pass  # it is among the remarks
         case _:
             assert_never(task.gold)
 

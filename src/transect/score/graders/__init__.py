@@ -3,6 +3,7 @@
     base.py     the `Grader` protocol, and the `Bundle` of answers that a grader is given
     table.py    wide tasks: a reply's table against a gold table
     report.py   deep tasks: a report against a rubric
+    short.py    short-answer tasks: a final answer against one value or a set
     panel.py    the judges of one command
 
 Each grader applies people's labels, which override the judges: for a criterion, in `rubrics.score.deciding_verdicts`.
@@ -16,6 +17,7 @@ from transect.records import Grade, TaskKind, Verdict
 from transect.score.graders.base import Bundle, GradeLine, Grader
 from transect.score.graders.panel import Panel
 from transect.score.graders.report import ReportGrader
+from transect.score.graders.short import ShortGrader
 from transect.score.graders.table import TableGrader
 from transect.score.served_models import served_models_of
 
@@ -27,6 +29,8 @@ def grader_for(kind: TaskKind) -> Grader:
             return TableGrader()
         case "deep":
             return ReportGrader()
+        case "short":
+            return ShortGrader()
         case _:
             assert_never(kind)
 

@@ -1,11 +1,11 @@
 """What every grader is given, and what it must provide."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from transect.reasoning import strip_reasoning
-from transect.records import Answer, AnswerId, Benchmark, Grade, Label, Signature, Task, Verdict
+from transect.records import Answer, AnswerId, Benchmark, Doubt, Grade, Label, Ruling, Signature, Task, Verdict
 from transect.score.graders.panel import Panel
 from transect.score.passing import passing_marks
 from transect.store.journal import to_line
@@ -43,6 +43,17 @@ class Bundle:
     submissions: Sequence[Submission]
     labels: Sequence[Label] = ()  # people's corrections for this task
     details: bool = True  # keep each cell's and criterion's verdict
+
+    def answers(self) -> Iterator[Answer]:
+        """Each submission's answer. Only a report may lack one, when it is graded from saved verdicts alone."""
+        for submission in self.submissions:
+            answer = submission.answer()
+            assert answer is not None
+            yield answer
+
+    def rulings(self) -> dict[Doubt, Ruling]:
+        """People's rulings on pairs of texts. They apply to every system's answers."""
+        return {label.doubt: Ruling(label.value, label.by, label.note, True) for label in self.labels if label.doubt}
 
     def to_lines(self, grades: Iterable[Grade]) -> list[GradeLine]:
         """The submissions' grades, as they are stored."""

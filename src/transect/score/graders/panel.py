@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from transect.errors import ServiceError, StopError
-from transect.records import Failure, Grade, digest
+from transect.records import Failure, Grade, Usage, digest
+from transect.rubrics.score import mean_metrics
 
 if TYPE_CHECKING:  # scoring without a judge loads no model code
     from transect.judges.rubric import RubricProtocol
@@ -22,7 +23,7 @@ class Panel:
     def __init__(self, models: "Models", specs: Sequence[str], protocol: "RubricProtocol") -> None:
         found = [models.get(spec) for spec in specs]
         self.judges = _by_name(found, protocol.temperature)  # of reports
-        self.table_judges = _by_name(found, None)
+        self.table_judges = _by_name(found, None)  # of tables and short answers
         self.protocol = protocol
         self.stopped: StopError | None = None  # the first error after which no call can succeed
 
@@ -32,6 +33,28 @@ class Panel:
             self.stopped = self.stopped or error
         message = f"{prefix}{error}"
         return Failure(task_id=grade.task_id, repeat=grade.repeat, stage="judge", kind=error.kind, message=message)
+
+
+def panel_grade(by_judge: Mapping[str, Grade]) -> Grade:
+    """One grade from several judges' grades: the mean of their scores, with the first judge's verdicts."""
+    grades = list(by_judge.values())
+    if len(grades) == 1:
+        return grades[0]
+    lows = mean_metrics([grade.metrics | {name: low for name, (low, _) in grade.bounds.items()} for grade in grades])
+    highs = mean_metrics([grade.metrics | {name: high for name, (_, high) in grade.bounds.items()} for grade in grades])
+    bounds = {name: (lows[name], highs[name]) for name in lows}
+    merged = grades[0].replace(judge_usage=sum((grade.judge_usage or Usage() for grade in grades), Usage()))
+    for grade in grades:
+        if grade.failure:
+            return merged.replace(metrics={}, bounds=bounds, failure=grade.failure)
+    row_scores = [grade.metrics.get("row_f1", 0.0) for grade in grades]
+    on_tolerance = sum(grade.on_tolerance * score for grade, score in zip(grades, row_scores, strict=True))
+    return merged.replace(
+        on_tolerance=on_tolerance and on_tolerance / sum(row_scores),
+        metrics=mean_metrics([grade.metrics for grade in grades]),
+        bounds={name: (low, high) for name, (low, high) in bounds.items() if low != high},
+        judge_metrics={judge: grade.metrics for judge, grade in by_judge.items()},
+    )
 
 
 def _by_name(models: Sequence["Model"], temperature: float | None) -> Mapping[str, "Model"]:

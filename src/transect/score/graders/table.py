@@ -7,11 +7,10 @@ from transect.cells import Rule, is_blank, table_lexicon
 from transect.cells.language import language_caution
 from transect.judges.ask import CallLog
 from transect.judges.injection import has_prompt_injection
-from transect.records import Answer, Benchmark, CellVerdict, Doubt, Grade, Ruling, Signature, Table, Task, Usage
-from transect.rubrics.score import mean_metrics
+from transect.records import Answer, Benchmark, CellVerdict, Doubt, Grade, Ruling, Signature, Table, Task
 from transect.score.attribution import attribute_cells
 from transect.score.graders.base import MAX_BUNDLE_SIZE, Bundle, reply_text
-from transect.score.graders.panel import Panel
+from transect.score.graders.panel import Panel, panel_grade
 from transect.tables.gold import PreparedGold
 from transect.tables.grade import TableResult, grade_table, prepare
 
@@ -27,21 +26,21 @@ class TableGrader:
     judged_bundle_size = MAX_BUNDLE_SIZE  # the answers to one task share its prepared gold
 
     def grade(self, bundle: Bundle) -> Iterator[Grade]:
-        gold, corrections = _prepared_gold(bundle.task), _corrections(bundle)
-        for answer in _answers(bundle):
+        gold, corrections = _prepared_gold(bundle.task), bundle.rulings()
+        for answer in bundle.answers():
             yield table_grade(bundle.task, answer, grade_table(gold, answer.response, corrections))
 
     async def grade_with_judges(self, bundle: Bundle, panel: Panel) -> list[Grade]:
-        gold, corrections = _prepared_gold(bundle.task), _corrections(bundle)
+        gold, corrections = _prepared_gold(bundle.task), bundle.rulings()
 
         async def grade_one(answer: Answer) -> Grade:
             by_rules = grade_table(gold, answer.response, corrections)
             runs = [_JudgeRun(panel, judge, bundle.task, gold, answer, corrections) for judge in panel.table_judges]
             grades = await asyncio.gather(*(run.grade(by_rules) for run in runs))
-            merged = _panel_grade(dict(zip(panel.table_judges, grades, strict=True)))
+            merged = panel_grade(dict(zip(panel.table_judges, grades, strict=True)))
             return merged.replace(rule_metrics=by_rules.metrics)
 
-        return await asyncio.gather(*map(grade_one, _answers(bundle)))
+        return await asyncio.gather(*map(grade_one, bundle.answers()))
 
     def concurrent_calls(self, bundle: Bundle, panel: Panel) -> int:
         return len(panel.judges) * len(bundle.submissions)
@@ -114,18 +113,6 @@ def _gold_table(task: Task) -> Table:
 
 def _prepared_gold(task: Task) -> PreparedGold:
     return prepare(_gold_table(task), language=task.language, question=task.full_request)
-
-
-def _answers(bundle: Bundle) -> Iterator[Answer]:
-    for submission in bundle.submissions:
-        answer = submission.answer()
-        assert answer is not None  # only a report can be graded from saved verdicts alone
-        yield answer
-
-
-def _corrections(bundle: Bundle) -> dict[Doubt, Ruling]:
-    """People's rulings on pairs of texts. They apply to every system's answers."""
-    return {label.doubt: Ruling(label.value, label.by, label.note, True) for label in bundle.labels if label.doubt}
 
 
 class _JudgeRun:
@@ -206,25 +193,3 @@ def _rows_show_subject(gold: PreparedGold, result: TableResult) -> bool:
 def _could_score(result: TableResult) -> bool:
     """Whether any rulings could give the answer a point. If not, its entity need not be checked."""
     return bool(result.doubts) or result.bounds["item_f1"][1] > 0
-
-
-def _panel_grade(by_judge: Mapping[str, Grade]) -> Grade:
-    """One grade from several judges' grades: the mean of their scores, with the first judge's cell verdicts."""
-    grades = list(by_judge.values())
-    if len(grades) == 1:
-        return grades[0]
-    lows = mean_metrics([grade.metrics | {name: low for name, (low, _) in grade.bounds.items()} for grade in grades])
-    highs = mean_metrics([grade.metrics | {name: high for name, (_, high) in grade.bounds.items()} for grade in grades])
-    bounds = {name: (lows[name], highs[name]) for name in lows}
-    merged = grades[0].replace(judge_usage=sum((grade.judge_usage or Usage() for grade in grades), Usage()))
-    for grade in grades:
-        if grade.failure:
-            return merged.replace(metrics={}, bounds=bounds, failure=grade.failure)
-    row_scores = [grade.metrics["row_f1"] for grade in grades]
-    on_tolerance = sum(grade.on_tolerance * score for grade, score in zip(grades, row_scores, strict=True))
-    return merged.replace(
-        on_tolerance=on_tolerance and on_tolerance / sum(row_scores),
-        metrics=mean_metrics([grade.metrics for grade in grades]),
-        bounds={name: (low, high) for name, (low, high) in bounds.items() if low != high},
-        judge_metrics={judge: grade.metrics for judge, grade in by_judge.items()},
-    )

@@ -12,7 +12,7 @@ from transect.reasoning import strip_reasoning
 from transect.records import Answer, Question, conversation_text
 from transect.systems.agents.instructions import prompt, prompt_names, task_text
 from transect.systems.agents.ledger import SourcedValue
-from transect.systems.agents.ledger_tools import MEMORY, NotesToolbox, TableToolbox
+from transect.systems.agents.ledger_tools import MEMORY, NotesToolbox, ShortNotesToolbox, TableToolbox
 from transect.systems.agents.loop import run_agent
 from transect.systems.agents.toolbox import Toolbox, WebToolbox
 from transect.systems.asking import ASKED, with_earlier_work
@@ -62,6 +62,9 @@ class LedgerAgent(_WebAgent):
                 return answer
             case "deep":
                 toolbox = NotesToolbox(self._web_tools(question))
+                return await _run("ledger", self.model, toolbox, question, repeat, self.settings)
+            case "short":
+                toolbox = ShortNotesToolbox(self._web_tools(question))
                 return await _run("ledger", self.model, toolbox, question, repeat, self.settings)
             case _:
                 assert_never(question.kind)

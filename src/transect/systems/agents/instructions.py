@@ -31,6 +31,8 @@ def prompt_names(agent: str, kind: TaskKind) -> tuple[str, str]:
             output = "table"
         case "deep":
             output = "report"
+        case "short":
+            output = "short"
         case _:
             assert_never(kind)
     names = {

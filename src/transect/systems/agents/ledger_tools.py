@@ -209,6 +209,7 @@ class NotesToolbox(_RecordingToolbox):
 
     tools = (*WebToolbox.tools, _NOTE)
     last_turn = "You have no tool calls left. Write the report now, from your notes."
+    no_notes = "You have no notes, so the report can cite nothing. Add notes first, or write it again as it is."
 
     def __init__(self, web: WebTools) -> None:
         super().__init__(web)
@@ -224,14 +225,20 @@ class NotesToolbox(_RecordingToolbox):
         return f"{self.notebook.status()}\n{super().status()}".rstrip()
 
     def objection(self, reply: str) -> str:
-        unsupported = "You have no notes, so the report can cite nothing. Add notes first, or write it again as it is."
-        return super().objection(reply) or ("" if self.notebook.notes else self._object_once(unsupported))
+        return super().objection(reply) or ("" if self.notebook.notes else self._object_once(self.no_notes))
 
     def response(self, reply: str) -> str:
         return self.notebook.cite(reply)
 
     def _note(self, item: Item) -> None:
         self.notebook.add(_text(item, "claim"), _text(item, "url"), _text(item, "quote"))
+
+
+class ShortNotesToolbox(NotesToolbox):
+    """The same for a short answer."""
+
+    last_turn = "You have no tool calls left. Give your answer now, from your notes."
+    no_notes = "You have no notes, so nothing supports the answer. Add notes first, or give it again as it is."
 
 
 def _items(call: ToolCall, name: str) -> list[Item] | None:

@@ -20,7 +20,7 @@ from transect.models.session import Models
 from transect.models.spec import ModelSpec
 from transect.records import Answer, Question, Record, Step, Usage, digest
 from transect.store.journal import from_line, to_line
-from transect.systems.agents.instructions import task_text
+from transect.systems.agents.instructions import prompt, task_text
 from transect.systems.external.endpoint import check_url
 from transect.systems.external.exchange import no_answer
 from transect.systems.external.hosted_citations import with_real_addresses
@@ -71,7 +71,8 @@ class HostedSystem:
     async def answer(self, question: Question, repeat: int) -> Answer:
         if not self._vendor.takes_pdf and any(attachment.is_pdf for attachment in question.attachments):
             raise ServiceError(f"{self._name} cannot be given a PDF, and the task has one", CANNOT_TAKE)
-        asked = Message("user", task_text(question), attachments=question.attachments)
+        answer_form = f"\n\n{prompt('short')}" if question.kind == "short" else ""
+        asked = Message("user", task_text(question) + answer_form, attachments=question.attachments)
         task = self._vendor.input(question.history, asked)
         body = self._vendor.body(self._model, task) | {"background": True}
         path = self._folder / f"{digest(json.dumps([self._name, body, question.task_id, repeat], sort_keys=True))}.json"

@@ -1,0 +1,149 @@
+"""Find the final answer in a reply. Nothing here sees the gold, so it cannot pick the candidate that is right."""
+
+import json
+import re
+from typing import NamedTuple
+
+from transect.cells import Lexicon, fold
+from transect.cells.lexicon import word_pattern
+from transect.reasoning import strip_reasoning, strip_tool_results
+from transect.short_answers.confidence import read_confidence, stated_confidence, without_confidence
+
+_LINE_START = r"^[ \t>#*_•-]{0,12}(?:\d[.)] )?[*_]{0,2}(?:[^\w\s*_]\ufe0f? )?[*_]{0,2}"  # may have a bullet or an emoji
+_COLON = r"[*_]{0,2} ?[:：](?:[*_]{1,2}(?=\s|$))?"
+_COLON_OR_HEADING = rf"(?:{_COLON}|[*_]{{0,2}}[ \t]{{0,8}}$)"
+_LABEL = word_pattern(
+    rf"(?P<final>{_LINE_START}<short_answer.final_labels:word>{_COLON_OR_HEADING}"
+    rf"|[*_]{{0,2}}<short_answer.final_labels:word>{_COLON})"
+    rf"|(?P<plain>{_LINE_START}<short_answer.answer_labels:word>{_COLON_OR_HEADING})"
+    rf"|{_LINE_START}<short_answer.other_labels:word>{_COLON_OR_HEADING}",
+    re.IGNORECASE | re.MULTILINE,
+)
+_ANSWER_TAG = re.compile(r"<(answer|final_answer)>((?:(?!<\1>).)*?)(?:</\1>|\Z)", re.IGNORECASE | re.DOTALL)
+_BOXED = re.compile(r"\\boxed\{((?:[^{}]|\{[^{}]*+\})*+)\}")
+_LATEX_TEXT = re.compile(r"\\(?:text|textbf|mathrm)\{([^{}]*)\}")
+_CODE_FENCE = re.compile(r"^[ \t]*```\w*[ \t]*$", re.MULTILINE)
+_RULE = re.compile(r"^[ \t]*(?:-{3,}|\*{3,}|_{3,})[ \t]*$", re.MULTILINE)
+_SAYS_ANSWER = word_pattern(r"<short_answer.answer_is:word>[:：]?\s{0,8}([^\n]{1,300})", re.IGNORECASE)
+_SENTENCE_END = re.compile(r"(?<=[^\W\d]{3}|[\d)*\"”]..|..[\d)*\"”])\.\s.*|。.*")
+_BOLD = re.compile(r"\*\*([^*\n]{1,200}?)(?<![:：])\*\*(?![:：])")
+
+
+class FinalAnswer(NamedTuple):
+    """What a reply gives as its answer."""
+
+    text: str  # all that stands under the label, or the whole reply if it has none
+    marked: bool  # it has a label, a tag or a field
+    disputed: bool = False  # the reply marks another answer too, or goes on after the closing tag
+    confidence: float | None = None
+
+
+def visible_text(reply: str) -> str:
+    """A reply without the model's reasoning and its tools' results."""
+    return strip_tool_results(strip_reasoning(reply)).replace("\r\n", "\n").strip()
+
+
+def final_answer(text: str, lexicon: Lexicon) -> FinalAnswer:
+    """The last answer that `text` marks as one. `text` is from `visible_text`."""
+    text = _CODE_FENCE.sub("", text).strip()
+    if found := _from_json(text, lexicon):
+        return found
+    confidence = stated_confidence(text, lexicon)
+    text = _RULE.sub("", without_confidence(text, lexicon))
+    marked = _in_tags(text, lexicon) or _under_labels(text, lexicon) or _BOXED.findall(text)
+    answers = [_unwrapped(answer) for answer in marked]
+    if not answers:
+        return FinalAnswer(_unwrapped(text), False, False, confidence)
+    disputed = len(set(map(fold, answers))) > 1 or _goes_on_after_tag(text)
+    return FinalAnswer(answers[-1], True, disputed, confidence)
+
+
+def likely_value(answer: FinalAnswer, lexicon: Lexicon) -> str:
+    """The part of a longer text that seems to be the value. It is only a guess, and may be a list of lines."""
+    if said := _SAYS_ANSWER(lexicon).findall(answer.text):
+        sentence = _SENTENCE_END.sub("", said[-1])
+        return _only_bold(sentence) or sentence
+    parts = [part for part in paragraphs(answer.text) if not part.startswith("#") or "\n" in part] or [""]
+    ends = [parts[0]] if answer.marked else [parts[-1], parts[0]]
+    return next(filter(None, map(_only_bold, ends)), ends[0])
+
+
+def paragraphs(text: str) -> list[str]:
+    """The parts of a text between its empty lines."""
+    return [part.strip() for part in re.split(r"\n[ \t]*\n", text) if part.strip()]
+
+
+def _only_bold(line: str) -> str:
+    spans = _BOLD.findall(line)
+    return spans[0] if len(spans) == 1 and "\n" not in line else ""
+
+
+def _from_json(text: str, lexicon: Lexicon) -> FinalAnswer | None:
+    fields = _json(text)
+    if not isinstance(fields, dict):
+        return None
+    by_label = {name.replace("_", " ").casefold(): value for name, value in fields.items()}
+
+    def first_of(*lists: str) -> list[object]:
+        return [by_label[label] for name in lists for label in lexicon.words(name) if label in by_label][:1]
+
+    answers = first_of("short_answer.final_labels", "short_answer.answer_labels")
+    if not answers:
+        return None
+    confidences = [read_confidence(str(value)) for value in first_of("short_answer.confidence_labels")]
+    return FinalAnswer(_json_text(answers[0]), True, False, confidences[0] if confidences else None)
+
+
+def _json(text: str) -> object:
+    """Numbers stay as they were written."""
+    if not text.startswith(("{", "[")):
+        return None
+    try:
+        return json.loads(text, strict=False, parse_float=str, parse_int=str)
+    except (ValueError, RecursionError):
+        return None
+
+
+def _json_text(value: object) -> str:
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        return "\n".join(f"- {item}" for item in value) if len(value) > 1 else "".join(value)
+    if value is None or isinstance(value, str):
+        return (value or "").strip()
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _in_tags(text: str, lexicon: Lexicon) -> list[str]:
+    inside = [found[2] for found in _ANSWER_TAG.finditer(text)]
+    return [answer for part in inside for answer in _under_labels(part, lexicon) or [part]]
+
+
+def _goes_on_after_tag(text: str) -> bool:
+    tags = list(_ANSWER_TAG.finditer(text))
+    return bool(tags) and any(map(str.isalnum, text[tags[-1].end() :]))
+
+
+def _under_labels(text: str, lexicon: Lexicon) -> list[str]:
+    """The text from each label of an answer to the next label of any sort. "Final answer" replaces an "Answer"."""
+    labels = list(_LABEL(lexicon).finditer(text))
+    ends = [*(label.start() for label in labels), len(text)][1:]
+    sections = [(label.lastgroup, text[label.end() : end]) for label, end in zip(labels, ends, strict=True)]
+    # A heading, such as "Final answer", may have only further labels under it.
+    sections = [section for section in sections if section[1].strip()] or sections
+    first_final = next((index for index, (sort, _) in enumerate(sections) if sort == "final"), 0)
+    answers = [section for sort, section in sections[first_final:] if sort]
+    return answers or ["" for label in labels[-1:] if label.lastgroup]
+
+
+def _unwrapped(answer: str) -> str:
+    """An answer without what only surrounds it: a box, the braces of a template, or the end of a bold line."""
+    answer = answer.strip()
+    if boxed := _BOXED.fullmatch(answer.strip("$ ").removeprefix("\\(").removesuffix("\\)").strip()):
+        answer = boxed[1]
+    answer = _LATEX_TEXT.sub(r"\1", answer)
+    if isinstance(items := _json(answer), list):
+        return _json_text(items)
+    if answer.count("**") == 1:
+        answer = answer.replace("**", "")
+    if answer.startswith("{") and answer.endswith("}") and answer.count("{") == 1:
+        answer = answer[1:-1]
+    return answer.strip().rstrip(",;|").strip()
