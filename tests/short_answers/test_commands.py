@@ -198,3 +198,21 @@ def test_the_report_shows_each_answer_beside_its_gold(cli, visit):  # noqa: F811
     page = visit(Path("out/report.html"), "#/task?id=t4&system=a&vs=b")
     expect(page.locator(".short-items").first).to_contain_text("✕ Missing Graz")
     expect(page.locator(".short-answer").last).to_contain_text("<img src=x")
+
+
+def test_turns_count_the_answers_that_were_fixed_and_broken(cli):
+    replies = {("t0", 1): "17", ("t0", 2): "12", ("t1", 1): "12", ("t1", 2): "12"}
+    write_lines(
+        "a.jsonl", [{"task_id": task, "turn": turn, "response": text} for (task, turn), text in replies.items()]
+    )
+    second = standings(cli("score", bench("12", "12"), "a.jsonl", "--json"))["a"]["turns"][1]
+    assert [second[name] for name in ("fixed", "failing_before", "broken", "passing_before")] == [1, 1, 0, 1]
+
+
+def test_the_judge_sees_the_history_and_the_attachments(cli):
+    Path("towns.txt").write_text("ATTACHED")
+    extras = {"history": [{"role": "user", "content": "EARLIER"}], "attachments": ["towns.txt"]}
+    write_lines("bench.jsonl", [{"id": "t0", "prompt": "Which?", "answer": "Elmby", **extras}])
+    with ModelServer(judge) as server:
+        assert cli("score", "bench.jsonl", system("a", "Ulmen"), "--judge", server.spec()).returncode == 0
+    assert "ATTACHED" in server.calls[0].text and "EARLIER" in server.calls[0].text

@@ -71,7 +71,7 @@ async def judge_short_answer(model: Model, task: Task, reply: str) -> tuple[Shor
     request = Request(
         (
             Message("system", f"{prompt('short_answer')}\n\n{prompt(_PROMPTS[gold.form])}"),
-            Message("user", "\n\n".join(parts)),
+            Message("user", "\n\n".join(parts), attachments=task.attachments),
         ),
         schema=_VALUE_SCHEMA if is_value else _SET_SCHEMA,
         expected_output=_EXPLANATION_TOKENS + (0 if is_value else len(gold.text)),

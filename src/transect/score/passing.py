@@ -3,19 +3,24 @@
 from collections.abc import Iterator
 from typing import assert_never
 
-from transect.records import CellVerdict, Grade, Rubric, Table, Task, Verdict
+from transect.records import CellVerdict, Grade, Rubric, ShortAnswer, Table, Task, Verdict
 from transect.rubrics.score import deciding_verdicts, share_met
 
 PASSES, FAILS, UNSCORED = "1", "0", "-"
 
 
 def passing_marks(task: Task, grade: Grade) -> str:
-    """One mark for each criterion, or for each gold cell row by row. The grade must have a score and its verdicts."""
+    """One mark for each criterion, for each gold cell row by row, or for a whole short answer.
+
+    The grade must have a score and its verdicts.
+    """
     match task.gold:
         case Table():
             return "".join(_cell_marks(task.gold, grade))
         case Rubric():
             return "".join(_criterion_marks(task.gold, grade))
+        case ShortAnswer():
+            return PASSES if grade.metrics["accuracy"] > 0.5 else FAILS
         case _:
             assert_never(task.gold)
 
