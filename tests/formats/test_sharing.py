@@ -95,10 +95,11 @@ def test_sealing_leaves_no_open_gold_beside_it(cli, box, benchmark, tmp_path):
 
 def test_a_widesearch_export_keeps_every_wide_task(cli, examples, tmp_path):
     result = cli("export", examples / "benchmark", "--format", "widesearch", "--out", tmp_path)
-    assert "deep tasks left out: 1" in result.stdout
+    assert "deep tasks left out: 2" in result.stdout
     assert "cells with aliases" in result.stdout
     original, again = load_benchmark(examples / "benchmark"), load_benchmark(tmp_path)
-    assert [task.content_hash for task in again.tasks] == [task.content_hash for task in original.tasks[:8]]
+    wide = [task for task in original.tasks if task.kind == "wide"]
+    assert [task.content_hash for task in again.tasks] == [task.content_hash for task in wide]
     assert again.canary == original.canary
     line = json.loads((tmp_path / "widesearch.jsonl").read_text("utf-8").splitlines()[0])
     assert list(line) == ["instance_id", "query", "evaluation", "language"]
@@ -132,9 +133,14 @@ def test_exports_keep_the_scores(cli, examples, tmp_path):
 def test_exported_answers_read_back(cli, examples, tmp_path):
     answers = examples / "answers" / "improved.jsonl"
     result = cli("export", examples / "benchmark", answers, "--format", "widesearch", "--out", tmp_path)
-    assert "answers to deep tasks left out: 1" in result.stdout
+    assert "answers to deep tasks left out: 2" in result.stdout
     assert (tmp_path / "improved_planets_0_response.jsonl").exists()
-    before = {(system, answer) for system, _, answer in read_answers(answers) if answer.task_id != "sqlite-wal"}
+    tasks = load_benchmark(examples / "benchmark").by_id
+    before = {
+        (system, answer.replace(clarification=None, clarifying_messages=()))  # the format has no place for these
+        for system, _, answer in read_answers(answers)
+        if tasks[answer.task_id].kind == "wide"
+    }
     assert {(system, answer) for system, _, answer in read_answers(tmp_path)} == before
 
 

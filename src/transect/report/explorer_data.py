@@ -11,6 +11,7 @@ from typing import Any, assert_never
 from transect.cells import explain
 from transect.display import count
 from transect.kinds import KINDS, metric_title
+from transect.page.attachments import EmbeddedAttachments
 from transect.page.data import EmbeddedRecords, embed
 from transect.page.markup import Html, join
 from transect.reasoning import strip_reasoning
@@ -23,6 +24,7 @@ from transect.store.results import ANSWERS, GRADES
 
 # For each sort of record. Together they stay under the size that mail servers accept.
 MAX_BYTES = {"gold": 3_000_000, "grade": 5_000_000, "reply": 7_000_000, "trace": 3_000_000}
+MAX_ATTACHMENT_BYTES = 5_000_000
 MAX_ANSWERS = 50_000  # in one board's list
 MAX_TASKS = 5_000
 _MAX_REPLY = 300_000  # characters
@@ -49,6 +51,7 @@ class ExplorerData:
         self._gold = gold
         self._sealed = results.sealed
         self._records = {name: EmbeddedRecords(name, limit=0) for name in MAX_BYTES}
+        self._attachments = EmbeddedAttachments(MAX_ATTACHMENT_BYTES)
         self._gold_bytes_per_board = MAX_BYTES["gold"] // max(len(results.boards), 1)
         entries = [entry for board in results.boards for entry in board.entries]
         self._bytes_per_system = {
@@ -139,6 +142,8 @@ class ExplorerData:
             for name, (phrase, noun) in _OMITTED.items()
             if self._records[name].left_out
         ]
+        if self._attachments.left_out:
+            parts.append(count(self._attachments.left_out, "attachment"))
         if parts:
             lines.append(f"To stay small enough to mail, this file leaves out {'; '.join(parts)}.")
         if parts or self._unlisted_tasks:
@@ -149,7 +154,7 @@ class ExplorerData:
         """The index and the records, as elements for the page."""
         rules = {rule: explain(rule) for rule in sorted(self._rules)}
         index = {"format": 1, "boards": self._boards, "rules": rules, "detailed": self._gold, "omitted": self.omitted()}
-        return join(embed("index", index), (records.elements() for records in self._records.values()))
+        return join(embed("index", index), (each.elements() for each in (*self._records.values(), self._attachments)))
 
     def _list_tasks(self, board: Board) -> dict[str, dict[str, Any]]:
         answers_per_task = sum(max(entry.standing.repeats, 1) * entry.saved.scoring.turns for entry in board.entries)
@@ -165,8 +170,10 @@ class ExplorerData:
 
     def _embed_task(self, task: Task, prompt_length: int) -> dict[str, Any]:
         self._clipped_prompts += len(task.prompt) > prompt_length
-        reference = self._records["gold"].add(lambda: task.model_dump_json(exclude_defaults=True, exclude={"meta"}))
-        return {"prompt": task.prompt[:prompt_length], "language": task.language, "gold": reference}
+        apart = {"meta", "attachments"}
+        reference = self._records["gold"].add(lambda: task.model_dump_json(exclude_defaults=True, exclude=apart))
+        fields = {"prompt": task.prompt[:prompt_length], "language": task.language, "gold": reference}
+        return fields | ({"attachments": self._attachments.add(task.attachments)} if task.attachments else {})
 
     def _embed_answer(self, answer: Answer, kind: TaskKind) -> dict[str, Any]:
         fields: dict[str, Any] = {"hasReply": True}

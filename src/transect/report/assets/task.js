@@ -21,7 +21,7 @@ async function taskView(index, board, state) {
   return [
     el("p.eyebrow.steps", back, neighbourLink(board, entry, -1, "Previous"), neighbourLink(board, entry, 1, "Next")),
     taskHeading(board, entry, system, other),
-    task && question(task),
+    task && question(task, entry.attachments),
     turnLinks(sides[0]),
     el("div.sides", sides.map((side) => sideSummary(board, entry, side))),
     index.detailed ? answerTabs(index, board, task, sides, state) : el("p.notice", index.omitted.join(" ")),
@@ -66,13 +66,13 @@ async function loadSide(board, entry, system, state, prefix) {
   return { system, label: label.filter(Boolean).join(", "), prefix, answer, turns, grade, reply, trace };
 }
 
-function question(task) {
+function question(task, attachments) {
   const text = el("div.question", { lang: languageOf(task.prompt, task.language), dir: "auto" }, task.prompt);
   const extras = facts([task.as_of && ["As of", task.as_of], task.gold.entity && ["Hidden entity", userText(task.gold.entity)]]);
   const hidden = task.hidden_context ? labelledText("Hidden context", task.hidden_context, task.language) : [];
   const summary = el("summary", el("b", "Question "), el("span.snippet", userText(task.prompt.slice(0, 400), task.language)));
   const history = task.history ? [messages(task.history, task.language), el("p.speaker", "User")] : [];
-  return el("details.card.question-card", { open: task.prompt.length < 200 }, summary, history, text, hidden, extras);
+  return el("details.card.question-card", { open: task.prompt.length < 200 || Boolean(attachments) }, summary, history, text, attachmentList(attachments), hidden, extras);
 }
 
 function messages(list, language) {
