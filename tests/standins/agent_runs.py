@@ -3,16 +3,18 @@
 import json
 import tempfile
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from tests.standins.model_server import ModelServer
+from tests.standins.model_server import ModelServer, Say
 from tests.standins.researcher import elections, researcher
 from tests.standins.site import Site
 from tests.standins.translator import korean_elections, translator
 from transect.concurrency import run_sync
 from transect.formats.benchmarks import load_questions, save_benchmark
+from transect.models.prices import estimate_tokens
 from transect.models.session import Models
 from transect.models.settings import ModelSettings
 from transect.records import Answer
@@ -85,10 +87,17 @@ def compare_tokens(page_characters):
         return run("react", server.spec()), run("ledger", server.spec())
 
 
+def _translator_with_counted_calls(call):
+    """By default a stand-in reports the tokens of its text alone, and `ledger` writes nothing but tool calls."""
+    say = translator(call)
+    say = say if isinstance(say, Say) else Say(say)
+    return replace(say, output_tokens=estimate_tokens(say.text + json.dumps(say.tools, ensure_ascii=False)))
+
+
 def compare_in_korean(page_characters):
     """24 rows and 6 columns in four turns. `ledger` is strict, so a refused value would cost it a row."""
     with (
         elections_runner(12, page_characters, frozen=True, task=korean_elections) as run,
-        ModelServer(translator, keep=False) as server,
+        ModelServer(_translator_with_counted_calls, keep=False) as server,
     ):
         return run("react", server.spec()), run("ledger", server.spec(), strict_quotes=True)

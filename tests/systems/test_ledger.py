@@ -322,7 +322,7 @@ def test_a_reply_that_is_cut_off_keeps_its_finished_calls(ask, provider, actions
 def test_a_hard_task_in_korean_has_no_value_refused_and_takes_few_tokens():
     react, ledger = compare_in_korean(1000)
     assert (react.metrics["row_f1"], ledger.metrics["row_f1"], ledger.answer.usage.calls) == (1, 1, 4)
-    assert ledger.answer.usage.output_tokens < 30 * 24 * 4
+    assert 5 < ledger.answer.usage.output_tokens / (24 * 4) < 30
 
 
 def test_strict_quotes_is_ledgers_option_and_part_of_a_runs_identity(cli, tmp_path):

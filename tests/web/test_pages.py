@@ -223,3 +223,4 @@ def test_find_shows_the_heading_of_a_match_and_never_that_of_the_next_section():
         "## Boats\n| pier | n |\n|---|---|\n| south | 2 |",
     ]
     assert [match.text for match in find(page, "depth")] == ["## Depth\nnorth: 12 m\nmiddle: 20 m\nsouth: 31 m"]
+    assert [match.text for match in find(page, "width south")] == ["## Width\nsouth: 4 km"]

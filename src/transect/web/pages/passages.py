@@ -54,7 +54,8 @@ def read_part(page: Page, number: int = 1, *, size: int = PART_SIZE) -> PagePart
 def find(page: Page, pattern: str, *, size: int = PART_SIZE) -> list[Passage]:
     """Where `pattern` occurs, as plain text in any case and spacing; failing that, lines with all of its words.
 
-    Each comes under its section's heading. A table's row has its header, and other text what surrounds it.
+    If no line has them all, some may be in its heading.
+    Each match comes under its section's heading. A table's row has its header, and other text its context.
     """
     lines = [
         line
@@ -62,11 +63,24 @@ def find(page: Page, pattern: str, *, size: int = PART_SIZE) -> list[Passage]:
         if line.text.strip() and not _TABLE_RULE.fullmatch(line.text)
     ]
     keys = [_match_key(without_links(line.text)) for line in lines]
-    for words in ([_match_key(pattern)], [_match_key(word) for word in pattern.split()]):
-        matches = [index for index, text in enumerate(keys) if any(words) and all(word in text for word in words)]
-        if matches:
-            return [Passage(text, lines[index].part) for index in matches for text in _passages(lines, index, words[0])]
-    return []
+    whole, words = _match_key(pattern), [_match_key(word) for word in pattern.split()]
+    if not whole:
+        return []
+    matches = [(index, whole) for index, text in enumerate(keys) if whole in text]
+    if not matches:
+        matches = [(index, words[0]) for index, text in enumerate(keys) if all(word in text for word in words)]
+    if not matches:
+        matches = list(_matches_with_heading(lines, keys, words))
+    return [Passage(text, lines[index].part) for index, word in matches for text in _passages(lines, index, word)]
+
+
+def _matches_with_heading(lines: list[_PartLine], keys: list[str], words: list[str]) -> Iterator[tuple[int, str]]:
+    """The lines that hold all the words which their heading lacks, each with the first of those words."""
+    for index, line in enumerate(lines):
+        heading = _match_key(line.heading)
+        others = [word for word in words if word not in heading]
+        if others and all(word in keys[index] for word in others):
+            yield index, others[0]
 
 
 def _match_key(text: str) -> str:
