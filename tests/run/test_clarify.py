@@ -180,6 +180,15 @@ def test_the_score_stands_beside_the_same_systems_floor_and_ceiling(cli, user):
     assert (result().tasks, result().score.value) == (1, 1)
 
 
+def test_a_short_answer_task_can_be_asked_about(user):
+    def system(question):
+        return "Exact Answer: Goldvale" if REPLY in question.prompt else {"ask": ASKED}
+
+    run = transect.run_system(write({"answer": "Goldvale"}), system, user_model=user.spec(), out="asks")
+    (result,) = transect.score_answers("bench", run, out="out").leaderboard().systems[0].clarifying
+    assert (result.metric, result.asked.value, result.score.value) == ("accuracy", 1, 1)
+
+
 def test_the_judge_sees_the_hidden_context(cli):
     Path("a.jsonl").write_text('{"task_id": "t", "response": "Goldvale"}\n')
     with ModelServer(lambda call: "MET") as judge:
