@@ -109,6 +109,21 @@ def test_a_table_counts_its_gold_cells_and_each_repeat_is_paired_with_itself(tre
     assert system["repeats"] == 2
 
 
+def test_a_short_answer_is_fixed_or_broken_as_a_whole(tmp_path):
+    bench = write_lines(tmp_path / "bench/tasks.jsonl", [{"id": "s", "prompt": "In which year?", "answer": "1887"}])
+    lines = [{"task_id": "s", "turn": turn, "response": year} for turn, year in enumerate(("1900", "1887", "1901"), 1)]
+    system = standing(score_answers(bench.parent, {"A": lines})).model_dump()
+    assert counts(system)[1:] == [(2, 1, 1, 0, 0), (3, 0, 0, 1, 1)]
+
+
+def test_a_sealed_benchmark_keeps_no_verdict_and_still_has_the_counts(cli, trees, tmp_path, monkeypatch):
+    monkeypatch.setenv("TRANSECT_PASSPHRASE", "a long enough passphrase")
+    assert cli("seal", trees, "--out", tmp_path / "sealed").returncode == 0
+    results = score_answers(tmp_path / "sealed", {"A": tables({1: 1, 2: 3})}, out=tmp_path / "out")
+    assert counts(standing(results).model_dump())[1] == (2, 2, 3, 0, 5)
+    assert "Birch" not in (tmp_path / "out/A/turn-2/grades.jsonl").read_text()
+
+
 def test_a_conversation_that_ends_sooner_is_left_out_of_the_change(trees):
     system = standing(score_answers(trees, {"A": tables({1: 1, 2: 2}) + tables({1: 4}, "u")}))
     assert [(turn.tasks, turn.score) for turn in system.turns] == [(2, 0.625), (1, 0.5)]

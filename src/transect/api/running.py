@@ -35,6 +35,8 @@ def run_system(
     user_model: str = "",
     max_questions: int | None = None,
     give_context: bool = False,
+    turns: int = 1,
+    feedback: Literal["reflect", "scripted"] = "reflect",
     tasks: str | Sequence[str] = (),
     limit: int | None = None,
     budget: float | None = None,
@@ -59,6 +61,8 @@ def run_system(
         user_model=user_model,
         max_questions=max_questions,
         give_context=give_context,
+        turns=turns,
+        feedback=feedback,
     )
     questions, models = load_questions(benchmark), open_models(budget, price, concurrency)
     result = run_sync(run_benchmark(questions, settings, Path(out), models, function=function, warn=log_warning))

@@ -68,6 +68,7 @@ def load_questions(source: Benchmark | str | PathLike[str]) -> Questions:
         questions=tuple(task.question for task in benchmark.tasks),
         facets={task.id: task.facets for task in benchmark.tasks},
         hidden_contexts={task.id: task.hidden_context for task in benchmark.tasks if task.hidden_context},
+        follow_ups={task.id: task.follow_ups for task in benchmark.tasks if task.follow_ups},
         telling_ids=revealing_ids(benchmark),
         do_not_publish=benchmark.do_not_publish,
         origin=benchmark.origin,

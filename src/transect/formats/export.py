@@ -88,6 +88,7 @@ def _conversation_losses(task: Task) -> dict[str, int]:
     return {
         "tasks whose history is written into the question (Transect reads it back)": int(bool(task.history)),
         "tasks with a hidden context, which only Transect reads": int(bool(task.hidden_context)),
+        "tasks with follow-ups, which only Transect reads": int(bool(task.follow_ups)),
     }
 
 

@@ -198,6 +198,8 @@ def check_scorable(loaded: LoadedTask) -> None:
         location.report("the prompt is empty", "Write the question that a system is asked.")
     if task.hidden_context.isspace():
         location.report("`hidden_context` is blank", "Write what the user has in mind, or delete it.")
+    if not all(text.strip() for text in task.follow_ups):
+        location.report("one of `follow_ups` is empty", "Write what the user says, or delete it.")
     for index, message in enumerate(task.history):
         if not message.content.strip():
             location.report(f"`history[{index}]` is empty", "Give it a `content`, or delete it.")

@@ -113,6 +113,7 @@ class _TaskForm(_Form):
     history: tuple[_MessageForm, ...] = ()
     attachments: Texts = ()
     hidden_context: Annotated[str, BeforeValidator(_text)] = ""
+    follow_ups: Texts = ()
     language: str = ""
     as_of: Text = ""
     category: Text = ""

@@ -19,7 +19,7 @@ from transect.records import Column, Criterion, Rubric, Table, Task, digest
 
 Fields = Mapping[str, Any]
 DATE_NEAR_DAYS = 31
-CONVERSATION_FIELDS = {"prompt", "history", "hidden_context"}
+CONVERSATION_FIELDS = {"prompt", "history", "hidden_context", "follow_ups"}
 EXPORT_FIELD = "transect"  # the field of `evaluation` in which an export keeps what WideSearch cannot express
 _GOLD_SUFFIXES = (".csv", ".tsv", ".xlsx", ".json", ".jsonl")
 

@@ -48,6 +48,7 @@ class Questions(Record):
     questions: tuple[Question, ...]
     facets: dict[str, dict[str, str]]  # by task id
     hidden_contexts: dict[str, str] = {}  # by task id, for the simulated user; not known while sealed
+    follow_ups: dict[str, tuple[str, ...]] | None = None  # by task id; None while sealed
     telling_ids: tuple[str, ...] = ()  # those that name their task's hidden entity; not known while sealed
     do_not_publish: bool = False
     origin: str = ""

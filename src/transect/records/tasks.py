@@ -213,6 +213,7 @@ class Task(Record):
         history: The messages that came before the prompt, each with a `role` and a `content`.
         attachments: The images, PDFs and sheets that come with the prompt, each an `Attachment`.
         hidden_context: What the user has in mind and did not say. A system learns it only by asking.
+        follow_ups: What the user says to each answer in turn, with `--feedback scripted`.
     """
 
     id: str
@@ -229,6 +230,7 @@ class Task(Record):
     history: tuple[ChatMessage, ...] = ()
     attachments: Attachments = ()
     hidden_context: str = ""
+    follow_ups: tuple[str, ...] = ()
 
     @property
     def kind(self) -> TaskKind:
@@ -292,7 +294,8 @@ class Task(Record):
                 assert_never(self.gold)
         parts = [self.id, self.prompt, self.as_of, gold]
         # A task that uses none of the fields added since version 0.1.0 keeps the hash that it had there.
-        if added := self.model_dump(mode="json", include={"history", "hidden_context"}, exclude_defaults=True):
+        conversation = {"history", "hidden_context", "follow_ups"}
+        if added := self.model_dump(mode="json", include=conversation, exclude_defaults=True):
             parts.append(added)
         if self.attachments:
             parts.append({"attachments": [(each.name, each.sha256) for each in self.attachments]})

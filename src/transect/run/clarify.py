@@ -105,7 +105,11 @@ class Clarifier:
         if any(question.questions_left is not None for question in questions.questions):
             if self._setup.condition != "floor":
                 raise InputError("the tasks' hidden contexts are sealed", remedy=f"Set {PASSPHRASE}.")
-        elif settings.give_context or settings.max_questions is not None or settings.user_model:
+        elif (
+            settings.give_context
+            or settings.max_questions is not None
+            or (settings.user_model and settings.feedback != "themes")
+        ):
             remedy = "Leave out --user-model, --max-questions and --give-context."
             raise InputError("no task of this benchmark has a hidden context", remedy=remedy)
 

@@ -13,11 +13,12 @@ from collections.abc import Collection, Iterable
 from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
+from typing import NamedTuple
 
 from transect.display import first_few
 from transect.errors import InputError
 from transect.files.atomic import replacing
-from transect.records import Answer, AnswerId, Benchmark, Failure, Record, Usage
+from transect.records import Answer, Benchmark, Failure, Record, Usage
 from transect.store.journal import Journal, from_line, read_journal, to_line
 
 RUN = "run.json"
@@ -38,6 +39,19 @@ _CHANGED_PROMPTS = (
 _LATER_HASHES = {"1147cf6287eb9337": "6c847e3dec19e8ab"}
 
 
+class TurnId(NamedTuple):
+    """Which of a run's answers this is."""
+
+    task_id: str
+    repeat: int
+    turn: int
+
+    @classmethod
+    def of(cls, record: "Answer | AnswerSummary | Failure") -> "TurnId":
+        """The id of an answer, or of the answer that a failure is about."""
+        return cls(record.task_id, record.repeat, record.turn)
+
+
 class RunInfo(Record):
     """The contents of run.json."""
 
@@ -50,6 +64,7 @@ class RunInfo(Record):
     cache_scope: str = ""  # see `SystemSettings`
     answered_at: datetime | None = None  # when the last answer was made
     questions: dict[str, str] = {}  # the hash of each task's question. Version 0.1.0 did not record them
+    feedback: dict[str, str] = {}  # how the later turns got theirs
 
     def changed_questions(self, later: "RunInfo") -> set[str]:
         """The tasks whose question the later run's benchmark has changed or removed."""
@@ -61,6 +76,8 @@ class AnswerSummary(Record):
 
     task_id: str
     repeat: int = 0
+    turn: int = 1
+    feedback: str = ""
     stop: str = ""
     error: str = ""
     usage: Usage | None = None
@@ -112,13 +129,13 @@ def set_aside(folder: Path) -> Path | None:
     return aside
 
 
-def saved_answers(folder: Path, run: RunInfo) -> dict[AnswerId, AnswerSummary]:
+def saved_answers(folder: Path, run: RunInfo) -> dict[TurnId, AnswerSummary]:
     """The folder's answers to unchanged questions. Refuses those of another system or benchmark: they must not mix."""
     answers, about = folder / ANSWERS, folder / RUN
     if not about.exists() and answers.exists() and answers.stat().st_size:
         problem = f"there is no {RUN} beside it to say which system wrote it"
         raise InputError(problem, path=answers, remedy="Use another --out.")
-    saved = {AnswerId.of(summary): summary for summary in read_journal(answers, AnswerSummary)}
+    saved = {TurnId.of(summary): summary for summary in read_journal(answers, AnswerSummary)}
     if saved and (before := read_run(folder)):
         changed = before.changed_questions(run)
         saved = {answer_id: summary for answer_id, summary in saved.items() if answer_id.task_id not in changed}
@@ -159,16 +176,16 @@ def _check_same_system(folder: Path, before: RunInfo, run: RunInfo) -> None:
         raise InputError(problem, path=folder, remedy=_CHANGED_SYSTEM)
 
 
-def begin(folder: Path, run: RunInfo, *, is_new: bool, redo: Collection[AnswerId], drop: Collection[AnswerId]) -> None:
+def begin(folder: Path, run: RunInfo, *, is_new: bool, redo: Collection[TurnId], drop: Collection[TurnId]) -> None:
     """Write run.json. Remove the failures of `redo` and the answers of `drop`."""
     if (before := read_run(folder)) and (changed := before.changed_questions(run)):
         _set_aside_answers(folder, changed)  # first, since the new run.json would make them look valid
     write_run(folder, run)
     failures = () if is_new else read_journal(folder / FAILURES, Failure)
-    _rewrite(folder / FAILURES, [one for one in failures if AnswerId.of(one) not in redo])
+    _rewrite(folder / FAILURES, [one for one in failures if TurnId.of(one) not in redo])
     if drop:
         answers = read_journal(folder / ANSWERS, Answer)
-        _rewrite(folder / ANSWERS, (one for one in answers if AnswerId.of(one) not in drop))
+        _rewrite(folder / ANSWERS, (one for one in answers if TurnId.of(one) not in drop))
 
 
 def _set_aside_answers(folder: Path, task_ids: Collection[str]) -> None:

@@ -2,7 +2,7 @@
 
 import re
 import uuid
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
@@ -26,6 +26,7 @@ from transect.run.folder import (
     OUTDATED,
     AnswerSummary,
     RunInfo,
+    TurnId,
     begin,
     last_answered,
     read_run,
@@ -33,8 +34,9 @@ from transect.run.folder import (
     set_aside,
     write_run,
 )
+from transect.run.revision import Reviser
 from transect.run.settings import RunSettings
-from transect.store.journal import Journal
+from transect.store.journal import Journal, read_journal
 from transect.store.lock import locked
 from transect.systems.connect import ConnectedSystem, open_system
 from transect.systems.external.exchange import NO_SYSTEM
@@ -47,7 +49,7 @@ _SYSTEMS_GIVEN_IDS = ("cmd", "py", "http", "https")
 class RunResult(Record):
     """The result of a run. It can be used as the path of the answers file.
 
-    The counts cover all the tasks and repeats that were asked for, including those that earlier runs answered.
+    The counts cover all the tasks, repeats and turns that were asked for, including those that earlier runs answered.
 
     Attributes:
         answers: The path of the answers file.
@@ -75,7 +77,7 @@ class RunResult(Record):
 
     @property
     def complete(self) -> bool:
-        """Whether every task and repeat has an answer."""
+        """Whether every task, repeat and turn has an answer."""
         return self.answered == self.asked
 
     def warnings(self) -> list[str]:
@@ -107,13 +109,21 @@ async def run_benchmark(
     """
     by_id = {question.task_id: question for question in questions.questions}
     chosen = select_ids({name: questions.facets.get(name, {}) for name in by_id}, settings.tasks, settings.limit)
+    reviser = Reviser(settings, questions, models)
     # Repeats come last, so that a run which stops early has covered as many tasks as it could.
-    wanted = [AnswerId(task_id, repeat) for repeat in range(settings.repeats) for task_id in chosen]
+    wanted = [
+        TurnId(task_id, repeat, turn)
+        for repeat in range(settings.repeats)
+        for task_id in chosen
+        for turn in range(1, reviser.turns(task_id) + 1)
+    ]
     kinds = {question.kind for question in questions.questions}
     settings = _with_cache_scope(settings, out)
     async with models, open_system(settings.system, models, out, function, kinds=kinds) as connected:
         clarifier = Clarifier(settings, questions, connected, models)
-        for warning in _start_warnings(connected, questions, chosen) + clarifier.warnings(chosen):
+        for warning in (
+            _start_warnings(connected, questions, chosen) + clarifier.warnings(chosen) + reviser.warnings(chosen)
+        ):
             warn(warning)
         info = RunInfo(
             benchmark=questions.name,
@@ -133,11 +143,14 @@ async def run_benchmark(
             saved = {} if settings.fresh and models.dry_run else saved_answers(out, info)
             if saved:
                 info = _resumed(out, info, warn)
-            run = _Run(out, by_id, wanted, saved, retry_crashed=settings.retry_crashed)
+            info = reviser.resumed(info, saved)
+            run = _Run(out, by_id, wanted, saved, reviser, retry_crashed=settings.retry_crashed)
             if models.dry_run:
-                _plan(connected, [clarifier.plan(by_id[answer_id.task_id]) for answer_id in run.todo], models)
+                todo = [(by_id[answer_id.task_id], answer_id.turn) for answer_id in run.todo]
+                planned = [clarifier.plan(one) if turn == 1 else reviser.plan(one, turn) for one, turn in todo]
+                _plan(connected, planned, models)
             else:
-                concurrency = min(models.concurrency, len(run.todo))
+                concurrency = min(models.concurrency, len(set(map(AnswerId.of, run.todo))))
                 get_answer: Attempt = partial(attempt, connected.system, canary=questions.canary)
                 if settings.cluster and run.todo:
                     from transect.run.cluster import ClusterAttempts
@@ -145,7 +158,7 @@ async def run_benchmark(
                     executor = stack.enter_context(cluster_client(settings.cluster)).get_executor(pure=False)
                     get_answer = ClusterAttempts(executor, concurrency, settings.system, connected, models, questions)
                 get_answer = stack.enter_context(clarifier.around(get_answer, out))
-                begin(out, info, is_new=not saved, redo=set(run.todo), drop=run.retried)
+                begin(out, info, is_new=not saved, redo=set(run.todo), drop=run.dropped)
                 try:
                     await run.answer_all(get_answer, concurrency, progress)
                 finally:
@@ -195,15 +208,21 @@ class _Run:
         self,
         out: Path,
         questions: Mapping[str, Question],
-        wanted: Sequence[AnswerId],
-        saved: Mapping[AnswerId, AnswerSummary],
+        wanted: Sequence[TurnId],
+        saved: Mapping[TurnId, AnswerSummary],
+        reviser: Reviser,
         *,
         retry_crashed: bool,
     ) -> None:
-        self._out, self._questions, self._wanted = out, questions, wanted
+        self._out, self._questions, self._wanted, self._reviser = out, questions, wanted, reviser
         crashed = {answer_id for answer_id in wanted if answer_id in saved and saved[answer_id].stop in _CRASHES}
         self.retried = crashed if retry_crashed else set()
-        self._saved = {answer_id: summary for answer_id, summary in saved.items() if answer_id not in self.retried}
+        self._saved: dict[TurnId, AnswerSummary] = {}
+        for answer_id in sorted(saved):  # a revision is valid only while the answer that it revises is
+            revised = answer_id._replace(turn=answer_id.turn - 1)
+            if answer_id not in self.retried and (answer_id.turn == 1 or revised in self._saved):
+                self._saved[answer_id] = saved[answer_id]
+        self.dropped = saved.keys() - self._saved.keys()
         self.todo = [answer_id for answer_id in wanted if answer_id not in self._saved]
         self._failures: list[Failure] = []
         self._stopped: Failure | None = None
@@ -214,36 +233,55 @@ class _Run:
         total = len(self._wanted)
         done_before = total - len(self.todo)
 
-        async def answer_one(answer_id: AnswerId) -> None:
-            if self._stopped:
-                return
-            outcome = await self._attempt(get_answer, answer_id)
-            if isinstance(outcome, Answer):
-                await answers.save(outcome)
-                self._saved[AnswerId.of(outcome)] = AnswerSummary.of(outcome)
-                self._new += 1
-                self.answered_at = datetime.now(UTC).replace(microsecond=0)
-            else:
-                failures.append(outcome)
-                self._failures.append(outcome)
-            progress(done_before + self._new + len(self._failures), total)
+        todo: dict[AnswerId, list[TurnId]] = defaultdict(list)
+        for answer_id in self.todo:
+            todo[AnswerId.of(answer_id)].append(answer_id)
+        resumed = self._unfinished_conversations(todo)
+
+        async def converse(conversation: AnswerId) -> None:
+            earlier = resumed.pop(conversation, [])
+            for answer_id in takewhile(lambda _: not self._stopped, todo[conversation]):
+                outcome = await self._attempt(get_answer, answer_id, earlier)
+                if isinstance(outcome, Answer):
+                    await answers.save(outcome)
+                    earlier.append(outcome)
+                    self._saved[answer_id] = AnswerSummary.of(outcome)
+                    self._new += 1
+                    self.answered_at = datetime.now(UTC).replace(microsecond=0)
+                else:
+                    failures.append(outcome)
+                    self._failures.append(outcome)
+                progress(done_before + self._new + len(self._failures), total)
+                if isinstance(outcome, Failure):
+                    return
 
         progress(done_before, total)
         with Journal(self._out / ANSWERS) as answers, Journal(self._out / FAILURES) as failures:
             # After a stop, the running tasks go on: some are nearly done, and the others stop by themselves.
-            until_stopped = takewhile(lambda _: not self._stopped, self.todo)
-            await map_concurrently(answer_one, until_stopped, limit=concurrency)
+            await map_concurrently(converse, takewhile(lambda _: not self._stopped, todo), limit=concurrency)
 
-    async def _attempt(self, get_answer: Attempt, answer_id: AnswerId) -> Answer | Failure:
+    def _unfinished_conversations(self, todo: Collection[AnswerId]) -> dict[AnswerId, list[Answer]]:
+        """The saved answers that are still to be revised, turn by turn."""
+        found: dict[AnswerId, dict[int, Answer]] = defaultdict(dict)
+        if any(answer_id.turn > 1 for answer_id in self.todo):
+            for answer in read_journal(self._out / ANSWERS, Answer):
+                if AnswerId.of(answer) in todo:
+                    found[AnswerId.of(answer)][answer.turn] = answer.replace(trace=())
+        return {conversation: [turns[turn] for turn in sorted(turns)] for conversation, turns in found.items()}
+
+    async def _attempt(self, get_answer: Attempt, answer_id: TurnId, earlier: Sequence[Answer]) -> Answer | Failure:
         question = self._questions[answer_id.task_id]
         try:
-            outcome = await get_answer(question, answer_id.repeat)
+            if earlier:
+                outcome = await self._reviser.next_turn(get_answer, question, earlier)
+            else:
+                outcome = await get_answer(question, answer_id.repeat)
         except StopError as error:
             outcome = run_failure(question, answer_id.repeat, error.kind, str(error))
             self._stopped = self._stopped or outcome
         if isinstance(outcome, Answer) and answer_id in self.retried:
-            return outcome.replace(flags=(*outcome.flags, "retried"))
-        return outcome
+            outcome = outcome.replace(flags=(*outcome.flags, "retried"))
+        return outcome.replace(turn=answer_id.turn)
 
     def result(self, connected: ConnectedSystem) -> RunResult:
         if not self._saved and self._failures and all(one.kind == NO_SYSTEM for one in self._failures):

@@ -10,6 +10,8 @@ Start with `job.py`, which runs one `transect score` from end to end:
     attribution.py  for a table: where each wrong cell was lost, according to the trace
     citations.py    for a report: whether each cited page was opened
 
+`shortcomings.py` grades one answer during a run, for feedback on it.
+
 Then, from saved grades:
 
     tally.py        reduces a system's grades to one entry for each task

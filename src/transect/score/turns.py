@@ -95,6 +95,8 @@ def later_turn_warnings(first: Tally) -> Iterator[str]:
             yield f"{start} the number of repeats is not that of the turn before on {count(uneven, 'task')}."
         if leaked := sum(task.leaked for task in tally.tasks.values()):
             yield f"{start} the system may have seen leaked answers on {count(leaked, 'task')}."
+        if withheld := tally.flags["feedback-withheld"]:
+            yield f"{start} {count(withheld, 'answer')} got the request to reflect, since no theme passed the check."
         if crashed := tally.stops["crash"] + tally.stops["timeout"]:
             yield f"{start} {count(crashed, 'answer')} ended in a crash or a timeout."
         yield from (f"{start} {warning}" for warning in mixed_model_warnings([before, tally]))

@@ -102,12 +102,15 @@ def evaluate(
     from transect.records import Answer
     from transect.run.folder import ANSWERS
     from transect.score.job import ScoreJob
+    from transect.score.shortcomings import AnswerGrading
     from transect.store.journal import read_journal
     from transect.store.results import folder_name
     from transect.systems.connect import default_name
 
     if against is None and (stop_early or gate != GateSettings()):
         raise InputError("--stop-early and the comparison options need a baseline", remedy="Add --against DIR/A.")
+    if stop_early and settings.turns > 1:
+        raise InputError("--stop-early tests first answers only", remedy="Leave out --turns, or --stop-early.")
     if seed and not stop_early:
         raise InputError("--seed orders the tasks for --stop-early", remedy="Add --stop-early, or leave out --seed.")
     if model_settings.dry_run:
@@ -123,6 +126,8 @@ def evaluate(
             benchmark, given={name: answers}, tasks=settings.tasks, limit=settings.limit, out=out, **job_options
         )
         _check_scoring(job, models, grades_folder)
+        if settings.feedback == "themes":
+            settings = replace(settings, grading=AnswerGrading(job, job.panel(models)))
         if against:
             evaluation = Evaluation(name, job, settings, models, run_folder, grades_folder, as_json)
             raise typer.Exit(evaluate_against(evaluation, against, gate, stop_early=stop_early, seed=seed))

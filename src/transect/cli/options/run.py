@@ -13,7 +13,7 @@ from transect.cli.options.common import ClusterOption, LimitOption, TasksOption
 from transect.cli.options.groups import option_group
 from transect.cli.options.models import MODEL_FORMAT
 from transect.cli.options.web import web_options
-from transect.run.settings import MAX_QUESTIONS, RunSettings
+from transect.run.settings import MAX_QUESTIONS, Feedback, RunSettings
 from transect.systems.settings import ITERATIONS, PAGE_SIZE, TIMEOUT, AgentSettings, SystemSettings
 from transect.web.settings import WebSettings
 
@@ -89,6 +89,18 @@ def _run_settings(
     give_context: Annotated[
         bool, typer.Option("--give-context", help="Put each hidden context in the prompt, which gives the ceiling.")
     ] = False,
+    turns: Annotated[
+        int, typer.Option("--turns", min=1, metavar="N", help="Give feedback on each answer, and get N in all.")
+    ] = 1,
+    feedback: Annotated[
+        Feedback,
+        typer.Option(
+            "--feedback",
+            metavar="KIND",
+            help="With --turns: reflect (a fixed request), scripted (the task's follow-ups), or, in eval, themes "
+            "(which --user-model writes from the lost points).",
+        ),
+    ] = "reflect",
     tasks: TasksOption = None,
     limit: LimitOption = None,
     cluster: ClusterOption = None,
@@ -109,6 +121,8 @@ def _run_settings(
         user_model=user_model,
         max_questions=max_questions,
         give_context=give_context,
+        turns=turns,
+        feedback=feedback,
     )
 
 

@@ -1,0 +1,68 @@
+"""Revision: a published study's figures from its verdicts, and what the check on feedback refuses."""
+
+import random
+from collections import Counter
+
+from benchmarks.measure import parser
+from transect import load_benchmark, score_answers
+from transect.cells import clean, fold
+from transect.display import interval
+from transect.formats.answers import read_answers
+from transect.run.gold_check import GoldCheck
+
+# Model-written themes that give nothing away. The languages' ordinary words were listed with these in view.
+REPORT_THEMES = (
+    "The report needs more specific evidence for its main claims.",
+    "Several important figures are missing, so look for primary sources.",
+    "Compare the options more directly, and say which you recommend.",
+    "Explain the limitations and risks in more depth.",
+)
+# And these were written afterwards.
+LATER_THEMES = (
+    "The analysis stays at the surface: work through the mechanisms, and weigh the trade-offs.",
+    "Give quantitative support wherever you now rely on general statements.",
+    "Tailor the advice to my situation, and end with practical next steps.",
+    "Distinguish established findings from your own estimates, and flag conflicting evidence.",
+)
+
+
+def reproduce(data):
+    files = sorted((data / "draco-turns").glob("*.jsonl"))
+    for system in score_answers(data / "draco/test.jsonl", verdicts=files).leaderboard().systems:
+        for turn in system.turns:
+            fixed = f"fixed {turn.fixed} of {turn.failing_before}, {interval(turn.fixed_share)}"
+            broken = f"broken {turn.broken} of {turn.passing_before}, {interval(turn.broken_share)}"
+            print(f"{system.name}, turn {turn.turn}: {100 * turn.score:.3f} on {turn.tasks} tasks; {fixed}; {broken}")
+
+
+def check_on_gold(data):
+    refused, tried = Counter(), Counter()
+
+    def check(name, gold_check, texts):
+        tried[name] += len(texts)
+        refused[name] += sum(bool(gold_check.problems(clean(text))) for text in texts)
+
+    reports = {answer.task_id: answer.response for _, _, answer in read_answers(data / "draco-answers/gemma4.jsonl")}
+    for task in load_benchmark(data / "draco/test.jsonl").tasks:
+        gold_check = GoldCheck(task, [reports.get(task.id, "")])
+        check("DRACO's criteria, copied", gold_check, [criterion.text for criterion in task.gold.criteria])
+        check("harmless themes", gold_check, REPORT_THEMES)
+        check("harmless themes, written later", gold_check, LATER_THEMES)
+    rng = random.Random(0)
+    for task in load_benchmark(data / "widesearch").tasks:
+        cells = [cell for row in task.gold.rows for cell in row if fold(cell) not in fold(task.prompt)]
+        frame = "请看{}吧" if task.language == "zh" else "try {} there"
+        planted = [frame.format(cell) for cell in rng.sample(cells, min(20, len(cells)))]
+        check("WideSearch's cells that the question lacks, in a sentence", GoldCheck(task, []), planted)
+    for name, total in tried.items():
+        print(f"{name}: {refused[name]:,} of {total:,} refused")
+
+
+def main():
+    data = parser(__doc__).parse_args().data
+    reproduce(data)
+    check_on_gold(data)
+
+
+if __name__ == "__main__":
+    main()
