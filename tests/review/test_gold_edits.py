@@ -167,7 +167,7 @@ def test_edits_survive_building_again_from_a_corrected_spreadsheet(cli, tmp_path
         data.write_text("\n".join(["Town,Region,People", *lines]))
         built = cli("build", "table", data, "--key", "Town", "--out", bench)
         assert built.returncode == 0, built.stderr
-        return load_benchmark(bench).tasks[0]
+        return load_benchmark(bench).tasks[0], built.stderr
 
     def row_f1():
         answer = {"task_id": task.id, "response": reply.replace("North", "Uplands")}
@@ -175,9 +175,10 @@ def test_edits_survive_building_again_from_a_corrected_spreadsheet(cli, tmp_path
         assert done.returncode == 0, done.stderr
         return json.loads(done.stdout)["systems"][0]["metrics"]["row_f1"]["value"]
 
-    task = build(towns)
+    task, _ = build(towns)
     assert row_f1() == 4 / 8
     changes = {
+        "": {"label": "approve"},
         "Aford: People": {"text": "1101", "label": "change"},
         "Bford: Region": {"alias": "Uplands"},
         "Cford": {"label": "delete"},
@@ -188,9 +189,16 @@ def test_edits_survive_building_again_from_a_corrected_spreadsheet(cli, tmp_path
     assert cli("build", "apply", bench, sheet, "--reviewer", "B").returncode == 0
     assert row_f1() == 6 / 8
 
-    gold = build([*reversed(towns[:-1]), "Hford,North,6001"]).gold
+    assert build(["Aford,South,1101", *towns[1:]])[0].approved_by == "B"  # the data now agrees with the person
+
+    rebuilt, said = build(
+        ["Aford,South,1101", towns[1], "Cford,South,7", *towns[3:-1], "Hford,North,6001", "Iford,North,8"]
+    )
+    assert "stay removed or renamed by people: 'Cford'" in said
+    assert "to be approved again" in said
+    gold = rebuilt.gold
     rows = {row[0]: row[1:] for row in gold.rows}
     assert (rows["Aford"][1], rows["Hford"][1], rows["Zford"][1], "Cford" in rows) == ("1101", "6001", "9", False)
     assert gold.columns[2].tolerance == 0
-    assert set(aliases(gold)) == {(f"{name}ford", "Region") for name in "BDFH"}
-    assert row_f1() == 5 / 8
+    assert set(aliases(gold)) == {(f"{name}ford", "Region") for name in "BDFHI"}
+    assert row_f1() == pytest.approx(2 * 5 / (8 + 9))

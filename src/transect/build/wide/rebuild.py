@@ -4,6 +4,7 @@ The folder records each task as it came from the data. What the saved task has b
 applied again to the task that the data gives now. Where both changed one value, the data wins, and the user is told.
 """
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
@@ -68,6 +69,8 @@ def merge_with_saved(
         merged[task.id], lost = _merge_task(earlier.get(task.id, current), current, task)
         if lost:
             notes.append(f"{task.id}: the data now differs, so people's changes no longer apply to: {listed(lost)}.")
+        if unused := _changed_rows_left_out(earlier.get(task.id, current), merged[task.id], task):
+            notes.append(f"{task.id}: the data changed rows that stay removed or renamed by people: {listed(unused)}.")
         if current.approved_by and not merged[task.id].approved_by and task.id not in rejected:
             lapsed.append(task.id)
     if lapsed:
@@ -99,6 +102,14 @@ def _merge_task(base: Task, current: Task, fresh: Task) -> tuple[Task, list[str]
         lost.append("the question")
     task = _merge_fields(base, current, fresh).replace(gold=gold)
     return task.replace(approved_by=current.approved_by if task.content_hash == current.content_hash else ""), lost
+
+
+def _changed_rows_left_out(base: Task, merged: Task, fresh: Task) -> list[str]:
+    """The keys of the rows that the data has changed, and that the merged task lacks."""
+    if not (isinstance(base.gold, Table) and isinstance(merged.gold, Table) and isinstance(fresh.gold, Table)):
+        return []
+    was, kept, new = _cells_by_key(base.gold), _cells_by_key(merged.gold), _cells_by_key(fresh.gold)
+    return [key_text(key) for key, cells in new.items() if key not in kept and cells != was.get(key)]
 
 
 def _merge_fields(base: R, current: R, fresh: R) -> R:
@@ -138,8 +149,27 @@ def _merge_table(base: Table, current: Table, fresh: Table) -> tuple[Table, list
             notes.append(note.replace(row=places[key]))
         elif note.aliases:
             lost.append(f"{key_text(key)}: {note.column}")
+    shared, noted = _shared_aliases(current), {(note.row, note.column) for note in notes}
+    for index, cells in enumerate(rows.values()):
+        for name in names:
+            if (index, name) not in noted and (aliases := shared.get((name, cells.get(name, "")))):
+                notes.append(CellNote(row=index, column=name, aliases=aliases))
     merged = tuple(tuple(cells.get(name, "") for name in names) for cells in rows.values())
     return _merge_fields(base, current, fresh).replace(columns=columns, rows=merged, notes=tuple(notes)), lost
+
+
+def _shared_aliases(table: Table) -> dict[tuple[str, str], tuple[str, ...]]:
+    """By column and value: the aliases that all cells with the value have. One cell's may be meant for its row only."""
+    of_cell = {(note.row, note.column): note.aliases for note in table.notes}
+    of_value: dict[tuple[str, str], list[tuple[str, ...]]] = defaultdict(list)
+    for index, row in enumerate(table.rows):
+        for name, value in zip(table.names, row, strict=True):
+            of_value[name, value].append(of_cell.get((index, name), ()))
+    return {
+        value: tuple(alias for alias in first if all(alias in other for other in others))
+        for value, (first, *others) in of_value.items()
+        if others
+    }
 
 
 def _merge_columns(base: Table, current: Table, fresh: Table) -> tuple[Column, ...]:
