@@ -32,6 +32,7 @@ class Scenario:
     under: float = 0.05
     severe: float = 0.1  # the share of tasks with a negative criterion that outweighs all positive ones
     filled: float = 1.0  # the share of the sheet that is labelled
+    evenness: float = 2  # the gamma shape of the reports' error rates: under 1, a few reports hold most errors
 
 
 SCENARIOS = {
@@ -39,10 +40,10 @@ SCENARIOS = {
     "harsh judge": Scenario(over=0.04, under=0.2),
     "nearly right judge": Scenario(over=0.06, under=0.02),
     "weak system, often clamped": Scenario(skill=-1.2, severe=0.4),
-    "20 labels": Scenario(labels=20),
     "25 labels": Scenario(labels=25),
-    "25 labels, nearly right": Scenario(labels=25, over=0.06, under=0.02),
-    "25 labels, often clamped": Scenario(labels=25, skill=-1.2, severe=0.4),
+    "25 labels, bunched errors": Scenario(labels=25, evenness=0.3),
+    "50 labels, bunched errors": Scenario(labels=50, evenness=0.3),
+    "100 labels, bunched errors": Scenario(labels=100, evenness=0.3),
     "60 labels": Scenario(labels=60),
     "600 labels": Scenario(labels=600),
     "30 tasks": Scenario(tasks=30, labels=120),
@@ -84,7 +85,8 @@ def trial(scenarios: list[Scenario], seed: int):
     answers, wrong, judged = [], [], []
     for number, system in enumerate(scenarios):
         truth = _truth(system, weights, ease, rng)
-        rate = np.where(truth == (weights > 0), system.under, system.over) * rng.gamma(2, 0.5, (scenario.tasks, 1))
+        of_report = rng.gamma(system.evenness, 1 / system.evenness, (scenario.tasks, 1))
+        rate = np.where(truth == (weights > 0), system.under, system.over) * of_report
         errors = rng.random(truth.shape) < rate
         wrong += errors.tolist()
         judged.append(_score(weights, truth ^ errors))

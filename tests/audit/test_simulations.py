@@ -12,6 +12,12 @@ def test_the_corrected_interval_covers_where_the_judges_own_does_not():
     assert naive < 0.3
 
 
+def test_the_interval_covers_when_a_few_reports_give_all_labels_and_hold_most_errors():
+    covered, _, half_width, _ = simulations.coverage(simulations.Scenario(tasks=30, labels=40, evenness=0.3), 100)
+    assert covered >= 0.9
+    assert half_width < 0.25
+
+
 @pytest.mark.parametrize(
     ("flags", "bias"),
     [(simulations.pair_flags, bias) for bias in ("position", "length", "own-family")]
