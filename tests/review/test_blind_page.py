@@ -92,7 +92,8 @@ def test_a_blind_page_holds_the_rows_of_the_spreadsheet_and_nothing_else(mode, r
     sheet, rows = embedded(out)
     lines = [fields for _, fields in read_rows(tmp_path / "sheet.csv")]
     assert [row | {"ask": ""} for row in rows] == [
-        line | {"ask": "", "about": row["about"]} for line, row in zip(lines, rows, strict=True)
+        line | {"ask": "", "about": row["about"], "allowances": row["allowances"]}
+        for line, row in zip(lines, rows, strict=True)
     ]
     assert {row["about"] for row in rows} == ({"pair"} if mode == "pairs" else {"positive", "negative", "cell"})
     assert not any("Write " in row["ask"] or "under gold" in row["ask"] for row in rows)
@@ -216,6 +217,7 @@ def test_after_a_person_says_no_the_reason_is_not_the_rules(tmp_path, cli, visit
     cli(*scoring)
     cli("review", "verdicts", tmp_path / "results", "--out", tmp_path / "page.html")
     page = ready(visit(tmp_path / "page.html"))
+    expect(page.locator(".question")).to_contain_text("Numbers may differ by 5%.")
     press(page, "n")
     cli("audit", "labels", tmp_path / "results", save(page, tmp_path), "--reviewer", "A")
     cli(*scoring)

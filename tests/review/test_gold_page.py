@@ -156,3 +156,9 @@ def test_the_tasks_buttons_stay_in_place_and_the_gold_can_fill_a_phone(page):
     click_cell(page, 0, 2)
     enter(page, "1250")
     assert page.locator(".gold").bounding_box() == {"x": 0, "y": 0} | size
+
+
+def test_the_key_stays_in_view_in_a_wide_table(page):
+    page.set_viewport_size({"width": 280, "height": 700})
+    assert page.locator(".gold .scroll").evaluate("node => { node.scrollLeft = 999; return node.scrollLeft }") > 50
+    expect(page.get_by_role("cell", name="Alder")).to_be_in_viewport(ratio=0.9)

@@ -32,6 +32,7 @@ class PageQuestion(NamedTuple):
 
     about: Literal["positive", "negative", "cell", "layout", "pair"]  # the first two are criteria
     text: str
+    allowances: str = ""  # what else counts as right in a cell
 
 
 @dataclass(frozen=True)

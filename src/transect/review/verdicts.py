@@ -30,7 +30,7 @@ _HEADER = (ITEM, LABEL, NOTE, "ask", "gold", "answer", "prompt")
 _INSTRUCTION = "Write yes or no"
 _LAYOUT_QUESTIONS = {
     "table": "The gold has these columns. Does the reply give this table as its answer, or as a part of it?",
-    "header": "Does the answer's header name the same column as the gold's?",
+    "header": "The answer's column has this header, or starts with these values. Is it the gold's column?",
     "key": "In the column “{column}”, which identifies a row, does the answer name the same thing as the gold?",
 }
 
@@ -119,8 +119,8 @@ def _shown_cell(table: Table, item: SampleItem) -> _ShownItem:
     assert item.doubt
     column = table.columns[table.names.index(item.doubt.column)]
     question = f"In the row “{item.member}”, column “{column.name}”, does the answer mean the same as the gold?"
-    question = " ".join([question, *_allowances(column, item)])
-    return _ShownItem(question, PageQuestion("cell", question), item.doubt.gold, item.doubt.answer)
+    on_page = PageQuestion("cell", question, " ".join(_allowances(column, item)))
+    return _ShownItem(f"{question} {on_page.allowances}".strip(), on_page, item.doubt.gold, item.doubt.answer)
 
 
 def _shown_layout(item: SampleItem) -> _ShownItem:

@@ -50,7 +50,7 @@ def _write_blind_page(out: Path, mode: PageMode, sheet: Sheet) -> None:
     rows = []
     for row in sheet.rows:
         question = sheet.questions[row[ITEM]]
-        rows.append(row | {"about": question.about, "ask": question.text})
+        rows.append(row | {"about": question.about, "ask": question.text, "allowances": question.allowances})
     write_page(out, mode, rows, (ITEM, LABEL, NOTE), sheet.attachments, choices=(*sheet.choices, CANNOT_TELL))
 
 

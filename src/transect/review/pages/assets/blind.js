@@ -84,6 +84,7 @@ function reviewView(sheet, state, app) {
         "div.question-text",
         el("p.eyebrow", el(`span.tag${row.about === "negative" ? ".warn" : ""}`, SUBJECT_TITLES[row.about]), ` Item ${at + 1}`, position),
         el("h2.ask", userText(row.ask)),
+        row.allowances && el("p.allowances", userText(row.allowances)),
         isReport(row) && el("div.criterion", plainText(row.gold)),
       ),
       el("div.choices", choices.map((choice) => commandButton(choice, row.label === choice.label))),

@@ -1,5 +1,8 @@
 // The gold table on the tasks page, and the forms that edit it. Each edit is a row as review/tasks/gold_rows.py reads it.
 
+/** A column is made wider if a cell has more characters than this. */
+const LONG_CELL = 60;
+
 /** The sheet's row for a cell, or for a whole row or column if the other index is null, before any edit. */
 function goldRow(task, row, column) {
   const { header, rows, key, places, tolerances, item } = task.table;
@@ -58,6 +61,13 @@ class GoldTable {
       this.addedRows.map(({ text }) => el("tr.added", splitCells(text).map((value, column) => el("td.edited", { tabindex: -1 }, value, !column && el("small", "+ added"), this.#aliasMark(column, value))))),
     );
     this.body.querySelector("td").tabIndex = 0;
+    for (const [column, name] of this.header.entries()) {
+      const hasLongText = this.rows.some((cells) => cells[column].length > LONG_CELL);
+      for (const { cells } of this.body.parentNode.rows) {
+        cells[column].classList.toggle("long-text", hasLongText);
+        cells[column].classList.toggle("pinned", name === this.key[0]);
+      }
+    }
   }
 
   #now(row, column) {
@@ -147,7 +157,7 @@ class GoldTable {
     const toggleRow = [removed ? "Put the row back" : "Remove the row", () => this.#set(row, null, { label: removed ? "" : "delete" })];
     if (removed) return this.#form(original.about, [], () => "", [toggleRow], focusCell);
     const fields = [
-      { title: "The right value", value: now.text, hint: now.label ? `Was: ${original.text || "(empty)"}` : "An empty cell is not scored." },
+      { title: "The right value", value: now.text, hint: `An empty cell is not scored. The original: ${original.text || "(empty)"}` },
       { title: "Other right answers, one to a line", value: this.#aliasesOf(column, now.text).join("\n"), hint: `They count in every cell of “${name}” that has this value.` },
     ];
     const submit = ([written, aliases]) => {
@@ -195,7 +205,9 @@ class GoldTable {
 
   /** A dialog that changes nothing until Done. `submit` takes the fields' texts, and returns a problem or "". `actions` are [name, run]. */
   #form(title, fields, submit, actions, afterwards) {
-    const boxes = fields.map(({ title, value }) => el("textarea", { rows: 1, dir: "auto", "aria-label": title, lang: languageOf(value, this.task.language) }, value));
+    // Firefox does not fit a box to its text.
+    const rowsFor = (value) => Math.min(value.split("\n").length + Math.floor(value.length / LONG_CELL), 8);
+    const boxes = fields.map(({ title, value }) => el("textarea", { rows: rowsFor(value), dir: "auto", "aria-label": title, lang: languageOf(value, this.task.language) }, value));
     const problem = el("p.problem", { hidden: true, role: "alert" });
     const finish = (run) => () => {
       const text = run();
