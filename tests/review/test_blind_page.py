@@ -97,7 +97,7 @@ def test_a_blind_page_holds_the_rows_of_the_spreadsheet_and_nothing_else(mode, r
     ]
     assert {row["about"] for row in rows} == ({"pair"} if mode == "pairs" else {"positive", "negative", "cell"})
     assert not any("Write " in row["ask"] or "under gold" in row["ask"] for row in rows)
-    assert set(sheet) == {"id", "mode", "command", "columns", "rows", "texts", "choices"}
+    assert set(sheet) == {"id", "mode", "command", "columns", "rows", "texts", "choices", "attachments"}
     for secret in ("careful", "hasty", "JUDGEWORDS", "REASONING", "TRACETEXT", "ITEMID", "critid", tmp_path.name):
         assert secret not in whole_source(out)
 
