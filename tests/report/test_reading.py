@@ -123,6 +123,13 @@ def test_long_names_leave_the_scores_on_a_phones_screen(report, visit):
         assert page.evaluate("document.documentElement.scrollWidth") == 390
 
 
+def test_a_short_name_stays_on_one_line_at_any_width(results, visit):
+    page = visit(results / "report.html")
+    for width in (390, 700, 980, 1100):
+        page.set_viewport_size({"width": width, "height": 800})
+        assert page.locator(".leaderboard tbody th a").first.bounding_box()["height"] < 30
+
+
 def test_missed_criteria_by_weight_and_across_tasks(results, visit):
     page = visit(results / "report.html")
     page.get_by_role("link", name="Criteria", exact=True).click()
