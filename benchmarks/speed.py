@@ -33,7 +33,8 @@ def time_transect(data: str) -> dict:
     from transect.tables.grade import grade_table, prepare
 
     start = time.process_time()
-    golds = {task.id: prepare(task.gold) for task in load_benchmark(Path(data, "widesearch")).tasks}
+    tasks = load_benchmark(Path(data, "widesearch")).tasks
+    golds = {task.id: prepare(task.gold, language=task.language, question=task.prompt) for task in tasks}
     answers = read_lines(Path(data, RUN))
     total = sum(grade_table(golds[line["instance_id"]], line["response"]).metrics["cell_f1"] for line in answers)
     return {"cpu": time.process_time() - start, "answers": len(answers), "cell_f1": total / len(answers)}

@@ -111,6 +111,12 @@ def test_a_right_answer_succeeds(name):
     assert score(*RIGHT[name]).success == 1
 
 
+def test_the_range_of_an_unreadable_table_is_no_more_than_it_could_hold():
+    narrow = score(en, md("a|b;x|y"))
+    assert (narrow.bounds["row_f1"], narrow.bounds["item_f1"]) == ((0, 0), (0, 0.5))
+    assert score(en, md("a|b|c;x|y|26")).bounds["row_f1"] == (0, 0.5)
+
+
 def test_a_member_with_no_values_is_not_a_heading():
     result = score(years, md(f"Country|Champion;2022|;Spain|;Italy|Milan;2023|;{C23}"))
     assert (result.item_f1, result.row_f1) == (1, 0.75)

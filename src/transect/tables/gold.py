@@ -71,6 +71,11 @@ class PreparedGold:
         return sum(bool(cell.strip()) for member in self.members for cell in self.rows[member])
 
     @cached_property
+    def fewest_scored_cells(self) -> int:
+        """In any one member. A table with fewer columns has no right row."""
+        return min(sum(bool(cell.strip()) for cell in self.rows[member]) for member in self.members)
+
+    @cached_property
     def has_attributes(self) -> bool:
         """Whether any cell outside the key is scored."""
         return any(self.rows[member][column].strip() for member in self.members for column in self.attributes)

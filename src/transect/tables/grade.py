@@ -83,12 +83,12 @@ def _grade_tables(
 
     selections, mappings = answer.other_selections, layout_bounds.header_outcomes(gold, answer)
     if selections is None or not layout_bounds.can_regrade(gold, answer, len(selections)):
-        return replace(result, bounds=layout_bounds.any_table(bounds))
+        return replace(result, bounds=layout_bounds.within_size(gold, tables, layout_bounds.any_table(bounds)))
     if mappings is None:
         bounds = layout_bounds.any_headers(gold, answer, bounds)
     for assumed in (*selections, *(mappings or ())):
         bounds = metrics.widen(bounds, _bounds_if(gold, tables, captions, {**rulings, **assumed}))
-    return replace(result, bounds=bounds)
+    return replace(result, bounds=layout_bounds.within_size(gold, tables, bounds) if result.doubts else bounds)
 
 
 def _bounds_if(

@@ -8,6 +8,7 @@ from itertools import product
 from math import prod
 
 from transect.records import Bounds, Doubt, Ruling
+from transect.tables.extract import RawTable
 from transect.tables.gold import PreparedGold
 from transect.tables.select_table import SelectedTable
 
@@ -45,6 +46,26 @@ def can_regrade(gold: PreparedGold, answer: SelectedTable, times: int) -> bool:
 def any_table(bounds: Bounds) -> Bounds:
     """Bounds that hold whichever tables are the answer."""
     return {name: ends if name == "parsed" else (0.0, 1.0) for name, ends in bounds.items()}
+
+
+def within_size(gold: PreparedGold, tables: Sequence[RawTable], bounds: Bounds) -> Bounds:
+    """The bounds, lowered to what a reply's tables could hold at most: no ruling gives it more rows or columns."""
+    members = len(gold.members)
+    rows = min(members, sum(len(table.rows) for table in tables))
+    cells = min(gold.scored_cells, sum(len(table.rows) * len(table.header) for table in tables))
+    width = max(len(table.header) for table in tables)
+    whole_rows = rows if width >= gold.fewest_scored_cells else 0
+
+    highest = {"success": float(whole_rows == members)}
+    for level, right, expected in (
+        ("item", rows, members),
+        ("row", whole_rows, members),
+        ("cell", cells, gold.scored_cells),
+    ):
+        highest[f"{level}_precision"] = float(right > 0)
+        highest[f"{level}_recall"] = right / expected
+        highest[f"{level}_f1"] = 2 * right / (right + expected)
+    return {name: (low, min(high, highest.get(name, high))) for name, (low, high) in bounds.items()}
 
 
 def any_headers(gold: PreparedGold, answer: SelectedTable, bounds: Bounds) -> Bounds:
