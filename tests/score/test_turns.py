@@ -139,6 +139,14 @@ def test_saved_answers_can_be_scored_again_and_old_turns_do_not_linger(trees, tm
     assert [path.name for path in out.glob("A/turn-*")] == ["turn-2"]
 
 
+@pytest.mark.parametrize("right_by_turn", [{2: 4, 1: 1}, {7: 1}])
+def test_an_export_of_answers_takes_the_earliest_turn(cli, trees, tmp_path, right_by_turn):
+    answers = write_lines(tmp_path / "A.jsonl", tables(right_by_turn))
+    assert cli("export", trees, answers, "--format", "widesearch", "--out", tmp_path / "out").returncode == 0
+    (file,) = (tmp_path / "out").iterdir()
+    assert json.loads(file.read_text())["response"] == trees_reply(1)
+
+
 def test_a_file_in_which_nothing_is_revised_is_scored_whole_with_a_note(trees):
     system = standing(score_answers(trees, {"A": tables({7: 4}) + tables({3: 2}, "u")}))
     assert (system.graded, system.turns, system.metrics["row_f1"].value) == (2, (), 0.75)

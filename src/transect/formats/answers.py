@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
@@ -71,6 +71,14 @@ def read_answers(path: Path | str, warn: Warn = log_warning, prompts: Prompts | 
     if empty:
         remedy = 'Give lines such as {"task_id": "...", "response": "..."}, or a folder with one reply a file.'
         raise InputError("there are no answers here", path=path, remedy=remedy)
+
+
+def without_revisions(answers: Sequence[LocatedAnswer]) -> list[LocatedAnswer]:
+    """The earliest turn of each answer, for a reader that takes one turn only."""
+    earliest: dict[tuple[str, AnswerId], int] = {}
+    for system, _, answer in sorted(answers, key=lambda located: located[2].turn):
+        earliest.setdefault((system, AnswerId.of(answer)), answer.turn)
+    return [(system, line, one) for system, line, one in answers if one.turn == earliest[system, AnswerId.of(one)]]
 
 
 def answer_of(fields: Mapping[str, Any]) -> Answer:

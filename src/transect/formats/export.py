@@ -13,7 +13,7 @@ from transect.errors import InputError
 from transect.files.atomic import write_text
 from transect.files.values import quoted
 from transect.files.write_sheet import write_sheet
-from transect.formats.answers import WIDESEARCH_ENDING, read_answers
+from transect.formats.answers import WIDESEARCH_ENDING, read_answers, without_revisions
 from transect.formats.attachments import EXPORTED_FIELD, write_attachments
 from transect.formats.gold import column_kind
 from transect.formats.published import CONVERSATION_FIELDS, DATE_NEAR_DAYS, EXPORT_FIELD, column_from_rule, rules_hash
@@ -171,10 +171,10 @@ def export_responses(questions: Questions, paths: Sequence[Path], folder: Path, 
     prompts = {task_id: question.prompt for task_id, question in asked.items()}
     traced = 0
     for path in paths:
-        for system, line, answer in read_answers(path, warn, prompts):
-            if answer.turn > 1:
-                left_out["revisions left out, from turns after the first"] += 1
-                continue
+        answers = list(read_answers(path, warn, prompts))
+        first_turns = without_revisions(answers)
+        left_out["revisions left out, from turns after the first"] += len(answers) - len(first_turns)
+        for system, line, answer in first_turns:
             question = asked.get(answer.task_id)
             name = f"{system}_{answer.task_id}_{answer.repeat}{WIDESEARCH_ENDING}"
             if question is None or name in files:

@@ -224,7 +224,8 @@ def _as_one_turn(turns: Sequence[SystemInput]) -> SystemInput:
         for task_id, offsets in turn.offsets.items():
             first.offsets.setdefault(task_id, {}).update(offsets)
         for task_id, verdicts in turn.verdicts.items():
-            first.verdicts.setdefault(task_id, {}).update(verdicts)
+            for answer_id, of_answer in verdicts.items():
+                first.verdicts.setdefault(task_id, {})[answer_id] = [one.replace(turn=1) for one in of_answer]
     numbers = first_few([str(turn.turn) for turn in turns[1:]])
     first.notes.append(f"Some lines have a later `turn` ({numbers}), but no answer has two: all are scored together.")
     return first

@@ -83,7 +83,9 @@ class SavedSystem:
     def answers(self) -> Iterator[Answer]:
         """This turn's answers. The first turn's file holds every turn, so that scoring it again loses none."""
         answers = read_journal(self.folder / ANSWERS, Answer)
-        return (answer for answer in answers if self.scoring.turns == 1 or answer.turn == self.scoring.turn)
+        if self.scoring.turns == 1:  # no answer revised another, whatever its line's `turn` said
+            return (answer.replace(turn=1) for answer in answers)
+        return (answer for answer in answers if answer.turn == self.scoring.turn)
 
     def later_turns(self) -> list["SavedSystem"]:
         """The results of turns 2 and up, if these are of turn 1."""

@@ -13,7 +13,7 @@ from transect.audit.probes.alterations import numbers_in, with_altered_numbers, 
 from transect.audit.probes.findings import Probe, ProbeTrial, probe_section
 from transect.concurrency import Progress, run_sync
 from transect.errors import InputError, ServiceError
-from transect.formats.answers import read_answers
+from transect.formats.answers import read_answers, without_revisions
 from transect.judges.rubric import PROTOCOLS, ReportJudging, RubricProtocol
 from transect.models.session import Models
 from transect.records import Rubric, Task
@@ -124,7 +124,7 @@ def _scoring_protocol(systems: Sequence[SavedSystem]) -> RubricProtocol:
 
 
 def _read_references(path: Path, reports: Mapping[str, list[_SavedReport]]) -> dict[str, str]:
-    texts = {answer.task_id: reply_text(answer) for _, _, answer in read_answers(path) if answer.turn == 1}
+    texts = {answer.task_id: reply_text(answer) for _, _, answer in without_revisions(list(read_answers(path)))}
     if texts.keys().isdisjoint(reports):
         raise InputError(
             "none of these answers is to a deep task of the results", path=path, remedy="Check the task ids."
