@@ -42,6 +42,11 @@ def test_two_turns_side_by_side(revised, visit):
     expect(page.locator(".feedback")).to_have_count(2)
 
 
+def test_a_later_turn_has_a_report_of_its_own(revised, visit):
+    page = visit(write_report(revised / "A/turn-2"), "#/task?id=essay")
+    expect(page.locator(".report")).to_have_text(["A/turn-2The second draft."])
+
+
 def test_a_report_without_gold_has_the_counts_and_no_feedback(revised, tmp_path):
     source = whole_source(write_report(revised, gold=False, out=tmp_path / "scores.html"))
     assert "2 of 3" in source

@@ -87,6 +87,21 @@ def test_follow_ups_come_back_from_an_export(cli, task, form):
     assert load_benchmark(next(Path("exported").glob("*.jsonl"))).tasks[0].follow_ups == ("Look again.",)
 
 
+@pytest.mark.parametrize("give_context", [False, True])
+def test_what_the_system_learned_of_a_hidden_context_stays_in_the_conversation(give_context):
+    bench, asked = write_benchmark(Path("bench"), wide_task("t", hidden_context="Only old ones.")), []
+
+    def answer(question):
+        asked.append(question)
+        return {"ask": "Which?"} if question.questions_left else trees_reply()
+
+    with ModelServer(lambda call: "Only old ones.") as server:
+        asking = {} if give_context else {"user_model": server.spec(), "max_questions": 1}
+        assert run_system(bench, answer, out="out", turns=2, give_context=give_context, **asking).complete
+    assert asked[-1].messages[:-2] == asked[-2].messages
+    assert "Only old ones." in asked[-1].prompt
+
+
 def test_a_crash_scores_0_at_its_turn_and_retrying_it_redoes_what_followed():
     bench, system = write_benchmark(Path("bench"), wide_task("t")), Improver()
     system.crashes_at = 2

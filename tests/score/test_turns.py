@@ -143,7 +143,7 @@ def test_saved_answers_can_be_scored_again_and_old_turns_do_not_linger(trees, tm
 def test_an_export_of_answers_takes_the_earliest_turn(cli, trees, tmp_path, right_by_turn):
     answers = write_lines(tmp_path / "A.jsonl", tables(right_by_turn))
     assert cli("export", trees, answers, "--format", "widesearch", "--out", tmp_path / "out").returncode == 0
-    (file,) = (tmp_path / "out").iterdir()
+    (file,) = (tmp_path / "out").rglob("*_response.jsonl")
     assert json.loads(file.read_text())["response"] == trees_reply(1)
 
 

@@ -93,7 +93,7 @@ class ExplorerData:
         for task in self._tasks.values():
             task["answers"].append([])
 
-    def add_grade(self, grade: Grade, gold: Gold | None) -> None:
+    def add_grade(self, grade: Grade, gold: Gold | None, *, is_revision: bool = False) -> None:
         if grade.task_id not in self._tasks:
             return
         listed = {
@@ -105,10 +105,12 @@ class ExplorerData:
             listed["grade"] = self._records["grade"].add(lambda: grade.model_dump_json(exclude_defaults=True))
             self._rules.update(cell.rule for cell in grade.verdicts if isinstance(cell, CellVerdict))
         repeats = self._tasks[grade.task_id]["answers"][-1]
-        if grade.turn == 1:
+        if grade.turn > 1:
+            listed["turn"] = grade.turn
+        if not is_revision:
             repeats.append(listed)
         elif first := next((answer for answer in repeats if answer["repeat"] == grade.repeat), None):
-            first.setdefault("revisions", []).append(listed | {"turn": grade.turn})
+            first.setdefault("revisions", []).append(listed)
 
     def end_system(self, entry: BoardEntry) -> None:
         """Add the replies and traces of the answers whose grades were added."""

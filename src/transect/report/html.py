@@ -121,6 +121,7 @@ def _read_grades(board: Board, explorer: ExplorerData) -> dict[str, GradeSummary
             summaries[entry.name].add(grade, gold)
         for turn in entry.saved.later_turns():  # they are in no summary
             for grade in board.grades(entry, turn):
-                explorer.add_grade(grade, tasks[grade.task_id].gold if grade.task_id in tasks else None)
+                gold = tasks[grade.task_id].gold if grade.task_id in tasks else None
+                explorer.add_grade(grade, gold, is_revision=True)
         explorer.end_system(entry)
     return summaries
