@@ -120,6 +120,7 @@ def test_the_range_of_an_unreadable_table_is_no_more_than_it_could_hold():
 def test_a_member_with_no_values_is_not_a_heading():
     result = score(years, md(f"Country|Champion;2022|;Spain|;Italy|Milan;2023|;{C23}"))
     assert (result.item_f1, result.row_f1) == (1, 0.75)
+    assert score(en, md(E + "Iron|-|-;Sodium|-|-;|Cu|29")).item_f1 == pytest.approx(2 / 3)
 
 
 def test_headings_that_no_rule_reads_are_left_to_a_judge():

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from itertools import zip_longest
 
 from transect.tables.caption_columns import supplied_columns
 from transect.tables.extract import Caption, RawTable
@@ -56,8 +57,10 @@ def _under_heading_rows(gold: PreparedGold, table: RawTable) -> list[tuple[str, 
         return not any(gold.is_key_value(column, row[0]) for column in own_columns)
 
     headed, heading = [], ""
-    for row in table.rows:
+    for row, below in zip_longest(table.rows, table.rows[1:]):
         if is_heading(row):
+            if not is_marked and (below is None or is_heading(below)):  # it heads nothing, so it is a row
+                return []
             heading = row[0]
         elif heading:
             headed.append((heading, row))
