@@ -78,6 +78,12 @@ def test_a_marked_answer_is_read_surely(reply):
         ("Ilse Varnholt", "Otto Brandt\nKarl Auer\nIlse Varnholt", MAYBE_WRONG),
         ("Ilse Varnholt", "Exact Answer: **Ilse Varnholt** or Otto Brandt", MAYBE_WRONG),
         ("Ilse Varnholt", '{"answer": ["Ilse Varnholt", "Otto Brandt"]}', MAYBE_WRONG),
+        ("Ilse Varnholt", "Exact Answer: **Ilse Varnholt**, Otto Brandt", MAYBE_WRONG),
+        ("Ilse Varnholt", "Exact Answer: Ilse Varnholt (Otto Brandt, Karl Auer)", MAYBE_WRONG),
+        ("Ilse Varnholt", "Exact Answer: Ilse Varnholt\n\nOtto Brandt", MAYBE_WRONG),
+        ("달빛사", "정답: 하늘공원 달빛사 바람의 언덕", MAYBE_WRONG),
+        ("Auer, Brandt", "Exact Answer: Brandt, Auer", MAYBE_RIGHT),  # the question may ask for an order
+        ("1.10", "Exact Answer: 1.1", MAYBE_RIGHT),
         ("1931", "Exact Answer: 1931 or 1932", MAYBE_WRONG),
         ("달빛사", "정답: 달빛사 또는 별빛사", MAYBE_WRONG),
         ("달빛사", "정답: 달빛사 (Dalbitsa)", MAYBE_RIGHT),
@@ -102,6 +108,7 @@ def test_a_marked_answer_is_read_surely(reply):
         ("Ilse Varnholt", "I searched five archives, but I was unable to identify the architect.", MAYBE_BLANK),
         ("Ilse Varnholt", "여러 자료를 검색했지만 해당 인물을 찾을 수 없었습니다.", MAYBE_BLANK),
         ("None", "Exact Answer: none.", RIGHT),
+        ("None", 'Exact Answer: "None"', RIGHT),
         ("None", "", BLANK),
         ("None", "Exact Answer: unknown", MAYBE_BLANK),
         ("Unknown", "Exact Answer: N/A", MAYBE_BLANK),  # a film may be called Unknown

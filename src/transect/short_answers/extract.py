@@ -4,7 +4,7 @@ import json
 import re
 from typing import NamedTuple
 
-from transect.cells import Lexicon, fold
+from transect.cells import Lexicon, clean, fold
 from transect.cells.lexicon import word_pattern
 from transect.reasoning import strip_reasoning, strip_tool_results
 from transect.short_answers.confidence import read_confidence, stated_confidence, without_confidence
@@ -26,6 +26,7 @@ _CODE_FENCE = re.compile(r"^[ \t]*```\w*[ \t]*$", re.MULTILINE)
 _RULE = re.compile(r"^[ \t]*(?:-{3,}|\*{3,}|_{3,})[ \t]*$", re.MULTILINE)
 _SAYS_ANSWER = word_pattern(r"<short_answer.answer_is:word>[:：]?\s{0,8}([^\n]{1,300})", re.IGNORECASE)
 _SENTENCE_END = re.compile(r"(?<=[^\W\d]{3}|[\d)*\"”]..|..[\d)*\"”])\.\s.*|。.*")
+_MAX_ENDING = 500  # characters: enough for the citations after a full stop
 _BOLD = re.compile(r"\*\*([^*\n]{1,200}?)(?<![:：])\*\*(?![:：])")
 
 
@@ -65,7 +66,15 @@ def likely_value(answer: FinalAnswer, lexicon: Lexicon) -> str:
         return _only_bold(sentence) or sentence
     parts = [part for part in paragraphs(answer.text) if not part.startswith("#") or "\n" in part] or [""]
     ends = [parts[0]] if answer.marked else [parts[-1], parts[0]]
-    return next(filter(None, map(_only_bold, ends)), ends[0])
+    if bold := next(filter(None, map(_only_bold, filter(is_prose, ends))), ""):
+        return bold
+    others = parts[1:2] if answer.marked else parts[-2:-1]
+    return ends[0] if all(map(is_prose, others)) else answer.text
+
+
+def is_prose(paragraph: str) -> bool:
+    """Whether a paragraph ends as a sentence does, and so is likely to be a remark and not one more candidate."""
+    return clean(paragraph[-_MAX_ENDING:]).rstrip('*_)"”').endswith((".", "。", "!", ":", "："))
 
 
 def paragraphs(text: str) -> list[str]:

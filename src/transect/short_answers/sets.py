@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 from transect.cells import Lexicon, Match, Rule, clean
 from transect.cells.lexicon import word_pattern
-from transect.cells.text import plain
-from transect.short_answers.extract import paragraphs
-from transect.short_answers.values import ValueComparator
+from transect.short_answers.extract import is_prose, paragraphs
+from transect.short_answers.values import ValueComparator, spelling
 
 _MAX_PAIRS = 2_500  # of items left after equal ones are paired: past this, comparing each with each is too slow
 _BULLET = re.compile(r"^\s*(?:[-*•·]|\d{1,3}[.)])\s+")
@@ -50,7 +49,7 @@ class Pairing(NamedTuple):
             return Match(False, self.sure, Rule.DIFFERENT_ITEMS)
         if missing or extra:
             return Match(False, self.sure, Rule.MISSING_ITEMS if missing else Rule.EXTRA_ITEMS)
-        return Match(True, self.sure, Rule.SAME_ITEMS)
+        return Match(bool(self.items), self.sure and bool(self.items), Rule.SAME_ITEMS)
 
 
 def pair_set(answer: str, comparator: ValueComparator) -> Pairing:
@@ -63,25 +62,25 @@ def pair_set(answer: str, comparator: ValueComparator) -> Pairing:
     else:  # at commas, or at "and" too
         splits = list(zip(_splits(gold.values[0], lexicon), answer_splits, strict=True))[2:]
     pairings = {split: _pair(*split, comparator) for split in dict.fromkeys(splits)}
-    (wanted, given), best = max(pairings.items(), key=lambda entry: _merit(entry[1]))
+    (_, given), best = max(pairings.items(), key=lambda entry: _merit(entry[1]))
     sure = best.sure and listed == answer
     if gold.form == "unsplit set":
         # Its commas may also join a name to a year, so neither the count of its items nor their order is known.
-        sure = sure and best.match.match and [item.answer for item in best.items] == list(given) and bool(wanted)
+        sure = sure and best.match.match and [item.answer for item in best.items] == list(given)
     return best._replace(sure=sure)
 
 
 def _merit(pairing: Pairing) -> tuple[float, bool]:
-    """If nothing is found, no split is better than another."""
+    """The share of the items that are paired, and then whether that is sure."""
     return pairing.found / max(len(pairing.items), 1), pairing.sure
 
 
 def _list_in(answer: str) -> str:
-    """The paragraphs that have bullets, or else the first one, without any line that introduces the items."""
+    """The paragraphs that have bullets or are no prose, or else the first, without a line that introduces them."""
     lines = answer.splitlines()
     listing = [line for line in lines if _BULLET.match(line) or not clean(line).endswith((":", "："))]
     parts = paragraphs("\n".join(listing))
-    chosen = [part for part in parts if any(map(_BULLET.match, part.splitlines()))] or parts[:1]
+    chosen = [part for part in parts if any(map(_BULLET.match, part.splitlines())) or not is_prose(part)] or parts[:1]
     return answer if listing == lines and chosen == parts else "\n".join(chosen)
 
 
@@ -91,16 +90,12 @@ def _splits(text: str, lexicon: Lexicon) -> Iterator[tuple[str, ...]]:
     for separator in _SEPARATORS:
         marked = (separator(lexicon).sub(lambda found: "\n" if found["separator"] else found[0], one) for one in lines)
         parts = (part.strip() for line in marked for part in line.split("\n"))
-        yield tuple({_key(part): part for part in parts if _key(part)}.values())
-
-
-def _key(item: str) -> str:
-    return " ".join(plain(item).casefold().rstrip(".。").split())
+        yield tuple({spelling(part): part for part in parts if spelling(part)}.values())
 
 
 def _pair(wanted: Sequence[str], given: Sequence[str], comparator: ValueComparator) -> Pairing:
-    left = {_key(item): item for item in given}
-    paired = {value: left.pop(_key(value)) for value in wanted if _key(value) in left}
+    left = {spelling(item): item for item in given}
+    paired = {value: left.pop(spelling(value)) for value in wanted if spelling(value) in left}
     extra = list(left.values())
     if len(wanted) * len(extra) > _MAX_PAIRS:
         return Pairing(_items(wanted, paired, extra), False)

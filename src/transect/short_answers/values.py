@@ -9,13 +9,14 @@ import re
 from transect.cells import DEFAULT_TOLERANCE, Comparator, Lexicon, Match, Rule, fold, is_blank
 from transect.cells.hedges import adds_alternative
 from transect.cells.match.lists import finer_items
-from transect.cells.text import plain, squash
+from transect.cells.text import plain, split_asides, squash
 from transect.records import Column, ShortAnswer
 
 # Two names with nothing in common are not here: one may be the other's pen name, or its former name.
 _SURELY_DIFFERENT = (Rule.DIFFERENT_NUMBER, Rule.DIFFERENT_DATE, Rule.DIFFERENT_PLACE, Rule.OPPOSITE)
 _MAX_LENGTH = 2_000  # characters. A longer text is prose, and is only tested for being the gold's
 _COUNT_OR_YEAR = re.compile(r"\d{1,4}")
+_ORDER_OR_VERSION = re.compile(r"\D[,;] \D|\.\d+0$")
 _DIGITS = re.compile(r"[\d.,]+")
 
 
@@ -49,13 +50,23 @@ class ValueComparator:
             return found._replace(sure=self._surely_differs(gold, answer, found))
         if squash(gold) == squash(answer):
             return found
-        if adds_alternative(gold, answer, self.lexicon) or (not found.sure and self._adds_items(gold, answer)):
+        if adds_alternative(gold, answer, self.lexicon) or self._may_add_guesses(gold, answer, found):
             return Match(False, False, Rule.GUESS_LIST)
-        # A note or a wider place beside the gold may be a second guess, or another thing of the same name.
-        return found.doubted(found.rule == Rule.QUALIFIED)
+        # A note may be a second guess. The question may ask for an order, or for a version such as 1.10.
+        return found.doubted(found.rule == Rule.QUALIFIED or bool(_ORDER_OR_VERSION.search(gold)))
 
-    def _adds_items(self, gold: str, answer: str) -> bool:
-        return len(finer_items(answer, self.lexicon)) > len(finer_items(gold, self.lexicon))
+    def _may_add_guesses(self, gold: str, answer: str, found: Match) -> bool:
+        """Whether an answer that holds the gold adds more to it than one note in brackets."""
+        if found.sure and found.rule != Rule.QUALIFIED:
+            return False
+        (gold_main, gold_notes), (main, notes) = split_asides(plain(gold)), split_asides(plain(answer))
+        if found.rule in (Rule.CONTAINED, Rule.QUALIFIED) and len(squash(main)) > len(squash(gold_main)):
+            return True
+        added = self._count_items([main]) - self._count_items([gold_main])
+        return added > 0 or self._count_items(notes) > self._count_items(gold_notes) + 1
+
+    def _count_items(self, texts: list[str]) -> int:
+        return sum(len(finer_items(text, self.lexicon)) for text in texts)
 
     def _surely_differs(self, gold: str, answer: str, found: Match) -> bool:
         if _COUNT_OR_YEAR.fullmatch(gold) and _COUNT_OR_YEAR.fullmatch(answer) and len(gold) == len(answer):
@@ -71,12 +82,13 @@ class ValueComparator:
 
 
 def same_text(gold: str, answer: str) -> bool:
-    """Whether two texts differ at most in case, spacing, markup and a closing full stop."""
-    return _spelling(gold) == _spelling(answer) != []
+    """Whether two texts differ at most in case, spacing, markup, outer quotes and a closing full stop."""
+    return spelling(gold) == spelling(answer) != ""
 
 
-def _spelling(text: str) -> list[str]:
-    return plain(text).casefold().rstrip(".。").split()
+def spelling(text: str) -> str:
+    """The form that `same_text` compares."""
+    return " ".join(plain(text).casefold().rstrip(".。").strip('"').rstrip(".。").split())
 
 
 def _significant_digits(text: str) -> str:
