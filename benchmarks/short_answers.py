@@ -55,7 +55,7 @@ def measure(path: Path) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder of public data")
+    parser.add_argument("--data", type=Path, required=True, help="the folder of public data")
     folder = parser.parse_args().data / "short-answers"
     for file in FILES:
         measure(folder / file)

@@ -218,7 +218,7 @@ def test_what_would_give_a_wrong_score_does_not_load(cli, folder, files, message
 
 def test_the_example_is_sound(cli, examples):
     assert faults(cli, examples / "benchmark") == []
-    assert "12 (10 wide, 2 deep)" in cli("check", examples / "benchmark").stdout
+    assert "13 (10 wide, 2 deep, 1 short)" in cli("check", examples / "benchmark").stdout
     questions = load_questions(examples / "benchmark")
     assert questions.facets["world-cup-podiums"]["tier"] == "HARD"
     assert "Armstrong" not in questions.model_dump_json()

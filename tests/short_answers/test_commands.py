@@ -216,3 +216,11 @@ def test_the_judge_sees_the_history_and_the_attachments(cli):
     with ModelServer(judge) as server:
         assert cli("score", "bench.jsonl", system("a", "Ulmen"), "--judge", server.spec()).returncode == 0
     assert "ATTACHED" in server.calls[0].text and "EARLIER" in server.calls[0].text
+
+
+def test_a_confidence_may_be_a_field_beside_the_reply():
+    given = {"answer": ["Graz", "Elmby"], "confidence": 70}
+    run = transect.run_system(bench(["Elmby", "Graz"]), lambda question: given, out="a")
+    results = transect.score_answers("bench.jsonl", [run, write_lines("b.jsonl", [{"task_id": "t0", **given}])])
+    stated = [one.confidence for one in results.leaderboard().systems]
+    assert [(one.confidence, one.accuracy) for one in stated] == [(0.7, 1)] * 2

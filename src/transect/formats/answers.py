@@ -33,6 +33,7 @@ from transect.formats.traces.otlp import is_otlp
 from transect.formats.traces.span_tasks import Prompts, read_span_answers
 from transect.formats.traces.transcript import is_cut_off
 from transect.records import Answer, AnswerId, Usage
+from transect.short_answers.confidence import confidence_field
 from transect.tables.render import to_markdown
 from transect.warn import Warn, log_warning
 
@@ -196,9 +197,11 @@ def _reply_and_trace(row: Row, path: Path | None, warn: Warn) -> Answer:
         return _empty_answer(task_id, repeat, "oversized", reply.problem, where, warn)
     stop = "cut-off" if is_cut_off(row.fields) else ""
     answer = Answer(task_id=task_id, repeat=repeat, response=_reply_text(reply), stop=stop)
+    answer = answer.replace(confidence=confidence_field(row.fields))
     is_ours = is_transect_line(row, path)
     if is_ours and field:
-        answer = transect_record(Answer, row, path, task_id=task_id, repeat=repeat, response=answer.response)
+        read = answer.model_dump(include={"task_id", "repeat", "response", "confidence"})
+        answer = transect_record(Answer, row, path, **read)
     if not is_ours or (not answer.trace and find_recording(row.fields, field) is not None):
         try:
             answer = with_trace(answer, row.fields, field, lambda problem: warn(f"{where}: {problem}."))

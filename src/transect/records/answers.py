@@ -69,6 +69,7 @@ class Answer(Record):
         repeat: Which of the system's answers to this task it is, from 0.
         turn: From 1. An answer with a later turn revises the one before it in the same repeat.
         feedback: What the user said to the answer before it.
+        confidence: From 0 to 1, if the system gave it in a field of its own, beside the reply.
         stop: Why it ended: "answered", "iterations", "timeout", "crash", ...
         error: The message of a crash or a timeout.
         model: The model that answered, as its provider names it.
@@ -84,6 +85,7 @@ class Answer(Record):
     repeat: int = 0
     turn: int = 1
     feedback: str = ""
+    confidence: float | None = None
     stop: str = ""
     error: str = ""
     model: str = ""

@@ -1,6 +1,7 @@
 """Find the confidence that a reply states: "Confidence: 80%", "Confidence: 0.8", or "I am 80% sure"."""
 
 import re
+from collections.abc import Mapping
 
 from transect.cells import Lexicon
 from transect.cells.lexicon import word_pattern
@@ -34,6 +35,11 @@ def stated_confidence(text: str, lexicon: Lexicon) -> float | None:
 def without_confidence(text: str, lexicon: Lexicon) -> str:
     """The text without each label of confidence and the rest of its line."""
     return _LABELLED(lexicon).sub("", text)
+
+
+def confidence_field(fields: Mapping[str, object]) -> float | None:
+    """The `confidence` of a line of answers, or of a system's JSON reply."""
+    return read_confidence(str(fields.get("confidence")))
 
 
 def read_confidence(text: str, scale: str = "") -> float | None:

@@ -84,7 +84,7 @@ def _grade(answer: Answer, result: ShortResult, labels: Mapping[Doubt, Ruling]) 
         metrics=result.metrics,
         bounds=bounds,
         verdicts=result.verdicts,
-        confidence=result.confidence,
+        confidence=result.confidence if answer.confidence is None else answer.confidence,
         flags=(*answer.flags, *injection_flags),
         answer_hash=answer.content_hash,
         stop=answer.stop,

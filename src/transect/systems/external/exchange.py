@@ -13,6 +13,7 @@ from transect.errors import InputError
 from transect.files.encoding import decode_received
 from transect.formats.traces.lines import find_recording, first_problem, with_trace
 from transect.records import Answer, Question, Usage
+from transect.short_answers.confidence import confidence_field
 from transect.systems.asking import ASKED
 from transect.systems.external.attachments import attachment_fields
 
@@ -125,4 +126,4 @@ def _with_details(answer: Answer, fields: Mapping[str, Any], field: str | None) 
         answer = answer.replace(**{name: getattr(given, name) for name in details})
     except ValidationError as error:
         problems.append(f"the reply's model and usage were left out ({first_problem(error)})")
-    return answer.replace(error="; ".join(problems))
+    return answer.replace(error="; ".join(problems), confidence=confidence_field(fields))
