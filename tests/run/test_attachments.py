@@ -9,7 +9,7 @@ import pytest
 
 import transect
 from tests.run.test_hosted import Jobs, quick  # noqa: F401
-from tests.standins.attachments import RUBRIC, attached_benchmark, files_sent, pdf, png, xlsx
+from tests.standins.attachments import GOLD, RUBRIC, attached_benchmark, files_sent, pdf, png, xlsx
 from tests.standins.judge import table_judge, verdict
 from tests.standins.model_server import Fail, ModelServer, Say
 from tests.standins.runs import RIGHT, answers, lines
@@ -70,6 +70,23 @@ def test_an_agent_has_the_image_on_every_turn(cli, system):
     with ModelServer(lambda call: Say(tools=[("search", {"query": f"towns {call.turn}"})])) as server:
         run_model(cli, server, "--web", "corpus.db", "--iterations", 5, "--task", "with", system=system)
     assert [files_sent(call.body) for call in server.calls] == [IMAGE] * 6
+
+
+def test_they_come_again_after_a_question_and_with_each_revision(cli):
+    given = []
+
+    def reply(seen):
+        task = json.loads(seen.body)
+        given.append(files_sent(task["attachments"]))
+        return {"ask": "Which county?"} if len(given) == 1 else {"response": RIGHT}
+
+    bench(gold=GOLD | {"hidden_context": "Amber county."})
+    with Site() as site, ModelServer(lambda call: "Amber county.") as user:
+        site.pages["/answer"] = reply
+        options = "--task", "with", "--user-model", user.spec(), "--turns", 2, "--feedback", "reflect"
+        done = cli("eval", "bench", "--system", f"{site.url}/answer", *options, "--out", "out")
+    assert done.returncode == 0, done.stderr
+    assert given == [IMAGE] * 3
 
 
 def test_a_changed_file_makes_its_answers_stale_and_no_others(cli):

@@ -187,7 +187,9 @@ class Question(Record):
     @property
     def content_hash(self) -> str:
         """A hash of what is asked. An answer stays valid while it is unchanged, whatever happens to the gold."""
-        asked = self.model_dump(mode="json", exclude_defaults=True, exclude={"task_id", "language"})
+        asked = self.model_dump(mode="json", exclude_defaults=True, exclude={"task_id", "language", "attachments"})
+        if self.attachments:
+            asked["attachments"] = [(each.name, each.sha256) for each in self.attachments]
         return digest(json.dumps(asked, sort_keys=True))
 
     def given_context(self, hidden_context: str) -> "Question":
