@@ -2,11 +2,13 @@
 
 import json
 import sys
+import types
 from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
 
+import transect
 from tests.standins.model_server import ModelServer
 from tests.standins.runs import RIGHT, answers, lines
 from tests.standins.site import Site
@@ -23,6 +25,11 @@ FILES = {
     "pkg/words.py": "print('one')",
     "sub/run.sh": f'#!/bin/sh\n# it\'s a wrapper\ncd "$(dirname "$0")"\nexec {PYTHON} agent.py',
     "sub/program": "#!/bin/sh\necho one",
+    "sub/by_variable.sh": f'#!/bin/sh\nROOT="$(cd "$(dirname "$0")/.." && pwd)"\n{PYTHON} "${{ROOT}}/sub/agent.py"',
+    "pkg/by_path.py": "import sys, os.path as p\nsys.path.append(p.join(sys.path[0], '..', 'sub'))\nimport agent",
+    "edited_entry.py": "import edited_setup\nfrom edited_library import answer",
+    "edited_setup.py": "MODEL = 'one'",
+    "edited_library.py": "def answer(question): return 'one'",
     "edited_function.py": "import edited_words\ndef answer(question): return edited_words.WORD",
     "edited_words.py": "WORD = 'one'",
 }
@@ -58,6 +65,13 @@ def run(system, *more, command="run"):
         (f"cmd:{PYTHON} -m pkg", "pkg/words.py"),
         ("cmd:sub/run.sh", "sub/agent.py"),
         ("cmd:cd sub && ./program", "sub/program"),
+        (f"cmd:{PYTHON} -um sub.agent", "sub/agent.py"),
+        (f"cmd:{PYTHON} -msub.agent", "sub/agent.py"),
+        (f"cmd:AGENT=sub/agent.py; {PYTHON} $AGENT", "sub/agent.py"),
+        (f"cmd:cd sub 2>/dev/null && {PYTHON} $(pwd)/agent.py", "sub/agent.py"),
+        ("cmd:sub/by_variable.sh", "sub/agent.py"),
+        (f"cmd:{PYTHON} pkg/by_path.py", "sub/agent.py"),
+        ("py:edited_entry.py:answer", "edited_setup.py"),
         ("py:edited_function:answer", "edited_words.py"),
     ],
 )
@@ -68,6 +82,25 @@ def test_an_edit_is_refused_however_the_file_is_reached(cli, system, edited):
     edit(edited)
     done = cli(*run(system))
     assert (done.returncode, Path(edited).name in done.stderr, "--fresh" in done.stderr) == (2, True, True)
+
+
+@pytest.mark.parametrize(
+    "function", ["lambda question: edited_library.answer(question)", "partial(edited_library.answer)"]
+)
+def test_an_edit_is_refused_behind_a_function_that_a_script_passes(monkeypatch, function):
+    script = types.ModuleType("__main__")
+    script.__file__ = str(Path("script.py").resolve())
+    code = f"from functools import partial\nimport edited_library\nsystem = {function}\n"
+    Path("script.py").write_text(code)
+    monkeypatch.setitem(sys.modules, "__main__", script)
+    sys.modules.pop("edited_library", None)
+    exec(code, vars(script))
+    assert transect.run_system("bench", script.system, out="out", limit=1).new == 1
+    Path("script.py").write_text(code + "budget = 5")
+    assert transect.run_system("bench", script.system, out="out", limit=2).new == 1
+    edit("edited_library.py")
+    with pytest.raises(transect.InputError, match=r"edited_library\.py"):
+        transect.run_system("bench", script.system, out="out", limit=2)
 
 
 def test_a_run_that_recorded_no_sources_resumes_and_is_watched_from_then_on(cli):

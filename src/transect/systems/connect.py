@@ -13,7 +13,7 @@ from transect.models.session import Models
 from transect.records import Question, TaskKind, digest
 from transect.systems.external.command import CommandSystem, check_command
 from transect.systems.external.exchange import fingerprint
-from transect.systems.external.function import Answerer, FunctionSystem, check_function, load_function
+from transect.systems.external.function import Answerer, FunctionSystem, check_function, function_modules, load_function
 from transect.systems.external.sources import command_sources, module_sources
 from transect.systems.protocol import System
 from transect.systems.settings import AgentSettings, SystemSettings
@@ -67,7 +67,7 @@ async def open_system(
             function = function or load_function(target)
             name = target.rpartition(":")[2] or getattr(function, "__qualname__", type(function).__qualname__)
             identity = {"function": name, **check_function(function)}
-            sources = module_sources([target.rpartition(":")[0], getattr(function, "__module__", None) or ""])
+            sources = module_sources(function_modules(function, target))
             connected = ConnectedSystem(FunctionSystem(function, settings.timeout), identity, sources=sources)
         elif system_type in ("http", "https", "hosted"):
             connected = await _open_remote(spec, settings, models, folder, stack)

@@ -9,6 +9,7 @@ import traceback
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from types import CodeType
 
@@ -92,6 +93,14 @@ def load_function(target: str) -> Answerer:
     if not callable(function):
         raise InputError(f"{where} has no function {name!r}", remedy="Check --system.")
     return function
+
+
+def function_modules(function: Answerer, target: str) -> list[str]:
+    """The names of the module that defines a function, and of the one that `target` loaded it from."""
+    while isinstance(function, partial):
+        function = function.func
+    where = target.rpartition(":")[0]
+    return [getattr(function, "__module__", None) or "", Path(where).stem if where.endswith(".py") else where]
 
 
 def check_function(function: Answerer) -> dict[str, str]:
