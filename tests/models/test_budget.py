@@ -97,3 +97,13 @@ def test_a_failed_call_that_reports_usage_is_billed_and_tried_again(provider, fa
     with ModelServer(script(failure, Say("yes", **USAGE))) as server:
         (reply,), bill = ask_all(spec_of(server, provider), ["q"], prices=PRICES)
     assert (reply.text, bill.spent.calls, bill.spent.cost) == ("yes", 2, pytest.approx(0.012))
+
+
+@pytest.mark.parametrize("failure", [Fail(0), Fail(504)], ids=["dropped", "gateway timeout"])
+@pytest.mark.parametrize("is_late", [True, False])
+def test_only_a_late_failure_counts_against_the_budget(monkeypatch, failure, is_late):
+    monkeypatch.setattr("transect.models.retry._LATE_FAILURE", 0 if is_late else 3600)
+    with ModelServer(script(failure, "yes")) as server:
+        (outcome,), bill = ask_all(server.spec(), ["q"], budget=1, prices=PRICES)
+    assert (isinstance(outcome, Reply), server.count) == ((False, 1) if is_late else (True, 2))
+    assert any("The budget counted $1.00" in note for note in bill.notes) == is_late

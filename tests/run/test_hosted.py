@@ -188,3 +188,10 @@ def test_a_citation_neither_splits_a_character_nor_doubles_a_link_nor_adds_a_cel
     assert read("gemini", "서울", citation(0, 1)) == f"서 [1]({URL})울"
     assert read("openai", f"See ([a]({URL})).", citation(4, 32)) == f"See ([a]({URL}))."
     assert read("gemini", "| a | b |\nc", citation(0, 10)) == f"| a | b [1]({URL}) |\nc"
+
+
+@pytest.mark.parametrize(("status", "output"), [("failed", {}), ("completed", {"output": []})])
+def test_a_job_that_gives_no_answer_is_billed_and_counts_against_the_budget(cli, bench, status, output):
+    with Jobs(status=status, result=RESULTS["openai"] | output) as jobs:
+        done = cli(*jobs.run(bench, "--budget", 2))
+    assert (done.returncode, len(jobs.created), "$1.50 is spent" in done.stderr) == (3, 1, True)

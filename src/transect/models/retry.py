@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 _MAX_ATTEMPTS = 6
 _MAX_ATTEMPTS_UNREACHED = 3  # an address that has never answered is more likely wrong than busy
 _MAX_TIMEOUTS = 2  # each may take minutes, and may be billed
+_LATE_FAILURE = 25.0  # seconds; a gateway gives up on a long reply after 30 or more, while the model goes on writing
 _LOW_REPLY_LIMIT = 4096  # tokens; every model can write this many, so a lower limit is never rejected as too high
 
 
@@ -179,9 +180,12 @@ class RetryingClient:
     async def _send_once(
         self, provider: "ProviderClient", request: Request, reservation: Reservation, limit: int | None
     ) -> "ProviderReply":
+        started = time.monotonic()
         try:
             return await provider.send(request, limit)
         except CallError as error:
+            if error.kind in ("network", "server") and time.monotonic() - started >= _LATE_FAILURE:
+                error.reply_lost = True
             self._meter.record_failure(error, reservation)
             raise
 

@@ -30,6 +30,7 @@ from transect.web.http import Http, Response, status_error
 FIRST_POLL = 0.5
 _LONGEST_POLL = 20.0
 _RUNNING = ("queued", "in_progress")
+_UNKNOWN_FORM = (AttributeError, KeyError, TypeError, ValueError)  # what reading an unexpected result raises
 _STOPS = {"completed": "answered", "incomplete": "cut-off", "budget_exceeded": "cut-off"}
 
 
@@ -138,16 +139,21 @@ class HostedSystem:
     async def _read(self, job: Json, saved: _Job) -> Answer:
         status = str(job.get("status"))
         if status not in _STOPS:
+            with suppress(*_UNKNOWN_FORM):  # a job that failed is billed for the usage that it reports
+                result = self._vendor.read(job)
+                if result.usage != Usage(cost=None):
+                    self._charge(result.usage, result.trace)
             why = json.dumps(job.get("error") or job.get("errors") or "no reason given", ensure_ascii=False)
             why = why.replace(self._key, "[key]") if self._key else why
             raise ServiceError(f"{self._name}: job {saved.id} ended as {status}: {why[:400]}", "job")
         try:
             result = self._vendor.read(job)
-        except (AttributeError, KeyError, TypeError, ValueError):
+        except _UNKNOWN_FORM:
             raise ServiceError(
                 f"{self._name}: the result of job {saved.id} has an unknown form", "unreadable"
             ) from None
         if status == "completed" and not result.text.strip():  # far likelier a change of format than an empty report
+            self._charge(result.usage, result.trace)
             raise ServiceError(f"{self._name}: no text was found in job {saved.id}", "unreadable")
         seconds = min(time.time() - saved.started, self._timeout)
         (text, usage, trace), unresolved = await with_real_addresses(result, self._http, self._url)
@@ -155,10 +161,7 @@ class HostedSystem:
             self._models.note(
                 "Some citations stay redirects, which the leak scan cannot check: see their answers' flags."
             )
-        cost = self._cost(usage, trace)
-        self._highest_cost = max(self._highest_cost or 0, cost or 0)
-        with suppress(StopError):  # this answer is paid for; it is the next job that the budget refuses
-            self._models.charge(cost or 0)
+        cost = self._charge(usage, trace)
         tool_calls = sum(step.tool != CITATIONS for step in trace)
         return Answer(
             task_id=saved.task_id,
@@ -170,6 +173,14 @@ class HostedSystem:
             trace=trace,
             flags=("citations-unresolved",) if unresolved else (),
         )
+
+    def _charge(self, usage: Usage, trace: Sequence[Step]) -> float | None:
+        """Put a job's cost on the bill, and return it."""
+        cost = self._cost(usage, trace)
+        self._highest_cost = max(self._highest_cost or 0, cost or 0)
+        with suppress(StopError):  # this job is paid for; it is the next that the budget refuses
+            self._models.charge(cost or 0)
+        return cost
 
     def _cost(self, usage: Usage, trace: Sequence[Step]) -> float | None:
         """The cost that the vendor states, or else the price of the tokens and searches."""
