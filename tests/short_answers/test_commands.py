@@ -9,7 +9,7 @@ import pytest
 import transect
 from tests.run.test_hosted import Jobs
 from tests.standins.browser import chromium, visit  # noqa: F401
-from tests.standins.model_server import Fail, ModelServer
+from tests.standins.model_server import Fail, ModelServer, Say
 from tests.standins.runs import answers, lines
 from transect.files.rows import read_rows
 from transect.files.write_sheet import write_sheet
@@ -224,3 +224,19 @@ def test_a_confidence_may_be_a_field_beside_the_reply():
     results = transect.score_answers("bench.jsonl", [run, write_lines("b.jsonl", [{"task_id": "t0", **given}])])
     stated = [one.confidence for one in results.leaderboard().systems]
     assert [(one.confidence, one.accuracy) for one in stated] == [(0.7, 1)] * 2
+
+
+def test_rescore_does_not_drop_the_judge_unasked(cli):
+    with ModelServer(judge) as server:
+        cli("score", bench("Elmby"), system("a", "Ulmen"), "--judge", server.spec(), "--out", "out")
+    done = cli("rescore", "bench.jsonl", "out")
+    assert (done.returncode, "was scored with the judge" in done.stderr) == (2, True)
+    assert lines("out/a/grades.jsonl")[0]["metrics"]["accuracy"] == 1
+
+
+def test_compare_refuses_short_answers_that_different_models_judged(cli):
+    for name in "ab":
+        with ModelServer(lambda call, name=name: Say(judge(call), model=f"served-{name}")) as server:
+            cli("score", bench("Elmby"), system(name, "Ulmen"), "--judge", server.spec(), "--out", "out")
+    done = cli("compare", "out/a", "out/b")
+    assert (done.returncode, "was served by different models" in done.stderr) == (2, True)

@@ -96,12 +96,12 @@ def read_earlier(folder: Path, benchmark: Benchmark, *, has_judge: bool, drop_ju
         if system.folder.name != folder_name(system.name):
             remedy = f"Name it {folder_name(system.name)} again, or move it away."
             raise InputError("this system's folder was renamed", path=system.folder, remedy=remedy)
-        judges = signature.table_judges or (signature.judges if signature.prompt else ())
+        judges = signature.table_judges or signature.short_judges or (signature.judges if signature.prompt else ())
         if judges and earlier.valid and not (has_judge or drop_judge):
             raise InputError(
                 f"{system.name} was scored with the judge {', '.join(judges)}",
-                remedy="Add --judge MODEL: calls that are in the cache cost nothing. With --no-judge, tables are "
-                "scored by the rules alone, and reports by the verdicts that they have.",
+                remedy="Add --judge MODEL: calls that are in the cache cost nothing. With --no-judge, tables and "
+                "short answers are scored by the rules alone, and reports by the verdicts that they have.",
             )
         if earlier.benchmark is None and signature.judges and not (has_judge and signature.prompt):
             problem = f"the benchmark was sealed, so the verdicts on the reports of {system.name} were not kept"
