@@ -60,6 +60,7 @@ def test_compare_refuses_and_everything_else_warns(scene, cli):
 
     cli("report", scene.out, "--out", scene.folder / "summary.md")
     assert (scene.folder / "summary.md").read_text("utf-8").count(WARNING) == 1
+    assert "✓ Established" not in (scene.folder / "summary.md").read_text("utf-8")
     assert WARNING in (scene.out / "report.html").read_text("utf-8")
 
 

@@ -1,6 +1,6 @@
 """A board's conclusion and warnings, in sentences that the HTML page and the Markdown summary share."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from transect.display import count, p_value
@@ -10,7 +10,7 @@ from transect.report.boards import Board, BoardEntry
 from transect.report.formatting import low_to_high, percent
 from transect.score.compare import compare_tallies
 from transect.score.early_stop import tested_difference
-from transect.score.served_models import mixed_model_warnings
+from transect.score.served_models import mixed_model_warnings, unequal_judging
 from transect.stats.paired import Difference
 
 _MAX_NAMED = 3  # systems in one sentence
@@ -25,6 +25,7 @@ class Badge(NamedTuple):
 
 _ESTABLISHED = Badge("✓ Established", "good")
 _NOT_ESTABLISHED = Badge("≈ Not established", "warn")
+_UNEQUAL_JUDGES = Badge("≈ Judged by different models", "warn")
 
 
 class BoardConclusion(NamedTuple):
@@ -65,7 +66,8 @@ def _conclude_ranking(board: Board) -> BoardConclusion:
     lead = percent(gap.estimate.value)
     points = "under 0.1 points" if lead == "0.0" else f"{lead} points"
     if first.place.apart:
-        return BoardConclusion(f"{first.name} leads {second.name} by {points}", evidence, _ESTABLISHED)
+        badge = _significant_badge(board, first, second, board.common_tasks)
+        return BoardConclusion(f"{first.name} leads {second.name} by {points}", evidence, badge)
 
     if gap.detectable is not None:
         evidence += f" With these tasks, a real gap under about {percent(gap.detectable)} points would often be missed."
@@ -109,7 +111,13 @@ def conclude_pair(board: Board, first: BoardEntry, second: BoardEntry) -> tuple[
         return text
 
     sentences = sentence(first, second, gap.estimate), sentence(second, first, _negated(gap.estimate))
-    return sentences, _NOT_ESTABLISHED if gap.verdict == "unclear" else _ESTABLISHED
+    return sentences, _NOT_ESTABLISHED if gap.verdict == "unclear" else _significant_badge(board, first, second, shared)
+
+
+def _significant_badge(board: Board, first: BoardEntry, second: BoardEntry, tasks: Collection[str]) -> Badge:
+    """A significant lead is not established if `transect compare` would refuse it for its judge's models."""
+    judges = first.tally.scoring.signature.panel(board.kind)
+    return _UNEQUAL_JUDGES if unequal_judging(first.tally, second.tally, judges, tasks) else _ESTABLISHED
 
 
 def _negated(estimate: Estimate) -> Estimate:
