@@ -10,6 +10,7 @@ Commands import the library and `output/` inside their functions, so that `--hel
 
 import errno
 import gc
+import logging
 import os
 import sys
 from collections.abc import Callable
@@ -102,12 +103,23 @@ def _root(
     """
 
 
+class _PrintableFormatter(logging.Formatter):
+    """A log message can quote a user's file or a web page, whose control characters must not reach the terminal."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        from transect.display import printable
+
+        return printable(super().format(record))
+
+
 def main() -> None:
     """Run the command, turning expected errors into a message and an exit code."""
     gc.set_threshold(50_000)  # few objects are in cycles, so frequent garbage collection only costs time
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):  # a console that is not UTF-8 must not crash on a Korean cell
             stream.reconfigure(errors="backslashreplace")
+    if logging.lastResort:  # it prints our own and the libraries' warnings, unless a py: system sets up logging
+        logging.lastResort.setFormatter(_PrintableFormatter())
     try:
         app(prog_name="transect")
     except TransectError as error:
