@@ -92,3 +92,17 @@ def test_a_revision_survives_the_next_run_and_is_tested_again(bench):
     assert {"id": rejected.id, "stage": "experts", "reason": "rejected by expert"} in result["drops"]
     assert [criterion.id for criterion in tasks[edited.id].gold.criteria] == ["c1", "c2", "c3", "c4", "c6", "c7"]
     assert "price" in tasks[edited.id].gold.criteria[1].text
+
+
+@pytest.mark.parametrize("seen", [True, False], ids=["a source file", "a stated version"])
+def test_an_edited_system_is_tested_again(bench, seen):
+    (bench.folder / "sub").mkdir()
+    agent, log = bench.folder / "sub" / ("agent.sh" if seen else "agent.txt"), bench.folder / "asked"
+    system = f"cmd:echo >> {log}; cd {agent.parent} && cat {agent.name} | sh"
+    scores = []
+    for version, report in (("1", "alpha"), ("1", "alpha"), ("2", NINETY)):
+        agent.write_text(f"echo {report}")
+        stated = () if seen else ("--system-version", version)
+        bench.build(*ANY, "--system", system, "--judge", bench.public.spec(name="judge"), *stated, tasks=1)
+        scores.append(saturation_of(bench.tasks[0]).score)
+    assert (scores[0] < scores[2] == pytest.approx(0.9), log.read_text()) == (True, "\n\n")

@@ -104,7 +104,7 @@ class SaturationTester:
         # A report depends on the prompt alone, so a revised rubric is tested without asking the system again.
         asked = {name: f"{name}/{digest(task.question.model_dump_json())[:6]}" for name, task in tasks.items()}
         questions = {asked[name]: task.question for name, task in tasks.items()}
-        reports = await build.stage("answer", questions, self._answer, _SystemReport, settings=self.connected.identity)
+        reports = await build.stage("answer", questions, self._answer, _SystemReport, settings=self._identity())
         build.stage_models["answer"] = self.name
         graded = {
             f"{name}/{task.content_hash[:6]}": TaskWithReport(task=_for_testing(task), report=reports[asked[name]].text)
@@ -114,6 +114,16 @@ class SaturationTester:
         settings = _PROTOCOL.prompt_hash
         scores = await build.stage("judge", graded, self._grade, _ReportScore, settings=settings, model=self.judge)
         return {key: (tasks[graded[key].task.id], graded[key].report, found.score) for key, found in scores.items()}
+
+    def _identity(self) -> dict[str, str]:
+        """What the system's reports depend on, so that an edited system is asked again.
+
+        The first sources that a build sees are left out, which keeps the reports that Transect 0.1.0 got.
+        """
+        sources = digest("\n".join(self.connected.sources))
+        if sources == self.drafter.build.remember("system_sources", sources):
+            return self.connected.identity
+        return self.connected.identity | {"sources": sources}
 
     async def _answer(self, question: Question) -> StageResult[_SystemReport]:
         answer = await self.system_for(question).answer(question, 0)
@@ -150,14 +160,15 @@ async def open_tester(drafter: RubricDrafter, settings: DeepSettings) -> AsyncIt
         return
     chosen = _system_settings(settings)
     judge = models.get(test.judge)
-    async with open_system(chosen, models, drafter.build.work, kinds=["deep"]) as connected:
+    folder = drafter.build.work / digest(test.version) if test.version else drafter.build.work  # for hosted jobs
+    async with open_system(chosen, models, folder, kinds=["deep"]) as connected:
 
         def system_for(question: Question) -> System:
             if chosen.spec not in _WEB_AGENTS:
                 return connected.system
             # The build's web records what the agent saw, so that its calls are found in the cache after a kill.
             web = drafter.web.view(f"answer {digest(question.prompt)}")
-            agent = replace(drafter.agent, seconds=test.timeout)
+            agent = replace(drafter.agent, seconds=test.timeout, scope=drafter.agent.scope + test.version)
             return _WEB_AGENTS[chosen.spec](models.get(chosen.model), web, agent)
 
         yield SaturationTester(drafter, test, default_name(chosen), connected, system_for, judge)
@@ -176,4 +187,5 @@ def _system_settings(settings: DeepSettings) -> SystemSettings:
         replace(settings.web, record=None) if uses_web else WebSettings(search_price=settings.web.search_price),
         settings.agent if is_agent else AgentSettings(),
         test.timeout,
+        version=test.version,
     )

@@ -41,10 +41,12 @@ class SaturationSettings:
     threshold: float = SATURATION
     rounds: int = ROUNDS
     timeout: float = TIMEOUT
+    version: str = ""  # of the system, in the user's words
 
     def __post_init__(self) -> None:
-        if not self.system and (self.model or self.judge):
-            raise InputError("--judge and --system-model belong to the saturation test", remedy="Give --system too.")
+        if not self.system and (self.model or self.judge or self.version):
+            problem = "--judge, --system-model and --system-version belong to the saturation test"
+            raise InputError(problem, remedy="Give --system too.")
         if self.system and not self.judge:
             raise InputError("the saturation test needs a judge", remedy="Give --judge MODEL.")
         if not 0 < self.threshold <= 1:

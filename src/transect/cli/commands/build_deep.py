@@ -50,6 +50,10 @@ def _saturation(
     system_model: Annotated[
         str, typer.Option("--system-model", metavar="MODEL", help="A built-in system's model (default: --model).")
     ] = "",
+    version: Annotated[
+        str,
+        typer.Option("--system-version", metavar="TEXT", help="The system's version. Another one is tested again."),
+    ] = "",
     judge: Annotated[str, typer.Option("--judge", metavar="MODEL", help="The judge of the system's reports.")] = "",
     threshold: Annotated[
         float,
@@ -60,7 +64,7 @@ def _saturation(
     ] = ROUNDS,
     timeout: TimeoutOption = TIMEOUT,
 ) -> SaturationSettings:
-    return SaturationSettings(system, system_model, judge, threshold, rounds, timeout)
+    return SaturationSettings(system, system_model, judge, threshold, rounds, timeout, version)
 
 
 @research_options
