@@ -145,7 +145,8 @@ def metric_title(metric: str) -> str:
 
 def is_binary(metric: str) -> bool:
     """Whether each answer scores either 0 or 1."""
-    return metric.startswith("pass@") or any(metric in kind.binary_metrics for kind in KINDS.values())
+    plain_metric = metric.partition(":")[2] if metric.startswith("max@") else metric
+    return metric.startswith("pass@") or any(plain_metric in kind.binary_metrics for kind in KINDS.values())
 
 
 def facet_order(value: str) -> tuple[int, str]:

@@ -149,7 +149,7 @@ TOWNS = ["Elmby", "Rook and Crown", "Ash, Upper"]
         (["Elmby", "Fenwick", "Thornwick"], "Answer: Thornwick, Elmby and Fenwick", RIGHT, 1, 1),
         (["Elmby", "Fenwick"], "Answer: Elmby, Fenwick or Thornwick", MAYBE_WRONG, 1 / 2, 1 / 2),
         (["1990", "1994"], "Answer: 1990, 1998, 2002", WRONG, 1 / 3, 1 / 2),
-        (["2017/18", "2019/20"], "Answer: 2019/20, 2017/18", RIGHT, 1, 1),
+        (["1961/62", "1964/65"], "Answer: 1964/65, 1961/62", RIGHT, 1, 1),
         (["1,200", "3,400"], "Answer: 3400, 1,200", RIGHT, 1, 1),
     ],
 )

@@ -180,7 +180,7 @@ def _missing_label_findings(scores: Sequence[CorrectedMetric], expired: Collecti
     if too_few:
         text = (
             f"No corrected score can be computed for {first_few(too_few, 4)}: it takes {MIN_LABELS} labelled "
-            f"criteria or table rows from {MIN_LABELLED_TASKS} tasks, in one sample."
+            f"criteria, table rows or short answers from {MIN_LABELLED_TASKS} tasks, in one sample."
         )
         yield Finding(level="unknown", check="corrected", text=text, next=_LABEL_MORE)
     if any(score.corrected and score.labelled < score.drawn for score in scores):

@@ -194,9 +194,9 @@ def _small_sample_warning(snapshots: Sequence[AnswerSnapshot]) -> str:
     if not too_few:
         return ""
     return (
-        f"This sample will give no corrected score for {first_few(too_few)}: that takes {MIN_LABELS} criteria or "
-        f"table rows from {MIN_LABELLED_TASKS} tasks. If there are that many, raise --size or choose systems "
-        "with --system."
+        f"This sample will give no corrected score for {first_few(too_few)}: that takes {MIN_LABELS} criteria, "
+        f"table rows or short answers from {MIN_LABELLED_TASKS} tasks. If there are that many, raise --size or choose "
+        "systems with --system."
     )
 
 

@@ -30,7 +30,7 @@ _MAX_CELL_LENGTH = 16_000  # in characters; a spreadsheet's cell holds 32,767 UT
 class PageQuestion(NamedTuple):
     """A row's question as a page shows it. The sheet's own wording refers to columns, which a page does not have."""
 
-    about: Literal["positive", "negative", "cell", "layout", "pair"]  # the first two are criteria
+    about: Literal["positive", "negative", "cell", "answer", "layout", "pair"]  # the first two are criteria
     text: str
     allowances: str = ""  # what else counts as right in a cell
 

@@ -112,7 +112,7 @@ def _shown_short_answer(gold: ShortAnswer, item: SampleItem) -> _ShownItem:
     if gold.tolerance is not None:
         sentences.append(f"Numbers may differ by {100 * gold.tolerance:g}%.")
     question = " ".join(sentences)
-    return _ShownItem(question, PageQuestion("cell", question), item.doubt.gold, item.doubt.answer)
+    return _ShownItem(question, PageQuestion("answer", question), item.doubt.gold, item.doubt.answer)
 
 
 def _shown_cell(table: Table, item: SampleItem) -> _ShownItem:

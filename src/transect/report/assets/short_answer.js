@@ -11,7 +11,7 @@ function shortAnswerView(index, task, { grade }) {
   return el(
     "section.card.short-answer",
     facts([
-      ["Verdict", [el("b", SHORT_STATUSES[whole.status]), whole.sure === false && el("small", "unsure")]],
+      ["Verdict", [el("b", SHORT_STATUSES[whole.status]), whole.sure === false && ", unsure"]],
       ["Decided by", decidedBy],
       grade.confidence != null && ["Stated confidence", `${percent(grade.confidence)}%`],
     ]),

@@ -1,7 +1,7 @@
 // The view for verdicts and pairs: one question at a time, beside the report, the two cells or the two answers.
 
 const CHOICE_KEYS = { yes: ["y", "1"], no: ["n", "2"], first: ["1"], second: ["2"], tie: ["3", "t"], unsure: ["0"] };
-const SUBJECT_TITLES = { positive: "Criterion", negative: "Mistake to look for", cell: "Table cell", layout: "Table layout", pair: "Pair" };
+const SUBJECT_TITLES = { positive: "Criterion", negative: "Mistake to look for", cell: "Table cell", answer: "Short answer", layout: "Table layout", pair: "Pair" };
 
 /** The view that `startReview` in app.js describes. */
 function reviewView(sheet, state, app) {
