@@ -8,7 +8,7 @@ import pytest
 
 from tests.standins.judge import verdict
 from tests.standins.model_server import ModelServer
-from tests.standins.runs import RIGHT, answers, small_benchmark
+from tests.standins.runs import RIGHT, answers, lines, small_benchmark
 from transect import load_benchmark, score_answers
 from transect.errors import ServiceError
 from transect.formats.benchmarks import save_benchmark
@@ -44,8 +44,8 @@ def agent(tmp_path, monkeypatch):
 
 
 def baseline(name, right):
-    lines = [{"task_id": task, "response": RIGHT if task in right else "No."} for task in IDS]
-    score_answers("bench", {name: lines}, out="out")
+    replies = [{"task_id": task, "response": RIGHT if task in right else "No."} for task in IDS]
+    score_answers("bench", {name: replies}, out="out")
 
 
 @pytest.fixture
@@ -117,6 +117,78 @@ def test_a_stop_against_one_baseline_does_not_pass_the_gate_of_another(cli, agen
     assert (sorted(agent.asked), result["tasks"], result["stop_early"]) == (sorted(IDS), 40, None)
 
 
+def test_a_baseline_that_stopped_early_lets_no_unclear_result_pass(cli, agent, run):
+    baseline("a", [])
+    run("--stop-early")
+    baseline("c", ORDER[:2])  # it loses 8 of b's 10 tasks, which the first look cannot call worse
+    done = cli("compare", "out/b", "out/c", "--fail-if-worse", "--junit", "gate.xml")
+    assert (done.returncode, "b was run on 10 of 40 tasks" in done.stderr) == (1, True)
+    assert [ElementTree.parse("gate.xml").getroot().get(name) for name in ("failures", "errors")] == ["0", "1"]
+
+    other_seed = "--against", "out/a", "--stop-early", "--seed", 1
+    cli("eval", "bench", "--system", "py:agent:answer", "--out", "out", "--name", "d", *other_seed)
+    for pair in ("bd", "db"):
+        result = compared(cli, *pair, "--fail-if-worse")
+        assert (result["only_a"], result["only_b"], "too few" in result["gate_failure"]) == ([], [], True)
+
+
+def test_answers_outside_a_look_are_kept(agent, run):
+    baseline("a", ORDER[:3])
+    agent.down = {ORDER[13]}  # as a kill does, this leaves a part of the second look
+    assert run("--stop-early").returncode == 3
+    agent.down = set()
+    assert run("--stop-early").returncode == 0
+    assert sorted(agent.asked) == sorted(ORDER[:14])
+
+    run()
+    run("--stop-early", "--limit", 20)
+    assert (sorted(agent.asked), sorted(answers("out/b"))) == (sorted(IDS), sorted(IDS))
+
+
+def test_a_fresh_run_that_ends_before_its_first_look_resumes_with_its_own_seed(agent, run):
+    baseline("a", [])
+    run("--stop-early")
+    agent.down = set(IDS)
+    assert run("--stop-early", "--fresh", "--seed", 1).returncode == 3
+    agent.down = set()
+    assert run("--stop-early", "--seed", 1).returncode == 0
+    assert sorted(answers("out/b")) == sorted(seeded_order(IDS, 1)[:10])
+
+
+def test_slices_are_tested_at_the_level_of_the_look(cli, agent, run):
+    groups = dict.fromkeys(ORDER[:14:2], "towns") | dict.fromkeys(ORDER[1:14:2], "cities")
+    tasks = tuple(task.replace(category=groups.get(task.id, "other")) for task in load_benchmark("bench").tasks)
+    save_benchmark(Benchmark(name="towns", tasks=tasks), Path("bench"))
+    baseline("a", ORDER[1:14:2])  # B wins every one of the towns, and ties on the cities
+    agent.down = {ORDER[19]}
+
+    def slices():
+        (series,) = json.loads(cli("history", "out/a", "out/b", "--json").stdout)["series"]
+        return {one["value"]: one["p_value"] for one in series["versions"][1]["slices"]}
+
+    run(*(option for task in ORDER[:14] for option in ("--task", task)))
+    plain = slices()["towns"]
+    run("--stop-early", "--margin", 30)
+    assert compared(cli, "a", "b")["tasks"] == 14
+    assert slices() == {"towns": pytest.approx(plain * 0.05 / 0.006)}
+    assert "a verdict takes 10 tasks" in cli("compare", "out/a", "out/b", "--by", "category").stdout
+
+    assert run("--stop-early").returncode == 3
+    assert slices() == {}  # a look that lacks a grade
+
+
+def test_the_audit_says_that_a_run_stopped_early(cli, agent, run):
+    baseline("a", [])
+    run("--stop-early")
+    conclusion = json.loads(cli("audit", "out", "--json").stdout)["conclusion"]
+    assert (conclusion["verdict"], "without --stop-early" in conclusion["next"]) == ("holds", True)
+    assert "on 10 of 40 tasks" in conclusion["reasons"][-1]
+
+    baseline("c", ORDER[:2])  # b wins 8 of 10: p = 0.008, and the level of the look is 0.004
+    score_answers("bench", {name: lines(f"out/{name}/inputs/answers.jsonl") for name in "bc"}, out="again")
+    assert "no two systems clearly differ" in cli("audit", "change", "out", "again").stdout
+
+
 def test_the_last_look_is_stricter_than_a_plain_test_only_against_the_baseline(cli, agent, run):
     for name in "ac":
         baseline(name, ORDER[:28] + ORDER[-2:])
@@ -156,10 +228,10 @@ def test_reports_among_tables_are_judged_once_and_by_the_same_model(cli, agent, 
     reports = [Task(id=f"r{n}", prompt=f"Report {n}", gold=rubric) for n in range(20)]  # looks at 10, 14 and 20
     save_benchmark(Benchmark(name="mixed", tasks=(*load_benchmark("bench").tasks[:2], *reports)), Path("mixed"))
     first = seeded_order([task.id for task in reports], 0)[:3]
-    lines = [{"task_id": task.id, "response": RIGHT if task.id in first else "No."} for task in reports]
+    replies = [{"task_id": task.id, "response": RIGHT if task.id in first else "No."} for task in reports]
     with ModelServer(lambda call: verdict("Goldvale" in call.text)) as judge:
         options = "--judge", judge.spec(), "--no-cache"
-        Path("a.jsonl").write_text("".join(json.dumps(line) + "\n" for line in lines))
+        Path("a.jsonl").write_text("".join(json.dumps(line) + "\n" for line in replies))
         cli("score", "mixed", "a.jsonl", "--out", "out", *options)
         assert run("--stop-early", *options, bench="mixed").returncode == 0
         assert (judge.count, len(agent.asked)) == (20 + 14, 14)

@@ -72,9 +72,10 @@ def conclude(sections: Sequence[Section]) -> AuditConclusion | None:
     reasons = [finding.text for finding in confirmations[:_MAX_REASONS]]
     reasons.append("No unsure cell, cut-off answer, missing task or leak that the audit can see overturns it.")
     reasons += [finding.text for finding in standings if finding not in leads]
-    return AuditConclusion(
-        verdict="holds", result=result, reasons=tuple(reasons), next="Quote it with its interval and its signature."
-    )
+    early_stops = [finding for finding in findings if finding.check == "early-stop"]
+    reasons += [finding.text for finding in early_stops[:_MAX_REASONS]]
+    next_step = early_stops[0].next if early_stops else "Quote it with its interval and its signature."
+    return AuditConclusion(verdict="holds", result=result, reasons=tuple(reasons), next=next_step)
 
 
 def not_computed_line(findings: Sequence[Finding]) -> str:

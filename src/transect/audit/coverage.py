@@ -12,6 +12,7 @@ from transect.audit.saved_grades import AuditedSystem, judges_of, short_question
 from transect.display import count, first_few, percent, truncate
 from transect.kinds import KINDS, is_binary
 from transect.records import Criterion, TaskKind
+from transect.score.early_stop import stop_notes
 from transect.score.leaderboard import Leaderboard, calibration_warnings, leaderboard
 from transect.score.turns import turn_notes
 
@@ -35,6 +36,7 @@ def evidence_section(systems: Sequence[AuditedSystem]) -> Section:
     findings += cut_off_findings(systems)
     findings += [Finding(level="caution", check="signature", text=note) for note in board.notes]
     findings += _turn_findings(systems)
+    findings += _early_stop_findings(systems)
     findings += _incomplete_findings(board)
     findings += _unsure_findings(board, "wide", "Cells")
     findings += _unsure_findings(board, "short", "Answers")
@@ -51,6 +53,13 @@ def _turn_findings(systems: Sequence[AuditedSystem]) -> Iterator[Finding]:
     for system in systems:
         for note in turn_notes(system.saved.scoring):
             yield Finding(level="caution", check="turns", text=f"{system.name}: {note}")
+
+
+def _early_stop_findings(systems: Sequence[AuditedSystem]) -> Iterator[Finding]:
+    remedy = "Quote the order. For the size of the gap, repeat the run's command without --stop-early."
+    for system in systems:
+        for note in stop_notes(system.tally):
+            yield Finding(level="caution", check="early-stop", text=f"{system.name}: {note}", next=remedy)
 
 
 def _incomplete_findings(board: Leaderboard) -> Iterator[Finding]:

@@ -51,21 +51,23 @@ def testable_slices(facets: Facets, by: Sequence[str]) -> Slices:
 
 
 def moved_slices(
-    before: Mapping[str, float], after: Mapping[str, float], slices: Slices, steps: int
+    before: Mapping[str, float], after: Mapping[str, float], slices: Slices, steps: int, level: float
 ) -> tuple[SliceChange, ...]:
     """The slices that moved between two versions' scores. `steps` is the number of such pairs in the history.
 
+    `level` is that of the look if either version stopped early, and scales the p-values as in `paired_difference`.
     Once a slice is found its tasks are set aside, so that a slice which only overlaps it is not named too.
     """
     changes = {task: after[task] - before[task] for task in after if task in before}
     left, found = dict(changes), []
-    while candidates := [one for name, tasks in slices.items() if (one := _test(name, tasks, left))]:
+    while level and (candidates := [one for name, tasks in slices.items() if (one := _test(name, tasks, left))]):
         best = min(candidates, key=lambda one: (one.p_value, -one.size))
-        p_value = best.p_value * len(slices) * steps
+        p_value = best.p_value * len(slices) * steps * (ALPHA / level)
         if p_value >= ALPHA:
             break
         tasks = [task for task in slices[best.name] if task in changes]
-        difference = paired_difference([before[task] for task in tasks], [after[task] for task in tasks]).estimate
+        old, new = [before[task] for task in tasks], [after[task] for task in tasks]
+        difference = paired_difference(old, new, level).estimate
         field, value = best.name
         verdict: Conclusion = "better" if difference.value > 0 else "worse"
         found.append(

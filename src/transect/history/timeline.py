@@ -14,7 +14,7 @@ from transect.history.tasks import RECENT_VERSIONS, FailingTask, FlakyTask, Obse
 from transect.kinds import KINDS, RANKING_METRIC, metric_kind, signature_differences
 from transect.records import Estimate, Record, TaskKind
 from transect.score.compare import Comparison, compare_tallies
-from transect.score.early_stop import stop_notes
+from transect.score.early_stop import look_level, stop_notes
 from transect.score.leaderboard import estimate_on
 from transect.score.served_models import unequal_judging
 from transect.score.slices import check_fields
@@ -140,7 +140,8 @@ def _series(saved: Mapping[str, SavedVersion], tallies: Mapping[str, Tally], met
         versions[new] = versions[new].replace(change=_change(old, comparison, p_value))
         if not versions[new].marks:
             facets = {task: tallies[new].scoring.facets[task] for task in scores[new] if task in scores[old]}
-            moved = moved_slices(scores[old], scores[new], testable_slices(facets, by), len(compared))
+            level = look_level([tallies[old], tallies[new]], metric)
+            moved = moved_slices(scores[old], scores[new], testable_slices(facets, by), len(compared), level)
             versions[new] = versions[new].replace(slices=moved)
 
     recent = [versions[label] for label in scored[-RECENT_VERSIONS:]]

@@ -7,7 +7,15 @@ from transect.errors import InputError
 from transect.kinds import KINDS, RANKING_METRIC, metric_kind, signature_differences
 from transect.records import Estimate, Record, TaskKind
 from transect.score.clarifying import unequal_condition_notes
-from transect.score.early_stop import EarlyStop, describe_stop, planned_metric, stop_notes, tested_difference
+from transect.score.early_stop import (
+    EarlyStop,
+    describe_stop,
+    look_level,
+    planned_metric,
+    stop_notes,
+    tasks_not_run,
+    tested_difference,
+)
 from transect.score.leaderboard import calibration_warnings, estimate_on
 from transect.score.lost_points import LostPoints, lost_points
 from transect.score.served_models import REMEDY, mixed_model_warnings, unequal_judging
@@ -98,14 +106,15 @@ class Comparison(Record):
         return self.missing_evidence(margin) or self.evidence_against(margin)
 
     def missing_evidence(self, margin: float | None = None) -> str | None:
-        """The work that B has to finish before it can pass the gate, if any."""
+        """The work that has to be finished before B can pass the gate, if any."""
         if self.only_a:
             return f"{self.b} lacks {len(self.only_a)} of the tasks that {self.a} has, such as {self.only_a[0]}"
         stop = self.stop_early
         # With a margin, too few tasks fail by themselves. Without one, they would pass as "unclear".
         passes_unproven = margin is None and self.verdict == "unclear"
-        if passes_unproven and stop and stop.side == "b" and stop.not_run and not stop.reason:
-            return f"{self.b} was run on {stop.tasks} of {stop.planned} tasks, too few for a verdict against {self.a}"
+        if passes_unproven and stop and stop.not_run and not stop.reason:
+            stopped, other = (self.b, self.a) if stop.side == "b" else (self.a, self.b)
+            return f"{stopped} was run on {stop.tasks} of {stop.planned} tasks, too few for a verdict against {other}"
         return None
 
     def evidence_against(self, margin: float | None = None) -> str | None:
@@ -180,7 +189,8 @@ def with_details(
         judges=_shared_judges(first.scoring, second.scoring, kind),
         gold=gold and not any(tally.scoring.do_not_publish or tally.scoring.sealed for tally in (first, second)),
     )
-    return result.replace(slices=slices, lost_points=lost, notes=(*result.notes, *small_slice_notes(slices)))
+    notes = small_slice_notes(slices, look_level([first, second], result.metric))
+    return result.replace(slices=slices, lost_points=lost, notes=(*result.notes, *notes))
 
 
 def check_scored_alike(a: Scoring, b: Scoring, kind: TaskKind) -> None:
@@ -256,7 +266,7 @@ def _measure(first: Tally, second: Tally, metric: str, judges: Sequence[str]) ->
     difference = _difference(first, second, metric, paired)
     moved = sorted((task for task in paired if not task.tied), key=lambda task: -abs(task.b - task.a))
     stop = describe_stop(first, second, metric, difference)
-    not_run = set(stop.not_run if stop else ())
+    not_run = tasks_not_run([first, second], metric)
     asked = first.scoring.facets | second.scoring.facets
     return Comparison(
         a=a_name,

@@ -39,12 +39,12 @@ class EarlyStop(Record):
 
 def look_level(tallies: Sequence[Tally], metric: str) -> float:
     """The level at which these systems' common tasks are tested. It is 0 while an early look lacks a grade."""
-    if not (found := _first_to_stop(tallies, metric)):
-        return ALPHA
-    tally, design = found
-    tasks = design.order[: design.look.tasks]
-    complete = all(task in tally.graded and tally.tasks[task].repeats >= design.repeats for task in tasks)
-    return design.look.level if complete or not design.not_run else 0.0
+    return min((_own_level(tally, design) for tally, design in _designs(tallies, metric)), default=ALPHA)
+
+
+def tasks_not_run(tallies: Sequence[Tally], metric: str) -> set[str]:
+    """The tasks that any of these systems left out on purpose."""
+    return {task for _, design in _designs(tallies, metric) for task in design.not_run}
 
 
 def tested_difference(first: Tally, second: Tally, metric: str, a: Sequence[float], b: Sequence[float]) -> Difference:
@@ -77,7 +77,7 @@ def describe_stop(first: Tally, second: Tally, metric: str, difference: Differen
         planned=len(tally.scoring.facets) + len(design.not_run),
         level=design.look.level,
         margin=design.margin,
-        reason=stop_reason(difference, design.margin),
+        reason=stop_reason(difference, design.margin if tally is second else None),
         not_run=design.not_run,
         saved_cost=_saved_cost(tally, design),
     )
@@ -95,15 +95,25 @@ def stop_notes(tally: Tally) -> Iterator[str]:
 
 
 def _first_to_stop(tallies: Sequence[Tally], metric: str) -> tuple[Tally, StoppingDesign] | None:
-    """The system with the strictest look. A run that reached its last look is complete, except to its baseline."""
-    found = [
+    """The system with the strictest look."""
+    return min(_designs(tallies, metric), key=lambda pair: pair[1].look.level, default=None)
+
+
+def _designs(tallies: Sequence[Tally], metric: str) -> list[tuple[Tally, StoppingDesign]]:
+    """The designs that bear on this test. A run that reached its last look is complete, except to its baseline."""
+    return [
         (tally, design)
         for tally in tallies
         if (design := tally.scoring.stop_early)
         and metric_kind(design.metric) == metric_kind(metric)
         and (design.not_run or any(other.scoring.system == design.baseline for other in tallies if other is not tally))
     ]
-    return min(found, key=lambda pair: pair[1].look.level, default=None)
+
+
+def _own_level(tally: Tally, design: StoppingDesign) -> float:
+    tasks = design.order[: design.look.tasks]
+    complete = all(task in tally.graded and tally.tasks[task].repeats >= design.repeats for task in tasks)
+    return design.look.level if complete or not design.not_run else 0.0
 
 
 def _saved_cost(tally: Tally, design: StoppingDesign) -> float | None:

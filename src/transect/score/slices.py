@@ -8,7 +8,7 @@ from transect.display import count, first_few
 from transect.errors import InputError
 from transect.kinds import facet_order
 from transect.records import Estimate, Record
-from transect.stats.paired import ALPHA, Conclusion, Difference, PairTest, holm
+from transect.stats.paired import Conclusion, Difference, PairTest, holm
 
 Facets = Mapping[str, Mapping[str, str]]  # each task's fields, by its id
 _FIELD_ALIASES = {"domain": "category", "topic": "category", "cross_source": "source"}  # published benchmarks' names
@@ -81,9 +81,11 @@ def compare_slices(
     return tuple(sorted(slices, key=lambda one: (one.verdict != "worse", one.difference.value)))
 
 
-def small_slice_notes(slices: Sequence[SliceComparison]) -> Iterator[str]:
+def small_slice_notes(slices: Sequence[SliceComparison], level: float) -> Iterator[str]:
     """Say so if a slice is "unclear" for want of tasks: the test's smallest p-value on n tasks is 2 / 2^n."""
-    needed = next(tasks for tasks in range(1, 64) if len(slices) * 2 / 2**tasks < ALPHA)
+    if not level:  # a look that lacks a grade tests nothing
+        return
+    needed = next(tasks for tasks in range(1, 64) if len(slices) * 2 / 2**tasks < level)
     if small := [f"{one.field}={one.value}" for one in slices if one.tasks < needed and one.verdict == "unclear"]:
         yield f"Among {count(len(slices), 'slice')}, a verdict takes {needed} tasks. Too small: {first_few(small)}."
 

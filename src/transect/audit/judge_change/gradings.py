@@ -21,6 +21,7 @@ from transect.errors import InputError
 from transect.kinds import RANKING_METRIC, signature_differences
 from transect.records import AnswerId, CellVerdict, Grade, Rubric, TaskKind, digest
 from transect.rubrics.score import positive_weight
+from transect.score.early_stop import look_level
 from transect.short_answers.grade import answer_verdicts
 
 _SystemPair = tuple[AuditedSystem, AuditedSystem]  # one system, as each of two folders has it
@@ -32,8 +33,9 @@ def compare_judges(systems: Sequence[AuditedSystem]) -> Section:
     for kind, metric in RANKING_METRIC.items():
         gradings = _gradings_by_judge(systems, kind)
         subject_of = _subject_lookup(systems, kind)
+        level = look_level([system.tally for system in systems], metric)
         for first, second in combinations(gradings, 2):
-            if change := measure_change((first, second), metric, gradings[first], gradings[second], subject_of):
+            if change := measure_change((first, second), metric, gradings[first], gradings[second], subject_of, level):
                 changes.append(change)
     section = change_section("judges-change", "A change of judge", changes, short_questions(systems))
 
@@ -86,7 +88,8 @@ def compare_folders(before: Sequence[AuditedSystem], after: Sequence[AuditedSyst
     for kind, metric in RANKING_METRIC.items():
         old, new, left_out = _same_answers(pairs, kind)
         rewritten += left_out
-        if change := measure_change(names, metric, old, new, _subject_lookup(before, kind)):
+        level = look_level([system.tally for pair in pairs for system in pair], metric)
+        if change := measure_change(names, metric, old, new, _subject_lookup(before, kind), level):
             changes.append(change)
             findings.append(_signature_finding(pairs, kind))
     if not changes:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from transect.audit.judge_accuracy import MIN_LABELS
 from transect.records import AnswerId, Estimate, Record
 from transect.stats.agreement import kappa_interval, krippendorff_alpha, rank_correlation
-from transect.stats.paired import all_pairs, paired_difference
+from transect.stats.paired import ALPHA, all_pairs, paired_difference
 
 _MAX_CAUSES = 10
 
@@ -95,9 +95,17 @@ class _VerdictPair(NamedTuple):
 
 
 def measure_change(
-    names: tuple[str, str], metric: str, before: Grading, after: Grading, subject_of: SubjectLookup
+    names: tuple[str, str],
+    metric: str,
+    before: Grading,
+    after: Grading,
+    subject_of: SubjectLookup,
+    level: float = ALPHA,
 ) -> GradingChange | None:
-    """Compare two gradings, called `names`, on the answers that both have. None if they share no answer."""
+    """Compare two gradings, called `names`, on the answers that both have. None if they share no answer.
+
+    Systems are tested against each other at `level`, which is stricter if one of them stopped early.
+    """
     shared = _shared_answers(before, after)
     if not shared:
         return None
@@ -108,7 +116,7 @@ def measure_change(
     common_tasks = sorted(set.intersection(*map(set, scores_before.values())))
     common_before = _on_tasks(scores_before, common_tasks)
     common_after = _on_tasks(scores_after, common_tasks)
-    conclusions = _conclusions(common_before, common_after)
+    conclusions = _conclusions(common_before, common_after, level)
 
     verdicts = list(_verdict_pairs(before, after, shared, subject_of))
     kappa, alpha = _verdict_agreement(verdicts)
@@ -169,8 +177,10 @@ def _score_shift(system: str, before: Mapping[str, float], after: Mapping[str, f
     )
 
 
-def _conclusions(before: Mapping[str, Sequence[float]], after: Mapping[str, Sequence[float]]) -> list[ConclusionChange]:
-    tests_after = all_pairs(after)
+def _conclusions(
+    before: Mapping[str, Sequence[float]], after: Mapping[str, Sequence[float]], level: float
+) -> list[ConclusionChange]:
+    tests_after = all_pairs(after, level)
     return [
         ConclusionChange(
             a=a,
@@ -180,7 +190,7 @@ def _conclusions(before: Mapping[str, Sequence[float]], after: Mapping[str, Sequ
             gap_after=tests_after[a, b].difference,
             after=tests_after[a, b].verdict,
         )
-        for (a, b), test in all_pairs(before).items()
+        for (a, b), test in all_pairs(before, level).items()
     ]
 
 

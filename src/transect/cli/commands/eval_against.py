@@ -1,7 +1,7 @@
 """`transect eval --against`: run, score and compare, either once or look by look."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import cache
@@ -27,7 +27,7 @@ from transect.score.compare import Comparison, compare_tallies
 from transect.score.job import ScoreJob, ScoreJobResult
 from transect.score.tally import Tally
 from transect.store.journal import read_journal
-from transect.store.results import find_system, saved_design
+from transect.store.results import SavedSystem, find_system, saved_design
 
 
 @dataclass
@@ -68,16 +68,22 @@ def _still_to_do(evaluation: Evaluation, designs: Sequence[StoppingDesign]) -> S
     """Resume at the last look that has all its answers, so that none which was paid for is left out."""
     if evaluation.settings.fresh:
         return designs
-    if (before := saved_design(evaluation.grades_folder)) and before.seed != designs[0].seed:
+    answered = {AnswerId.of(answer) for answer in read_journal(evaluation.run_folder / ANSWERS, AnswerSummary)}
+    before = saved_design(evaluation.grades_folder)
+    if before and before.seed != designs[0].seed and _graded_these(evaluation.grades_folder, answered):
         problem = f"cannot resume: the run began with --seed {before.seed}"
         raise InputError(problem, path=evaluation.grades_folder, remedy="Give that seed, or add --fresh.")
-    answered = {AnswerId.of(answer) for answer in read_journal(evaluation.run_folder / ANSWERS, AnswerSummary)}
     start = 0
     for index, design in enumerate(designs):
         tasks = tasks_to_run(evaluation.job, design)
         if all(AnswerId(task, repeat) in answered for task in tasks for repeat in range(design.repeats)):
             start = index
     return designs[start:]
+
+
+def _graded_these(folder: Path, answered: Set[AnswerId]) -> bool:
+    """False if the results are an earlier run's, as when a run with --fresh was killed before its first look."""
+    return {AnswerId.of(answer) for answer in SavedSystem(folder).answers()} <= answered
 
 
 def _run_looks(
@@ -94,8 +100,10 @@ def _run_looks(
         for design in designs:
             if design:
                 tasks = tasks_to_run(evaluation.job, design)
-                questions = questions.replace(questions=tuple(question_by_id[task] for task in tasks))
-                settings = replace(settings, tasks=(), limit=None)
+                # The other questions stay, after the look's: a run sets aside its answers to any that is missing.
+                order = dict.fromkeys((*tasks, *question_by_id))
+                questions = questions.replace(questions=tuple(question_by_id[task] for task in order))
+                settings = replace(settings, tasks=(), limit=len(tasks))
                 job = replace(job, tasks=tasks, limit=None, stop_early=design)
             run = run_with_progress(questions, settings, evaluation.run_folder, models, runner.run, warn_once)
             new += run.new

@@ -62,6 +62,8 @@ def _print_stop(result: Comparison, stop: EarlyStop) -> None:
     elif stop.reason:
         cost = f" and about ${stop.saved_cost:,.2f}" if stop.saved_cost else ""
         say(f"{name} stopped early, {progress}. That saved {count(len(stop.not_run), 'task')}{cost}.")
+    elif stop.side == "a":
+        say(f"{name} stopped early, {progress}. To finish it, repeat its command without --stop-early.", "yellow")
     else:
         say(f"{name} has no verdict {progress}. `transect eval --against` goes on from there.", "yellow")
     say("The interval and the p-value allow for the repeated looks.", "dim")
