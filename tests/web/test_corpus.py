@@ -147,3 +147,17 @@ def test_other_files_are_neither_searched_nor_overwritten(cli, tmp_path):
     assert cli("corpus", "index", pages, "--out", pages / "a.txt").returncode == 2
     assert (pages / "a.txt").read_bytes() == b"my own words"
     assert not (tmp_path / "none.db").exists()
+
+
+def test_a_title_that_the_query_holds_whole_comes_no_lower_than_second(tmp_path):
+    pages = {f"{n}.md": f"# Land {n}\n\nAn atlas lists it in Central Asia.".encode() for n in range(6)}
+    pages |= {f"other{n}.md": f"# Isle {n}\n\nFar from Central Asia.".encode() for n in range(9)}
+    pages |= {"region.md": b"# Central Asia\n\nSix lands.", "asia.md": b"# Asia\n\nBig.", "a.md": b"# As\n\nA word."}
+    index_folder(write(tmp_path / "pages", pages), tmp_path / "web.db")
+    with Corpus(tmp_path / "web.db") as corpus:
+        assert [hit.title for hit in corpus.search("atlas list of Central Asia", 3)] == [
+            "Land 0",
+            "Central Asia",
+            "Land 1",
+        ]
+        assert "As" not in [hit.title for hit in corpus.search("atlas")]

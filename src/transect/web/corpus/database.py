@@ -8,6 +8,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Self
 
+from transect.cells.search import occurs
 from transect.errors import InputError
 from transect.files.encoding import replace_surrogates
 from transect.records import digest
@@ -89,7 +90,11 @@ class Corpus:
         return digest(json.dumps([pages, self._execute("SELECT * FROM searches ORDER BY query, language")]))
 
     def search(self, query: str, limit: int = 10) -> list[Hit]:
-        """Pages titled as the query, then the best by BM25 over any of its terms, with a bonus for a title in it."""
+        """Pages titled as the query, then the best by BM25 over any of its terms, with a bonus for a title in it.
+
+        The page with the longest title that the query holds whole comes no lower than second. BM25 can bury it when
+        the title's words are on most pages, and always putting it first would displace better hits.
+        """
         query = replace_surrogates(query)
         terms = query_terms(query)[:_MAX_TERMS]
         titled = "SELECT id FROM pages WHERE title_key = ? AND title_key != '' ORDER BY id LIMIT ?"
@@ -98,6 +103,7 @@ class Corpus:
             ranked = self._execute(_RANKED, match_expression(terms), max(limit, _CANDIDATES))
             ranked.sort(key=lambda row: (row[1] * (1 + _title_share(row[2], terms) / 2), row[0]))  # BM25 is negative
             found += [row[0] for row in ranked]
+            found[1:1] = self._titled_within(normalise(query))[:1]
         pages = (self._page(number) for number in list(dict.fromkeys(found))[:limit])
         return [Hit(page.url, page.title, snippet(page.text, terms)) for page in pages]
 
@@ -154,6 +160,11 @@ class Corpus:
         """What is added inside is written completely or not at all."""
         with self._as_input_errors(), self._db:
             yield
+
+    def _titled_within(self, query: str) -> list[int]:
+        """The pages whose whole title is in the query, the longest title first."""
+        statement = "SELECT id, title_key FROM pages WHERE instr(?, title_key) ORDER BY length(title_key) DESC, id"
+        return [number for number, title in self._execute(statement, query) if occurs(title, query)]
 
     def _page(self, number: int) -> Page:
         return Page(*self._execute("SELECT url, title, text FROM pages WHERE id = ?", number)[0])
