@@ -66,7 +66,7 @@ def ledger(evidence):
         (A, Claim("Votes", "약 123만 표", "1,234,567"), True),
         (A, Claim("win", "Ada O'Neil", "norland | ada o'neil"), False),
         ("http://www.a.test/page/#top", Claim("Winner", "Ada O’Neil", "[Ada O’Neil](https://a.test/ada)"), False),
-        ("https://short.test/x", Claim("Born", "1970년 3월 3일", "born on  3 March\n1970"), False),
+        ("https://short.test/x", Claim("Born", "1970년 3월 3일", "born on  3 March\n1970", "derived"), False),
         (A, Claim("Age", "48", "born on 3 March 1970", "derived"), True),
     ],
 )
@@ -91,7 +91,7 @@ def test_a_right_value_is_taken_however_it_is_written_or_quoted(ledger, url, cla
         (A, Claim("Born", "1970-03-04", "3 March 1970"), "does not have this value"),
         (A, Claim("Age", "3"), "not found"),
         (A, Claim("Votes", "1", " | "), "a quote must have"),
-        (A, Claim("Votes", "3.5 million", "1,234,567 | 서울 | 박하나 | 3.5 million"), "not about this member"),
+        (A, Claim("Votes", "3.5 million", "1,234,567 | 서울 | 박하나 | 3.5 million"), "has '1,234,567'"),
         (A, Claim("Votes", "888", "888"), "not about this member"),
         (A, Claim("Winner", "사이 다우", "Cy Dow", "translated"), "not about this member"),
     ],

@@ -4,15 +4,17 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
+from transect.systems.agents.separators import decimal_mark
 from transect.web.pages.mentions import PageLine, page_lines
 from transect.web.pages.passages import LINK, without_links
 from transect.web.urls import url_key
 
+LIST_ITEM = re.compile(r"(\s*)(?:[-*•]|\d+[.)])\s+")
 MAX_QUOTE = 600  # a whole page would contain almost any value
 # Models copy words well, and table bars, emphasis, spacing and the shape of quotation marks badly.
 _GAP = r"[\s|*\\]+"
@@ -35,6 +37,7 @@ class Quote:
     text: str
     context: str
     lines: tuple[PageLine, ...]  # those that it touches
+    whole: str  # their text, and the rest of a list or a table of which it touches several lines
 
 
 class ShownLine(NamedTuple):
@@ -50,11 +53,13 @@ class ShownPages:
     def __init__(self) -> None:
         self._passages: defaultdict[str, dict[str, str]] = defaultdict(dict)  # page -> text -> its URL as shown
         self._redirects: dict[str, str] = {}
+        self._decimal_marks: dict[str, str] = {}  # by page
 
     def add(self, url: str, text: str, asked_as: str = "") -> None:
         """Record a passage. `asked_as` is the URL that the model opened, which may have redirected to `url`."""
         for form in (without_links(text), text):  # a model may quote a link as its words, or whole
             self._passages[url_key(url)][unicodedata.normalize("NFC", form)] = url
+        self._decimal_marks[url_key(url)] = decimal_mark(self._without_links(url))
         if asked_as:
             self._redirects[url_key(asked_as)] = url_key(url)
 
@@ -84,7 +89,8 @@ class ShownPages:
 
     def lines(self, url: str) -> list[ShownLine]:
         """Every line with some text that the page showed. Raises `RejectedEntryError` if it was not shown."""
-        passages = ((text, shown) for text, shown in self._require_shown(url).items() if not LINK.search(text))
+        self._require_shown(url)
+        passages = self._without_links(url).items()
         lines = [ShownLine(shown, line) for text, shown in passages for line in _lines(text) if line.text.strip("|-: ")]
         if not lines:
             raise RejectedEntryError("that page showed you no text")
@@ -96,6 +102,15 @@ class ShownPages:
             if links := LINK.findall(line):
                 text = without_links(line)
                 yield from ((text, words, target) for words, target in links)
+
+    def decimal_mark(self, url: str) -> str:
+        """The page's decimal mark or, if it showed too few numbers, the one on which its site's pages agree, or ""."""
+        page = self.page(url)
+        on_site = {mark for one, mark in self._decimal_marks.items() if mark and _site(one) == _site(page)}
+        return self._decimal_marks.get(page) or (on_site.pop() if len(on_site) == 1 else "")
+
+    def _without_links(self, url: str) -> dict[str, str]:
+        return {text: shown for text, shown in self._shown(url).items() if not LINK.search(text)}
 
     def _shown(self, url: str) -> dict[str, str]:
         return self._passages.get(url_key(url), {}) | self._passages.get(self.page(url), {})
@@ -114,7 +129,22 @@ def excerpt(line: str, holds_value: Callable[[str], bool]) -> str:
 
 @lru_cache(maxsize=256)
 def _lines(text: str) -> tuple[PageLine, ...]:
-    return tuple(page_lines(text))
+    """The text's lines. For an item of a list, `before` is the item under which it is indented, if there is one."""
+    lines: list[PageLine] = []
+    parents: list[tuple[int, str]] = []
+    for line in page_lines(text):
+        if item := LIST_ITEM.match(line.text):
+            parents = [(indent, parent) for indent, parent in parents if indent < len(item[1])]
+            lines.append(replace(line, before=parents[-1][1] if parents else ""))
+            parents.append((len(item[1]), line.text))
+        else:
+            parents = parents if not line.text.strip() else []
+            lines.append(line)
+    return tuple(lines)
+
+
+def _site(page: str) -> str:
+    return page.partition("/")[0]
 
 
 def _words(text: str) -> list[str]:
@@ -135,7 +165,24 @@ def _quote(url: str, text: str, found: re.Match[str]) -> Quote:
         " … ".join(text[start:end] for start, end in spans),
         " … ".join(_around(text, start, end) for start, end in spans),
         tuple(_lines(text)[number] for number in sorted(numbers)),
+        _whole(_lines(text), min(numbers), max(numbers)),
     )
+
+
+def _whole(lines: Sequence[PageLine], first: int, last: int) -> str:
+    if first < last:
+        while first > 0 and _are_siblings(lines[first - 1], lines[first]):
+            first -= 1
+        while last + 1 < len(lines) and _are_siblings(lines[last], lines[last + 1]):
+            last += 1
+    return "\n".join(line.text for line in lines[first : last + 1])
+
+
+def _are_siblings(one: PageLine, other: PageLine) -> bool:
+    """Whether two neighbouring lines are rows of one table or items of one list."""
+    if one.header:
+        return one.header == other.header
+    return all(LIST_ITEM.match(line.text) for line in (one, other)) and one.before == other.before
 
 
 def _around(text: str, start: int, end: int) -> str:

@@ -1,7 +1,8 @@
 """Whose value it is: which member of the agent's table a place on a page is about.
 
 A page's subject, the member that its title names, owns the page's values. The exception is a row of a table or list
-that another member leads. On a page with no subject, the nearest text that names a member decides.
+that another member leads. On a page with no subject, a section's heading does the same. Failing that, the nearest text
+that names a member decides.
 """
 
 import re
@@ -10,15 +11,17 @@ from functools import cache
 from typing import NamedTuple
 
 from transect.cells import Lexicon, Rule, compare_cell, fold, infer_kind
+from transect.cells.match.places import KnownPlace, find_place
 from transect.cells.search import contains_value, name_forms, occurs
+from transect.cells.text import split_asides
 from transect.records import Column
-from transect.systems.agents.evidence import RejectedEntryError
+from transect.systems.agents.evidence import LIST_ITEM, RejectedEntryError
 from transect.web.pages.mentions import PageLine, row_cells
 from transect.web.pages.tables import INFOBOX_HEADER
 
 Key = tuple[str, ...]  # a member's value in each key column, as it was first entered
 
-_LIST_ITEM = re.compile(r"\s*(?:[-*•]|\d+[.)])\s+")
+_OUTSIDER = "\0"  # in place of a key's value: something of the members' kind that is not in the table
 _END_OF_LEAD = re.compile(r"[:：,(（\[]|\s[-–—|]\s")
 
 
@@ -27,6 +30,24 @@ class Place(NamedTuple):
 
     line: PageLine
     cell: int = -1  # in a table's row; the last one if it is not known
+    clause: str = ""  # in other text: the part of the line that holds the value, if it is known
+
+    @property
+    def label(self) -> str:
+        """What its table calls the value: the column's header, or an infobox's field."""
+        if not is_listing(self.line):
+            return row_cells(self.line.text)[0] if self.line.header and self.cell else ""
+        return "".join(row_cells(self.line.header)[self.cell :][:1])
+
+
+def is_listing(line: PageLine) -> bool:
+    """Whether the line is a row of a table that is no infobox."""
+    return bool(line.header) and tuple(row_cells(line.header)) != INFOBOX_HEADER
+
+
+def is_label_of(label: str, column: str) -> bool:
+    """Whether a page's label is the column's name. One of them may add something in brackets, such as a unit."""
+    return fold(label) in (fold(column), fold(split_asides(column)[0])) or fold(split_asides(label)[0]) == fold(column)
 
 
 class KeyNames:
@@ -90,10 +111,24 @@ class KeyNames:
         named = self.led_by(title) or self.named_in(title)
         return next(iter(named)) if len(named) == 1 else ""
 
+    def in_own_column(self, line: PageLine) -> str:
+        """The row's cell under a header that is this key column's name, or ""."""
+        cells = zip(row_cells(line.header), row_cells(line.text), strict=False)
+        return next((cell for label, cell in cells if is_label_of(label, self._column.name)), "")
+
+    def is_about_outsider(self, title: str, value: str) -> bool:
+        """Whether the value is a country, or a region, and the title begins with another that is not in the table."""
+        other, own = self._outside_place(title), find_place(value, self._lexicon)
+        return bool(other and own and other.is_country == own.is_country)
+
+    def _outside_place(self, text: str) -> KnownPlace | None:
+        place = find_place(_lead(text), self._lexicon)
+        return place if place and self._words.keys().isdisjoint(map(fold, (_lead(text), *place.names))) else None
+
     def _named_in(self, text: str) -> frozenset[str]:
         """The values that a text names. "South Sudan" does not also name Sudan."""
         named = {value for name, value in self._numbers.items() if self._has_number(text, name)}
-        folded = fold(text)
+        folded = fold(text).replace(_lead(text), " ") if self._outside_place(text) else fold(text)
         unspaced = folded.replace(" ", "")
         for name in sorted((name for name in self._words if name.replace(" ", "") in unspaced), key=len, reverse=True):
             if occurs(name, folded):
@@ -142,18 +177,27 @@ class Owner:
         if False in verdicts.values():
             return False
         identified = [verdicts[part] for part in self._identifying]
-        is_listing = place.line.header and tuple(row_cells(place.line.header)) != INFOBOX_HEADER
         # In a grid, another member's row may share one part of the key.
-        return by_default or (all(identified) if is_listing else any(identified))
+        return by_default or (all(identified) if is_listing(place.line) else any(identified))
 
     def _verdict(self, names: KeyNames, part: str, place: Place) -> bool | None:
         """Whether the nearest text that names a value of this key column names ours. None if there is no such text."""
-        title = place.line.title
-        subject = part if self._is_linked(title) and not names.led_by(title) else names.subject(title)
+        subject = self._subject(names, part, place.line)
         ignored = {one for text in self._own_words for one in names.named_in(text)} - {part, subject}
-        scopes = _row_scopes(names, place, subject) if place.line.header else _text_scopes(names, place.line, subject)
+        scopes = _row_scopes(names, place, subject) if place.line.header else _text_scopes(names, place, subject)
         nearest = next(filter(None, (named - ignored for named in scopes)), None)
         return part in nearest if nearest else None
+
+    def _subject(self, names: KeyNames, part: str, line: PageLine) -> str:
+        """The value of this key column that the line's page, or else its section, is about, or ""."""
+        if self._is_linked(line.title) and not names.led_by(line.title):
+            return part
+        if subject := names.subject(line.title):
+            return subject
+        if names.is_about_outsider(line.title, part) and not self.is_named(line.title):
+            return _OUTSIDER
+        of_section = names.led_by(line.heading.lstrip("# "))
+        return next(iter(of_section)) if len(of_section) == 1 else ""
 
     def _is_linked(self, title: str) -> bool:
         """Whether the page is about one of the row's values, as a winner's page gives the winner's date of birth."""
@@ -165,6 +209,8 @@ def _row_scopes(names: KeyNames, place: Place, subject: str) -> Iterator[frozens
     cells, header = row_cells(place.line.text), row_cells(place.line.header)
     at = place.cell % len(cells)
     labels = [*cells[:at], *header[at : at + 1]]
+    if own := names.in_own_column(place.line):
+        yield names.led_by(own) or names.named_in(own) or frozenset([] if subject or not fold(own) else [_OUTSIDER])
     yield from map(names.led_by, labels)
     if subject:
         yield frozenset([subject])
@@ -173,13 +219,14 @@ def _row_scopes(names: KeyNames, place: Place, subject: str) -> Iterator[frozens
     yield from map(names.named_in, (place.line.heading, place.line.title))
 
 
-def _text_scopes(names: KeyNames, line: PageLine, subject: str) -> Iterator[frozenset[str]]:
+def _text_scopes(names: KeyNames, place: Place, subject: str) -> Iterator[frozenset[str]]:
     """The same for a list's item or a paragraph."""
-    if item := _LIST_ITEM.match(line.text):
-        yield names.led_by(line.text[item.end() :])
+    line = place.line
+    if LIST_ITEM.match(line.text):
+        yield from (names.led_by(LIST_ITEM.sub("", item, count=1)) for item in (line.text, line.before))
     if subject:  # a page about one year often tells of another as well
         yield frozenset([subject]) | (names.named_in(line.text) if names.is_number(subject) else frozenset())
-    yield from map(names.named_in, (line.text, "" if item else line.before, line.heading, line.title))
+    yield from map(names.named_in, (place.clause, line.text, line.before, line.heading, line.title))
 
 
 def _lead(text: str) -> str:
