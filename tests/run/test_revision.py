@@ -118,9 +118,9 @@ def test_nothing_that_a_copying_writer_takes_from_the_rubric_reaches_the_system(
     with ModelServer(parties) as server:
         done = cli("eval", "bench", *themes_options(server), "--json")
     assert done.returncode == 0
-    assert parties.copied > 30 and 0.25 < parties.copied / parties.written < 0.42
     sent = " ".join(call.text for call in server.calls if model_of(call) == "system").lower().replace(",", "")
     assert [secret for secret in secrets if secret.lower().replace(",", "") in sent] == []
+    assert parties.copied > 30 and 0.25 < parties.copied / parties.written < 0.42
     assert "hmm" not in sent  # its own reasoning is not sent back
     told = sum(THEME in line["feedback"] for line in lines("out/answers.jsonl") if line.get("turn") == 2)
     assert turns_of(done)[1]["fixed"] == told > 6

@@ -42,7 +42,7 @@ class Reviser:
     @property
     def identity(self) -> dict[str, str]:
         """What a run must match to add to the folder's later turns."""
-        identity = {"feedback": self._settings.feedback}
+        identity: dict[str, str] = {"feedback": self._settings.feedback}
         if self._writer and self._settings.grading:
             details = json.dumps([self._writer.endpoint, dict(self._writer.parameters)], sort_keys=True)
             identity |= {"user model": self._writer.name, "its settings": digest(details)}
