@@ -23,6 +23,7 @@ from transect.files.errors import FileError, FileProblem
 from transect.files.layout import HEADER_SEARCH_ROWS, SheetRow, count_expected, find_header
 from transect.files.number_formats import displayed_number
 from transect.files.sheets import Sheet, Span
+from transect.files.superscripts import cell_raised_text, shared_raised_texts
 from transect.files.text import MAX_FILE, check_size
 from transect.files.values import listed, quoted, suggestion, to_text
 
@@ -40,6 +41,7 @@ class _CellDetails:
     """What calamine leaves out of a sheet."""
 
     number_formats: dict[tuple[int, int], str] = field(default_factory=dict)  # by row and column, from 0
+    raised_texts: dict[tuple[int, int], str] = field(default_factory=dict)  # of the cells that have superscripts
     # The row, column and address of each cell that holds an error, or a formula with no saved result.
     unknown_cells: list[tuple[int, int, str]] = field(default_factory=list)
 
@@ -82,7 +84,7 @@ def _displayed_sheet(book: CalamineWorkbook, name: str, details: _CellDetails) -
                 numbers.add((row, column))
                 texts.append(displayed_number(value, number_format))
             else:
-                texts.append(_as_shown(value, number_format))
+                texts.append(details.raised_texts.get((row, column)) or _as_shown(value, number_format))
         rows.append(SheetRow(row + 1, texts))
     merges = [Span(*first, *last) for first, last in sheet.merged_cell_ranges or ()]
     return Sheet(rows, name, merges=merges, stored_numbers=numbers, unknown=details.unknown_cells)
@@ -161,6 +163,7 @@ def _read_sheet(book: CalamineWorkbook, name: str, details: _CellDetails) -> lis
 
 def _read_details(archive: zipfile.ZipFile, name: str, path: Path) -> _CellDetails:
     formats_by_style = _number_formats(archive)
+    shared = shared_raised_texts(archive)
     details = _CellDetails()
     height = width = 0
     for address, row, column, cell in _filled_cells(archive, name):
@@ -170,6 +173,8 @@ def _read_details(archive: zipfile.ZipFile, name: str, path: Path) -> _CellDetai
             raise FileError(FileProblem.SHEET_TOO_LARGE, path, problem=problem, cell=address, limit=MAX_CELLS)
         if number_format := formats_by_style.get(cell.get("s", "0")):
             details.number_formats[row - 1, column - 1] = number_format
+        if raised := cell_raised_text(cell, shared):
+            details.raised_texts[row - 1, column - 1] = raised
         if _is_unknown(cell):
             details.unknown_cells.append((row - 1, column - 1, address))
     return details

@@ -24,7 +24,13 @@ _PERIOD = re.compile(
 )
 _SYMBOL_FOR_MISSING = re.compile(r"[.…·*]+|:(?: ?[a-z]{1,2})?|[xX]|[(\[][A-Za-z]{1,2}[)\]]")
 _LINE_BREAK = re.compile(r"<br\s*/?>", re.IGNORECASE)
-_FOOTNOTE_MARK = re.compile(r"(?<=[^\d\s])\s?(?:\d\))+$|\s?\[[a-z]+ \d+\]$")
+_RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏˡᵐⁿᵒᵖʳˢᵗᵘᵛʷˣʸᶻ⁽⁾"
+# A unit of area or volume, and a power of ten, end in raised digits that are no footnote mark.
+_POWER = re.compile(rf"(?<![A-Za-z])(?:[kcdmh]?m|ft|mi|in|yd|[Rr])[²³]$|(?:(?<![\d.,])10|⁻)[{_RAISED}]+$")
+_FOOTNOTE_MARK = re.compile(
+    rf"(?<=\S)(?:\s?\[[a-z]+ \d+\]|\s?[{_RAISED}][{_RAISED}, ]*|\s\\\d\d?|(?<=[^\d\s])\s\d/|\s?(?:\.\s?){{4,}})$"
+)
+_MARK_WITH_ONE_BRACKET = re.compile(r"(?:(?<=[^\d\s])\s?\d|(?<=\d)\s?[a-z]|(?<=\d)\s\d)\)(?:\d\))*$")
 
 
 class UnclearLayout(InputError):
@@ -76,6 +82,7 @@ class Area:
     merges: dict[tuple[int, int], Span]  # by their first cell in each row
     origin: tuple[int, int]  # the sheet's row and column of the first cell
     has_fixed_end: bool  # --range says where the table ends
+    indented: set[tuple[int, int]]  # the cells whose text starts with spaces or dots
     left_out: list[LeftOut] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
@@ -126,7 +133,13 @@ def cut_area(sheet: Sheet, path: Path, cells: CellRange | None) -> Area:
             for each in range(row, last_row + 1):
                 rows[each][column] = rows[row][column]
                 merges[each, column] = Span(row, column, last_row, last_column)
-    return Area(path, rows, [row.line for row in chosen], merges, (top, left), bottom is not None)
+    indented = {
+        (index, column)
+        for index, row in enumerate(chosen)
+        for column, text in enumerate(row.texts[left : left + width])
+        if text[:1].isspace() or text.startswith(".")
+    }
+    return Area(path, rows, [row.line for row in chosen], merges, (top, left), bottom is not None, indented)
 
 
 def any_word_of(name: str) -> str:
@@ -137,12 +150,12 @@ def any_word_of(name: str) -> str:
 
 def is_number(text: str) -> bool:
     """Whether a cell is a number in any notation, perhaps with a flag after it."""
-    return bool(_NUMBER.fullmatch(text))
+    return bool(_NUMBER.fullmatch(text.rstrip(_RAISED)))
 
 
 def is_period(text: str) -> bool:
     """Whether a number may be a year, a month or a day, and so may be a column's name."""
-    return bool(_PERIOD.fullmatch(text))
+    return bool(_PERIOD.fullmatch(text.rstrip(_RAISED)))
 
 
 def is_figure(text: str) -> bool:
@@ -172,8 +185,14 @@ def number_columns(rows: Sequence[Sequence[str]]) -> list[int]:
 
 
 def without_footnote_mark(text: str) -> str:
-    """A name without the `1)` or `[note 3]` that refers to a footnote."""
-    return text if "(" in text or "（" in text else _FOOTNOTE_MARK.sub("", text)
+    """A text without what can only be a footnote mark, such as `1)` or `[note 3]`, and without a line of dots."""
+    while not _POWER.search(text):
+        is_unpaired = text.count(")") > text.count("(") + text.count("（")
+        found = _FOOTNOTE_MARK.search(text) or (is_unpaired and _MARK_WITH_ONE_BRACKET.search(text))
+        if not found or not any(map(str.isalnum, text[: found.start()])):
+            break
+        text = text[: found.start()].rstrip()
+    return text
 
 
 def header_text(text: str) -> str:

@@ -1,22 +1,17 @@
-"""Tell the rows of members from the other rows under a header: metadata, headings, footnotes and totals."""
+"""Tell the rows of members from the other rows under a header: metadata, headings and footnotes."""
 
 import re
 from collections.abc import Sequence
 
-from transect.build.language import ALL_LANGUAGES
 from transect.build.spreadsheet.area import Area, is_figure, is_number, is_period, is_value
 from transect.build.spreadsheet.header import Header, holds_no_values
-from transect.build.spreadsheet.units import is_unit_line
-from transect.cells.lexicon import word_pattern
+from transect.build.spreadsheet.units import find_unit, is_unit_line
 from transect.files.values import listed, quoted
 
 # A sign or a number that refers to a footnote, a ruled line, or an address.
 _NOTE = re.compile(r"[※*#©†‡○◦•¹²³]|[_=-]{3}|[(\[]?\w{1,2}[)\]] ?\D|[a-z\d][./] |https?:|.*[:：]$")
 _LABELLED = re.compile(r"[^:：]{1,30}(?:：|:\s|:[^\x00-\x7f])")  # "Source: ...", or a name such as a film's
-_TOTAL = word_pattern(r"<spreadsheets.totals> ?(?:\(.*\))?:?", re.IGNORECASE)
-_PLAIN_NUMBER = re.compile(r"\d+(?:\.(\d+))?")
 _NO_LIMIT = 10**6
-_MIN_SUMMED_ROWS = 4
 _MIN_SENTENCE_BYTES = 30
 
 
@@ -178,6 +173,8 @@ def _without_headings(area: Area, header: Header, rows: list[int]) -> list[int]:
     for row in rows:
         follows_gap = not area.filled(row - 1) and not is_spaced
         if row in alone and (is_divided or follows_gap or _looks_like_note(area, header, row, longest)):
+            if row != rows[0] and _may_state_unit(area, header, row):
+                _report_section_unit(area, header, row)
             area.leave_out("heading", row)
             continue
         kept.append(row)
@@ -190,53 +187,15 @@ def _without_headings(area: Area, header: Header, rows: list[int]) -> list[int]:
     return kept
 
 
-def totals_rows(rows: Sequence[Sequence[str]], key: Sequence[int], numbers: Sequence[int]) -> list[int]:
-    """Which rows sum up others: those that say so, and a first or last row that is the sum of all the rest."""
-    found = []
-    for index, cells in enumerate(rows):
-        labels = [cells[column] for column in key]
-        if not all(labels):
-            labels = [cell for column, cell in enumerate(cells) if column not in numbers or not is_number(cell)]
-        if any(map(_says_total, labels)):
-            found.append(index)
-    if 2 * len(found) > len(rows):  # a category such as "both sexes"
-        return []
-    if len(key) == 1 and len(found) == 1 and 0 < found[0] < len(rows) - 1 and not _is_largest(rows, found[0], numbers):
-        found = []  # a member of that name
-    rest = [index for index in range(len(rows)) if index not in found]
-    for index in rest[:1] + rest[-1:]:
-        if _is_sum(rows[index], [rows[other] for other in rest if other != index], numbers):
-            return sorted([*found, index])
-    return found
+def _may_state_unit(area: Area, header: Header, row: int) -> bool:
+    """Whether a heading is a unit, or takes the place of a header's last row that has one cell too."""
+    replaces_header = len(header.rows) > 1 and area.filled(row) == area.filled(header.rows[-1])
+    return bool(find_unit([area.rows[row]])) or (replaces_header and area.filled(row)[0] in header.numbers)
 
 
-def _says_total(text: str) -> bool:
-    pattern = _TOTAL(ALL_LANGUAGES)
-    return bool(pattern.fullmatch(text) or pattern.fullmatch("".join(text.split())))
-
-
-def _amount(text: str) -> float:
-    found = _PLAIN_NUMBER.fullmatch(re.sub(r"[,\s]", "", text))
-    return float(found[0]) if found else 0.0
-
-
-def _is_largest(rows: Sequence[Sequence[str]], index: int, numbers: Sequence[int]) -> bool:
-    """Whether a row is, in every column, at least as large as the rows on one side of it."""
-    numbers = [column for column in numbers if is_figure(rows[index][column])]
-    return bool(numbers) and any(
-        all(_amount(rows[index][column]) >= _amount(other[column]) for other in side for column in numbers)
-        for side in (rows[:index], rows[index + 1 :])
-    )
-
-
-def _is_sum(cells: Sequence[str], others: Sequence[Sequence[str]], numbers: Sequence[int]) -> bool:
-    """Rates and averages do not add up, so half of the columns are enough. Small sums may agree by chance."""
-    if len(others) < _MIN_SUMMED_ROWS:
-        return False
-    sums = []
-    for column in numbers:
-        total = _amount(cells[column])
-        rounding = min(len(others) / 2, total / 1000)
-        if total and abs(total - sum(_amount(other[column]) for other in others)) <= rounding:
-            sums.append(total)
-    return 2 * len(sums) >= len(numbers) and (len(sums) > 2 or any(total >= 1000 for total in sums))
+def _report_section_unit(area: Area, header: Header, row: int) -> None:
+    """A column has one unit. Above the numbers, a heading surely changes it; among the keys, it may."""
+    problem = f"the rows under {quoted(area.text(row))} seem to have a unit of their own"
+    if area.filled(row)[0] in header.numbers:
+        raise area.unclear(problem, row, "Build each section alone.")
+    area.warnings.append(f"Line {area.lines[row]}: {problem}, which neither the columns nor the question state.")

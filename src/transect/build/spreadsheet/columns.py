@@ -1,4 +1,4 @@
-"""Decide which of a sheet's columns are the table's, what each is called, and what its cells say."""
+"""Decide which of a sheet's columns are the table's, and what each is called."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -10,18 +10,14 @@ from transect.build.spreadsheet.area import (
     any_word_of,
     header_text,
     is_figure,
-    is_number,
-    is_symbol_for_missing,
 )
 from transect.build.spreadsheet.header import Header
 from transect.build.spreadsheet.names import column_names, own_texts
 from transect.errors import InputError
 from transect.files.values import find_name, name_key, quoted, suggestion
 
-_FLAG = re.compile(r"[(\[]?(?:[a-zA-Z](?:,? ?[a-z]){0,2}|[*†‡]+)[)\]]?|\(?\d\)|\[\w+ \d+\]")
+_FLAG = re.compile(r"[(\[]?(?:[a-zA-Z](?:,? ?[a-z]){0,2}|[*†‡]+)[)\]]?|\(?\d?\)|\[\w+ \d+\]")
 _FLAG_NAME = re.compile(rf"(?:.*[ _])?{any_word_of('flag_columns')}", re.IGNORECASE)
-# Letters that are common as flags (break, estimate, provisional, revised) and rare as units.
-_FLAGGED_NUMBER = re.compile(r"(.*\d%?) ?(?:\*+|[(\[][a-z]{1,2}[)\]]|[bepru]{1,2}\)?)")
 _MIN_CONSTANT_ROWS = 5
 
 
@@ -60,6 +56,8 @@ def _holds_flags(area: Area, header: Header, column: int, values: Sequence[str])
     """Flags are letters that qualify the numbers beside them, under no name of their own or under one that says so."""
     texts = own_texts(area, header, column)
     name = " ".join(filter(None, texts))
+    if _stands_before_its_numbers(area, header, column) and all(_FLAG.fullmatch(value) for value in values if value):
+        return True
     is_after_number = any(number < column for number in header.numbers)
     if not is_after_number and any(len(value) > 1 or not value.islower() for value in values if value):
         return False
@@ -67,7 +65,17 @@ def _holds_flags(area: Area, header: Header, column: int, values: Sequence[str])
         return 2 * sum(map(bool, values)) <= len(values) or all(len(value) <= 2 for value in values if value.isascii())
     is_footnote_mark = len(header.rows) > 1 and len(name) == 1 and name.islower() and not any(values)
     has_no_name = not name or is_footnote_mark or (column > 0 and texts == own_texts(area, header, column - 1))
+    if not has_no_name and column - 1 in header.numbers:  # "Note" after each column of numbers
+        beside = [number + 1 for number in header.numbers if number + 1 < area.width]
+        has_no_name = len(beside) > 1 and all(own_texts(area, header, other) == texts for other in beside)
     return has_no_name and all(_FLAG.fullmatch(value) for value in values if value)
+
+
+def _stands_before_its_numbers(area: Area, header: Header, column: int) -> bool:
+    """Whether a column's header is merged over a column of numbers that has no header of its own."""
+    spans = [area.merges.get((row, column)) for row in header.rows]
+    is_shared = any(span and span.right == column + 1 for span in spans)
+    return is_shared and column + 1 in header.numbers and not any(own_texts(area, header, column + 1))
 
 
 def _claim_name(area: Area, header: Header, names: dict[int, str], wanted: str) -> bool:
@@ -162,19 +170,3 @@ def redundant_columns(
             repeats.append(name)
             _leave_out(area, "copy of the key", name)
     return constants, repeats
-
-
-def clean_numbers(values: Sequence[str]) -> list[str]:
-    """A column of numbers without its flags. A sign for a missing value becomes an empty cell, which is not scored."""
-    flagged = [_FLAGGED_NUMBER.fullmatch(value) for value in values]
-    suffixes = {value.removeprefix(found[1]) for value, found in zip(values, flagged, strict=True) if found}
-    is_unit = len(suffixes) == 1 and all(
-        found for value, found in zip(values, flagged, strict=True) if is_number(value)
-    )
-    cleaned = []
-    for value, found in zip(values, flagged, strict=True):
-        if is_symbol_for_missing(value):
-            cleaned.append("")
-        else:
-            cleaned.append(found[1] if found and not is_unit and is_number(found[1]) else value)
-    return cleaned

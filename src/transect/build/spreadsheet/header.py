@@ -5,14 +5,18 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from transect.build.language import ALL_LANGUAGES
 from transect.build.spreadsheet.area import Area, header_text, is_figure, is_number, is_period, is_value, number_columns
 from transect.build.spreadsheet.units import is_unit, is_unit_line
+from transect.cells.column import read_header
 from transect.files.layout import HEADER_SEARCH_ROWS, SheetRow, find_header
 from transect.files.values import name_key, quoted
 
 _MAX_ROWS = 6
 _SAMPLE_ROWS = 300  # for finding the columns of numbers
 _MAX_SPANNER_LENGTH = 40  # a longer text above all the columns is a title
+_MAX_YEARS_APART = 10  # in a row that may say which year each column is from
+_YEAR = re.compile(r"(?<!\d)(?:1[89]|2[01])\d\d(?!\d)")
 _COLUMN_NUMBER = re.compile(r"[(\[-]?(\d{1,3})[)\]]?")
 
 
@@ -46,7 +50,7 @@ def locate_header(area: Area, key: Sequence[str], height: int | None) -> Header 
         return None
     anchor, label = start
     sample = area.rows[anchor + 1 :][:_SAMPLE_ROWS]
-    while sample and not any(map(is_number, sample[-1])):  # footnotes
+    while sample and not any(is_number(cell) for column, cell in enumerate(sample[-1]) if column != label):  # notes
         sample.pop()
     numbers = [column for column in number_columns(sample) if column != label]
     last = _last_row(area, anchor, label, numbers, must_know=not height)
@@ -129,6 +133,10 @@ def _continues_downwards(area: Area, row: int, anchor: int, label: int, numbers:
     if cells[label] and cells[label] == area.rows[anchor][label]:  # merged or repeated
         return True
     values = [cells[column] for column in numbers if cells[column]]
+    if _numbers_the_columns(area, row) and _is_number_among_names(area, row, label):
+        return True
+    if values and all(map(is_period, values)) and _names_periods(cells[label]):
+        return True
     if not cells[label]:
         if not numbers:
             return not _has_names(area, anchor, row)
@@ -146,8 +154,12 @@ def _continues_downwards(area: Area, row: int, anchor: int, label: int, numbers:
     if all(map(is_period, values)):
         if any(is_period(each[column]) for each in area.rows[row + 1 : row + 6] for column in numbers):
             return False
-        return is_needed or (None if len({value[:3] for value in values}) == 1 else False)
-    if not holds_no_values(cells, numbers) or values[0][0].isdigit():
+        return is_needed or (None if _are_close_years(values) else False)
+    if not holds_no_values(cells, numbers):
+        return False
+    if all(map(_YEAR.search, values)) and all(is_figure(following[0][column]) for column in numbers):
+        return True  # periods such as 2023 Q4
+    if values[0][0].isdigit():
         return False
     is_laid_out = anchor > 0 or not following[0][label]
     return is_needed or is_laid_out or len(set(values)) > 2 or all(map(is_unit, values)) or None
@@ -192,6 +204,21 @@ def _numbers_the_columns(area: Area, row: int) -> bool:
     found = [_COLUMN_NUMBER.fullmatch(cell) for cell in area.rows[row][1:] if cell]
     numbers = [int(each[1]) for each in found if each]
     return len(numbers) == len(found) >= 3 and numbers[0] <= 2 and numbers == list(range(numbers[0], numbers[-1] + 1))
+
+
+def _is_number_among_names(area: Area, row: int, label: int) -> bool:
+    below = [cells[label] for cells in area.rows[row + 1 : row + 4]]
+    return bool(_COLUMN_NUMBER.fullmatch(area.rows[row][label])) and not any(map(is_number, below))
+
+
+def _names_periods(label: str) -> bool:
+    """Whether a row's label is a word such as "Year"."""
+    return label.isalpha() and read_header(label, ALL_LANGUAGES).role in ("year", "date")
+
+
+def _are_close_years(periods: Sequence[str]) -> bool:
+    years = [int(year) for period in periods for year in _YEAR.findall(period)]
+    return max(years) - min(years) < _MAX_YEARS_APART
 
 
 def _is_dash(text: str) -> bool:

@@ -25,13 +25,22 @@ def column_names(area: Area, header: Header, columns: Sequence[int]) -> dict[int
         _check_alignment(
             area, header.rows[upper], [(own[c][upper], own[c][lower]) for c in columns if c in header.numbers]
         )
+    if len(levels) > 1:
+        _spread_lone_unit(levels[-2], levels[-1], [column for column in columns if column in header.numbers])
     for level in levels[1:]:
         _bracket_units(level, header.numbers)
     names = {}
     for column in columns:
         parts = list(dict.fromkeys(level[column] for level in levels if level[column]))
-        names[column] = " ".join(sorted(parts, key=is_bracketed)) if any(own[column]) else ""
+        has_header = any(own[column]) or _follows_flags(area, header, column, columns)
+        names[column] = " ".join(sorted(parts, key=is_bracketed)) if has_header else ""
     return names
+
+
+def _follows_flags(area: Area, header: Header, column: int, columns: Collection[int]) -> bool:
+    """Whether a column shares a merged header with one on its left that is not the table's."""
+    spans = (area.merges.get((row, column - 1)) for row in header.rows)
+    return column - 1 not in columns and any(span and span.right == column for span in spans)
 
 
 def _spread(area: Area, header: Header, level: int, own: dict[int, list[str]]) -> list[str]:
@@ -65,6 +74,15 @@ def _check_alignment(area: Area, row: int, pairs: Sequence[tuple[str, str]]) -> 
     size = len(lower) // len(starts)
     if size > 1 and all(lower) and lower == lower[:size] * len(starts):
         raise area.unclear("it is unclear which columns each of these headers stands above", row, "Merge their cells.")
+
+
+def _spread_lone_unit(upper: Sequence[str], lower: list[str], numbers: Sequence[int]) -> None:
+    """Under a row of periods, a unit that stands only in the first column is that of them all."""
+    texts = [lower[column] for column in numbers]
+    is_alone = bool(texts and texts[0]) and not any(texts[1:])
+    if is_alone and is_unit(texts[0]) and all(re.search(r"\d{4}", upper[column]) for column in numbers):
+        for column in numbers:
+            lower[column] = texts[0]
 
 
 def _bracket_units(level: list[str], numbers: Collection[int]) -> None:

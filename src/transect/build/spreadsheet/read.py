@@ -12,11 +12,12 @@ from transect.build.spreadsheet.area import (
     cut_area,
     header_text,
     number_columns,
-    without_footnote_mark,
 )
-from transect.build.spreadsheet.body import is_plain, member_rows, totals_rows
-from transect.build.spreadsheet.columns import MissingKey, clean_numbers, counts_rows, redundant_columns, table_columns
+from transect.build.spreadsheet.body import is_plain, member_rows
+from transect.build.spreadsheet.columns import MissingKey, counts_rows, redundant_columns, table_columns
 from transect.build.spreadsheet.header import Header, find_key_cell, locate_header
+from transect.build.spreadsheet.marks import clean_numbers, defined_marks, keys_that_may_have_marks, without_marks
+from transect.build.spreadsheet.totals import find_totals
 from transect.build.spreadsheet.units import (
     find_labelled_unit,
     find_remark,
@@ -123,12 +124,13 @@ def _read_table(sheet: Sheet, area: Area, layout: Layout) -> SheetTable:
     numbers = [column for column in header.numbers if column in names and column not in key]
     sheet.require_known(area.origin, range(header.rows[0], rows[-1] + 1), range(area.width), area.path)
 
-    _clean_cells(sheet, area, rows, key, numbers)
-    totals = {rows[index] for index in totals_rows([area.rows[row] for row in rows], key, numbers)}
+    _remove_marks(area, header, rows, key, numbers)
+    _give_decimal_points(sheet, area, rows)
+    totals = _totals_rows(area, rows, key, numbers)
     kept_totals = {row for row in totals if layout.keep_totals and all(area.rows[row][column] for column in key)}
     for row in sorted(totals - kept_totals):
         area.leave_out("totals row", row)
-    if len(key) > 1 and not is_plain(area, header):
+    if len(key) > 1 and (totals or not is_plain(area, header)):
         _fill_down(area, rows, sorted(key)[:-1])
     members = [row for row in rows if row not in totals or row in kept_totals]
 
@@ -171,16 +173,47 @@ def _read_table(sheet: Sheet, area: Area, layout: Layout) -> SheetTable:
     )
 
 
-def _clean_cells(sheet: Sheet, area: Area, rows: Sequence[int], key: Sequence[int], numbers: Sequence[int]) -> None:
-    """Remove flags and footnote marks, and give decimal points to the numbers that the sheet holds as text."""
-    for column in numbers:
-        for row, value in zip(rows, clean_numbers([area.rows[row][column] for row in rows]), strict=True):
-            area.rows[row][column] = value
+def _remove_marks(area: Area, header: Header, rows: Sequence[int], key: Sequence[int], numbers: Sequence[int]) -> None:
+    """Remove flags, footnote marks and signs for missing values, and record each different one."""
+    notes = [each.text for each in area.left_out if each.what == "footnote"]
+    defined = defined_marks(notes)
+    has_marked_keys = bool(notes) or not is_plain(area, header)  # in a plain list, they are part of a name
+    removed: dict[tuple[str, str], int] = {}
+    for column in [*key, *numbers]:
+        cells = [area.rows[row][column] for row in rows]
+        if column in key:
+            cleaned = [without_marks(cell, defined) for cell in cells] if has_marked_keys else cells
+            if doubtful := keys_that_may_have_marks(cleaned, defined):
+                area.warnings.append(
+                    f"These keys may end in a footnote's number: {listed(doubtful)}. If so, delete it."
+                )
+        else:
+            cleaned = clean_numbers(cells, defined, is_plain=is_plain(area, header))
+        for row, old, new in zip(rows, cells, cleaned, strict=True):
+            area.rows[row][column] = new
+            if new != old:
+                what = "flag or footnote mark" if new else "sign for a missing value"
+                removed.setdefault((what, old.replace(new, "").strip()), area.lines[row])
+    area.left_out += [LeftOut(what=what, line=line, text=text) for (what, text), line in removed.items()]
+
+
+def _totals_rows(area: Area, rows: Sequence[int], key: Sequence[int], numbers: Sequence[int]) -> set[int]:
+    """The rows that surely sum up others. The user is warned of those that may."""
+    unindented = [index for index, row in enumerate(rows) if (row, key[-1]) not in area.indented]
+    if 2 * len(unindented) >= len(rows):  # stray spaces, or no indentation at all
+        unindented = []
+    found = find_totals([area.rows[row] for row in rows], key, numbers, unindented)
+    if found.doubtful:
+        names = listed([area.rows[rows[index]][key[-1]] for index in found.doubtful])
+        area.warnings.append(f"Kept as members, though they may sum up other rows: {names}. Delete any that does.")
+    return {rows[index] for index in found.sure}
+
+
+def _give_decimal_points(sheet: Sheet, area: Area, rows: Sequence[int]) -> None:
+    """Rewrite decimal commas in the numbers that the sheet holds as text."""
     top, left = area.origin
     texts = []
     for row in rows:
-        for column in key:
-            area.rows[row][column] = without_footnote_mark(area.rows[row][column])
         cells = enumerate(area.rows[row])
         texts.append(["" if (top + row, left + column) in sheet.stored_numbers else text for column, text in cells])
     lines = [area.lines[row] for row in rows]
@@ -191,9 +224,13 @@ def _clean_cells(sheet: Sheet, area: Area, rows: Sequence[int], key: Sequence[in
 
 
 def _fill_down(area: Area, rows: Sequence[int], columns: Sequence[int]) -> None:
-    """A printed table names a group only in its first row."""
-    for column in columns:
-        empty = [(above, row) for above, row in pairwise(rows) if not area.rows[row][column]]
+    """A printed table names a group only in its first row. A group ends where one on its left does."""
+    for level, column in enumerate(columns):
+        empty = [
+            (above, row)
+            for above, row in pairwise(rows)
+            if not area.rows[row][column] and all(area.rows[row][c] == area.rows[above][c] for c in columns[:level])
+        ]
         for above, row in empty:
             area.rows[row][column] = area.rows[above][column]
         if empty:
@@ -204,5 +241,6 @@ def _table_unit(area: Area, header: Header, rows: Sequence[int], constants: dict
     return (
         find_unit(area.rows[: header.rows[0]])
         or find_labelled_unit([*area.rows[header.end : rows[0]], *constants.items(), *area.rows[rows[-1] + 1 :]])
+        or find_unit([area.rows[row] for row in range(header.end, rows[0]) if len(area.filled(row)) == 1])
         or find_unit([[value] for value in constants.values() if value.endswith((")", "]", "】", "）"))])
     )

@@ -15,8 +15,10 @@ _BRACKETED = re.compile(r"[(\[<【（](.+)[)\]>】）]")
 _LAST_BRACKETS = re.compile(r"[(\[【]([^()\[\]【】]+)[)\]】]$")
 _SEVERAL = re.compile(r",(?!\d{3})|[;、·]")
 _THOUSANDS = re.compile(r"(?:\w\w )?1[ .,']?000(?![\d.,])")
+_MULTIPLIER = re.compile(rf"\b{any_word_of('multipliers')}\b|(?:\b(?:x|in|en)|×) ?1[ .,']?000\b|'000", re.IGNORECASE)
 _DATE = re.compile(r"\d\d ?\D ?\d\d? ?\D ?\d\d?(?!\d)")
 _MAX_LENGTH = 60
+_MAX_TITLE_LENGTH = 150
 _MAX_BARE_WORDS = 4
 
 
@@ -37,9 +39,13 @@ def find_labelled_unit(rows: Sequence[Sequence[str]]) -> str:
 
 
 def find_remark(rows: Sequence[Sequence[str]]) -> str:
-    """The last line that is wholly in brackets, or "". Above a header, it is often a unit in an unknown language."""
-    lines = [_normal(" ".join(row)) for row in rows]
-    return next((line[1:-1] for line in reversed(lines) if is_bracketed(line) and len(line) <= _MAX_LENGTH), "")
+    """The last line above a header that may state a unit, or "": it is wholly in brackets, or has a multiplier."""
+    for line in reversed([_normal(" ".join(row)) for row in rows]):
+        if is_bracketed(line) and len(line) <= _MAX_LENGTH:
+            return line[1:-1]
+        if _MULTIPLIER.search(line) and len(line) <= _MAX_TITLE_LENGTH:
+            return line
+    return ""
 
 
 def lists_units(cells: Sequence[str]) -> bool:
