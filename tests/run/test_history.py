@@ -77,6 +77,37 @@ def test_history_in_a_returned_transcript_is_not_the_answer():
     assert [answers(out)["t"]["response"] for out in ("silent", "spoke")] == ["", "How nice."]
 
 
+GIVEN = [HISTORY[0], {"role": "assistant", "content": RIGHT}]
+ASKED = [*GIVEN, MESSAGES[-1]]
+CALL = {"role": "assistant", "tool_calls": [{"id": "c", "function": {"name": "search", "arguments": "{}"}}]}
+THOUGHT = {"role": "assistant", "content": [{"type": "thinking", "thinking": "Which towns?"}]}
+NEW = {"role": "assistant", "content": f"Here: \n\n{RIGHT}"}
+
+
+@pytest.mark.parametrize(
+    ("line", "score", "flags"),
+    [
+        ({"messages": ASKED}, 0, ["reply-missing"]),
+        ({"messages": [*ASKED, CALL, {"role": "tool", "tool_call_id": "c", "content": "x"}]}, 0, ["reply-missing"]),
+        ({"messages": [*ASKED, THOUGHT]}, 0, ["reply-missing"]),
+        ({"response": ASKED}, 0, ["reply-missing"]),
+        ({"response": THOUGHT, "trace": ASKED}, 0, ["reply-missing"]),
+        ({"response": "", "messages": [*ASKED, NEW]}, 0, []),
+        ({"response": None, "messages": [*ASKED, NEW]}, 1, []),
+        ({"response": RIGHT, "messages": ASKED}, 1, []),
+        ({"messages": [*ASKED, GIVEN[1]]}, 1, []),
+        ({"messages": [*ASKED, NEW, {"role": "user", "content": "Thanks."}]}, 1, ["reply-not-last"]),
+    ],
+)
+def test_a_given_message_is_never_graded(line, score, flags):
+    Path("file.jsonl").write_text(json.dumps({"task_id": "t", **line}) + "\n")
+    transect.run_system(write(history=GIVEN), lambda question: line, out="run")
+    for number, answers_given in enumerate(("file.jsonl", "run", {"memory": [{"task_id": "t", **line}]})):
+        transect.score_answers("bench", answers_given, out=f"out{number}")
+        (grade,) = lines(next(Path(f"out{number}").glob("*/grades.jsonl")))
+        assert (grade["metrics"]["row_f1"], grade.get("flags", [])) == (score, flags)
+
+
 def test_the_judge_sees_it(cli):
     Path("a.jsonl").write_text('{"task_id": "t", "response": "Goldvale"}\n')
     with ModelServer(lambda call: "MET") as server:

@@ -19,6 +19,7 @@ from transect.formats.gold import column_kind
 from transect.formats.published import CONVERSATION_FIELDS, DATE_NEAR_DAYS, EXPORT_FIELD, column_from_rule, rules_hash
 from transect.formats.save import json_lines, save_benchmark, task_fields, with_canary
 from transect.formats.sealed import Questions
+from transect.formats.traces.lines import without_given_reply
 from transect.records import Benchmark, Rubric, Table, Task, TaskKind
 from transect.warn import Warn
 
@@ -185,8 +186,9 @@ def export_responses(questions: Questions, paths: Sequence[Path], folder: Path, 
                 left_out[f"answers to {question.kind} tasks left out"] += 1
                 continue
             traced += bool(answer.trace or answer.usage)
-            turns = [*question.messages, {"role": "assistant", "content": answer.response}]
-            fields = {"instance_id": answer.task_id, "response": answer.response, "messages": turns}
+            reply = without_given_reply(answer, question).response
+            turns = [*question.messages, {"role": "assistant", "content": reply}]
+            fields = {"instance_id": answer.task_id, "response": reply, "messages": turns}
             files[name] = json_lines([fields | {"trial_idx": answer.repeat}])
     if not files:
         raise InputError("none of the answers is to a wide task", remedy="WideSearch's format holds no others.")

@@ -14,6 +14,7 @@ from transect.errors import InputError
 from transect.formats.answers import read_answers, read_reply_file
 from transect.formats.fields import default_system
 from transect.formats.gold import load_table
+from transect.formats.traces.lines import without_given_reply
 from transect.formats.verdicts import read_verdicts
 from transect.records import Answer, AnswerId, Benchmark, Rubric, Task, Verdict
 from transect.score.attribution import is_complete
@@ -153,6 +154,8 @@ class InputReader:
                 problem, path=path, line=line, remedy="Remove one, or number them with `repeat` or `turn`."
             )
         offsets[answer_id] = file.tell()
+        if answer.flags:
+            answer = without_given_reply(answer, self._benchmark.by_id[answer.task_id].question)
         file.write(to_line(self._with_trace_flags(answer) if answer.trace else answer))
 
     def _with_trace_flags(self, answer: Answer) -> Answer:

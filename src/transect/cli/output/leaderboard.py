@@ -18,6 +18,8 @@ _FLAG_MEANINGS = {
     "quote-not-found": "have a verdict whose quote is not in the report; the verdict stands",
     "citations-unjudged": "have citations that the judge failed to check; score again to retry",
     "empty-report": "are empty, and score 0",
+    "reply-missing": "have no reply, and count as empty",
+    "reply-not-last": "are from a transcript in which the user wrote again, with no reply: check that they are final",
     "trace-no-content": "have a trace that lacks what was read: no lost point is explained, and a leak may be missed",
     "wrong-entity": "are about the wrong entity, and score 0",
 }

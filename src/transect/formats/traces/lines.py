@@ -12,8 +12,8 @@ from transect.files.values import find_field, to_text
 from transect.formats.traces.otlp import is_otlp, read_spans
 from transect.formats.traces.spans import read_run
 from transect.formats.traces.tool_calls import parsed
-from transect.formats.traces.transcript import Transcript, is_transcript, read_usage
-from transect.records import Answer, Step, Usage
+from transect.formats.traces.transcript import REPLY_NOT_LAST, Transcript, is_transcript, read_usage
+from transect.records import Answer, Question, Step, Usage
 from transect.warn import Warn
 
 NO_REPLY = "the spans hold no reply, as when content capture is off"
@@ -38,14 +38,17 @@ def with_trace(answer: Answer, fields: Mapping[str, Any], reply_field: str | Non
     recording = find_recording(fields, reply_field)
     if is_transcript(reply) or is_otlp(reply):
         with reading_trace():
-            answer = answer.replace(response=_read(reply).reply or "")
+            answer = _read(reply).with_reply(answer.replace(response=""))
     native = parsed(fields.get("trace"))
     try:
         with reading_trace():
             if recording is not None:
                 transcript = _read(recording)
-                if is_otlp(recording) and transcript.reply is None and not reply and not transcript.pending:
+                if is_otlp(recording) and transcript.reply is None and reply is None and not transcript.pending:
                     raise InputError(NO_REPLY, remedy=NO_REPLY_REMEDY)
+                if reply == "" and transcript.reply:
+                    warn(f"`{reply_field}` is empty, and so is the answer. To take the trace's reply, leave it out")
+                    transcript.reply = None
                 answer = transcript.fill(answer)
             if native and not (is_transcript(native) or is_otlp(native)):
                 answer = answer.replace(trace=_STEPS.validate_python(native))
@@ -54,6 +57,16 @@ def with_trace(answer: Answer, fields: Mapping[str, Any], reply_field: str | Non
             raise
         warn(f"{error.problem}, so it was left out")
     return _with_stated(answer, fields) if answer.trace or recording is not None else answer
+
+
+def without_given_reply(answer: Answer, question: Question) -> Answer:
+    """An empty answer, if the system added no text to a transcript and so its reply is from the task's history."""
+    if REPLY_NOT_LAST not in answer.flags:
+        return answer
+    if all(message.content.split() != answer.response.split() for message in question.history):
+        return answer
+    flags = tuple("reply-missing" if flag == REPLY_NOT_LAST else flag for flag in answer.flags)
+    return answer.replace(response="", error="the transcript has no reply to the last message", flags=flags)
 
 
 def _read(recording: Any) -> Transcript:

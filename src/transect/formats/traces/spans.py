@@ -56,6 +56,7 @@ def read_run(spans: Sequence[Span]) -> Transcript:
 
     last = main[-1] if main else None
     transcript.reply = _stated_reply(spans, last) or (_reply(last) if last else None)
+    transcript.is_reply_last = True  # it is a span's output, and none of the messages that were given
     if last:
         reasons = first_of(last.attributes, "gen_ai.response.finish_reasons", "llm.finish_reason")
         transcript.cut_off |= any(reason in to_text(reasons) for reason in ("length", "max_tokens"))

@@ -18,6 +18,7 @@ from transect.formats.traces.hosted import (
 from transect.formats.traces.tool_calls import UNKNOWN_ARGUMENTS, ToolCall, call_steps, is_redacted, parsed
 from transect.records import Answer, Step, Usage
 
+REPLY_NOT_LAST = "reply-not-last"  # an answer's flag: the user wrote again after the text that is its reply
 _ASSISTANT_ROLES = ("assistant", "model")
 _TEXT_PARTS = ("text", "output_text", "input_text", "refusal")
 _CALL_PARTS = ("tool_use", "server_tool_use", "mcp_tool_use", "tool_call", "server_tool_call")
@@ -83,6 +84,7 @@ class Transcript:
 
     def __init__(self) -> None:
         self.reply: str | None = None  # the last text of an assistant; None if there is none
+        self.is_reply_last = True  # no text of the user's follows it
         self.questions: dict[str, None] = {}  # the texts of the user's messages
         self.model = ""
         self.usage: Usage | None = None
@@ -140,13 +142,19 @@ class Transcript:
                 steps += call_steps(call, own_lines)
         return (*steps, *citation_steps(self._reply_parts, steps))
 
+    def with_reply(self, answer: Answer) -> Answer:
+        """The answer with this reply, unless it has its own."""
+        if answer.response or not self.reply:
+            return answer
+        flags = answer.flags if self.is_reply_last else (*answer.flags, REPLY_NOT_LAST)
+        return answer.replace(response=self.reply, flags=flags)
+
     def fill(self, answer: Answer) -> Answer:
         """The answer with this trace and usage, and with this reply and model unless it has its own."""
         steps = self.steps()
         usage = self.usage or Usage(cost=None)
         usage = usage.replace(calls=usage.calls or self.turns, tool_calls=len(self._calls.keys() - {"gap"}))
-        return answer.replace(
-            response=answer.response or self.reply or "",
+        return self.with_reply(answer).replace(
             stop="cut-off" if self.cut_off and answer.stop in ("", "answered") else answer.stop,
             model=answer.model or self.model,
             usage=usage if self.usage or steps else answer.usage,
@@ -202,7 +210,9 @@ class Transcript:
             self._add_call({**call, **(function if isinstance(function, Mapping) else {"name": function})})
         if role == "user" and text:
             self.questions[text] = None
+            self.is_reply_last = False
         elif role in _ASSISTANT_ROLES and text.strip():
+            self.is_reply_last = True
             self._reply_parts = [{"text": text, "annotations": notes}]
             self.reply = link_sources(with_links(self._reply_parts[0], "utf-32-le", 4), self._sources)
 

@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from transect.errors import InputError
 from transect.files.encoding import decode_received
-from transect.formats.traces.lines import find_recording, first_problem, with_trace
+from transect.formats.traces.lines import find_recording, first_problem, with_trace, without_given_reply
 from transect.records import Answer, Question, Usage
 from transect.short_answers.confidence import confidence_field
 from transect.systems.asking import ASKED
@@ -69,11 +69,10 @@ def read_reply(reply: object, question: Question, repeat: int) -> Answer:
         return asked.replace(stop=ASKED)
     if not given and find_recording(fields) is None:
         return answer.replace(response=_as_text(value if isinstance(value, str) else reply))
-    field = next((name for name in given if fields[name]), None)
+    filled, empty = [name for name in given if fields[name]], [name for name in given if fields[name] == ""]
+    field = next(iter(filled + empty), None)
     answer = _with_details(answer.replace(response=_as_text(fields[field]) if field else ""), fields, field)
-    if not field and _is_from_history(answer.response, fields.get("messages"), question):
-        return answer.replace(response="", error="the transcript has no reply to the last message")
-    return answer
+    return without_given_reply(answer, question)
 
 
 def no_answer(question: Question, repeat: int, stop: str, error: str) -> Answer:
@@ -88,13 +87,6 @@ def fingerprint(file: Path | None) -> dict[str, str]:
 
 def _as_text(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=_as_json)
-
-
-def _is_from_history(text: str, messages: object, question: Question) -> bool:
-    """Whether a transcript ends with the user, so that its last assistant text is one that the system was given."""
-    last = messages[-1] if isinstance(messages, list) and messages else None
-    ends_with_user = isinstance(last, Mapping) and last.get("role") == "user"
-    return ends_with_user and any(message.content.strip() == text.strip() for message in question.history)
 
 
 def _question_text(value: object) -> str:
