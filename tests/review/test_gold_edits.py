@@ -135,6 +135,7 @@ def test_the_sheet_makes_each_kind_of_edit_and_can_be_applied_again(cli, folder,
         ({"Alder: Region": {"text": "East"}}, (), "has no label"),
         ({"Alder: Region": {"label": "delete"}}, (), "the label is 'delete'"),
         ({"Alder: Region": {"label": "change"}}, (), "no new value"),
+        ({"Birch: Region": {"alias": "remove: Dwon"}}, (), "no alias 'Dwon' to remove"),
         ({"Alder": {"alias": "A"}}, (), "a row has an alias"),
         ({"People": {"text": "2", "label": "change"}}, (), "the tolerance is '2'"),
         ({"People": {"text": "2%"}}, (), "its label is not change"),
@@ -146,6 +147,14 @@ def test_an_unclear_row_of_the_sheet_is_named(cli, folder, tmp_path, changes, ad
     refused = cli("build", "apply", folder, sheet, "--reviewer", "B")
     assert refused.returncode == 2
     assert message in refused.stderr
+
+
+def test_the_sheet_replaces_a_saved_alias(cli, folder, tmp_path):
+    sheet = filled_sheet(cli, folder, tmp_path / "sheet.xlsx", {"Birch: Region": {"alias": "Remove: Down\nLowlands"}})
+    assert cli("build", "apply", folder, sheet, "--reviewer", "B").returncode == 0
+    saved = aliases(load_benchmark(folder).tasks[0].gold)
+    assert saved == {("Birch", "Region"): ("Lowlands",), ("Cedar", "Town"): ("Cedrus",)}
+    assert "nothing new" in cli("build", "apply", folder, sheet, "--reviewer", "B").stdout
 
 
 def test_a_sheet_from_before_another_edit_changes_the_right_cell_or_none(cli, folder, tmp_path):

@@ -16,6 +16,7 @@ from transect.review.tasks.gold_edits import (
     AddAlias,
     AddRow,
     GoldEdit,
+    RemoveAlias,
     RemoveRow,
     SetCell,
     SetTolerance,
@@ -26,6 +27,7 @@ from transect.review.tasks.sheet import HEADER, RowId, normalized, task_id_hash,
 
 GOLD_CHOICES = {"gold": ("keep", "change", "blank"), "row": ("keep", "delete"), "column": ("keep", "change")}
 _PLACE = re.compile(r"(?:r0(\d+))?(?:c0(\d+))?")  # no `part_hash` has a 0
+_REMOVAL = re.compile(r"remove ?: *(.*)", re.IGNORECASE)  # a line of `alias` that takes a saved one away
 
 
 def with_gold_rows(sheet: Sheet, benchmark: Benchmark) -> Sheet:
@@ -128,7 +130,7 @@ def _edits_of_row(task_id: str, table: Table, row: TaskSheetRow) -> Iterator[Gol
     name, text = table.names[column or 0], row.values.get("text", "")
     cells = dict(zip(table.names, sorted(table.rows)[place or 0], strict=True))
     if part == "gold":
-        yield from _cell_edits(task_id, cells, name, row)
+        yield from _cell_edits(task_id, table, cells, name, row)
     elif part == "column" and row.label == "change":
         yield SetTolerance(task_id=task_id, column=name, tolerance=_tolerance(text, row))
     elif part == "row" and row.label == "delete":
@@ -139,7 +141,7 @@ def _edits_of_row(task_id: str, table: Table, row: TaskSheetRow) -> Iterator[Gol
         raise row.error("the tolerance is new, and its label is not change", "Label it change, or keep.")
 
 
-def _cell_edits(task_id: str, cells: dict[str, str], column: str, row: TaskSheetRow) -> Iterator[GoldEdit]:
+def _cell_edits(task_id: str, table: Table, cells: dict[str, str], column: str, row: TaskSheetRow) -> Iterator[GoldEdit]:
     """A spreadsheet rewrites dates and numbers by itself, so only a label changes a cell."""
     old, text = cells[column], row.values.get("text", cells[column])
     is_new = normalized(text) != normalized(old)
@@ -153,8 +155,21 @@ def _cell_edits(task_id: str, cells: dict[str, str], column: str, row: TaskSheet
     value = {"change": text, "blank": ""}.get(row.label, old)
     if value != old:
         yield SetCell(task_id=task_id, row=cells, column=column, value=value)
-    for alias in filter(str.strip, row.alias.splitlines()):
-        yield AddAlias(task_id=task_id, column=column, value=value, alias=alias)
+    for line in filter(str.strip, row.alias.splitlines()):
+        if removal := _REMOVAL.fullmatch(line.strip()):
+            _check_saved(table, column, old, removal[1], row)
+            yield RemoveAlias(task_id=task_id, column=column, value=old, alias=removal[1])
+        else:
+            yield AddAlias(task_id=task_id, column=column, value=value, alias=line)
+
+
+def _check_saved(table: Table, column: str, value: str, alias: str, row: TaskSheetRow) -> None:
+    """Raise unless a cell with this value has the alias, so that a misspelt one does not stay unnoticed."""
+    index = table.names.index(column)
+    notes = [note for note in table.notes if note.column == column]
+    notes = [note for note in notes if normalized(table.rows[note.row][index]) == normalized(value)]
+    if normalized(alias) not in {normalized(saved) for note in notes for saved in note.aliases}:
+        raise row.error(f"{quoted(value)} has no alias {quoted(alias)} to remove", "Spell it as it was saved.")
 
 
 def _is_same_number(old: str, new: str) -> bool:

@@ -3,6 +3,9 @@
 /** A column is made wider if a cell has more characters than this. */
 const LONG_CELL = 60;
 
+/** The start of a line among the aliases that takes a saved one away. */
+const ALIAS_REMOVAL = /^remove ?: */i;
+
 /** The sheet's row for a cell, or for a whole row or column if the other index is null, before any edit. */
 function goldRow(task, row, column) {
   const { header, rows, key, places, tolerances, item } = task.table;
@@ -89,7 +92,9 @@ class GoldTable {
   }
 
   #aliasMark(column, value, saved = []) {
-    const aliases = [...new Set([...saved, ...(this.newAliases.size ? this.#aliasesOf(column, value) : [])])];
+    const lines = this.newAliases.size ? this.#aliasesOf(column, value) : [];
+    const removed = lines.filter((line) => ALIAS_REMOVAL.test(line)).map((line) => normalized(line.replace(ALIAS_REMOVAL, "")));
+    const aliases = [...new Set([...saved, ...lines])].filter((alias) => !ALIAS_REMOVAL.test(alias) && !removed.includes(normalized(alias)));
     return aliases.length > 0 && el("small.aliases", `also ${aliases.join("; ")}`);
   }
 
@@ -158,7 +163,7 @@ class GoldTable {
     if (removed) return this.#form(original.about, [], () => "", [toggleRow], focusCell);
     const fields = [
       { title: "The right value", value: now.text, hint: `An empty cell is not scored. The original: ${original.text || "(empty)"}` },
-      { title: "Other right answers, one to a line", value: this.#aliasesOf(column, now.text).join("\n"), hint: `They count in every cell of “${name}” that has this value.` },
+      { title: "Other right answers, one to a line", value: this.#aliasesOf(column, now.text).join("\n"), hint: `They count in every cell of “${name}” that has this value. To take a saved one away, write “remove:” before it.` },
     ];
     const submit = ([written, aliases]) => {
       const same = normalized(written) === normalized(original.text);
