@@ -211,3 +211,26 @@ def test_edits_survive_building_again_from_a_corrected_spreadsheet(cli, tmp_path
     assert gold.columns[2].tolerance == 0
     assert set(aliases(gold)) == {(f"{name}ford", "Region") for name in "BDFHI"}
     assert row_f1() == pytest.approx(2 * 5 / (8 + 9))
+
+
+@pytest.mark.parametrize(
+    ("data", "kept", "named"),
+    [
+        ("Place,Residents\nAlder,1200\nBirch,3400\n", (("Alder", "1250"), ("Birch", "3400"), ("Elm", "9")), ""),
+        ("Town,Residents\nAlder,1200\nBirch,3500\n", (("Alder", "1200"), ("Birch", "3500"), ("Elm", "")), "'People'"),
+        ("Town,People\nAspen,1200\nBirch,3400\n", (("Aspen", "1200"), ("Birch", "3400"), ("Elm", "9")), "'Alder'"),
+    ],
+)
+def test_edits_follow_a_new_header_or_are_named_as_lost(cli, tmp_path, data, kept, named):
+    path, bench = tmp_path / "towns.csv", tmp_path / "built"
+    path.write_text("Town,People\nAlder,1200\nBirch,3400\n")
+    assert cli("build", "table", path, "--key", "Town", "--out", bench).returncode == 0
+    edits = [
+        SetCell(task_id="towns", row={"Town": "Alder"}, column="People", value="1250"),
+        AddRow(task_id="towns", row={"Town": "Elm", "People": "9"}),
+    ]
+    apply_gold_edits(bench, edits, "B")
+    path.write_text(data)
+    said = cli("build", "table", path, "--key", data.split(",")[0], "--out", bench).stderr
+    assert load_benchmark(bench).tasks[0].gold.rows == kept
+    assert f"no longer apply to: {named}" in said if named else "no longer apply" not in said

@@ -162,3 +162,10 @@ def test_the_key_stays_in_view_in_a_wide_table(page):
     page.set_viewport_size({"width": 280, "height": 700})
     assert page.locator(".gold .scroll").evaluate("node => { node.scrollLeft = 999; return node.scrollLeft }") > 50
     expect(page.get_by_role("cell", name="Alder")).to_be_in_viewport(ratio=0.9)
+
+
+def test_a_saved_alias_can_be_taken_away(page, apply, tmp_path):
+    click_cell(page, 1, 1)
+    enter(page, None, "remove: Down")
+    expect(page.locator(".gold .aliases")).to_have_text(["also Cedrus"])
+    assert [note.aliases for note in apply(save(page, tmp_path))[0].gold.notes] == [("Cedrus",)]

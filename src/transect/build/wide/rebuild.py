@@ -92,16 +92,37 @@ def _merge_task(base: Task, current: Task, fresh: Task) -> tuple[Task, list[str]
     if not (isinstance(base.gold, Table) and isinstance(current.gold, Table) and isinstance(fresh.gold, Table)):
         return fresh, ["the gold"]
     lost: list[str] = []
-    if base.gold == fresh.gold:
-        gold = current.gold
-    elif base.gold.key == current.gold.key == fresh.gold.key:
-        gold, lost = _merge_table(base.gold, current.gold, fresh.gold)
+    new_names = _new_column_names(base.gold, fresh.gold)
+    was, now = _renamed(base.gold, new_names), _renamed(current.gold, new_names)
+    if was == fresh.gold:
+        gold = now
+    elif was.key == now.key == fresh.gold.key:
+        gold, lost = _merge_table(was, now, fresh.gold)
     else:
-        gold, lost = fresh.gold, ["the gold"] if current.gold != base.gold else []
+        gold, lost = fresh.gold, ["the gold"] if now != was else []
     if base.prompt not in (current.prompt, fresh.prompt) and current.prompt != fresh.prompt:
         lost.append("the question")
     task = _merge_fields(base, current, fresh).replace(gold=gold)
     return task.replace(approved_by=current.approved_by if task.content_hash == current.content_hash else ""), lost
+
+
+def _new_column_names(base: Table, fresh: Table) -> dict[str, str]:
+    """By its old name, each column that has another header in the data now, and the same place and cells."""
+    return {
+        old: new
+        for index, (old, new) in enumerate(zip(base.names, fresh.names, strict=False))
+        if old not in fresh.names
+        and new not in base.names
+        and [row[index] for row in base.rows] == [row[index] for row in fresh.rows]
+    }
+
+
+def _renamed(table: Table, names: Mapping[str, str]) -> Table:
+    return table.replace(
+        columns=tuple(column.replace(name=names.get(column.name, column.name)) for column in table.columns),
+        key=tuple(names.get(name, name) for name in table.key),
+        notes=tuple(note.replace(column=names.get(note.column, note.column)) for note in table.notes),
+    )
 
 
 def _changed_rows_left_out(base: Task, merged: Task, fresh: Task) -> list[str]:
@@ -138,10 +159,12 @@ def _merge_table(base: Table, current: Table, fresh: Table) -> tuple[Table, list
             elif value not in (before, cells[name]):
                 lost.append(f"{key_text(key)}: {name}")
     rows |= {key: cells for key, cells in now.items() if key not in was and key not in new}  # a person added them
+    lost += [key_text(key) for key, cells in now.items() if key not in rows and cells != was[key]]
 
     # An alias stands for one value, so it goes when its cell gets another.
     names = [column.name for column in columns]
     places, current_keys = {key: index for index, key in enumerate(rows)}, row_keys(current)
+    lost += [name for name in current.names if name not in names and _is_edited_column(name, base, current)]
     notes: list[CellNote] = []
     for note in current.notes:
         key = current_keys[note.row]
@@ -156,6 +179,13 @@ def _merge_table(base: Table, current: Table, fresh: Table) -> tuple[Table, list
                 notes.append(CellNote(row=index, column=name, aliases=aliases))
     merged = tuple(tuple(cells.get(name, "") for name in names) for cells in rows.values())
     return _merge_fields(base, current, fresh).replace(columns=columns, rows=merged, notes=tuple(notes)), lost
+
+
+def _is_edited_column(name: str, base: Table, current: Table) -> bool:
+    """Whether a person changed a column's settings or one of its cells, or filled it in a row that they added."""
+    was = _cells_by_key(base)
+    has_edits = any(cells[name] != was.get(key, {}).get(name, "") for key, cells in _cells_by_key(current).items())
+    return has_edits or current.columns[current.names.index(name)] not in base.columns
 
 
 def _shared_aliases(table: Table) -> dict[tuple[str, str], tuple[str, ...]]:

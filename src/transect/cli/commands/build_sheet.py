@@ -37,6 +37,7 @@ def sheet(
     say("Label a task approve or reject, a criterion delete, and a disputed cell keep, change or blank.")
     if gold:
         say("To correct a gold cell, edit its text and label it change. Write other right answers under alias.")
+        say("To take a saved alias away, write `remove:` before it.")
         say("To add to a table, add a row with its task, the part `row`, and `a | b | c` as its text.")
     elif any(task.kind == "wide" for task in benchmark.tasks):
         say("To edit any gold cell, row, alias or tolerance, write the sheet with --gold.")

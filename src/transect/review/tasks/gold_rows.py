@@ -141,7 +141,9 @@ def _edits_of_row(task_id: str, table: Table, row: TaskSheetRow) -> Iterator[Gol
         raise row.error("the tolerance is new, and its label is not change", "Label it change, or keep.")
 
 
-def _cell_edits(task_id: str, table: Table, cells: dict[str, str], column: str, row: TaskSheetRow) -> Iterator[GoldEdit]:
+def _cell_edits(
+    task_id: str, table: Table, cells: dict[str, str], column: str, row: TaskSheetRow
+) -> Iterator[GoldEdit]:
     """A spreadsheet rewrites dates and numbers by itself, so only a label changes a cell."""
     old, text = cells[column], row.values.get("text", cells[column])
     is_new = normalized(text) != normalized(old)
