@@ -30,7 +30,7 @@ _POWER = re.compile(rf"(?<![A-Za-z])(?:[kcdmh]?m|ft|mi|in|yd|[Rr])[²³]$|(?:(?<
 _FOOTNOTE_MARK = re.compile(
     rf"(?<=\S)(?:\s?\[[a-z]+ \d+\]|\s?[{_RAISED}][{_RAISED}, ]*|\s\\\d\d?|(?<=[^\d\s])\s\d/|\s?(?:\.\s?){{4,}})$"
 )
-_MARK_WITH_ONE_BRACKET = re.compile(r"(?:(?<=[^\d\s])\s?\d|(?<=\d)\s?[a-z]|(?<=\d)\s\d)\)(?:\d\))*$")
+_MARK_WITH_ONE_BRACKET = re.compile(r"(?:\s[注주]\d|(?<=[^\d\s])\s?\d|(?<=\d)\s?[a-z]|(?<=\d)\s\d)\)(?:\d\))*$")
 
 
 class UnclearLayout(InputError):

@@ -7,9 +7,9 @@ from transect.build.spreadsheet.area import is_number, is_symbol_for_missing, wi
 from transect.build.spreadsheet.units import is_multiplier_or_percent
 
 # How a footnote starts, or one of several on a line: "(1) ", "1) ", "1/ ", "1. ", "* ".
-_DEFINED_MARK = re.compile(r"(?:^|(?<=[\s(\[（\\:：注주]))(\d\d?(?=[)\]）/])|[*†‡]+)|^(\d\d?|[a-z])(?=[.):]? \D)")
-_TRAILING_MARK = re.compile(r"(.+?)(?: ?[(\[（](\d\d?|[a-z])[)\]）]| (\d\d?)[)/]| ?([*†‡]+))")
-_TRAILING_NUMBER = re.compile(r".*\D (\d\d?)")
+_DEFINED_MARK = re.compile(r"(?:^|(?<=[\s(\[（\\:：注주]))(\d\d?(?=[)\]）/])|[*†‡※]+)|^(\d\d?|[a-z])(?=[.):]? \D)")
+_TRAILING_MARK = re.compile(r"(.+?)(?: ?[(\[（](\d\d?|[a-z])[)\]）]| (\d\d?)[)/]| ?([*†‡※]+))")
+_TRAILING_NUMBER = re.compile(r".*[^\W\d] ?(\d\d?)")
 # Letters that are common as flags (break, estimate, provisional, revised) and rare as units.
 _COMMON_FLAGS = r"[*†‡]+|[(\[][a-z]{1,2}[)\]]|[bepru]{1,2}\)?"
 _FLAGGED_NUMBER = re.compile(rf"(.*\d%?) ?({_COMMON_FLAGS})")

@@ -14,6 +14,7 @@ _WORLD = re.compile(any_word_of("world"), re.IGNORECASE)
 _PLAIN_NUMBER = re.compile(r"\d+(?:\.\d+)?")
 _MIN_SUMMED_ROWS = 4
 _MAX_GROUP_ROWS = 300
+_CLEAR_LEAD = 1.25  # times the next largest number
 
 
 class Totals(NamedTuple):
@@ -54,7 +55,8 @@ def find_totals(
         rest = [row for index, row in enumerate(amounts) if index != end and index not in sure | subtotals]
         if len(rest) >= _MIN_SUMMED_ROWS and _is_sum(amounts[end], rest):
             sure |= subtotals | {end}
-    return Totals(sorted(sure), sorted((subtotals | world | hinted) - sure))
+    largest = {end for end in ends if not sure and _stands_out(amounts, end)}
+    return Totals(sorted(sure), sorted((subtotals | world | hinted | largest) - sure))
 
 
 def _labels(cells: Sequence[str], key: Sequence[int], numbers: Collection[int]) -> list[str]:
@@ -88,6 +90,16 @@ def _is_largest(rows: Sequence[Sequence[str]], index: int, numbers: Sequence[int
         all(_amount(rows[index][column]) >= _amount(other[column]) for other in side for column in numbers)
         for side in (rows[:index], rows[index + 1 :])
     )
+
+
+def _stands_out(amounts: Sequence[Sequence[float]], index: int) -> bool:
+    """Whether a row is by far the largest in each of several columns, in a table that is not sorted by size."""
+    others = [row for other, row in enumerate(amounts) if other != index]
+    columns = list(zip(*others, strict=True))
+    is_sorted = any(list(column) in (sorted(column), sorted(column, reverse=True)) for column in columns)
+    if len(columns) < 2 or is_sorted:
+        return False
+    return all(total > _CLEAR_LEAD * max(column) for total, column in zip(amounts[index], columns, strict=True))
 
 
 def _sum_at_an_end(amounts: Sequence[Sequence[float]], totals: Collection[int]) -> set[int]:
