@@ -1,7 +1,7 @@
 """The version of each stored format, the one check of it, and the migrations from older versions.
 
 To change a format in a way that an older Transect would misread, raise its `version` and add a migration.
-A new optional field needs neither.
+A new optional field needs neither, unless an older Transect would ignore it and give another score.
 """
 
 from collections.abc import Callable, Mapping
@@ -45,7 +45,7 @@ class StoredFormat:
 
 RECORD = StoredFormat("record", 1)  # a line of any journal, answers and verdicts included
 BENCHMARK = StoredFormat("benchmark", 1)
-SEALED_BENCHMARK = StoredFormat("sealed benchmark", 1)
+SEALED_BENCHMARK = StoredFormat("sealed benchmark", 2, {1: dict})  # version 2 only adds fields
 CALL_CACHE = StoredFormat("call cache", 1, remedy="Upgrade Transect, or set TRANSECT_CACHE_DIR.")
 CONFIG = StoredFormat("configuration", 1)  # transect.toml
 CORPUS = StoredFormat("corpus", 1)

@@ -69,10 +69,44 @@ def test_a_changed_byte_or_lost_file_is_refused(box, name):
         load_benchmark(box)
 
 
+WIDE = {"id": "a", "prompt": "Which?", "key": "Town", "gold": [{"Town": "Elmby", "Size": "5"}]}
+DEEP = {"id": "a", "prompt": "Why?", "rubric": [{"id": "c", "text": "Says why", "weight": 1}]}
+
+
+@pytest.mark.parametrize(
+    ("task", "version"),
+    [
+        (WIDE, 1),
+        (DEEP | {"link": {"intercept": 0, "slope": 1}}, 1),
+        (DEEP | {"link": {"intercept": 0, "slope": 1, "mean": 0.5, "error": 0.1}}, 2),
+        (WIDE | {"history": [{"role": "user", "content": "Hello"}, {"role": "assistant", "content": "Yes?"}]}, 2),
+        (WIDE | {"hidden_context": "In the north"}, 2),
+        (WIDE | {"follow_ups": ["Check again"]}, 2),
+        (WIDE | {"attachments": ["note.txt"]}, 2),
+        (WIDE | {"do_not_publish": True}, 2),
+        (WIDE | {"columns": ["Town", {"name": "Size", "rounded": True}]}, 2),
+        ({"id": "a", "prompt": "Which?", "answer": "Elmby"}, 2),
+    ],
+)
+def test_a_seal_is_version_2_only_if_version_1_would_lose_something(tmp_path, monkeypatch, task, version):
+    monkeypatch.setattr(sealed, "_SCRYPT_COST", 16)
+    (tmp_path / "note.txt").write_text("A note")
+    (tmp_path / "tasks.jsonl").write_text(json.dumps(task))
+    box = tmp_path / "box"
+    box.mkdir()
+    written = sealed.seal(load_benchmark(tmp_path), box, PASSPHRASE)
+    assert load_benchmark(box, passphrase=PASSPHRASE) == written
+    about, tasks, data = ((box / name).read_bytes() for name in sealed.FILES)
+    assert data.startswith(b"transect-sealed-%d\n" % version)
+    # Version 1's reader tests this checksum first, and then the first line.
+    checked = b"transect-sealed-1\n" + hashlib.sha256(about).digest() + hashlib.sha256(tasks).digest() + data[:-32]
+    assert data[-32:] == hashlib.sha256(checked).digest()
+
+
 def test_an_edited_question_is_refused_even_with_a_mended_checksum(box):
     files = {name: (box / name).read_bytes().replace(b"Solar", b"Lunar") for name in sealed.FILES}
     body = files[sealed.SEALED][:-32]
-    files[sealed.SEALED] = body + hashlib.sha256(sealed._fingerprint(files) + body).digest()
+    files[sealed.SEALED] = body + sealed._checksum(files, body)
     for name, data in files.items():
         (box / name).write_bytes(data)
     with pytest.raises(InputError, match="changed after it was sealed"):

@@ -10,7 +10,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
+from typing import Any, assert_never
 
 from pydantic import ValidationError
 
@@ -20,7 +20,7 @@ from transect.files.values import name_key
 from transect.formats.native import ABOUT, TASKS
 from transect.formats.obfuscation import obfuscate, reveal
 from transect.formats.save import json_lines, with_canary
-from transect.records import Benchmark, Question, Record, Table, Task
+from transect.records import Benchmark, Question, Record, Rubric, ShortAnswer, Table, Task
 from transect.versions import BENCHMARK, SEALED_BENCHMARK
 
 SEALED = "gold.sealed"
@@ -28,7 +28,6 @@ FILES = (ABOUT, TASKS, SEALED)
 PASSPHRASE = "TRANSECT_PASSPHRASE"
 # The first line fixes the ciphers and their costs, so that a file cannot ask for more work than these.
 _MAGIC_PREFIX = b"transect-sealed-"
-_MAGIC = _MAGIC_PREFIX + b"%d\n" % SEALED_BENCHMARK.version
 _SALT, _NONCE, _CHECKSUM = 16, 12, 32  # sizes in bytes
 _SCRYPT_COST = 2**17
 _SHORT_PASSPHRASE = 12
@@ -118,12 +117,29 @@ def seal(benchmark: Benchmark, folder: Path, passphrase: str) -> Benchmark:
     }
     salt, nonce = os.urandom(_SALT), os.urandom(_NONCE)
     secret = zlib.compress(benchmark.model_dump_json(exclude_defaults=True).encode())
-    body = _MAGIC + salt + nonce + AESGCM(_derive_key(passphrase, salt)).encrypt(nonce, secret, _fingerprint(files))
-    files[SEALED] = body + hashlib.sha256(_fingerprint(files) + body).digest()
+    first_line = _MAGIC_PREFIX + b"%d\n" % (2 if any(map(_needs_version_2, benchmark.tasks)) else 1)
+    fingerprint = _fingerprint(first_line, files)
+    body = first_line + salt + nonce + AESGCM(_derive_key(passphrase, salt)).encrypt(nonce, secret, fingerprint)
+    files[SEALED] = body + _checksum(files, body)
     with ExitStack() as stack:  # no file is replaced until all are written
         for name, data in files.items():
             stack.enter_context(replacing(folder / name)).write_bytes(data)
     return benchmark
+
+
+def _needs_version_2(task: Task) -> bool:
+    """Whether the task has anything that a reader of version 1 does not know, and would silently ignore."""
+    if task.history or task.attachments or task.hidden_context or task.follow_ups or task.do_not_publish:
+        return True
+    match task.gold:
+        case Table(columns=columns):
+            return any(column.rounded for column in columns)
+        case Rubric(link=link):
+            return link is not None and (link.mean is not None or link.error != 0)
+        case ShortAnswer():
+            return True
+        case _:
+            assert_never(task.gold)
 
 
 def _question_fields(task: Task, canary: str) -> dict[str, Any]:
@@ -138,11 +154,12 @@ def open_sealed(folder: Path, passphrase: str | None = None) -> Benchmark:
     from cryptography.exceptions import InvalidTag
     from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
-    files, body = _read_verified(folder)
+    files, first_line, body = _read_verified(folder)
     salt, nonce, secret = body[:_SALT], body[_SALT : _SALT + _NONCE], body[_SALT + _NONCE :]
     key = _derive_key(ask_passphrase(folder) if passphrase is None else passphrase, salt)
     try:
-        return Benchmark.model_validate_json(zlib.decompress(AESGCM(key).decrypt(nonce, secret, _fingerprint(files))))
+        compressed = AESGCM(key).decrypt(nonce, secret, _fingerprint(first_line, files))
+        return Benchmark.model_validate_json(zlib.decompress(compressed))
     except (InvalidTag, ValueError, zlib.error) as error:
         _raise_if_refused(error, folder)
         problem = "the passphrase is wrong, or the benchmark was changed after it was sealed"
@@ -151,7 +168,7 @@ def open_sealed(folder: Path, passphrase: str | None = None) -> Benchmark:
 
 def sealed_questions(folder: Path) -> Questions:
     """The readable part. Without the passphrase, damage is noticed but a forgery is not."""
-    files, _ = _read_verified(folder)
+    files, _, _ = _read_verified(folder)
     try:
         lines = [json.loads(line) for line in files[TASKS].splitlines()]
         facets = {line["task_id"]: line["facets"] for line in lines}
@@ -171,24 +188,33 @@ def _raise_if_refused(error: Exception, folder: Path) -> None:
             raise InputError(cause.problem, path=folder, remedy="Ask its author for a corrected copy.") from None
 
 
-def _read_verified(folder: Path) -> tuple[dict[str, bytes], bytes]:
-    """The readable files and the encrypted part. The checksum only tells damage from a wrong passphrase."""
+def _read_verified(folder: Path) -> tuple[dict[str, bytes], bytes, bytes]:
+    """The readable files, and the sealed file's first line and encrypted part."""
     for name in (ABOUT, TASKS):
         if not (folder / name).is_file():
             raise InputError(f"the benchmark is sealed, and {name} is missing", path=folder, remedy=_RESTORE)
     files = {name: (folder / name).read_bytes() for name in (ABOUT, TASKS)}
     data = (folder / SEALED).read_bytes()
     body, checksum = data[:-_CHECKSUM], data[-_CHECKSUM:]
-    if hashlib.sha256(_fingerprint(files) + body).digest() != checksum:
+    if _checksum(files, body) != checksum:
         raise InputError("a file was changed or damaged after the benchmark was sealed", path=folder, remedy=_RESTORE)
     first_line, _, encrypted = body.partition(b"\n")
     version = first_line.removeprefix(_MAGIC_PREFIX)[:9]
     SEALED_BENCHMARK.check(int(version) if version.isdigit() else "unknown", folder / SEALED)
-    return files, encrypted
+    return files, first_line + b"\n", encrypted
 
 
-def _fingerprint(files: dict[str, bytes]) -> bytes:
-    return _MAGIC + b"".join(hashlib.sha256(files[name]).digest() for name in (ABOUT, TASKS))
+def _checksum(files: dict[str, bytes], body: bytes) -> bytes:
+    """It only tells damage from a wrong passphrase.
+
+    Every version has version 1's recipe, so that an older Transect asks for an upgrade and does not report damage.
+    """
+    return hashlib.sha256(_fingerprint(_MAGIC_PREFIX + b"1\n", files) + body).digest()
+
+
+def _fingerprint(first_line: bytes, files: dict[str, bytes]) -> bytes:
+    """What the cipher authenticates besides the gold."""
+    return first_line + b"".join(hashlib.sha256(files[name]).digest() for name in (ABOUT, TASKS))
 
 
 def _derive_key(passphrase: str, salt: bytes) -> bytes:
