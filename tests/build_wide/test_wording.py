@@ -159,3 +159,18 @@ def test_a_refresh_does_not_take_other_words_for_a_change(bench, tmp_path):
     options = ["--model", bench.server.spec(), *bench.web, "--out", bench.out]
     assert bench.cli("build", "refresh", tmp_path / "old", *options).returncode == 0
     assert [row[1] for row in bench.task().gold.rows] == ["Amazon summer", *["Andean clock"] * 9]
+
+
+@pytest.mark.parametrize(
+    ("gold", "checked", "figures"),
+    [
+        ("None", "None", "confirmed 30, disputed 0 and did not find 0"),
+        ("None", "", "confirmed 29, disputed 0 and did not find 1"),
+        ("12345", "None", "confirmed 29, disputed 1 and did not find 0"),
+    ],
+)
+def test_finding_nothing_is_not_finding_that_no_value_exists(bench, gold, checked, figures):
+    first, second = (spoiled(cities("Peru"), "Population", 1, value) for value in (gold, checked))
+    bench.site.pages |= web("Peru", atlas=first, gazetteer=second)
+    bench.build("Peru")
+    assert figures in reason(bench, "verified")

@@ -18,7 +18,7 @@ from transect.build.wide.grading import Graded, grade, judge_identity
 from transect.build.wide.research import Researcher, question_with_members
 from transect.errors import InputError
 from transect.models.protocol import Model
-from transect.records import Table, Task, Usage
+from transect.records import CellVerdict, Table, Task, Usage
 from transect.systems.settings import AgentSettings
 
 
@@ -200,7 +200,7 @@ async def verify_values(
     """Have the agent look up each value of `table`. A value that it cannot find does not count as agreed."""
     research = await agent.research(question_with_members(task, "values", table.names))
     graded = await grade(research, task, table, judge)
-    counts = Counter((cell.column, cell.status) for cell in graded.result.verdicts)
+    counts = Counter((cell.column, _finding(cell)) for cell in graded.result.verdicts)
     filled = {name: cells for name in table.names if name not in table.key and (cells := count_filled(table, name))}
     agreement = {name: counts[name, "right"] / cells for name, cells in filled.items()}
     if any(agreement[name] < threshold <= (cells - counts[name, "wrong"]) / cells for name, cells in filled.items()):
@@ -214,10 +214,17 @@ async def verify_values(
     return Verification(agreement, disputes, summary, graded.usage)
 
 
+def _finding(cell: CellVerdict) -> str:
+    """The cell's status. The scorer takes an empty cell and "no value exists" alike, but only one is a finding."""
+    if not cell.answer:
+        return "blank"
+    return "wrong" if cell.status == "blank" else cell.status
+
+
 def _disputes(table: Table, graded: Graded) -> tuple[Dispute, ...]:
     keys, disputes = row_keys(table), []
     for cell in graded.result.verdicts:
-        if cell.status == "wrong" and cell.column not in table.key:
+        if _finding(cell) == "wrong" and cell.column not in table.key:
             entry = graded.rows.get(cell.row, {}).get(cell.column)
             source = entry.source.model_dump(include={"url", "quote"}) if entry else {}
             disputes.append(Dispute(key=keys[cell.row], column=cell.column, found=cell.answer, **source))
