@@ -40,6 +40,11 @@ C22, C23 = "Spain|Real Madrid;Italy|Milan", "Spain|Barcelona;Italy|Napoli"
 SPANNED = html(f"Country|Champion;2022;{C22};2023;{C23}").replace("<td>202", "<td colspan=2>202")
 
 RIGHT = {
+    "two keys in a cell": (years, md("Season|Champion;2022 Spain|Real Madrid;2022 Italy|Milan;2023 Spain|Barcelona;2023 Italy|Napoli")),
+    "two keys in a cell, one in brackets": (years, md("Country (Year)|Champion|Source;**Spain** (2022)|Real Madrid|a;Italy (2022)|Milan|b;Spain (2023)|Barcelona|c;Italy (2023)|Napoli|d")),
+    "two keys in a cell, Korean": (grid, md("선거·지역|당선인;제7회 서울|박원순;제7회 부산|오거돈;제8회 서울|오세훈;제8회 부산|박형준")),
+    "two keys in a cell, no space": (gdp, md("项目|增速|排名;2022年广东|1.9%|1;2022年江苏|2.8%|2;2023年广东|4.8%|1;2023年江苏|5.8%|2")),
+    "two of three keys in a cell": (gold("Year|Event|Place|Name;2020|Long jump|1|Ada;2020|Half-mile|1|Bo;2021|Long jump|1|Cy", "Year", "Event", "Place"), md("Contest|Place|Name;Long jump - 2020|1|Ada;Half-mile - 2020|1|Bo;Long jump - 2021|1|Cy")),
     "heading rows": (years, md(f"Country|Champion;**2022**|;{C22};**2023**|;{C23}")),
     "heading rows, plain": (years, md(f"Country|Champion;2022|;{C22};2023|;{C23}")),
     "heading rows, with words and dashes": (years, md(f"Country|Champion;**Season 2022**|-;{C22};**Season 2023**|-;{C23}")),
@@ -115,6 +120,16 @@ def test_the_range_of_an_unreadable_table_is_no_more_than_it_could_hold():
     narrow = score(en, md("a|b;x|y"))
     assert (narrow.bounds["row_f1"], narrow.bounds["item_f1"]) == ((0, 0), (0, 0.5))
     assert score(en, md("a|b|c;x|y|26")).bounds["row_f1"] == (0, 0.5)
+
+
+def test_two_keys_in_a_cell_earn_only_their_own_member():
+    result = score(years, md("Season|Champion;2022 Spain|Real Madrid;2022 Italy|Napoli;2021 Spain|Barcelona;2022 or 2023 Italy|Napoli"))  # fmt: skip
+    assert (result.item_f1, result.row_f1) == (0.5, 0.25)
+
+
+def test_two_keys_in_a_cell_of_which_one_is_unknown_are_left_to_a_judge():
+    reply = md("Season|Champion;2022 La Liga|Real Madrid;2022 Serie A|Milan;2023 La Liga|Barcelona;2023 Serie A|Napoli")
+    assert score(years, reply).bounds["row_f1"][1] == 1
 
 
 def test_a_member_with_no_values_is_not_a_heading():

@@ -13,6 +13,7 @@ from transect.tables.gold import PreparedGold
 from transect.tables.group_headings import add_heading_columns
 from transect.tables.header_similarity import parse_header_name
 from transect.tables.join_columns import join_column_parts
+from transect.tables.joined_keys import split_joined_key
 
 _BARE_NUMBER = re.compile(r"\d[\d,./-]*")
 _DIGIT = re.compile(r"\d")
@@ -32,7 +33,8 @@ def reshape(gold: PreparedGold, tables: Sequence[RawTable], captions: Sequence[C
         reshaped.append(table)
     if not gold.mode.reshape_tables:
         return reshaped
-    return join_column_parts(gold, add_caption_columns(gold, reshaped, captions), captions)
+    reshaped = [split_joined_key(gold, table) for table in add_caption_columns(gold, reshaped, captions)]
+    return join_column_parts(gold, reshaped, captions)
 
 
 def _split_only_column(gold: PreparedGold, table: RawTable) -> RawTable:
