@@ -60,7 +60,8 @@ def test_compare_refuses_and_everything_else_warns(scene, cli):
 
     cli("report", scene.out, "--out", scene.folder / "summary.md")
     assert (scene.folder / "summary.md").read_text("utf-8").count(WARNING) == 1
-    assert "✓ Established" not in (scene.folder / "summary.md").read_text("utf-8")
+    assert "established" not in (scene.folder / "summary.md").read_text("utf-8").lower()
+    assert "✓ established" not in (scene.out / "report.html").read_text("utf-8").lower()
     assert WARNING in (scene.out / "report.html").read_text("utf-8")
 
 

@@ -22,6 +22,11 @@ class Badge(NamedTuple):
     text: str
     tone: Literal["good", "warn"]
 
+    @property
+    def words(self) -> str:
+        """The text without its symbol, as it stands in a sentence."""
+        return self.text.partition(" ")[2].lower()
+
 
 _ESTABLISHED = Badge("✓ Established", "good")
 _NOT_ESTABLISHED = Badge("≈ Not established", "warn")
@@ -66,12 +71,18 @@ def _conclude_ranking(board: Board) -> BoardConclusion:
     lead = percent(gap.estimate.value)
     points = "under 0.1 points" if lead == "0.0" else f"{lead} points"
     if first.place.apart:
-        badge = _significant_badge(board, first, second, board.common_tasks)
+        badge = lead_badge(board, first, second)
         return BoardConclusion(f"{first.name} leads {second.name} by {points}", evidence, badge)
 
     if gap.detectable is not None:
         evidence += f" With these tasks, a real gap under about {percent(gap.detectable)} points would often be missed."
-    if beaten := first.place.above:
+    beaten = [
+        other.name
+        for other in board.entries
+        if other.name in first.place.above
+        and _significant_badge(board, first, other, board.common_tasks) == _ESTABLISHED
+    ]
+    if beaten:
         names = ", ".join(beaten) if len(beaten) <= _MAX_NAMED else f"{len(beaten)} of the other systems"
         evidence += f" The lead of {first.name} over {names} is established."
     headline = f"{first.name} is {points} ahead of {second.name}, which could be chance"
@@ -112,6 +123,13 @@ def conclude_pair(board: Board, first: BoardEntry, second: BoardEntry) -> tuple[
 
     sentences = sentence(first, second, gap.estimate), sentence(second, first, _negated(gap.estimate))
     return sentences, _NOT_ESTABLISHED if gap.verdict == "unclear" else _significant_badge(board, first, second, shared)
+
+
+def lead_badge(board: Board, entry: BoardEntry, next_entry: BoardEntry) -> Badge:
+    """Whether a ranked system's lead over the one below it is established."""
+    if entry.place and entry.place.apart:
+        return _significant_badge(board, entry, next_entry, board.common_tasks)
+    return _NOT_ESTABLISHED
 
 
 def _significant_badge(board: Board, first: BoardEntry, second: BoardEntry, tasks: Collection[str]) -> Badge:

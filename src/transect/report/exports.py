@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 
 from transect.display import p_value, printable
@@ -10,7 +11,7 @@ from transect.files.write_sheet import write_sheet
 from transect.kinds import KINDS, metric_title
 from transect.records import Estimate
 from transect.report.boards import Board, BoardEntry, read_results
-from transect.report.conclusion import caveats, conclude, explain_score, missing_work
+from transect.report.conclusion import caveats, conclude, explain_score, lead_badge, missing_work
 from transect.report.formatting import FACETS, low_to_high, percent
 from transect.score.tally import BriefGrade
 from transect.store.results import SavedSystem, find_systems
@@ -52,7 +53,7 @@ def _leaderboard(board: Board) -> str:
         title: [_with_interval(entry.score) for entry in entries],
     }
     if board.ranked:
-        columns["Lead over the next"] = [_lead(entry) for entry in entries]
+        columns["Lead over the next"] = [*(_lead(board, *pair) for pair in pairwise(entries)), ""]
     for metric in KINDS[board.kind].secondary_metrics:
         columns[metric_title(metric)] = [_with_interval(entry.standing.metrics.get(metric)) for entry in entries]
     columns["Graded"] = [f"{len(entry.scores):,} of {len(entry.asked):,}" for entry in entries]
@@ -60,10 +61,10 @@ def _leaderboard(board: Board) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
-def _lead(entry: BoardEntry) -> str:
+def _lead(board: Board, entry: BoardEntry, next_entry: BoardEntry) -> str:
     if not entry.place or entry.place.p_value is None:
         return ""
-    words = "established" if entry.place.apart else "not established"
+    words = lead_badge(board, entry, next_entry).words
     return f"{words} ({p_value(entry.place.p_value, labelled=True)})"
 
 

@@ -9,7 +9,7 @@ from transect.kinds import KINDS, metric_title
 from transect.page.markup import Child, Html, h, join, user_text
 from transect.report.boards import Board, BoardEntry, ReportResults
 from transect.report.charts import axis, axis_end, bar, number
-from transect.report.conclusion import caveats, conclude, explain_score, missing_work
+from transect.report.conclusion import caveats, conclude, explain_score, lead_badge, missing_work
 from transect.report.formatting import percent
 
 # Figures, by the title of their board ("" if they are about none) and then by the title of their section.
@@ -158,6 +158,7 @@ def _lead(board: Board, entry: BoardEntry, next_entry: BoardEntry | None) -> Chi
     if not (place and place.p_value is not None and next_entry and next_entry.place):
         return None
     gap = percent(place.estimate.value - next_entry.place.estimate.value, signed=True)
-    tag, words = ("a.up", "✓ established") if place.apart else ("a.muted", "not established")
+    badge = lead_badge(board, entry, next_entry)
+    tag, words = ("a.up", f"✓ {badge.words}") if badge.tone == "good" else ("a.muted", badge.words)
     link = h(tag, h("b", gap), " ", words, href=board.link("compare", a=next_entry.name, b=entry.name))
     return join(link, " ", h("small", p_value(place.p_value, labelled=True)))
