@@ -29,7 +29,9 @@ def run(command, folder):
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory):
     folder = tmp_path_factory.mktemp("manual")
-    assert run(["transect", "demo"], folder).strip().endswith("report.html")
+    printed = run(["bash", "-c", "transect demo 2>&1"], folder)
+    assert printed.startswith("baseline and improved") and printed.strip().endswith("report.html")
+    assert "hidden context" not in printed
     return folder
 
 

@@ -155,11 +155,46 @@ def test_a_file_in_which_nothing_is_revised_is_scored_whole_with_a_note(trees):
 
 @pytest.mark.parametrize(
     ("turns", "message"),
-    [((0, 1), "count from 1"), ((1, "last"), "count from 1"), ((1, 3), "none for turn 2"), ((2, 3), "none for turn 1")],
+    [
+        ((0, 1), "turns count from 1"),
+        ((0, 1, 2), "turns count from 1"),
+        ((1, "last"), "turns count from 1"),
+        (("first", "last"), "turns count from 1"),
+        ((1, 3), "none for turn 2"),
+        ((2, 3), "none for turn 1"),
+    ],
 )
 def test_turns_that_are_misnumbered_are_refused(trees, turns, message):
     with pytest.raises(InputError, match=message):
         score_answers(trees, {"A": tables(dict.fromkeys(turns, 4))})
+
+
+def test_misnumbered_turns_are_refused_in_verdicts_and_in_an_export(cli, trees, tmp_path):
+    bench = write_benchmark(tmp_path / "bench", deep_task("a"))
+    lines = [line for turn in (0, 1) for line in verdict_lines("a", MET[1], turn=turn)]
+    with pytest.raises(InputError, match="turns count from 1"):
+        score_answers(bench, verdicts=write_lines(tmp_path / "v.jsonl", lines))
+    answers = write_lines(tmp_path / "A.jsonl", tables({1: 1, "last": 4}))
+    done = cli("export", trees, answers, "--format", "widesearch", "--out", tmp_path / "out")
+    assert done.returncode == 2 and "turns count from 1" in done.stderr
+
+
+@pytest.mark.parametrize("ours", [{}, {"format": 1}])
+@pytest.mark.parametrize("turn", [0, "final", -1, 2.5, True, {"n": 3}])
+def test_a_turn_that_means_something_else_is_ignored_with_a_note(trees, tmp_path, turn, ours):
+    lines = [line | {"turn": turn} for line in tables({1: 4}, **ours)] + tables({1: 2}, "u")
+    system = standing(score_answers(trees, write_lines(tmp_path / "A.jsonl", lines), out=tmp_path / "out"))
+    assert (system.graded, system.turns, system.metrics["row_f1"].value) == (2, (), 0.75)
+    assert "turns count from 1" in " ".join(system.notes)
+
+
+@pytest.mark.parametrize(("of_answer", "of_verdicts"), [(2, (1, 1, 1)), (12, (0, 1, 2)), (1, (1, 2, 3))])
+def test_verdicts_join_their_answer_whatever_their_turns_if_nothing_is_revised(tmp_path, of_answer, of_verdicts):
+    bench = write_benchmark(tmp_path / "bench", deep_task("a"))
+    lines = [line | {"turn": turn} for line, turn in zip(verdict_lines("a", MET[2]), of_verdicts, strict=True)]
+    answers = {"A": [{"task_id": "a", "turn": of_answer, "response": "A report."}]}
+    system = standing(score_answers(bench, answers, verdicts=write_lines(tmp_path / "A.jsonl", lines)))
+    assert (system.graded, system.turns, system.metrics["score"].value) == (1, (), 0.5)
 
 
 def test_the_interval_of_a_pooled_share_allows_for_tasks_that_differ():

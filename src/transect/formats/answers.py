@@ -15,11 +15,13 @@ from transect.files.rows import BrokenLine, Row, format_suffix, open_rows, read_
 from transect.files.text import MAX_FILE, decode_file, open_bytes, read_whole
 from transect.files.values import find_field, listed, to_id, to_text
 from transect.formats.fields import (
+    NOT_A_TURN,
     REPEAT_FIELDS,
     TASK_FIELDS,
     default_system,
     first_value,
     is_transect_line,
+    misnumbered_turns,
     read_count,
     read_id,
     read_system,
@@ -78,7 +80,10 @@ def without_revisions(answers: Sequence[LocatedAnswer]) -> list[LocatedAnswer]:
     """The earliest turn of each answer, for a reader that takes one turn only."""
     earliest: dict[tuple[str, AnswerId], int] = {}
     for system, _, answer in sorted(answers, key=lambda located: located[2].turn):
-        earliest.setdefault((system, AnswerId.of(answer)), answer.turn)
+        key = system, AnswerId.of(answer)
+        if earliest.get(key) == NOT_A_TURN:
+            raise misnumbered_turns(system)
+        earliest.setdefault(key, answer.turn)
     return [(system, line, one) for system, line, one in answers if one.turn == earliest[system, AnswerId.of(one)]]
 
 
@@ -180,7 +185,7 @@ def _with_widesearch_name(row: Row, task_id: str, path: Path) -> Row:
 
 
 def _answer(row: Row, path: Path | None, warn: Warn) -> Answer:
-    turn, feedback = read_turn(row, path), row.fields.get("feedback")
+    turn, feedback = read_turn(row), row.fields.get("feedback")
     answer = _reply_and_trace(row, path, warn)
     if turn == 1:
         return answer
@@ -201,7 +206,7 @@ def _reply_and_trace(row: Row, path: Path | None, warn: Warn) -> Answer:
     is_ours = is_transect_line(row, path)
     if is_ours and field:
         read = answer.model_dump(include={"task_id", "repeat", "response", "confidence"})
-        answer = transect_record(Answer, row, path, **read)
+        answer = transect_record(Answer, row, path, turn=1, **read)
     if not is_ours or (not answer.trace and find_recording(row.fields, field) is not None):
         try:
             answer = with_trace(answer, row.fields, field, lambda problem: warn(f"{where}: {problem}."))

@@ -170,7 +170,7 @@ def export_responses(questions: Questions, paths: Sequence[Path], folder: Path, 
     files: dict[str, str] = {}
     left_out: Counter[str] = Counter()
     prompts = {task_id: question.prompt for task_id, question in asked.items()}
-    traced = 0
+    traced = clarified = 0
     for path in paths:
         answers = list(read_answers(path, warn, prompts))
         first_turns = without_revisions(answers)
@@ -186,6 +186,7 @@ def export_responses(questions: Questions, paths: Sequence[Path], folder: Path, 
                 left_out[f"answers to {question.kind} tasks left out"] += 1
                 continue
             traced += bool(answer.trace or answer.usage)
+            clarified += bool(answer.clarification or answer.clarifying_messages)
             reply = without_given_reply(answer, question).response
             turns = [*question.messages, {"role": "assistant", "content": reply}]
             fields = {"instance_id": answer.task_id, "response": reply, "messages": turns}
@@ -195,7 +196,11 @@ def export_responses(questions: Questions, paths: Sequence[Path], folder: Path, 
     _require_file_names(files)
     for name, text in files.items():
         write_text(folder / name, text)
-    losses = {**left_out, "answers that lose their trace and usage": traced}
+    losses = {
+        **left_out,
+        "answers that lose their trace and usage": traced,
+        "answers that lose their clarifying messages, and whether they had the hidden context": clarified,
+    }
     return Exported(folder, len(files), _describe_losses(losses))
 
 

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -10,12 +9,13 @@ from pydantic import ValidationError
 
 from transect.errors import InputError
 from transect.files.rows import Row, stem
-from transect.files.values import find_field, listed, quoted, to_count, to_id, to_text
+from transect.files.values import find_field, listed, to_count, to_id, to_text
 from transect.records import Record
 from transect.versions import RECORD
 
 TASK_FIELDS = ("task_id", "instance_id", "id")
 REPEAT_FIELDS = ("repeat", "trial_idx")
+NOT_A_TURN = 0  # another program's `turn` may mean something else, which is harmless unless answers are revised
 R = TypeVar("R", bound=Record)
 
 
@@ -62,14 +62,20 @@ def read_count(row: Row, names: Sequence[str], path: Path | None) -> int:
         raise InputError(str(error), path=path, line=row.line, remedy="Write 0, 1, 2 and so on.") from None
 
 
-def read_turn(row: Row, path: Path | None) -> int:
-    """The line's turn, or 1. Raises InputError for anything but a whole number from 1 up."""
-    text = to_text(first_value(row, ("turn",))).strip() or "1"
-    with suppress(ValueError):
-        if turn := to_count(text, "turn"):
-            return turn
-    remedy = "Write 1 for a first answer, and 2, 3 and so on for its revisions. If it means something else, rename it."
-    raise InputError(f"`turn` is {quoted(text)}, but turns count from 1", path=path, line=row.line, remedy=remedy)
+def read_turn(row: Row) -> int:
+    """The line's turn, or 1 if it has none. Anything but a whole number from 1 up is `NOT_A_TURN`."""
+    try:
+        return to_count(to_text(first_value(row, ("turn",))).strip() or "1", "turn")
+    except ValueError:
+        return NOT_A_TURN
+
+
+def misnumbered_turns(system: str) -> InputError:
+    """For a system that has both revisions and a line at `NOT_A_TURN`: which answer came first is unknown."""
+    return InputError(
+        f"{system!r} has revised answers, and a line whose `turn` is 0 or not a whole number, but turns count from 1",
+        remedy="Write 1 for a first answer, and 2, 3 and so on for its revisions.",
+    )
 
 
 def is_transect_line(row: Row, path: Path | None) -> bool:

@@ -54,7 +54,7 @@ def _verdict(row: Row, path: Path) -> Verdict | None:
         "criterion_id": criterion_id,
         "met": met,
         "repeat": read_count(row, REPEAT_FIELDS, path),
-        "turn": read_turn(row, path),
+        "turn": read_turn(row),
         "judge": to_id(first_value(row, ("judge",))),
         "pass": read_count(row, ("pass",), path),
     }

@@ -12,7 +12,7 @@ from transect.cells import require_language
 from transect.display import first_few
 from transect.errors import InputError
 from transect.formats.answers import read_answers, read_reply_file
-from transect.formats.fields import default_system
+from transect.formats.fields import NOT_A_TURN, default_system, misnumbered_turns
 from transect.formats.gold import load_table
 from transect.formats.traces.lines import without_given_reply
 from transect.formats.verdicts import read_verdicts
@@ -113,7 +113,10 @@ class InputReader:
                         f"a second verdict for system {name!r} on criterion {verdict.criterion_id!r} of task"
                         f" {verdict.task_id!r} (the first: {first_path}, line {first_line})"
                     )
-                    remedy = "Remove one, or tell them apart with `system`, `judge`, `pass`, `repeat` or `turn`."
+                    remedy = (
+                        "Remove one, or tell them apart with `system`, `judge`, `pass`, `repeat` or `turn` "
+                        "(turns count from 1)."
+                    )
                     raise InputError(problem, path=path, line=line, remedy=remedy)
                 seen[key] = path, line
                 self._add_verdict(self._system(name), verdict, path, line)
@@ -150,9 +153,8 @@ class InputReader:
         offsets, answer_id = system.offsets.setdefault(answer.task_id, {}), AnswerId.of(answer)
         if answer_id in offsets:
             problem = f"a second answer of {system.name!r} to task {answer.task_id!r}, repeat {answer.repeat}"
-            raise InputError(
-                problem, path=path, line=line, remedy="Remove one, or number them with `repeat` or `turn`."
-            )
+            remedy = "Remove one, or number them with `repeat` or `turn`. Repeats count from 0, and turns count from 1."
+            raise InputError(problem, path=path, line=line, remedy=remedy)
         offsets[answer_id] = file.tell()
         if answer.flags:
             answer = without_given_reply(answer, self._benchmark.by_id[answer.task_id].question)
@@ -204,9 +206,10 @@ class InputReader:
 def _settle_turns(turns: Sequence[SystemInput]) -> list[SystemInput]:
     """Check one system's turns, and give each later one its draft folder."""
     first = turns[0]
-    ids = [answer_id for turn in turns for answer_id in turn.ids()]
-    if len(set(ids)) == len(ids):
+    if not _has_revisions(turns):
         return [_as_one_turn(turns)]
+    if any(turn.turn == NOT_A_TURN for turn in turns):
+        raise misnumbered_turns(first.name)
     for number, turn in enumerate(turns, 1):
         if turn.turn != number or not turn.ids():
             problem = f"{first.name!r} has lines for turn {turns[-1].turn}, but none for turn {number}"
@@ -220,6 +223,17 @@ def _settle_turns(turns: Sequence[SystemInput]) -> list[SystemInput]:
     return list(turns)
 
 
+def _has_revisions(turns: Sequence[SystemInput]) -> bool:
+    """Whether some answer, or some judge's verdict on a criterion, is there at two turns."""
+    found: list[object] = []
+    for turn in turns:
+        found += [answer_id for offsets in turn.offsets.values() for answer_id in offsets]
+        for of_task in turn.verdicts.values():
+            for answer_id, verdicts in of_task.items():
+                found += [(answer_id, one.criterion_id, one.judge, one.pass_) for one in verdicts]
+    return len(set(found)) < len(found)
+
+
 def _as_one_turn(turns: Sequence[SystemInput]) -> SystemInput:
     """No answer revises another: the file holds one turn of a longer run, or its `turn` means something else."""
     first = turns[0]
@@ -228,9 +242,16 @@ def _as_one_turn(turns: Sequence[SystemInput]) -> SystemInput:
             first.offsets.setdefault(task_id, {}).update(offsets)
         for task_id, verdicts in turn.verdicts.items():
             for answer_id, of_answer in verdicts.items():
-                first.verdicts.setdefault(task_id, {})[answer_id] = [one.replace(turn=1) for one in of_answer]
-    numbers = first_few([str(turn.turn) for turn in turns[1:]])
-    first.notes.append(f"Some lines have a later `turn` ({numbers}), but no answer has two: all are scored together.")
+                kept = first.verdicts.setdefault(task_id, {}).setdefault(answer_id, [])
+                kept += [one.replace(turn=1) for one in of_answer]
+    if any(turn.turn == NOT_A_TURN for turn in turns):
+        first.notes.append(
+            "Some lines have a `turn` that is 0 or not a whole number. It is ignored: turns count from 1."
+        )
+    if numbers := first_few([str(turn.turn) for turn in turns if turn.turn > 1]):
+        first.notes.append(
+            f"Some lines have a later `turn` ({numbers}), but no answer has two: all are scored together."
+        )
     return first
 
 

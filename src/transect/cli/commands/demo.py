@@ -29,9 +29,12 @@ def demo(
     results = run_demo(out)
     say(
         "baseline and improved are model-written samples. lookup, which uses no model, has just searched a small"
-        f" model-written corpus for the tables. All of it is in {out / 'examples'}.\n"
+        " model-written corpus for the tables. One task is vague on purpose, and only improved asks what it means."
+        f" All of it is in {out / 'examples'}.\n"
     )
-    print_leaderboard(leaderboard(find_systems(results)))
+    # The sentence above says what the board's table and notes on that task would. The report has them in full.
+    board = leaderboard(find_systems(results))
+    print_leaderboard(board.replace(systems=tuple(one.replace(clarifying=(), notes=()) for one in board.systems)))
     say()
     print_comparison(compare(find_system(results / "baseline"), find_system(results / "improved")))
     say(f"\nSee one answer's lost points:\n  transect show {results / 'baseline'} apollo-landings")
