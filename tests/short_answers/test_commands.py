@@ -89,6 +89,15 @@ def test_the_judge_settles_what_the_range_left_open(cli):
     assert {"missing: Graz", "extra: Extraton"} <= set(map(str.strip, cli("show", "out/a", "t4").stdout.splitlines()))
 
 
+@pytest.mark.parametrize(("first_id", "warned"), [(0, False), (1, True)])
+def test_answers_numbered_from_another_start_are_pointed_out(cli, first_id, warned):
+    towns = ["Elmby", "Fenwick", "Thornwick", "Ashby", "Rookley"]
+    write_lines("bench.jsonl", [{"id": n, "prompt": f"Which, {n}?", "answer": town} for n, town in enumerate(towns)])
+    write_lines("a.jsonl", [{"task_id": n, "response": f"Answer: {t}"} for n, t in enumerate(towns[:4], first_id)])
+    done = cli("score", "bench.jsonl", "a.jsonl")
+    assert ("4 answers give the previous task's gold" in " ".join(done.stdout.split())) == warned
+
+
 def test_repeats_share_their_tasks_weight_in_calibration():
     found = confidence_calibration([[Prediction(1, 0)] * 3, [Prediction(0.3, 1)], []])
     assert (found.answers, found.error, found.brier.value) == pytest.approx((4, (1 + 0.7) / 2, (1 + 0.49) / 2))

@@ -18,6 +18,7 @@ from transect.score.graders import grade_bundle, grader_for, judge_bundle
 from transect.score.graders.base import MAX_BUNDLE_SIZE, Bundle, GradeLine, Submission
 from transect.score.graders.panel import Panel
 from transect.score.inputs import InputReader, SystemInput
+from transect.score.shifted_ids import shifted_ids_note
 from transect.score.signature import describe_scoring
 from transect.score.slices import check_fields
 from transect.store import results
@@ -150,7 +151,11 @@ def _read_inputs(job: ScoreJob, draft: Path, warn: Warn) -> list[SystemInput]:
     for name, answers in job.given.items():
         reader.add_answers(name, answers)
     reader.add_verdict_files(job.verdicts)
-    return reader.finish()
+    systems = reader.finish()
+    for system in systems:
+        if note := shifted_ids_note(job.benchmark, system):
+            system.notes.append(note)
+    return systems
 
 
 def _tasks_to_score(job: ScoreJob, asked: Sequence[str], systems: Sequence[SystemInput]) -> list[Task]:
