@@ -58,6 +58,7 @@ def test_a_system_is_sent_the_prompt_and_none_of_the_gold(sent_to, tmp_path):
 
 HOLDS_GOLD = {"Benchmark", "Task", "Table", "Rubric", "Criterion", "CellNote", "Grade", "CellVerdict"}
 READS_GOLD = ("transect.formats.", "transect.store.results.", "transect.store.reviews.", "transect.store.labels.")
+READS_TRACES = "transect.formats.traces."  # systems use it for their replies, so it is checked with them
 
 
 def uses_of_gold(source):
@@ -68,7 +69,8 @@ def uses_of_gold(source):
         if isinstance(node, ast.Import | ast.ImportFrom):
             for alias in node.names:
                 name = f"{node.module}.{alias.name}" if isinstance(node, ast.ImportFrom) else alias.name
-                if f"{name}.".startswith(READS_GOLD) or (name.startswith("transect.") and alias.name in HOLDS_GOLD):
+                reads_gold = f"{name}.".startswith(READS_GOLD) and not name.startswith(READS_TRACES)
+                if reads_gold or (name.startswith("transect.") and alias.name in HOLDS_GOLD):
                     yield name
 
 
@@ -81,6 +83,7 @@ def test_the_check_finds_a_use_of_gold(source):
 
 
 def test_no_code_for_systems_uses_gold():
-    files = list((Path(transect.__file__).parent / "systems").rglob("*.py"))
+    package = Path(transect.__file__).parent
+    files = [file for folder in ("systems", "formats/traces") for file in (package / folder).rglob("*.py")]
     assert files
     assert [(file.name, use) for file in files for use in uses_of_gold(file.read_text("utf-8"))] == []
