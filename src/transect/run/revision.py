@@ -118,18 +118,22 @@ class Reviser:
         reflect = f"{prompt('reflect')}\n\n{prompt('revise')}"
         if not (self._writer and grading and (shortcomings := await grading.shortcomings(last))):
             return reflect, []
-        check = GoldCheck(grading.benchmark.by_id[task.task_id], [_reply(answer) for answer in earlier])
+        told = [message.content for message in self._opening(task, earlier[0]) if message.role == "user"]
+        check = GoldCheck(grading.benchmark.by_id[task.task_id], [_reply(answer) for answer in earlier], told)
         themes = await write_themes(self._writer, task, _reply(last), shortcomings, check, repeat=last.repeat)
         if not themes:
             return reflect, [WITHHELD]
         return "\n".join(f"- {theme}" for theme in themes) + f"\n\n{prompt('revise')}", []
 
-    def _next_question(self, task: Question, earlier: Sequence[Answer], feedback: str) -> Question:
-        """The whole conversation so far as the history, and the feedback as the prompt."""
-        first = earlier[0]
+    def _opening(self, task: Question, first: Answer) -> list[ChatMessage]:
+        """The conversation before the first answer, with what the system learned of a hidden context."""
         if first.clarification and first.clarification.condition == "ceiling":
             task = task.given_context(self._questions.hidden_contexts[task.task_id])
-        history = [*task.history, ChatMessage(role="user", content=task.prompt), *first.clarifying_messages]
+        return [*task.history, ChatMessage(role="user", content=task.prompt), *first.clarifying_messages]
+
+    def _next_question(self, task: Question, earlier: Sequence[Answer], feedback: str) -> Question:
+        """The whole conversation so far as the history, and the feedback as the prompt."""
+        history = self._opening(task, earlier[0])
         for answer in earlier:
             if answer.turn > 1:
                 history.append(ChatMessage(role="user", content=answer.feedback))
