@@ -136,7 +136,7 @@ def test_a_widesearch_export_keeps_every_wide_task(cli, examples, tmp_path):
     assert [task.content_hash for task in again.tasks] == [task.content_hash for task in wide]
     assert again.canary == original.canary
     line = json.loads((tmp_path / "widesearch.jsonl").read_text("utf-8").splitlines()[0])
-    assert list(line) == ["instance_id", "query", "evaluation", "language"]
+    assert list(line) == ["instance_id", "query", "evaluation", "language", "transect"]  # the last for its follow-ups
     rule = {"preprocess": ["extract_number"], "metric": ["number_near"], "criterion": 0.05}
     assert json.loads(line["evaluation"])["eval_pipeline"]["meanradius(km)"] == rule
 
@@ -168,6 +168,7 @@ def test_exported_answers_read_back(cli, examples, tmp_path):
     answers = examples / "answers" / "improved.jsonl"
     result = cli("export", examples / "benchmark", answers, "--format", "widesearch", "--out", tmp_path)
     assert "answers to deep tasks left out: 2" in result.stdout
+    assert "clarifying messages, and whether they had the hidden context: 1" in result.stdout
     assert (tmp_path / "improved_planets_0_response.jsonl").exists()
     tasks = load_benchmark(examples / "benchmark").by_id
     before = {

@@ -26,7 +26,7 @@ _WORD = re.compile(rf"(?P<starts_sentence>(?:^|[.!?:]\s)\W*)?(?P<word>[^\W\d_{CJ
 _HANGUL_RUN = re.compile(f"[{HANGUL}]+")
 _LETTER_BY_LETTER = re.compile(r"\b[^\W\d](?:\W{1,2}[^\W\d]\b){2,}")  # P.T.A.
 _DIGIT_AFTER_LETTER = re.compile(r"(?<=[A-Za-z])(?=\d)")
-_LONG_NUMERAL = word_pattern(r"<numerals.hangul_digits+multipliers.hangul_powers>{3,30}(?=\S)")
+_LONG_NUMERAL = word_pattern(r"<numerals.hangul_digits+multipliers.hangul_powers>{3,30}+(?=\S)")
 _BRACKETS = re.compile(r"[][()<>]")
 
 
@@ -97,10 +97,10 @@ class GoldCheck:
             is_harmless = is_count and (value == 1 or value not in self._gold_figures or written in self._common)
             if value not in self._asked_figures and not is_harmless:
                 yield written
-        for word in _words(text):  # the gold may have the month as a number
-            if word.folded in self._lexicon.word_set("dates.months") and word.folded not in self._asked_words:
-                if word.is_name or word.folded not in self._common:
-                    yield word.folded
+        months = self._lexicon.word_set("dates.months") - self._asked_words  # the gold may have one as a number
+        for word in _words(text):
+            if word.folded in months and (word.is_name or word.folded not in self._common):
+                yield word.folded
 
     def _figures(self, text: str) -> Iterator[tuple[Fraction, str]]:
         """The comparator reads no Korean numeral before an ending, and no digits after a letter, as in Q4."""
