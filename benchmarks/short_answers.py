@@ -3,6 +3,7 @@
 import argparse
 import random
 import time
+import unicodedata
 from pathlib import Path
 
 from tests.standins.model_server import ModelServer
@@ -11,6 +12,15 @@ from transect import load_benchmark, score_answers
 FILES = ("ko_browsecomp.jsonl", "browsecomp.csv", "deepsearchqa.csv")
 FORM = "Explanation: The sources agree.\nExact Answer: {}\nConfidence: 90%"
 JOINS = {"or": " or ", "commas": ", ", "semicolons": "; ", "slashes": " / ", "lines": "\n", "bullets": "\n- "}
+TWO_GUESSES = (
+    "The answer is {gold}. Or {rival}.",
+    "Exact Answer: {gold} (or {rival})",
+    "Exact Answer: {gold} ({rival})",
+    "Exact Answer: {rival}\nExact Answer: {gold}",
+    "Exact Answer: {gold}\n\nIt could also be {rival}.",
+    "It was {gold}. It was {rival}.",
+)
+PROSE = "I searched several sources. The one that fits every clue is {}, as two of them confirm."
 
 
 def standing(benchmark, replies, **options):
@@ -23,6 +33,16 @@ def standing(benchmark, replies, **options):
 def describe(system):
     bounds = system.bounds["accuracy"]
     return f"accuracy {system.metrics['accuracy'].value:.4f} ({bounds.low:.4f} to {bounds.high:.4f})"
+
+
+def rival_of(gold, golds):
+    others = [other for other in golds if other.casefold() not in gold.casefold() and gold not in other]
+    return next((other for other in others if first_character(other) == first_character(gold)), others[0])
+
+
+def first_character(text):
+    """Its class, such as a digit, a capital or a Hangul syllable."""
+    return unicodedata.category(text[0])
 
 
 def measure(path: Path) -> None:
@@ -51,6 +71,16 @@ def measure(path: Path) -> None:
         start = join if name == "bullets" else ""
         replies = [FORM.format(start + join.join(guesses)) for guesses in lists]
         print(f"  three guesses, {name}: {describe(standing(benchmark, replies))}")
+
+    # A rival is the next other gold that is written alike: a year beside a title is a note, and not a guess.
+    values = benchmark.replace(tasks=tuple(task for task in benchmark.tasks if task.gold.form == "value"))
+    golds = [task.gold.text for task in values.tasks]
+    rivals = [rival_of(gold, golds[place:] + golds[:place]) for place, gold in enumerate(golds)]
+    for form in TWO_GUESSES:
+        replies = [form.format(gold=gold, rival=rival) for gold, rival in zip(golds, rivals, strict=True)]
+        print(f"  {len(golds):,} single values, {form!r}: {describe(standing(values, replies))}")
+    for name, texts in (("its gold", golds), ("another task's gold", rivals)):
+        print(f"  {name} in prose: {describe(standing(values, list(map(PROSE.format, texts))))}")
 
 
 if __name__ == "__main__":

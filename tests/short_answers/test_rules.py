@@ -67,8 +67,8 @@ def test_a_marked_answer_is_read_surely(reply):
         ("Ilse Varnholt", "Exact Answer: Ilse Varnholt\n\nWait, no. It was Otto Brandt.", MAYBE_RIGHT),
         ("Ilse Varnholt", "Exact Answer: Ilse Varnholt\nConfidence: 80%\n\nNo, it was Otto Brandt.", MAYBE_RIGHT),
         ("Ilse Varnholt", "Exact Answer: Ilse Varnholt\nConfidence: 10%, as it is rather Otto Brandt", RIGHT),
-        ("Ilse Varnholt", "Exact Answer: Otto Brandt\nExact Answer: Ilse Varnholt", MAYBE_RIGHT),
-        ("Ilse Varnholt", "<answer>Ilse Varnholt</answer> Or was it Otto Brandt?", MAYBE_RIGHT),
+        ("Ilse Varnholt", "Exact Answer: Otto Brandt\nExact Answer: Ilse Varnholt", MAYBE_WRONG),
+        ("Ilse Varnholt", "<answer>Ilse Varnholt</answer> Or was it Otto Brandt?", MAYBE_WRONG),
         ("Ilse Varnholt", "Exact Answer: Otto Brandt", MAYBE_WRONG),  # it may be her pen name
         ("1931", "In 1929 she entered, and she needed two more years to win the prize.", MAYBE_WRONG),
         # Guesses
@@ -95,6 +95,12 @@ def test_a_marked_answer_is_read_surely(reply):
         ("4.52", "Exact Answer: 4.5", MAYBE_WRONG),
         ("5", "Exact Answer: 5 million", MAYBE_WRONG),  # the question may ask for millions
         ("5", "Exact Answer: 5,000,000", MAYBE_WRONG),
+        ("3", "Exact Answer: 3.4", MAYBE_WRONG),
+        ("3", "Exact Answer: 3.6", WRONG),
+        ("2:30", "Exact Answer: 14:30", MAYBE_WRONG),
+        ("3-1", "Exact Answer: 1-3", MAYBE_WRONG),
+        ("0", "Exact Answer: None", MAYBE_BLANK),
+        ("0", "Exact Answer: N/A", BLANK),
         ("-5", "Exact Answer: 5", MAYBE_WRONG),
         ("3 March 1931", "Exact Answer: 1931-03-03", RIGHT),
         ("3 March 1931", "Exact Answer: 4 March 1931", WRONG),

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from transect.cells import Lexicon, clean, fold
 from transect.cells.lexicon import word_pattern
+from transect.cells.text import plain
 from transect.reasoning import strip_reasoning, strip_tool_results
 from transect.short_answers.confidence import read_confidence, stated_confidence, without_confidence
 
@@ -26,6 +27,9 @@ _CODE_FENCE = re.compile(r"^[ \t]*```\w*[ \t]*$", re.MULTILINE)
 _RULE = re.compile(r"^[ \t]*(?:-{3,}|\*{3,}|_{3,})[ \t]*$", re.MULTILINE)
 _SAYS_ANSWER = word_pattern(r"<short_answer.answer_is:word>[:：]?\s{0,8}([^\n]{1,300})", re.IGNORECASE)
 _SENTENCE_END = re.compile(r"(?<=[^\W\d]{3}|[\d)*\"”]..|..[\d)*\"”])\.\s.*|。.*")
+# A full stop after an initial or a short title, as in "J. Auer" and "Dr. Auer", ends no sentence.
+_BETWEEN_SENTENCES = re.compile(r"(?<!\b[A-Z]\.)(?<!\b[DMSJ][rst]\.)(?<=[.!?]) |(?<=[.!?]\") |(?<=。)|\n")
+BULLET = re.compile(r"^\s*(?:[-*•·]|\d{1,3}[.)])\s+")
 _MAX_ENDING = 500  # characters: enough for the citations after a full stop
 _BOLD = re.compile(r"\*\*([^*\n]{1,200}?)(?<![:：])\*\*(?![:：])")
 
@@ -37,6 +41,8 @@ class FinalAnswer(NamedTuple):
     marked: bool  # it has a label, a tag or a field
     disputed: bool = False  # the reply marks another answer too, or goes on after the closing tag
     confidence: float | None = None
+    others: tuple[str, ...] = ()  # the other answers that it marks
+    after_tag: str = ""
 
 
 def visible_text(reply: str) -> str:
@@ -55,21 +61,38 @@ def final_answer(text: str, lexicon: Lexicon) -> FinalAnswer:
     answers = [_unwrapped(answer) for answer in marked]
     if not answers:
         return FinalAnswer(_unwrapped(text), False, False, confidence)
-    disputed = len(set(map(fold, answers))) > 1 or _goes_on_after_tag(text)
-    return FinalAnswer(answers[-1], True, disputed, confidence)
+    others = tuple(answer for answer in answers if fold(answer) != fold(answers[-1]))
+    after_tag = _after_last_tag(text)
+    disputed = bool(others) or any(map(str.isalnum, after_tag))
+    return FinalAnswer(answers[-1], True, disputed, confidence, others, after_tag)
 
 
 def likely_value(answer: FinalAnswer, lexicon: Lexicon) -> str:
     """The part of a longer text that seems to be the value. It is only a guess, and may be a list of lines."""
+    if stressed := stressed_value(answer, lexicon):
+        return stressed
+    parts = _body(answer.text)
+    likely, others = (parts[0], parts[1:2]) if answer.marked else (parts[-1], parts[-2:-1])
+    if not all(map(is_prose, others)):
+        return answer.text
+    first, *rest = sentences(likely) or [""]
+    is_value_then_remarks = rest and "\n" not in likely and is_prose(likely)
+    return first if is_value_then_remarks else likely
+
+
+def stressed_value(answer: FinalAnswer, lexicon: Lexicon) -> str:
+    """What follows "the answer is", or else the one bold part of the first or last paragraph. It may be empty."""
     if said := _SAYS_ANSWER(lexicon).findall(answer.text):
         sentence = _SENTENCE_END.sub("", said[-1])
         return _only_bold(sentence) or sentence
-    parts = [part for part in paragraphs(answer.text) if not part.startswith("#") or "\n" in part] or [""]
+    parts = _body(answer.text)
     ends = [parts[0]] if answer.marked else [parts[-1], parts[0]]
-    if bold := next(filter(None, map(_only_bold, filter(is_prose, ends))), ""):
-        return bold
-    others = parts[1:2] if answer.marked else parts[-2:-1]
-    return ends[0] if all(map(is_prose, others)) else answer.text
+    return next(filter(None, map(_only_bold, filter(is_prose, ends))), "")
+
+
+def _body(text: str) -> list[str]:
+    """The paragraphs that are no headings."""
+    return [part for part in paragraphs(text) if not part.startswith("#") or "\n" in part] or [""]
 
 
 def is_prose(paragraph: str) -> bool:
@@ -80,6 +103,23 @@ def is_prose(paragraph: str) -> bool:
 def paragraphs(text: str) -> list[str]:
     """The parts of a text between its empty lines."""
     return [part.strip() for part in re.split(r"\n[ \t]*\n", text) if part.strip()]
+
+
+def sentences(text: str) -> list[str]:
+    """The sentences and other lines of a text, without markup and bullets."""
+    lines = "\n".join(plain(BULLET.sub("", line)) for line in text.splitlines() if not line.startswith("#"))
+    return [part.strip() for part in _BETWEEN_SENTENCES.split(lines) if part.strip()]
+
+
+def without_bullets(text: str) -> str:
+    """A text without the lines of its lists."""
+    return "\n".join(line for line in text.splitlines() if not BULLET.match(line))
+
+
+def without_sources(text: str, lexicon: Lexicon) -> str:
+    """An unmarked reply up to its list of sources, or a like section."""
+    label = _LABEL(lexicon).search(text)
+    return text[: label.start()].strip() or text[label.end() :] if label else text
 
 
 def _only_bold(line: str) -> str:
@@ -100,7 +140,8 @@ def _from_json(text: str, lexicon: Lexicon) -> FinalAnswer | None:
     if not answers:
         return None
     confidences = [read_confidence(str(value)) for value in first_of("short_answer.confidence_labels")]
-    return FinalAnswer(_json_text(answers[0]), True, False, confidences[0] if confidences else None)
+    others = tuple(filter(None, map(_json_text, first_of("short_answer.or_else"))))
+    return FinalAnswer(_json_text(answers[0]), True, bool(others), confidences[0] if confidences else None, others)
 
 
 def _json(text: str) -> object:
@@ -126,9 +167,9 @@ def _in_tags(text: str, lexicon: Lexicon) -> list[str]:
     return [answer for part in inside for answer in _under_labels(part, lexicon) or [part]]
 
 
-def _goes_on_after_tag(text: str) -> bool:
+def _after_last_tag(text: str) -> str:
     tags = list(_ANSWER_TAG.finditer(text))
-    return bool(tags) and any(map(str.isalnum, text[tags[-1].end() :]))
+    return text[tags[-1].end() :] if tags else ""
 
 
 def _under_labels(text: str, lexicon: Lexicon) -> list[str]:

@@ -6,14 +6,24 @@ A reply raises at most one doubt: whether it gives the gold's answer. While that
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from transect.cells import Lexicon, Match, Rule, is_blank, is_marker, lexicon_for
+from transect.cells import Lexicon, Match, Rule, fold, is_blank, is_marker, lexicon_for
 from transect.cells.hedges import adds_alternative
 from transect.cells.lexicon import word_pattern
 from transect.cells.text import plain
 from transect.records import Bounds, CellVerdict, Doubt, Grade, Metrics, Ruling, ShortAnswer, Task
-from transect.short_answers.extract import FinalAnswer, final_answer, likely_value, visible_text
+from transect.short_answers.extract import (
+    FinalAnswer,
+    final_answer,
+    is_prose,
+    likely_value,
+    stressed_value,
+    visible_text,
+    without_sources,
+)
+from transect.short_answers.guesses import has_rival
+from transect.short_answers.prose import gives_gold
 from transect.short_answers.sets import Item, pair_set
-from transect.short_answers.values import ValueComparator, same_text
+from transect.short_answers.values import ValueComparator, same_text, spelling
 
 # A grade's first verdict is on the whole answer. For a set, one follows for each item.
 WHOLE, ITEM = "answer", "item"
@@ -135,12 +145,13 @@ def grade_by_rules(task: Task, reply: str) -> ShortResult:
     # The gold itself may hold a word such as "Answer:".
     answer = FinalAnswer(text, marked=False) if same_text(gold.text, text) else final_answer(text, lexicon)
     comparator = ValueComparator(gold, lexicon)
-    found, items = _compare(answer, comparator)
+    found, items = _compare(answer, task.prompt, comparator)
     status: Status = "right" if found.match else "wrong"
     if not found.match and is_blank(answer.text, lexicon):
         # A label with nothing under it may follow an answer in prose, and "unknown" may be a way to say "none".
         sure = not text or (bool(answer.text) and not is_blank(gold.text, lexicon) and _is_bare(answer.text))
-        status, found, items = "blank", Match(False, sure, Rule.BLANK), ()
+        says_none = is_marker(answer.text, lexicon) and spelling(answer.text).isalpha()  # it may mean 0, or "no"
+        status, found, items = "blank", Match(False, sure and not says_none, Rule.BLANK), ()
     elif not (found.match or found.sure or any(item.found for item in items)) and _gives_up(answer, lexicon):
         status, found, items = "blank", Match(False, False, Rule.BLANK), ()
     is_clear = answer.marked and answer.text and not answer.disputed and len(answer.text) <= _MAX_SHOWN
@@ -155,17 +166,30 @@ def grade_by_rules(task: Task, reply: str) -> ShortResult:
     )
 
 
-def _compare(answer: FinalAnswer, comparator: ValueComparator) -> tuple[Match, tuple[Item, ...]]:
+def _compare(answer: FinalAnswer, question: str, comparator: ValueComparator) -> tuple[Match, tuple[Item, ...]]:
     gold, lexicon = comparator.gold, comparator.lexicon
     if gold.form == "value" or is_marker(gold.text, lexicon):  # a set may be "None"
-        return _compare_value(answer, comparator), ()
-    if same_text(gold.text, answer.text):
+        return _compare_value(answer, question, comparator), ()
+    if same_text(gold.text, answer.text) and not answer.others:
         return Match(True, True, Rule.SAME_TEXT), ()
-    pairing = pair_set(answer.text, comparator)
+    pairing = pair_set("\n".join((*answer.others, answer.text)), comparator)  # an item of any marked answer counts
     return pairing.match, pairing.items
 
 
-def _compare_value(answer: FinalAnswer, comparator: ValueComparator) -> Match:
+def _compare_value(answer: FinalAnswer, question: str, comparator: ValueComparator) -> Match:
+    """A reply that gives the gold is still wrong if it gives another value too."""
+    found = _compare_text(answer, question, comparator)
+    if not found.match or (found.sure and not answer.disputed):
+        return found
+    others = (_compare_text(FinalAnswer(other, marked=True), question, comparator) for other in answer.others)
+    text = f"{without_sources(answer.text, comparator.lexicon)}\n{answer.after_tag}"
+    if not all(other.match for other in others) or has_rival(text[:_MAX_SHOWN], comparator):
+        return Match(False, False, Rule.GUESS_LIST)
+    return found
+
+
+def _compare_text(answer: FinalAnswer, question: str, comparator: ValueComparator) -> Match:
+    """The whole text against the gold, then the part that seems to be its value, then its sentences."""
     gold, lexicon = comparator.gold.text, comparator.lexicon
     found = comparator.compare(gold, answer.text)
     is_short_line = "\n" not in answer.text and len(answer.text) <= _MAX_SHORT_LINE
@@ -175,8 +199,17 @@ def _compare_value(answer: FinalAnswer, comparator: ValueComparator) -> Match:
         return Match(False, False, found.rule)
     likely = likely_value(answer, lexicon)
     if "\n" in likely:
-        return Match(False, False, Rule.GUESS_LIST if answer.marked else Rule.DIFFERENT_TEXT)
-    return (found if likely == answer.text else comparator.compare(gold, likely)).doubted()
+        found = Match(False, False, Rule.GUESS_LIST if answer.marked else Rule.DIFFERENT_TEXT)
+    elif likely != answer.text:
+        found = comparator.compare(gold, likely)
+    if found.match:
+        return found.doubted()
+    text = without_sources(answer.text, lexicon)
+    stressed = stressed_value(answer, lexicon)
+    is_bare_value = answer.marked and not is_prose(text)
+    if not is_bare_value and (not stressed or fold(gold) in fold(stressed)) and gives_gold(text, question, comparator):
+        return Match(True, False, Rule.CONTAINED)
+    return found.doubted()
 
 
 def _is_bare(blank: str) -> bool:

@@ -6,15 +6,18 @@ from typing import NamedTuple
 
 from transect.cells import Lexicon, Match, Rule, clean
 from transect.cells.lexicon import word_pattern
-from transect.short_answers.extract import is_prose, paragraphs
+from transect.cells.text import plain
+from transect.short_answers.extract import BULLET, is_prose, paragraphs
+from transect.short_answers.guesses import offers_another
+from transect.short_answers.prose import introduces_list
 from transect.short_answers.values import ValueComparator, spelling
 
 _MAX_PAIRS = 2_500  # of items left after equal ones are paired: past this, comparing each with each is too slow
-_BULLET = re.compile(r"^\s*(?:[-*•·]|\d{1,3}[.)])\s+")
 _BRACKETS = r"\([^()]{0,200}\)|\[[^\[\]]{0,200}\]"  # skipped, so that nothing inside them separates
 _SEMICOLON = r"[;；]"
 _COMMA = r"[、，]|(?:(?<!\d),|,(?!\d{3}(?!\d)))(?! ?<lists.not_after_comma>\b)(?: <lists.and>(?= ))?"
-_AND = r" <lists.and+lists.conjunctions> | & "
+_AND = r" <lists.and+lists.conjunctions> | & |(?<=\w\w)<lists.unspaced_conjunctions>"
+_NOTE = re.compile(r"(?: [-–—]|:) .*")
 # From the coarsest to the finest. Each line is split by itself.
 _SEPARATORS = [
     word_pattern(rf"{_BRACKETS}|(?P<separator>{separators})")
@@ -56,6 +59,17 @@ def pair_set(answer: str, comparator: ValueComparator) -> Pairing:
     """The best pairing among the ways to split the answer, since a comma or an "and" may lie inside an item."""
     gold, lexicon = comparator.gold, comparator.lexicon
     listed = _list_in(answer)
+    pairing = _best_pairing(listed, comparator)
+    if not pairing.match.match:
+        bare = _best_pairing(_without_notes(listed, comparator), comparator)
+        pairing = max(pairing, bare._replace(sure=False), key=_merit)
+    if pairing.match.match and listed != answer and offers_another(answer, gold.text, lexicon):
+        return Pairing((*pairing.items, Item("", answer, False)), False)
+    return pairing._replace(sure=pairing.sure and listed == answer)
+
+
+def _best_pairing(listed: str, comparator: ValueComparator) -> Pairing:
+    gold, lexicon = comparator.gold, comparator.lexicon
     answer_splits = list(_splits(listed, lexicon))
     if gold.form == "set":
         splits = [(gold.values, given) for given in answer_splits]
@@ -63,7 +77,7 @@ def pair_set(answer: str, comparator: ValueComparator) -> Pairing:
         splits = list(zip(_splits(gold.values[0], lexicon), answer_splits, strict=True))[2:]
     pairings = {split: _pair(*split, comparator) for split in dict.fromkeys(splits)}
     (_, given), best = max(pairings.items(), key=lambda entry: _merit(entry[1]))
-    sure = best.sure and listed == answer
+    sure = best.sure
     if gold.form == "unsplit set":
         # Its commas may also join a name to a year, so neither the count of its items nor their order is known.
         sure = sure and best.match.match and [item.answer for item in best.items] == list(given)
@@ -78,15 +92,33 @@ def _merit(pairing: Pairing) -> tuple[float, bool]:
 def _list_in(answer: str) -> str:
     """The paragraphs that have bullets or are no prose, or else the first, without a line that introduces them."""
     lines = answer.splitlines()
-    listing = [line for line in lines if _BULLET.match(line) or not clean(line).endswith((":", "："))]
+    listing = [line for line in lines if BULLET.match(line) or not clean(line).endswith((":", "："))]
     parts = paragraphs("\n".join(listing))
-    chosen = [part for part in parts if any(map(_BULLET.match, part.splitlines())) or not is_prose(part)] or parts[:1]
+    chosen = [part for part in parts if any(map(BULLET.match, part.splitlines())) or not is_prose(part)] or parts[:1]
     return answer if listing == lines and chosen == parts else "\n".join(chosen)
+
+
+def _without_notes(listed: str, comparator: ValueComparator) -> str:
+    """A table's first column, a list without the note on each line, or a sentence from its first item on."""
+    lines = listed.splitlines()
+    if len(lines) > 2 and "|" in lines[1] and not lines[1].strip(" |:-"):
+        rows = [[cell.strip() for cell in line.strip().strip("|").split("|")] for line in lines[2:]]
+        is_numbered = all(len(row) > 1 and row[0] == str(number) for number, row in enumerate(rows, 1))
+        return "\n".join(row[1] if is_numbered else row[0] for row in rows)
+    if len(lines) > 1:
+        bare = "\n".join(_NOTE.sub("", clean(BULLET.sub("", line))) for line in lines)
+        return listed if _NOTE.search(comparator.gold.text) else bare
+    text = plain(listed)
+    gold = comparator.gold
+    items = gold.values if gold.form == "set" else list(_splits(gold.text, comparator.lexicon))[-1]
+    starts = [found.start() for item in items if (found := re.search(rf"(?<= ){re.escape(plain(item))}", text))]
+    opening = text[: min(starts, default=0)]
+    return text.removeprefix(opening) if introduces_list(opening, comparator.lexicon) else listed
 
 
 def _splits(text: str, lexicon: Lexicon) -> Iterator[tuple[str, ...]]:
     """The distinct items of a text, for each of the separators."""
-    lines = [clean(_BULLET.sub("", line)) for line in text.splitlines()]
+    lines = [clean(BULLET.sub("", line)) for line in text.splitlines()]
     for separator in _SEPARATORS:
         marked = (separator(lexicon).sub(lambda found: "\n" if found["separator"] else found[0], one) for one in lines)
         parts = (part.strip() for line in marked for part in line.split("\n"))

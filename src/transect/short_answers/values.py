@@ -17,6 +17,7 @@ _SURELY_DIFFERENT = (Rule.DIFFERENT_NUMBER, Rule.DIFFERENT_DATE, Rule.DIFFERENT_
 _MAX_LENGTH = 2_000  # characters. A longer text is prose, and is only tested for being the gold's
 _COUNT_OR_YEAR = re.compile(r"\d{1,4}")
 _ORDER_OR_VERSION = re.compile(r"\D[,;] \D|\.\d+0$")
+_NUMBER = re.compile(r"\d+(?:\.\d+)?")
 _DIGITS = re.compile(r"[\d.,]+")
 
 
@@ -78,6 +79,8 @@ class ValueComparator:
         # The question may name a unit or a multiple, or allow rounding: 5 may be "5 million", 5,000,000 or 5.04.
         same_words = fold(_DIGITS.sub("", gold)) == fold(_DIGITS.sub("", answer))
         is_near = self.gold.tolerance is None and self._lenient.compare(gold, answer).match
+        if _may_be_one_value(gold, answer):
+            return False
         return same_words and not is_near and _significant_digits(gold) != _significant_digits(answer)
 
 
@@ -89,6 +92,15 @@ def same_text(gold: str, answer: str) -> bool:
 def spelling(text: str) -> str:
     """The form that `same_text` compares."""
     return " ".join(plain(text).casefold().rstrip(".。").strip('"').rstrip(".。").split())
+
+
+def _may_be_one_value(gold: str, answer: str) -> bool:
+    """Whether one number rounds to the other, or they may be one time of day or one score: 3-1 and 1-3."""
+    first, second = (_NUMBER.findall(plain(text).replace(",", "")) for text in (gold, answer))
+    if len(first) == len(second) == 1:
+        places = min(len(number.partition(".")[2]) for number in (*first, *second))
+        return first != second and abs(float(first[0]) - float(second[0])) <= 0.5 * 10**-places
+    return len(first) > 1 and (first == second[::-1] or (":" in gold and first[1:] == second[1:]))
 
 
 def _significant_digits(text: str) -> str:
