@@ -185,3 +185,25 @@ def test_a_headers_dozens_are_written_out():
 )
 def test_an_abbreviated_blank_needs_its_full_stops(language, blank, value):
     assert [is_blank(cell, lexicon_for(language)) for cell in (blank, value)] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("gold", "answer"),
+    [
+        ("$60", "60 CAD"),
+        ("60 dollars", "HK$60"),
+        ("60元", "60港元"),
+        ("5 MW", "5 mW"),
+        ("16 megabytes", "16 Mb"),
+        ("300 nm", "300 Nm"),
+        ("12 goals", "12 wins"),
+        ("12 students", "12 times"),
+    ],
+)
+def test_units_that_may_differ_never_match_surely(gold, answer):
+    found = compare_cell(gold, answer)
+    assert not (found.match and found.sure), found
+
+
+def test_a_header_settles_which_dollar_a_sign_means():
+    assert compare_cell("$60", "60 CAD", column="Fee (CAD)")[:2] == (True, True)

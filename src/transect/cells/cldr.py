@@ -148,6 +148,9 @@ def word_lists(tag: str) -> dict[str, Any]:
         if ours in DEFAULT_LEXICON.table("units.names"):
             names = _unit_names(locale, unit, "long", "short")
             units[ours] = unknown({name for name in names if len(name) > 1 or not name.isascii()})
+    # Russian г and л are a gram and a litre. They are a year only with a full stop.
+    others = {name for unit, names in units.items() if unit != "year" for name in names}
+    units["year"] = [name for name in units.get("year", ()) if name.endswith(".") or name not in others]
     year = locale._data["unit_patterns"].get("duration-year", {}).get("long", {})
     return {
         "units": {

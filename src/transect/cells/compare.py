@@ -17,6 +17,7 @@ from transect.cells.match.equivalents import compare_equivalents, says_none
 from transect.cells.match.marks import check_marks
 from transect.cells.match.textual import is_part_of_gold
 from transect.cells.match.typed import compare_by_kind
+from transect.cells.match.unit_doubts import differ_by_case
 from transect.cells.match.urls import compare_urls
 from transect.cells.normal_forms import loose_form, normal_form
 from transect.cells.parse.date_formats import whole_day
@@ -67,7 +68,7 @@ class Comparator:
         if kind == "url" and (found := compare_urls(gold, answer, self.column.host_only and not self.key)):
             return found.doubted(self._settings.kind_is_guessed and not found.match)
         if plain(gold).casefold() == plain(answer).casefold():
-            return _SAME_TEXT
+            return _SAME_TEXT.doubted(differ_by_case(gold, answer, self.lexicon))
         if len(gold) > _MAX_LENGTH or len(answer) > _MAX_LENGTH:
             return _SAME_TEXT if squash(gold) == squash(answer) else Match(False, False, Rule.DIFFERENT_TEXT)
         found = compare_by_kind(gold, answer, kind, self._settings)
@@ -76,7 +77,7 @@ class Comparator:
         if found.match:
             found = check_marks(gold, answer, found, self.lexicon)
         if found.match and found.sure and found.rule != Rule.PART_OF_GOLD:
-            return found.doubted(self._is_noncommittal(gold, answer))
+            return found.doubted(self._is_noncommittal(gold, answer) or differ_by_case(gold, answer, self.lexicon))
         return found
 
     def is_blank(self, text: str) -> bool:

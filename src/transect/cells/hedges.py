@@ -9,6 +9,7 @@ from transect.cells.text import plain
 ALTERNATIVE = word_pattern(
     r"(?<=[\s(])(?:<hedges.or_words>|(?<!, )<hedges.or_capitals>)(?=\s+\S)"
     r"|<hedges.or_anywhere>|(?<=\S)<hedges.or_endings> "
+    r"|\?,? ?(?=\w[^?=]{0,40}\?)"  # Oslo? Bergen?
 )
 HEDGE = word_pattern(r"<hedges.maybe:word>|<hedges.maybe_before_space>(?= )|\?\)?$", re.I)
 _VAGUE = word_pattern(r"^[~≈]|±|\+/-|<hedges.vague_endings>$|\(<hedges.vague_notes>", re.I)

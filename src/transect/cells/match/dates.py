@@ -242,7 +242,23 @@ def _unread_words(pair: _DatePair) -> Match | None:
     return None
 
 
-_AGAINST_A_MATCH = (_contradicting_words, _one_says_before_or_after, _one_is_lunar, _other_time_of_day, _unread_words)
+def _range_against_its_ends(pair: _DatePair) -> Match | None:
+    """1990-1998 is not "1990, 1998", though 1990-1991 may be "1990, 1991"."""
+    wanted, given = pair.wanted, pair.given
+    if wanted.is_range == given.is_range or not len(wanted.points) == len(given.points) == 2:
+        return None
+    first, last = wanted.points
+    return Match(False, False, Rule.DIFFERENT_SHAPE) if last.span()[0] - first.span()[1] > 1 else None
+
+
+_AGAINST_A_MATCH = (
+    _contradicting_words,
+    _one_says_before_or_after,
+    _one_is_lunar,
+    _other_time_of_day,
+    _unread_words,
+    _range_against_its_ends,
+)
 
 
 def _compare_either_order(

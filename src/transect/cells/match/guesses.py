@@ -18,7 +18,7 @@ from transect.cells.parse.words import tokens, words
 from transect.cells.text import HANGUL, fold, has_cjk, plain, split_asides, squash
 
 _SEPARATOR = word_pattern(
-    r"[()\[\]]| (?:<lists.and+lists.conjunctions>|&|\+) "
+    r"[()\[\]?]| (?:<lists.and+lists.conjunctions>|&|\+) "
     r"|<lists.unspaced_conjunctions>|(?<![ぁ-ん])<lists.kana_conjunctions>(?![ぁ-ん])"
 )
 _ANY_SEPARATOR = lazy(r"[\s,;/、·]+")

@@ -47,6 +47,11 @@ def is_hanja_reading(first: str, second: str) -> bool:
     return all(map(_are_one_syllable, first, second))
 
 
+def is_sino_korean(word: str) -> bool:
+    """Whether each syllable of a word is the reading of some Han character. Most loanwords have one that is not."""
+    return all(syllable in _characters_by_reading() for syllable in word)
+
+
 def _are_one_syllable(first: str, second: str) -> bool:
     return first == second or second in _characters_read_as(first) or first in _characters_read_as(second)
 

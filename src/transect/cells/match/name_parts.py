@@ -8,7 +8,7 @@ from transect.cells.lexicon import Lexicon, word_pattern
 from transect.cells.match.people import is_cjk_personal_name
 from transect.cells.match.places import find_place, is_region, surrounds
 from transect.cells.parse.words import numerals, words
-from transect.cells.text import CJK, fold, has_cjk, squash
+from transect.cells.text import CJK, fold, has_cjk, romanised, squash
 
 # Words that make a longer name another thing, and not a fuller name of the same thing: West Virginia, iPhone Pro.
 DISTINGUISHING_WORD = word_pattern("<names.distinguishing+people.relatives:bounded>")
@@ -129,7 +129,9 @@ def alters_name(short: str, long: str, lexicon: Lexicon) -> bool:
     (word,) = added
     if tuple(other for other in many if other != word) != few:
         return False
-    if re.search(rf"\w-{word}\b|\b{word}-\w", long) and "-" not in short:
+    # Beside a given name, a word with a capital may be half of a double surname. Beside one word, it is not.
+    joined = f"(?:{word}|{word.title()})" if len(few) == 1 else word
+    if re.search(rf"\w-{joined}\b|\b{joined}-\w", romanised(long)) and "-" not in short:
         return True
     if word in (many[0], many[-1]) or "(" in long:
         return False

@@ -7,8 +7,9 @@ from typing import NamedTuple
 from transect.cells.caching import lazy
 from transect.cells.column import Header
 from transect.cells.hedges import ALTERNATIVE
-from transect.cells.lexicon import DEFAULT_LEXICON, Lexicon
+from transect.cells.lexicon import DEFAULT_LEXICON, Lexicon, word_pattern
 from transect.cells.match.contradictions import contradiction
+from transect.cells.match.unit_doubts import may_be_misread, may_repeat_unit, units_may_differ
 from transect.cells.match.unread import is_dating_note, is_plain_note, may_change_value, unread_words, without_hedges
 from transect.cells.parse.amounts import Amount
 from transect.cells.parse.dates import is_date, without_date
@@ -21,7 +22,9 @@ DEFAULT_TOLERANCE = 0.05  # of a column of numbers that sets none
 NO_TOLERANCE = Fraction(0)
 _CLOCK_TIME = lazy(r"[0-2]\d:\d\d(?::\d\d)?")
 _PADDED_DECIMAL = lazy(r"\.\d\d0(?!\d)")  # 94.000 is an unlikely way to write 94
+_SEPARATED_DIGITS = lazy(r"\d[.,]\d")
 _QUOTIENT = lazy(r"(\d{1,3})/([1-9]\d{0,2})")
+_LISTED = word_pattern(r", |[;、]| <lists.and+lists.conjunctions> ")
 _MODEL_NUMBER = lazy(r"[A-Za-z][A-Za-z -]*\d")
 
 
@@ -42,21 +45,13 @@ def compare_amounts(gold: Amount, answer: Amount, header: Header, tolerance: Fra
         if _is_near(wanted, given, values, tolerance) and not (best and best.match):
             best = Match(True, likeliest, Rule.WITHIN_TOLERANCE)
         elif best is None and values:
-            best = Match(False, not _may_be_misread(wanted, given), Rule.DIFFERENT_NUMBER)
+            best = Match(False, not may_be_misread(wanted, given), Rule.DIFFERENT_NUMBER)
     if best is None:
         # Equal figures in units that do not convert are surely wrong. Other figures may differ by an exchange rate.
         return Match(False, gold.value == answer.value, Rule.DIFFERENT_UNIT)
     if not best.match and (_is_percentage_of(gold, answer, header) or _is_percentage_of(answer, gold, header)):
         return Match(True, False, Rule.SAME_NUMBER)
-    return best.doubted(not best.match and header.scale > 1 and _may_repeat_unit(gold, answer, header.scale))
-
-
-def _may_repeat_unit(gold: Amount, answer: Amount, scale: int) -> bool:
-    """Whether two amounts would be equal if a header's multiplier held in spite of a unit: 9,586명 under (천 명)."""
-    if gold.in_full != answer.in_full and gold.value == answer.value:
-        return True
-    small, large = sorted((gold, answer), key=lambda amount: abs(amount.value))
-    return small.in_full and small.value * scale == large.value
+    return best.doubted(not best.match and header.scale > 1 and may_repeat_unit(gold, answer, header.scale))
 
 
 def _count_other_things(gold: Amount, answer: Amount, header: Header) -> bool:
@@ -116,14 +111,6 @@ def _is_percentage_of(percent: Amount, bare: Amount, header: Header) -> bool:
     return bool(unit and unit.dimension == "ratio" and not bare.unit and percent.value * unit.size == bare.value <= 1)
 
 
-def _may_be_misread(gold: Amount, answer: Amount) -> bool:
-    """Whether two figures differ as they would if a separator were misread, or a unit or multiplier left out."""
-    first, second = gold.value, answer.value
-    small, large = sorted((abs(first.numerator) * second.denominator, abs(second.numerator) * first.denominator))
-    one_is_bare = bool(gold.unit) != bool(answer.unit) or (gold.scale == 1) != (answer.scale == 1)
-    return small > 0 and (large == small * 1000 or (one_is_bare and large > small * 50))
-
-
 class _NumberPair(NamedTuple):
     """Two cells as plain text, and what they were read as: `wanted` from the gold, `given` from the answer."""
 
@@ -145,6 +132,7 @@ def compare_numbers(
         return None
     pair = _NumberPair(plain(gold), plain(answer), wanted, given, header, tolerance, lexicon)
     found = _compare_quantities(pair, strict)
+    found = found.doubted(found.match and units_may_differ(gold, answer, header, lexicon))
     return _with_english_readings(pair, found, strict) if lexicon.uses_cldr else found
 
 
@@ -161,7 +149,8 @@ def _with_english_readings(pair: _NumberPair, found: Match, strict: bool) -> Mat
     # Equal digits are seldom chance, so a separator is read in the answer's favour. A word is read in its language.
     has_multiplier = any(amount.scale > 1 for amount in (*pair.wanted.amounts, *pair.given.amounts))
     is_padded = _PADDED_DECIMAL.search(f"{pair.gold} {pair.answer}")
-    matches = [] if found.match or has_multiplier or is_padded else sorted(other for other in others if other.match)
+    stands = found.match or has_multiplier or is_padded or not _SEPARATED_DIGITS.search(f"{pair.gold} {pair.answer}")
+    matches = [] if stands else sorted(other for other in others if other.match)
     return (matches[0] if matches else found).doubted()
 
 
@@ -321,13 +310,16 @@ def _unread_words(pair: _NumberPair) -> Match | None:
     return None
 
 
-def _range_against_size(pair: _NumberPair) -> Match | None:
-    if {pair.wanted.shape, pair.given.shape} == {"range", "size"}:
+def _range_against_other_shape(pair: _NumberPair) -> Match | None:
+    """3-7 is not 3×7, nor "3, 7". A score may be 3-7 or 3:7."""
+    shapes, first, last = {pair.wanted.shape, pair.given.shape}, pair.wanted.amounts[0], pair.wanted.amounts[-1]
+    is_listed = shapes == {"range", "list"} and _LISTED(pair.lexicon).search(f"{pair.gold} {pair.answer}")
+    if shapes == {"range", "size"} or (is_listed and last.value - first.value > 1):
         return Match(False, False, Rule.DIFFERENT_SHAPE)
     return None
 
 
-_AGAINST_A_MATCH = (_opposite_bounds, _contradicting_words, _unread_words, _range_against_size)
+_AGAINST_A_MATCH = (_opposite_bounds, _contradicting_words, _unread_words, _range_against_other_shape)
 
 
 # Rules by which amounts that differ may still be right.

@@ -71,6 +71,8 @@ def _compare_by_items(gold: str, answer: str, lexicon: Lexicon) -> Match | None:
     if _any_same_form(extra, wanted, lexicon):
         rule = Rule.DIFFERENT_ITEMS if missing else Rule.GUESS_LIST if paired == 1 else Rule.EXTRA_ITEMS
         return Match(False, False, rule)
+    if not missing and _replaces_numeral(gold, answer, lexicon):  # a comma after a house number makes it an item
+        return Match(False, False, Rule.DIFFERENT_NUMERAL)
     if not missing:
         return _DIFFERENT if contradiction(gold, answer, lexicon) else _CONTAINED
     if extra:

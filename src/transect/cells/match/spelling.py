@@ -4,6 +4,7 @@ from rapidfuzz.distance import OSA
 
 from transect.cells.caching import lazy
 from transect.cells.lexicon import Lexicon
+from transect.cells.match.hanja import is_sino_korean
 from transect.cells.match.marks import without_marks
 from transect.cells.match.romanisation import is_likely_typo
 from transect.cells.parse.words import numerals, words
@@ -18,7 +19,7 @@ def is_misspelt(gold: str, answer: str, lexicon: Lexicon) -> bool:
     first, second = words(gold, lexicon), words(answer, lexicon)
     ours, theirs = "".join(first), "".join(second)
     if has_cjk(ours):
-        return _is_cjk_typo(ours, theirs)
+        return _is_cjk_typo(ours, theirs) and not _are_other_korean_words(first, second)
     shortest = min(len(ours), len(theirs))
     if (ours[1:] == theirs or theirs[1:] == ours) and gold[0].isupper() and answer[0].isupper():
         return False  # Methane and Ethane
@@ -39,6 +40,11 @@ def _is_cjk_typo(first: str, second: str) -> bool:
     if len(first) == len(second) and len(changed) == 1:
         return shortest >= 5 and is_likely_typo(*changed[0])
     return shortest >= 7 and OSA.distance(first, second, score_cutoff=1) <= 1
+
+
+def _are_other_korean_words(first: tuple[str, ...], second: tuple[str, ...]) -> bool:
+    """A loanword has several spellings. In a code, or a word that can be written in Hanja, each syllable counts."""
+    return all(is_sino_korean(word) or (len(word) <= 2 and numerals(first)) for word in set(first) ^ set(second))
 
 
 def differ_by_a_vowel(first: str, second: str) -> bool:

@@ -23,6 +23,13 @@ from transect.cells.match.names import compare_names, mentions_only_in_note
 from transect.cells.match.places import adds_division, find_place
 from transect.cells.match.prose import compare_prose, lists_more
 from transect.cells.match.sentences import is_neutral
+from transect.cells.match.small_changes import (
+    extends_name,
+    extends_number,
+    replaces_one_character,
+    reverses_route,
+    swaps_counts,
+)
 from transect.cells.match.urls import compare_urls
 from transect.cells.parse.dates import is_date
 from transect.cells.parse.quantities import is_quantity
@@ -55,7 +62,15 @@ def compare_text(pair: CellPair) -> Match:
     found = _compare_words(pair)
     if not found.match or (found.sure and found.rule not in _MAY_HIDE_A_GUESS):
         return found
+    if _is_one_character_off(pair, found.rule):
+        return Match(False, False, Rule.DIFFERENT_TEXT)
     return first_result(_AGAINST_A_MATCH, pair) or found
+
+
+def _is_one_character_off(pair: CellPair, rule: str) -> bool:
+    """The rules for spelling allow a character that sounds the same in Mandarin, which says nothing of Japanese."""
+    by_sound = (Rule.SPELLING, Rule.ROMANISED) if pair.lexicon.language == "ja" else ()
+    return rule in (Rule.CONTAINED, Rule.SIMILAR_TEXT, *by_sound) and replaces_one_character(pair.gold, pair.answer)
 
 
 def _compare_words(pair: CellPair) -> Match:
@@ -266,7 +281,15 @@ def _altered_name(pair: CellPair) -> Match | None:
     if pair.settings.header.role == "description":
         return None
     short, long = sorted((plain(pair.gold), plain(pair.answer)), key=len)
-    return Match(False, False, Rule.NAMESAKE) if alters_name(short, long, pair.lexicon) else None
+    is_altered = alters_name(short, long, pair.lexicon) or (has_cjk(long) and extends_name(short, long, pair.lexicon))
+    return Match(False, False, Rule.NAMESAKE) if is_altered or extends_number(short, long) else None
+
+
+def _other_order(pair: CellPair) -> Match | None:
+    gold, answer, _, _, lexicon = pair
+    if swaps_counts(gold, answer, lexicon):
+        return Match(False, False, Rule.DIFFERENT_NUMERAL)
+    return Match(False, False, Rule.OPPOSITE) if reverses_route(gold, answer, lexicon) else None
 
 
 def _only_mentioned(pair: CellPair) -> Match | None:
@@ -304,4 +327,11 @@ def _another_work(pair: CellPair) -> Match | None:
     return Match(False, False, Rule.NAMESAKE) if is_title else None
 
 
-_AGAINST_A_MATCH = (_lists_candidates, _altered_name, _only_mentioned, _start_of_another_word, _another_work)
+_AGAINST_A_MATCH = (
+    _lists_candidates,
+    _altered_name,
+    _other_order,
+    _only_mentioned,
+    _start_of_another_word,
+    _another_work,
+)

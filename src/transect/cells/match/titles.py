@@ -31,7 +31,16 @@ def compare_titled(gold: str, answer: str, lexicon: Lexicon) -> Match | None:
         bare = _WITHOUT_LAST_POST(lexicon).fullmatch(one)
         if bare and is_cjk_personal_name(bare[1], lexicon) and (title := _added_title(bare[1], other, lexicon)):
             return _name_with_title(bare[1], title, lexicon).doubted()
-    return None
+    return Match(False, False, Rule.NAMESAKE) if _are_similar_people(first, second, lexicon) else None
+
+
+def _are_similar_people(first: str, second: str, lexicon: Lexicon) -> bool:
+    """김민수 교수 and 김민서 교수: a shared title must not make two names look alike."""
+    ours, theirs = (
+        bare[1] if (bare := _WITHOUT_LAST_POST(lexicon).fullmatch(name)) else name for name in (first, second)
+    )
+    are_people = all(is_cjk_personal_name(name, lexicon) and not find_place(name, lexicon) for name in (ours, theirs))
+    return are_people and ours != theirs and ours[0] == theirs[0]
 
 
 @cached_per_lexicon

@@ -21,6 +21,7 @@ _DIFFERENT = Match(False, True, Rule.DIFFERENT_TEXT)
 _SHORT_YEAR = word_pattern(r"(?:'|(?=\d\d<dates.short_year_markers>))(\d\d)<dates.year_markers>?")
 _DECIMAL_MONTHS = lazy(r"(?:(?:19|20)\d\d\.[01]\d(?: ?[-~–—] ?|$)){1,2}")
 _DIGIT = lazy(r"\d")
+_LONG_CODE = lazy(r"\d{9,20}[\dX]")
 _PHONE_NUMBER = lazy(r"\(?0(?:[ )-]{0,2}\d){7,12}")
 
 
@@ -28,6 +29,8 @@ def compare_by_kind(gold: str, answer: str, kind: CellKind, settings: ColumnSett
     """Compare two filled cells that are not the same text."""
     if settings.column.kind == "date" or _is_serial_date(gold, answer, settings):
         gold, kind = from_serial(gold), "date"
+    if _is_regrouped_code(gold, answer):
+        return _SAME_TEXT.doubted(settings.header.role != "code")
     pair = CellPair(gold, answer, kind, settings, settings.lexicon)
     if kind == "exact":
         # A code that is only guessed to be one may be a phone number with another prefix.
@@ -37,6 +40,14 @@ def compare_by_kind(gold: str, answer: str, kind: CellKind, settings: ColumnSett
 
 def _is_serial_date(gold: str, answer: str, settings: ColumnSettings) -> bool:
     return settings.header.role == "date" and is_date(answer, settings.lexicon) and from_serial(gold) != gold
+
+
+def _is_regrouped_code(gold: str, answer: str) -> bool:
+    """A long code, such as an ISBN, with and without its hyphens."""
+    if gold.count("-") + answer.count("-") < 2:
+        return False
+    ours, theirs = (plain(cell).replace("-", "").upper() for cell in (gold, answer))
+    return ours == theirs and bool(_LONG_CODE.fullmatch(ours))
 
 
 def _compare_exact(pair: CellPair) -> Match:

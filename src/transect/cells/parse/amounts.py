@@ -39,6 +39,7 @@ _RANK_COUNTER = word_pattern(r" ?<amounts.rank_counters>")
 _STORAGE = lazy(r" ?([GT])(?![A-Za-z])")
 _STORAGE_UNITS = {"G": (units.GIGABYTE, units.GRAM), "T": (units.TERABYTE, units.TONNE)}
 _MORE = word_pattern(r"<amounts.more>(?=\S)")
+_MORE_THAN = word_pattern("<amounts.more>")  # before a space, it is skipped only if a unit follows
 _MIXED_FRACTION = lazy(r" (\d{1,2})/(\d{1,2})(?![\d/])")
 _PARTS_OF = word_pattern("<amounts.parts_of>")
 _COUNTER = word_pattern(
@@ -154,7 +155,8 @@ def _as_storage(text: str, amount: Amount, end: int) -> tuple[Amount, int] | Non
 
 def _with_unit(text: str, amount: Amount, end: int, lexicon: Lexicon) -> tuple[Amount, int]:
     """Apply the unit that follows, unless it conflicts with a currency before the numeral."""
-    if more := _MORE(lexicon).match(text, end):
+    more = _MORE_THAN(lexicon).match(text, end)
+    if more and (_MORE(lexicon).match(text, end) or read_unit(text, more.end(), lexicon)):
         end = more.end()
     found = read_unit(text, end, lexicon)
     if found and (counter := _COUNTER(lexicon).match(text, end)) and counter.end() > found[1]:
@@ -225,7 +227,9 @@ def _add_parts(first: Amount, second: Amount, touching: bool) -> Amount | None:
     large, small = first.unit, second.unit
     if not large or second.value < 0:
         return None
-    if not small and touching:
+    if not small and large == units.HOUR and second.value.denominator == 1 and not second.counter:  # 1 h 45
+        small = units.MINUTE
+    elif not small and touching:
         if large == units.METRE and second.value < 100:
             return Amount(first.value + second.value / (10 if second.value < 10 else 100), large)
         small = units.INCH if large == units.FOOT else None

@@ -160,7 +160,9 @@ _AS_OF = word_pattern("<dates.as_of:bounded>|:", re.I)
 
 def may_be_dates(text: str, lexicon: Lexicon) -> bool:
     """A quick test of how plain text begins, so that most names need no parsing."""
-    return bool(_OPENING(lexicon).match(text.casefold())) or (lexicon.uses_cldr and any(map(str.isdigit, text)))
+    if lexicon.uses_cldr and any(map(str.isdigit, date_text(text, lexicon))):
+        return True
+    return bool(_OPENING(lexicon).match(text.casefold()))
 
 
 @cached_per_lexicon

@@ -7,7 +7,7 @@ from math import prod
 from transect.cells.lexicon import Lexicon, word_pattern
 
 WORD_AFTER_NUMBER = word_pattern(r"[ -]?(<multipliers.words:word>)", re.I)
-LETTER_AFTER_NUMBER = word_pattern(r" ?(<multipliers.letters>)(?![a-wyz0-9/^])", re.I | re.A)
+LETTER_AFTER_NUMBER = word_pattern(r" ?(<multipliers.letters>)(?![a-wyz0-9/^]|x[a-z])", re.I | re.A)
 POWER = word_pattern(r" ?(?!<multipliers.not_powers>)(<multipliers.han_powers+multipliers.hangul_powers>)")
 _IN_HEADER = word_pattern(
     r"(?P<word><multipliers.words:word>|<header.multipliers.unspaced>)"

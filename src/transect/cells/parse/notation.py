@@ -11,9 +11,11 @@ from typing import NamedTuple
 
 from transect.cells import cldr
 from transect.cells.caching import cached_per_lexicon
-from transect.cells.lexicon import DEFAULT_LEXICON, Lexicon, any_text, fill_pattern
+from transect.cells.lexicon import DEFAULT_LEXICON, Lexicon, any_text, fill_pattern, word_pattern
 from transect.cells.parse.calendars import in_gregorian
 from transect.cells.parse.multipliers import written_multiplier
+from transect.cells.parse.number_words import with_digits
+from transect.cells.parse.numerals import roman_value
 from transect.cells.text import plain
 
 # Python counts neither the vowel signs of Indian scripts nor those of Thai as letters.
@@ -22,6 +24,9 @@ _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"  # Thai, Lao, Burmese and 
 _START = rf"(?:(?<![^\W\d])(?<![\u0900-\u0963\u0981-\u0dff])|(?=[{_UNSPACED}]))"
 _END = rf"(?:(?!{_LETTER})|(?<=[{_UNSPACED}]))"
 _MAX_CASED_LENGTH = 2  # a multiplier this short needs its capitals: Vietnamese T is 10^9, and t is a tonne
+_CENTURY = word_pattern("<dates.century+dates.century_prefixes>")
+_ROMAN_CENTURY = word_pattern(r"\b([ivx]{1,5})(?=<numerals.ordinal_endings>?[ -]?<dates.century>)")
+_CENTURY_FIRST = word_pattern(r"\b<dates.century_prefixes> ?([ivx]{1,5}|\d\d?)\b")
 
 
 class _NumberPatterns(NamedTuple):
@@ -66,7 +71,7 @@ def number_text(cell: str, lexicon: Lexicon) -> str:
     text = plain(cell)
     if not lexicon.uses_cldr:
         return text
-    patterns = _number_patterns(lexicon)
+    patterns, text = _number_patterns(lexicon), with_digits(text, lexicon)
     if patterns.digits:
         text = patterns.digits.sub(lambda found: re.sub(r"[^\d,]", "", found[0]).replace(",", "."), text)
     text = patterns.after.sub(lambda found: _english_multiplier(found, lexicon), text)
@@ -106,11 +111,19 @@ def date_text(cell: str, lexicon: Lexicon) -> str:
         return text
     pattern, meanings = _date_words(lexicon)
     text = in_gregorian(text.replace("İ", "i").casefold(), lexicon.language)
+    if _CENTURY(lexicon).search(text):
+        text = _century_in_digits(text, lexicon)
     found = {match[1] for match in pattern.finditer(text)}
     if not any(meanings[word] for word in found) and found & cldr.date_words(lexicon.tag).day:
         return text  # with no month, "1200 Tage" is a duration
     text = " ".join(pattern.sub(lambda match: f" {meanings[match[1]]} ", text).split())
     return text.replace(" ,", ",").strip(", ")
+
+
+def _century_in_digits(text: str, lexicon: Lexicon) -> str:
+    """XVIe siècle, seizième siècle and siglo XVI."""
+    text = _ROMAN_CENTURY(lexicon).sub(lambda found: str(roman_value(found[1]) or found[1]), with_digits(text, lexicon))
+    return _CENTURY_FIRST(lexicon).sub(lambda found: f"{roman_value(found[1]) or found[1]} century", text)
 
 
 def date_order(lexicon: Lexicon) -> str:

@@ -183,7 +183,7 @@ def _openings(lexicon: Lexicon) -> tuple[frozenset[str], frozenset[str]]:
 
 def may_be_amounts(text: str, lexicon: Lexicon) -> bool:
     """A quick test of how plain text begins, so that most names need no parsing."""
-    if lexicon.uses_cldr and any(map(str.isdigit, text)):
+    if lexicon.uses_cldr and any(map(str.isdigit, number_text(text, lexicon))):
         return True
     if word := _LATIN_WORD.match(text.lower()):
         return word[0] in _openings(lexicon)[0] and bool(NUMERAL_START(lexicon).search(text))

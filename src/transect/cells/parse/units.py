@@ -17,7 +17,7 @@ class Unit(NamedTuple):
 
 
 # The units that parsers treat specially.
-SECOND, MINUTE, YEAR = (Unit("time", Fraction(seconds)) for seconds in (1, 60, 31_557_600))
+SECOND, MINUTE, HOUR, YEAR = (Unit("time", Fraction(seconds)) for seconds in (1, 60, 3600, 31_557_600))
 METRE, FOOT, INCH = (Unit("length", Fraction(metres)) for metres in ("1", "0.3048", "0.0254"))
 GRAM, TONNE = Unit("mass"), Unit("mass", Fraction(10**6))
 GIGABYTE, TERABYTE = Unit("data", Fraction(2**30)), Unit("data", Fraction(2**40))
@@ -48,7 +48,7 @@ def units_by_name(lexicon: Lexicon) -> dict[str, Unit]:
         for name, unit in named.items()
         if re.fullmatch(r"[a-z. -]{3,}", name) or name in lexicon.word_set("units.short_names_with_plural")
     }
-    return {name.replace(" ", ""): unit for name, unit in (plurals | named).items()}
+    return {name.replace(" ", "").replace("i\u0307", "i"): unit for name, unit in (plurals | named).items()}
 
 
 def currency_names(lexicon: Lexicon) -> list[str]:
@@ -75,7 +75,7 @@ def read_unit(text: str, start: int, lexicon: Lexicon) -> tuple[Unit, int] | Non
     """The longest unit that follows a position in plain text, and where it ends."""
     start += text[start : start + 1] in (" ", "-")
     longest = _longest_name(lexicon)
-    ahead = text[start : start + longest + 1].lower()
+    ahead = text[start : start + longest + 1].replace("İ", "i").lower()  # in lower case, İ is two characters
     if not ahead or ahead[0] in " ,;0123456789":
         return None
     units = units_by_name(lexicon)
@@ -92,6 +92,8 @@ def _can_end_at(text: str, end: int) -> bool:
     if is_other_letter(text[end : end + 1] or " ") and last.isalpha():
         return False
     if "a" <= last <= "z":
+        if end == 3 and text[0].isalpha() and text[1] == " ":  # "m s" is no millisecond
+            return False
         return not re.match(r"[a-wyz]|x[a-z]", text[end:])  # a lone x joins the sides of a size: 2mx3m
     if last.isdigit():
         return text[end - 2] != " " and not text[end : end + 1].isdigit()
