@@ -194,7 +194,7 @@ def test_an_abbreviated_blank_needs_its_full_stops(language, blank, value):
         ("60 dollars", "HK$60"),
         ("60元", "60港元"),
         ("5 MW", "5 mW"),
-        ("16 megabytes", "16 Mb"),
+        ("16 megabytes", "16\xa0Mb"),
         ("300 nm", "300 Nm"),
         ("12 goals", "12 wins"),
         ("12 students", "12 times"),

@@ -8,9 +8,10 @@ from transect.cells.match.hanja import is_sino_korean
 from transect.cells.match.marks import without_marks
 from transect.cells.match.romanisation import is_likely_typo
 from transect.cells.parse.words import numerals, words
-from transect.cells.text import has_cjk
+from transect.cells.text import HANGUL, has_cjk
 
 _DOUBLED = lazy(r"(\w)(?=\1)")
+_SHORT_WORD = lazy(f"[{HANGUL}]{{1,2}}")
 _OTHER_LAST_VOWEL = lazy(r"(\w{3,})[aeiou](\w{1,2}) \1[aeiou]\2")
 
 
@@ -44,7 +45,9 @@ def _is_cjk_typo(first: str, second: str) -> bool:
 
 def _are_other_korean_words(first: tuple[str, ...], second: tuple[str, ...]) -> bool:
     """A loanword has several spellings. In a code, or a word that can be written in Hanja, each syllable counts."""
-    return all(is_sino_korean(word) or (len(word) <= 2 and numerals(first)) for word in set(first) ^ set(second))
+    changed = set(first) ^ set(second)
+    is_code = bool(numerals(first)) and all(map(_SHORT_WORD.fullmatch, changed))
+    return bool(changed) and (is_code or all(map(is_sino_korean, changed)))
 
 
 def differ_by_a_vowel(first: str, second: str) -> bool:

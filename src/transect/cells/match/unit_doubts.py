@@ -15,7 +15,7 @@ _COUNTER = word_pattern(r"\d ?(<amounts.counter_kinds+amounts.counters:word>)", 
 def differ_by_case(gold: str, answer: str, lexicon: Lexicon) -> bool:
     """Whether only one cell has a symbol whose capitals may make it another unit."""
     pattern = _OTHER_BY_CASE(lexicon)
-    return set(pattern.findall(gold)) != set(pattern.findall(answer))
+    return set(pattern.findall(plain(gold))) != set(pattern.findall(plain(answer)))
 
 
 def units_may_differ(gold: str, answer: str, header: Header, lexicon: Lexicon) -> bool:
