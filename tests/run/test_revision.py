@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.standins.benchmarks import deep_task, trees_reply, wide_task, write_benchmark
+from tests.standins.benchmarks import deep_task, trees_reply, wide_task, write_benchmark, write_lines
 from tests.standins.model_server import Fail, ModelServer
 from tests.standins.revision import THEME, Parties, model_of, planted_tasks, themes_options
 from tests.standins.runs import lines, start, wait_until
@@ -100,6 +100,39 @@ def test_what_the_system_learned_of_a_hidden_context_stays_in_the_conversation(g
         assert run_system(bench, answer, out="out", turns=2, give_context=give_context, **asking).complete
     assert asked[-1].messages[:-2] == asked[-2].messages
     assert "Only old ones." in asked[-1].prompt
+
+
+def test_later_turns_keep_their_condition_and_cannot_ask(cli):
+    bench, left = write_benchmark(Path("bench"), wide_task("t", hidden_context="Only old ones.")), []
+
+    def answer(question):
+        left.append(question.questions_left)
+        return trees_reply() if len(question.messages) == 1 else {"ask": "Which?"}
+
+    for name, give_context in (("floor", False), ("ceiling", True)):
+        result = run_system(bench, answer, out=name, turns=2, give_context=give_context)
+        (system,) = score_answers(bench, result, out="results").leaderboard().systems
+        assert [turn.score for turn in system.turns] == [1, 0]
+        assert "Turn 2: 1 answer asked the user a question, which is no answer." in system.notes
+    assert left == [0, 0, 0, 0]
+    printed = cli("compare", "results/floor/turn-2", "results/ceiling/turn-2").stdout
+    assert "Hidden contexts were withheld (the floor) for floor/turn-2, but given" in " ".join(printed.split())
+    assert "asked the user with no questions left" in cli("score", bench, write_last_turn(result.answers)).stdout
+
+
+def write_last_turn(answers):
+    return write_lines(Path("last.jsonl"), lines(answers)[-1:])
+
+
+def test_a_leak_at_one_turn_marks_the_turns_after_it():
+    bench = write_benchmark(Path("bench"), wide_task("t"))
+    canary = load_benchmark(bench).canary
+
+    def answer(question):
+        return f"{trees_reply()}\n\n{canary if len(question.messages) == 3 else ''}"
+
+    result = run_system(bench, answer, out="out", turns=3)
+    assert [line.get("flags") for line in lines(result.answers)] == [None, ["leak:canary"], ["leak:canary"]]
 
 
 def test_a_crash_scores_0_at_its_turn_and_retrying_it_redoes_what_followed():

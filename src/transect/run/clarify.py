@@ -22,7 +22,7 @@ from transect.run.settings import MAX_QUESTIONS, RunSettings
 from transect.run.simulated_user import answer_question, prompt
 from transect.store.journal import Journal, read_journal
 from transect.systems.agents.instructions import prompt as agent_prompt
-from transect.systems.asking import ASKED, with_earlier_work
+from transect.systems.asking import ASKED, with_earlier_work, without_question
 from transect.systems.connect import ConnectedSystem
 from transect.web.leaks import leak_flags
 
@@ -171,10 +171,7 @@ class Clarifier:
         return digest(json.dumps([run, question.task_id, repeat, self.question_hash(question)]))
 
     def _final_answer(self, answer: Answer, earlier: Sequence[_SavedQuestion], task: Question) -> Answer:
-        if answer.stop == ASKED:
-            error = f"the system asked with no questions left, which is no answer: {answer.response}"
-            answer = answer.replace(response="", error=error)
-        answer = with_earlier_work(answer, [line.asked for line in earlier])
+        answer = with_earlier_work(without_question(answer), [line.asked for line in earlier])
         if earlier:  # the later calls were scanned for copies of the user's replies, and not of the task
             others = [flag for flag in answer.flags if not flag.startswith("leak:")]
             answer = answer.replace(flags=(*others, *leak_flags(answer, task, self._questions.canary)))

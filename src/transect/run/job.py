@@ -157,10 +157,10 @@ async def run_benchmark(
 
                     executor = stack.enter_context(cluster_client(settings.cluster)).get_executor(pure=False)
                     get_answer = ClusterAttempts(executor, concurrency, settings.system, connected, models, questions)
-                get_answer = stack.enter_context(clarifier.around(get_answer, out))
+                get_first = stack.enter_context(clarifier.around(get_answer, out))
                 begin(out, info, is_new=not saved, redo=set(run.todo), drop=run.dropped)
                 try:
-                    await run.answer_all(get_answer, concurrency, progress)
+                    await run.answer_all(get_first, get_answer, concurrency, progress)
                 finally:
                     if run.answered_at:
                         write_run(out, info.replace(answered_at=run.answered_at))
@@ -229,7 +229,7 @@ class _Run:
         self._new = 0
         self.answered_at: datetime | None = None  # of the last new answer
 
-    async def answer_all(self, get_answer: Attempt, concurrency: int, progress: Progress) -> None:
+    async def answer_all(self, get_first: Attempt, get_revision: Attempt, concurrency: int, progress: Progress) -> None:
         total = len(self._wanted)
         done_before = total - len(self.todo)
 
@@ -241,7 +241,7 @@ class _Run:
         async def converse(conversation: AnswerId) -> None:
             earlier = resumed.pop(conversation, [])
             for answer_id in takewhile(lambda _: not self._stopped, todo[conversation]):
-                outcome = await self._attempt(get_answer, answer_id, earlier)
+                outcome = await self._attempt(get_revision if earlier else get_first, answer_id, earlier)
                 if isinstance(outcome, Answer):
                     await answers.save(outcome)
                     earlier.append(outcome)

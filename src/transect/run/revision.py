@@ -16,6 +16,7 @@ from transect.run.folder import AnswerSummary, RunInfo, TurnId
 from transect.run.gold_check import GoldCheck
 from transect.run.settings import RunSettings
 from transect.run.simulated_user import prompt, write_themes
+from transect.systems.asking import without_question
 from transect.web.leaks import leak_flags
 
 WITHHELD = "feedback-withheld"  # an answer's flag: every theme failed the check, so it was asked to reflect
@@ -105,7 +106,10 @@ class Reviser:
         # The attempt was scanned for copies of the feedback, and not of the task.
         flags += [flag for flag in outcome.flags if not flag.startswith("leak:")]
         flags += leak_flags(outcome, task, self._questions.canary)
-        return outcome.replace(feedback=feedback, flags=tuple(flags))
+        flags += [flag for flag in last.flags if flag.startswith("leak:")]  # what it saw then is in the history now
+        return without_question(outcome).replace(
+            feedback=feedback, flags=tuple(dict.fromkeys(flags)), clarification=earlier[0].clarification
+        )
 
     def _script(self, task_id: str) -> tuple[str, ...]:
         return (self._questions.follow_ups or {}).get(task_id, ())
@@ -138,7 +142,8 @@ class Reviser:
             if answer.turn > 1:
                 history.append(ChatMessage(role="user", content=answer.feedback))
             history.append(ChatMessage(role="assistant", content=_reply(answer)))
-        return task.replace(history=tuple(history), prompt=feedback, questions_left=None)
+        questions_left = None if task.questions_left is None else 0
+        return task.replace(history=tuple(history), prompt=feedback, questions_left=questions_left)
 
 
 def _reply(answer: Answer) -> str:

@@ -47,6 +47,9 @@ class ClarifyingResult(Record):
 
 def clarifying_results(tally: Tally, tallies: Sequence[Tally], estimate_on: Estimator) -> Iterator[ClarifyingResult]:
     """One result for each kind of task on which the system could ask. Its floor and ceiling are among `tallies`."""
+    if tally.scoring.turn > 1:  # a floor and a ceiling are first answers
+        return
+    tallies = [other for other in tallies if other.scoring.turn == 1]
     for kind in KINDS:
         metric = KINDS[kind].ranking_metric
         systems = _systems_by_task(tally, metric, "ask")

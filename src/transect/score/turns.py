@@ -95,11 +95,20 @@ def later_turn_warnings(first: Tally) -> Iterator[str]:
             yield f"{start} the number of repeats is not that of the turn before on {count(uneven, 'task')}."
         if leaked := sum(task.leaked for task in tally.tasks.values()):
             yield f"{start} the system may have seen leaked answers on {count(leaked, 'task')}."
-        if withheld := tally.flags["feedback-withheld"]:
-            yield f"{start} {count(withheld, 'answer')} got the request to reflect, since no theme passed the check."
-        if crashed := tally.stops["crash"] + tally.stops["timeout"]:
-            yield f"{start} {count(crashed, 'answer')} ended in a crash or a timeout."
+        yield from (f"{start} {count(number, 'answer')} {what}." for what, number in _mishaps(tally).items() if number)
         yield from (f"{start} {warning}" for warning in mixed_model_warnings([before, tally]))
+
+
+def _mishaps(tally: Tally) -> dict[str, int]:
+    """How many of a turn's answers were not an ordinary revision, by what happened."""
+    return {
+        "got the request to reflect, since no theme passed the check": tally.flags["feedback-withheld"],
+        "ended in a crash or a timeout": tally.stops["crash"] + tally.stops["timeout"],
+        "ended at a length limit": tally.stops["cut-off"] + tally.stops["flood"],
+        "asked the user a question, which is no answer": tally.stops["question"],
+        "had no reply to the feedback": tally.flags["reply-missing"],
+        "had a transcript that ends with the user, so an earlier reply was graded": tally.flags["reply-not-last"],
+    }
 
 
 def _tasks_of_kind(tally: Tally, kind: TaskKind) -> list[str]:

@@ -11,6 +11,14 @@ from transect.records import Answer, Step, Usage
 ASKED = "question"
 
 
+def without_question(answer: Answer) -> Answer:
+    """For a call with no questions left: an empty answer if the system asked, and otherwise its answer."""
+    if answer.stop != ASKED:
+        return answer
+    error = f"the system asked with no questions left, which is no answer: {answer.response}"
+    return answer.replace(response="", error=error)
+
+
 def with_earlier_work(answer: Answer, earlier: Sequence[Answer]) -> Answer:
     """The answer with the usage, traces and flags of the same system's calls that led up to it."""
     calls = [*earlier, answer]

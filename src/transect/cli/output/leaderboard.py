@@ -185,6 +185,8 @@ def _warnings(system: Standing) -> Iterator[str]:
     for stop in ("crash", "timeout"):
         if stop in system.stops:
             yield f"{system.stops[stop]} of its answers ended in a {stop}."
+    if asked := system.stops.get("question"):
+        yield f"{asked} of its answers asked the user with no questions left, which is no answer."
     if cut := system.stops.get("cut-off"):
         yield f"{cut} of its answers were cut off at a length limit."
 
