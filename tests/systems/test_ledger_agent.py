@@ -11,12 +11,14 @@ from hypothesis import strategies as st
 from tests.standins.agent_runs import compare_in_korean
 from tests.standins.model_server import ModelServer, Say, script
 from tests.standins.runs import small_benchmark
+from tests.systems.conftest import WIDE
 from tests.systems.test_ledger import COUNTRY_PAGES, URUGUAY, A, B
 from transect.models.protocol import Message, Reply, ToolCall
-from transect.records import Question, Usage
+from transect.records import ChatMessage, Question, Usage
 from transect.systems.agents.builtin import LedgerAgent
 from transect.systems.settings import AgentSettings
 from transect.tables.extract import find_tables
+from transect.tables.render import to_markdown
 from transect.web.protocol import Hit, Page, PageError
 
 MOONS = "https://moons.test/"
@@ -39,6 +41,23 @@ def test_what_find_shows_belongs_to_the_pages_subject(ask):
     respond = script(find, Say(tools=[("fill_rows", {"rows": rows})]), "done")
     answer, _ = ask(respond, LedgerAgent, question, Wiki(), strict_quotes=True)
     assert answer.response.splitlines()[2:] == ["| Uruguay | 1825-08-25 |", "| Brazil |  |"]
+
+
+@pytest.mark.parametrize(
+    ("earlier", "rows"),
+    [
+        (to_markdown(WIDE.columns, [("Alda", "12"), ("Brin", "6"), ("Cor", "")]), ["Alda | 11", "Brin | 6", "Cor | "]),
+        ("Not the ledger's own:\n\n" + to_markdown(WIDE.columns, [("Brin", "6")]), ["Alda | 11"]),
+        (to_markdown(("Moon", "Mass"), [("Brin", "6")]), ["Alda | 11"]),
+    ],
+)
+def test_a_revision_begins_with_the_table_that_it_revises(ask, earlier, rows):
+    history = ChatMessage(role="user", content=WIDE.prompt), ChatMessage(role="assistant", content=earlier.strip())
+    question = WIDE.replace(history=history, prompt="Check it.")
+    turns = OPEN, Say(tools=[fill("alda", "11")]), "done", "done"
+    answer, calls = ask(script(*turns), LedgerAgent, question, strict_quotes=True)
+    assert answer.response.lower().splitlines()[2:] == [f"| {row.lower()} |" for row in rows]
+    assert ("already holds" in calls[0].text) == (len(rows) > 1)
 
 
 def test_a_page_stays_in_view_until_its_refused_cell_is_settled(ask):

@@ -77,6 +77,10 @@ class LedgerAgent(_WebAgent):
         Gold is built `strict`: a value that fails its check is refused. Otherwise it is kept, and the answer flagged.
         """
         toolbox = TableToolbox(self._web_tools(question), question, strict=strict)
+        if question.history and question.history[-1].role == "assistant":  # a revision begins with what it revises
+            toolbox.ledger.restore(question.history[-1].content)
+        if toolbox.ledger.rows:
+            question = question.replace(prompt=f"{question.prompt}\n\n{prompt('ledger_restored')}")
         answer = await _run("ledger", self.model, toolbox, question, repeat, self.settings)
         if toolbox.ledger.unsupported:
             answer = answer.replace(flags=(*answer.flags, "unsupported-values"))

@@ -1,6 +1,7 @@
 """The ledger agent's table. Each value is checked against a page that the model was shown."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from operator import itemgetter
@@ -10,6 +11,7 @@ from transect.records import Column, Question, Source
 from transect.systems.agents.evidence import RejectedEntryError, ShownPages, excerpt
 from transect.systems.agents.ownership import Key, KeyNames, Owner
 from transect.systems.agents.support import CellCheck, Claim, SourcedValue
+from transect.tables.extract import find_tables
 from transect.tables.render import to_markdown
 
 __all__ = ["Ledger", "SourcedValue"]
@@ -69,15 +71,22 @@ class Ledger:
         """The pages from which a value was refused for a cell that still remains."""
         return {url for row in self._rows.values() for url in row.refused.values()}
 
+    def restore(self, reply: str) -> None:
+        """Begin with the rows of an earlier answer, if `render` wrote it. Its values are not checked again."""
+        for table in find_tables(reply):
+            if to_markdown(self.columns, table.rows).split() != reply.split():
+                continue
+            for values in table.rows:
+                cells = dict(zip(self.columns, values, strict=True))
+                with suppress(RejectedEntryError):  # a row with no key
+                    row = self._open_row(self._key([cells[name] for name in self.key]))
+                    row.cells |= {name: SourcedValue(value, Source(url="")) for name, value in cells.items() if value}
+
     def add(self, parts: Sequence[str], url: str, names: Sequence[str] = ()) -> list[str]:
         """Add a member unless it is there, and learn the page's `names` for the parts of its key."""
         key = self._key(parts)
         is_new = key not in self._rows
-        for column, spellings, normal, part in zip(self._names, self._spellings, self._normal, key, strict=True):
-            if part not in spellings.values():
-                spellings[normal(part) or fold(part)] = part
-                column.add(part, part)
-        row = self._rows.setdefault(key, _Row())
+        row = self._open_row(key)
         remarks = self._learn_names(key, names, url, is_new=is_new)
         try:
             for name, cell in self._key_cells(key, url).items():
@@ -158,6 +167,14 @@ class Ledger:
             if cell and cell.problem
         ]
         return "\n".join([self._marked_table(list(self._rows)), *reasons])
+
+    def _open_row(self, key: Key) -> _Row:
+        """The member's row, which is added if it is new."""
+        for column, spellings, normal, part in zip(self._names, self._spellings, self._normal, key, strict=True):
+            if part not in spellings.values():
+                spellings[normal(part) or fold(part)] = part
+                column.add(part, part)
+        return self._rows.setdefault(key, _Row())
 
     def _marked_table(self, keys: Sequence[Key]) -> str:
         def text(row: _Row, name: str) -> str:
