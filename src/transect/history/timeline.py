@@ -15,7 +15,7 @@ from transect.kinds import KINDS, RANKING_METRIC, metric_kind, signature_differe
 from transect.records import Estimate, Record, TaskKind
 from transect.score.compare import Comparison, compare_tallies
 from transect.score.early_stop import look_level, stop_notes
-from transect.score.leaderboard import estimate_on
+from transect.score.estimates import estimate_on
 from transect.score.served_models import unequal_judging
 from transect.score.slices import check_fields
 from transect.score.tally import Tally

@@ -12,7 +12,8 @@ from urllib.parse import urlencode
 from transect.kinds import KINDS, facet_order, metric_kind, signature_parts
 from transect.records import Benchmark, CellVerdict, Estimate, Grade, Table, TaskKind
 from transect.report.formatting import FACETS
-from transect.score.leaderboard import RankedSystem, Ranking, Standing, estimate_on, leaderboard_of_tallies
+from transect.score.estimates import estimate_on
+from transect.score.leaderboard import RankedSystem, Ranking, Standing, leaderboard_of_tallies
 from transect.score.tally import Tally
 from transect.store.results import INPUTS, SavedSystem, find_systems
 

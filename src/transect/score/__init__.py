@@ -15,7 +15,8 @@ Start with `job.py`, which runs one `transect score` from end to end:
 Then, from saved grades:
 
     tally.py        reduces a system's grades to one entry for each task
-    leaderboard.py  means, intervals and ranks
+    estimates.py    a metric's mean and interval
+    leaderboard.py  each system's estimates, and the ranks
     turns.py        each turn's score, and what it fixed and broke, by the marks of `passing.py`
     clarifying.py   how often a system asked, and its score beside its floor and ceiling
     early_stop.py   the test of a run that may have stopped early; `baseline.py` plans such a run

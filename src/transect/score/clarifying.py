@@ -1,6 +1,6 @@
 """Tasks with a hidden context: how often a system asks, and its score beside its own floor and ceiling."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from statistics import fmean
@@ -9,11 +9,10 @@ from transect.display import count
 from transect.errors import InputError
 from transect.kinds import KINDS, signature_parts
 from transect.records import Clarification, Estimate, Record, TaskKind
+from transect.score.estimates import estimate_on
 from transect.score.tally import Tally
 from transect.stats.intervals import mean_interval
 from transect.store.results import find_systems
-
-Estimator = Callable[[Tally, str, Mapping[str, float]], Estimate]  # from a metric and its value on each task
 
 
 class ReferenceRun(Record):
@@ -45,7 +44,7 @@ class ClarifyingResult(Record):
     ceiling: ReferenceRun | None
 
 
-def clarifying_results(tally: Tally, tallies: Sequence[Tally], estimate_on: Estimator) -> Iterator[ClarifyingResult]:
+def clarifying_results(tally: Tally, tallies: Sequence[Tally]) -> Iterator[ClarifyingResult]:
     """One result for each kind of task on which the system could ask. Its floor and ceiling are among `tallies`."""
     if tally.scoring.turn > 1:  # a floor and a ceiling are first answers
         return

@@ -16,7 +16,8 @@ from transect.score.early_stop import (
     tasks_not_run,
     tested_difference,
 )
-from transect.score.leaderboard import calibration_warnings, estimate_on
+from transect.score.estimates import estimate_on
+from transect.score.leaderboard import calibration_warnings
 from transect.score.lost_points import LostPoints, lost_points
 from transect.score.served_models import REMEDY, mixed_model_warnings, unequal_judging
 from transect.score.slices import SliceComparison, compare_slices, small_slice_notes

@@ -6,17 +6,17 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from statistics import fmean
 
-from transect.kinds import KINDS, is_binary, signature_parts
+from transect.kinds import KINDS, signature_parts
 from transect.records import Estimate, Failure, Metrics, Record, TaskKind, Usage
 from transect.rubrics.score import ABOVE_CALIBRATION, BELOW_CALIBRATION
 from transect.score.clarifying import ClarifyingResult, clarifying_results, condition_notes, other_runs
 from transect.score.early_stop import look_level, stop_notes
+from transect.score.estimates import estimate, estimate_on
 from transect.score.served_models import mixed_model_warnings
 from transect.score.slices import check_fields, tasks_by_value
 from transect.score.tally import Tally
 from transect.score.turns import TurnResult, later_turn_warnings, turn_notes, turn_results
 from transect.stats.confidence import ConfidenceCalibration, confidence_calibration
-from transect.stats.intervals import mean_interval, widened, wilson
 from transect.stats.paired import ALPHA, all_pairs
 from transect.store.results import SavedSystem
 
@@ -170,16 +170,6 @@ def leaderboard_of_tallies(
     )
 
 
-def estimate(metric: str, values: Sequence[float]) -> Estimate:
-    """A metric's mean and interval, from one value for each task."""
-    return wilson(math.fsum(values), len(values)) if is_binary(metric) else mean_interval(values)
-
-
-def estimate_on(tally: Tally, metric: str, scores: Mapping[str, float]) -> Estimate:
-    """The same from some of a system's scores, by task. The interval also holds the error of shortened rubrics."""
-    return widened(estimate(metric, list(scores.values())), *tally.link_error(metric, scores.keys()))
-
-
 def calibration_warnings(tally: Tally) -> list[str]:
     """Warn if many of a system's reports score outside the range that the shortened rubrics were calibrated on.
 
@@ -230,7 +220,7 @@ def _standing(tally: Tally, by: Sequence[str], tallies: Sequence[Tally]) -> Stan
         metrics=_graded_estimates(tally, tally.graded) | _best_of_repeats(tally, repeats),
         bounds=_bounds(tally),
         on_tolerance=_on_tolerance(tally),
-        turns=tuple(turn_results(tally, estimate_on)),
+        turns=tuple(turn_results(tally)),
         not_attempted=_not_attempted(tally),
         confidence=confidence_calibration([tally.tasks[task_id].predictions for task_id in tally.graded]),
         kinds=_groups(tally, "kind"),
@@ -238,7 +228,7 @@ def _standing(tally: Tally, by: Sequence[str], tallies: Sequence[Tally]) -> Stan
         judges=_by_judge(tally),
         without_leaks=_without_leaks(tally),
         by={name: _groups(tally, name) for name in by},
-        clarifying=tuple(clarifying_results(tally, tallies, estimate_on)),
+        clarifying=tuple(clarifying_results(tally, tallies)),
         stages=tally.stages,
         flags=tally.flags,
         stops=tally.stops,

@@ -3,21 +3,20 @@
 Each later turn is graded and saved as a system of its own, NAME/turn-N, so no statistic ever pools two turns.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from itertools import pairwise
 from typing import NamedTuple
 
 from transect.display import count
 from transect.kinds import KINDS
 from transect.records import Estimate, Record, TaskKind
+from transect.score.estimates import estimate_on
 from transect.score.passing import FAILS, PASSES
 from transect.score.served_models import mixed_model_warnings
 from transect.score.tally import Tally
 from transect.stats.intervals import pooled_share
 from transect.stats.paired import paired_difference
 from transect.store.results import Scoring, turn_folder_name
-
-Estimator = Callable[[Tally, str, Mapping[str, float]], Estimate]  # from a metric and its value on each task
 
 
 class TurnResult(Record):
@@ -58,7 +57,7 @@ class _Counts(NamedTuple):
     passing_before: int
 
 
-def turn_results(first: Tally, estimate_on: Estimator) -> Iterator[TurnResult]:
+def turn_results(first: Tally) -> Iterator[TurnResult]:
     """Every turn of each kind of task that has more than one."""
     tallies = [first, *first.later_turns]
     for kind in KINDS:
@@ -67,7 +66,7 @@ def turn_results(first: Tally, estimate_on: Estimator) -> Iterator[TurnResult]:
         for index, tally in enumerate(tallies):
             if not _tasks_of_kind(tally, kind):
                 continue
-            result = _scored(tally, kind, estimate_on)
+            result = _scored(tally, kind)
             yield _with_changes(result, tallies[index - 1], tally) if index else result
 
 
@@ -115,7 +114,7 @@ def _tasks_of_kind(tally: Tally, kind: TaskKind) -> list[str]:
     return [task_id for task_id in tally.tasks if tally.scoring.facets[task_id].get("kind") == kind]
 
 
-def _scored(tally: Tally, kind: TaskKind, estimate_on: Estimator) -> TurnResult:
+def _scored(tally: Tally, kind: TaskKind) -> TurnResult:
     metric = KINDS[kind].ranking_metric
     scores = tally.scores(metric)
     estimate = estimate_on(tally, metric, scores) if scores else None

@@ -4,7 +4,7 @@ from transect.page.markup import Child, Html, h, join, user_text
 from transect.report.boards import Board
 from transect.report.charts import bar_table, figure, number, table
 from transect.report.formatting import percent
-from transect.score.leaderboard import estimate
+from transect.score.estimates import estimate
 
 _OUTCOMES = {"right": "Right", "wrong": "Wrong", "blank": "Not attempted"}
 
