@@ -31,6 +31,15 @@ async def attempt(system: System, question: Question, repeat: int, canary: str =
     )
 
 
+def rescanned_flags(answer: Answer, task: Question, canary: str) -> tuple[str, ...]:
+    """An answer's flags, with the leaks found by the task's own text.
+
+    `attempt` looks for copies of the prompt that it sent, which later in a conversation is the user's last message.
+    """
+    others = [flag for flag in answer.flags if not flag.startswith("leak:")]
+    return (*others, *leak_flags(answer, task, canary))
+
+
 def run_failure(question: Question, repeat: int, kind: str, message: str) -> Failure:
     """The record of an attempt that got no answer."""
     return Failure(task_id=question.task_id, repeat=repeat, stage="run", kind=kind, message=message)

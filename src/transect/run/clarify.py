@@ -16,7 +16,7 @@ from transect.formats.sealed import PASSPHRASE
 from transect.models.prices import estimate_tokens
 from transect.models.session import Models
 from transect.records import Answer, ChatMessage, Clarification, Failure, Question, Record, digest
-from transect.run.attempt import Attempt, run_failure
+from transect.run.attempt import Attempt, rescanned_flags, run_failure
 from transect.run.folder import QUESTIONS
 from transect.run.settings import MAX_QUESTIONS, RunSettings
 from transect.run.simulated_user import answer_question, prompt
@@ -24,7 +24,6 @@ from transect.store.journal import Journal, read_journal
 from transect.systems.agents.instructions import prompt as agent_prompt
 from transect.systems.asking import ASKED, with_earlier_work, without_question
 from transect.systems.connect import ConnectedSystem
-from transect.web.leaks import leak_flags
 
 _CANNOT_ASK = ("lookup", "hosted")
 _PROMPT_TOKENS, _REPLY_TOKENS = 400, 60  # guesses, for a dry run
@@ -172,9 +171,8 @@ class Clarifier:
 
     def _final_answer(self, answer: Answer, earlier: Sequence[_SavedQuestion], task: Question) -> Answer:
         answer = with_earlier_work(without_question(answer), [line.asked for line in earlier])
-        if earlier:  # the later calls were scanned for copies of the user's replies, and not of the task
-            others = [flag for flag in answer.flags if not flag.startswith("leak:")]
-            answer = answer.replace(flags=(*others, *leak_flags(answer, task, self._questions.canary)))
+        if earlier:
+            answer = answer.replace(flags=rescanned_flags(answer, task, self._questions.canary))
         messages: list[ChatMessage] = []
         for line in earlier:
             messages.append(ChatMessage(role="assistant", content=line.asked.response))

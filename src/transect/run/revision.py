@@ -11,13 +11,12 @@ from transect.models.prices import estimate_tokens
 from transect.models.session import Models
 from transect.reasoning import strip_reasoning
 from transect.records import Answer, ChatMessage, Failure, Question, digest
-from transect.run.attempt import Attempt, run_failure
+from transect.run.attempt import Attempt, rescanned_flags, run_failure
 from transect.run.folder import AnswerSummary, RunInfo, TurnId
 from transect.run.gold_check import GoldCheck
 from transect.run.settings import RunSettings
 from transect.run.simulated_user import prompt, write_themes
 from transect.systems.asking import without_question
-from transect.web.leaks import leak_flags
 
 WITHHELD = "feedback-withheld"  # an answer's flag: every theme failed the check, so it was asked to reflect
 _NO_ANSWER = "(No answer.)"  # providers refuse an empty message
@@ -103,9 +102,7 @@ class Reviser:
         outcome = await get_answer(self._next_question(task, earlier, feedback), last.repeat)
         if isinstance(outcome, Failure):
             return outcome
-        # The attempt was scanned for copies of the feedback, and not of the task.
-        flags += [flag for flag in outcome.flags if not flag.startswith("leak:")]
-        flags += leak_flags(outcome, task, self._questions.canary)
+        flags += rescanned_flags(outcome, task, self._questions.canary)
         flags += [flag for flag in last.flags if flag.startswith("leak:")]  # what it saw then is in the history now
         return without_question(outcome).replace(
             feedback=feedback, flags=tuple(dict.fromkeys(flags)), clarification=earlier[0].clarification
