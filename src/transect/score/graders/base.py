@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
+from transect.cells.language import language_caution
+from transect.cells.lexicon import Lexicon
 from transect.reasoning import strip_reasoning
 from transect.records import Answer, AnswerId, Benchmark, Doubt, Grade, Label, Ruling, Signature, Task, Verdict
 from transect.score.graders.panel import Panel
@@ -102,6 +104,13 @@ class Grader(Protocol):
         self, benchmark: Benchmark, tasks: Sequence[Task], signature: Signature, panel: Panel | None
     ) -> Iterable[str]:
         """What a reader should know about how this kind was graded. `tasks` are those asked for, of every kind."""
+
+
+def language_notes(languages: Iterable[tuple[str, Lexicon]]) -> Iterator[str]:
+    """One note for each different caution about the tasks' languages. Each comes with the lexicon that reads it."""
+    cautions = (language_caution(language, lexicon) for language, lexicon in languages)
+    for problem, remedy in dict.fromkeys(filter(None, cautions)):
+        yield f"{problem[0].upper()}{problem[1:]}. {remedy}"
 
 
 def reply_text(answer: Answer) -> str:

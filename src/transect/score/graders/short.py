@@ -3,11 +3,10 @@
 import asyncio
 from collections.abc import Iterator, Mapping, Sequence
 
-from transect.cells.language import language_caution
 from transect.judges.ask import CallLog
 from transect.judges.injection import has_prompt_injection
 from transect.records import Answer, Benchmark, Doubt, Grade, Ruling, Signature, Task
-from transect.score.graders.base import Bundle
+from transect.score.graders.base import Bundle, language_notes
 from transect.score.graders.panel import Panel, panel_grade
 from transect.short_answers.grade import ShortResult, grade_by_rules, shown_reply, task_lexicon
 
@@ -19,8 +18,9 @@ class ShortGrader:
     judged_bundle_size = 1  # so that a grade names only the models that judged it
 
     def grade(self, bundle: Bundle) -> Iterator[Grade]:
+        labels = bundle.rulings()
         for answer in bundle.answers():
-            yield _grade(answer, grade_by_rules(bundle.task, answer.response), bundle.rulings())
+            yield _grade(answer, grade_by_rules(bundle.task, answer.response), labels)
 
     async def grade_with_judges(self, bundle: Bundle, panel: Panel) -> list[Grade]:
         task, labels = bundle.task, bundle.rulings()
@@ -45,9 +45,7 @@ class ShortGrader:
     def notes(
         self, benchmark: Benchmark, tasks: Sequence[Task], signature: Signature, panel: Panel | None
     ) -> Iterator[str]:
-        cautions = (language_caution(task.language, task_lexicon(task)) for task in tasks if task.kind == "short")
-        for problem, remedy in dict.fromkeys(filter(None, cautions)):
-            yield f"{problem[0].upper()}{problem[1:]}. {remedy}"
+        yield from language_notes((task.language, task_lexicon(task)) for task in tasks if task.kind == "short")
 
 
 async def _judged(

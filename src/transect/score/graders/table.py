@@ -4,12 +4,11 @@ import asyncio
 from collections.abc import Iterator, Mapping, Sequence
 
 from transect.cells import Rule, is_blank, table_lexicon
-from transect.cells.language import language_caution
 from transect.judges.ask import CallLog
 from transect.judges.injection import has_prompt_injection
 from transect.records import Answer, Benchmark, CellVerdict, Doubt, Grade, Ruling, Signature, Table, Task
 from transect.score.attribution import attribute_cells
-from transect.score.graders.base import MAX_BUNDLE_SIZE, Bundle, reply_text
+from transect.score.graders.base import MAX_BUNDLE_SIZE, Bundle, language_notes, reply_text
 from transect.score.graders.panel import Panel, panel_grade
 from transect.tables.gold import PreparedGold
 from transect.tables.grade import TableResult, grade_table, prepare
@@ -54,9 +53,7 @@ class TableGrader:
         self, benchmark: Benchmark, tasks: Sequence[Task], signature: Signature, panel: Panel | None
     ) -> Iterator[str]:
         tables = [(task.language, task.gold) for task in tasks if isinstance(task.gold, Table)]
-        cautions = (language_caution(language, table_lexicon(table, language)) for language, table in tables)
-        for problem, remedy in dict.fromkeys(filter(None, cautions)):
-            yield f"{problem[0].upper()}{problem[1:]}. {remedy}"
+        yield from language_notes((language, table_lexicon(table, language)) for language, table in tables)
         if not panel and any(isinstance(task.gold, Table) and task.gold.entity for task in tasks):
             yield "Whether an answer is about the right entity was not checked: that takes --judge."
 
