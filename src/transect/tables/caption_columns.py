@@ -57,7 +57,7 @@ def supplied_columns(
     for column in wanted:
         if column not in gold.key and width >= len(gold.names):
             break
-        if find_named_column(gold, column, header) is not None or _has_values_of(gold, column, tables):
+        if find_named_column(gold, column, header) is not None or has_values_of(gold, column, tables):
             continue
         values, named = _values_in_captions(gold, column, captions)
         # As wide a table may have the column in other words, so its captions must name more than one value.
@@ -72,7 +72,7 @@ def supplied_columns(
         yield gold.names[lacking_keys[0]] if len(lacking_keys) == 1 else TITLE_HEADER, titles
 
 
-def _has_values_of(gold: PreparedGold, column: int, tables: list[RawTable]) -> bool:
+def has_values_of(gold: PreparedGold, column: int, tables: list[RawTable]) -> bool:
     """Whether half of the cells in some column of the tables are values of the gold's column."""
     rows = [row for table in tables for row in table.rows[:_SAMPLE_SIZE]]
     known = gold.members_by_value(column)

@@ -6,6 +6,7 @@ from itertools import islice, permutations
 from typing import NamedTuple
 
 from transect.cells import clean
+from transect.tables.caption_columns import has_values_of
 from transect.tables.columns import data_width, find_named_column
 from transect.tables.extract import RawTable
 from transect.tables.gold import PreparedGold
@@ -27,11 +28,13 @@ class _Split(NamedTuple):
 
 def split_joined_key(gold: PreparedGold, table: RawTable) -> RawTable:
     """The table with a column for each part of the key, if one of its columns holds two. Otherwise it is unchanged."""
+    if len(gold.key) == 1 or not table.rows:
+        return table
     named_at = {column: find_named_column(gold, column, table.header) for column in gold.key}
-    if len(gold.key) == 1 or None not in named_at.values() or not table.rows:
+    if None not in named_at.values():
         return table
     samples = list(zip(*table.rows[:_SAMPLE_SIZE], strict=True))
-    lacking = [column for column in gold.key if not any(_are_values(gold, column, texts) for texts in samples)]
+    lacking = [column for column in gold.key if not has_values_of(gold, column, [table])]
     # Half a cell is weak evidence, so it counts only in a table that has no room for the key's other part.
     needed = 1 if data_width(gold, table.header) < len(gold.names) else 2
 
@@ -52,10 +55,6 @@ def split_joined_key(gold: PreparedGold, table: RawTable) -> RawTable:
         (*row[:position], *_split(gold, first, second, row[position])[1:], *row[position + 1 :]) for row in table.rows
     )
     return type(table)(header, tuple(rows))
-
-
-def _are_values(gold: PreparedGold, column: int, texts: tuple[str, ...]) -> bool:
-    return 2 * sum(gold.is_key_value(column, text[:_MAX_LENGTH]) for text in texts if text) >= len(texts)
 
 
 def _split(gold: PreparedGold, first: int, second: int, text: str) -> _Split:
