@@ -201,8 +201,8 @@ def _reply_and_trace(row: Row, path: Path | None, warn: Warn) -> Answer:
     if isinstance(reply := row.fields[field] if field else None, FileError):
         return _empty_answer(task_id, repeat, "oversized", reply.problem, where, warn)
     stop = "cut-off" if is_cut_off(row.fields) else ""
-    answer = Answer(task_id=task_id, repeat=repeat, response=_reply_text(reply), stop=stop)
-    answer = answer.replace(confidence=confidence_field(row.fields))
+    confidence = confidence_field(row.fields)
+    answer = Answer(task_id=task_id, repeat=repeat, response=_reply_text(reply), stop=stop, confidence=confidence)
     is_ours = is_transect_line(row, path)
     if is_ours and field:
         read = answer.model_dump(include={"task_id", "repeat", "response", "confidence"})

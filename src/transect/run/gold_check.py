@@ -84,7 +84,7 @@ class GoldCheck:
         """Why the text must not be sent, if it must not. It has to be `clean`, since markup is not read."""
         found = [f"the figure {figure!r}" for figure in self._new_figures(text)]
         joined = _LETTER_BY_LETTER.sub(lambda letters: re.sub(r"\W", "", letters[0]), text)
-        for form in (text, joined):
+        for form in dict.fromkeys((text, joined)):
             found += [f"the name {word.folded!r}" for word in _words(form) if self._is_name(word)]
             found += [f"a word with {term!r}" for term in sorted(self._secret_terms(form))]
             found += [f"the wording {' '.join(one)!r}" for one in self._phrases_of(form) if one in self._phrases]

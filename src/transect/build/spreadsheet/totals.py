@@ -50,9 +50,10 @@ def find_totals(
     hinted |= set(unindented)
     sure |= {index for index in hinted if any(_is_hinted_sum(amounts[index], run) for run in _runs(amounts, index))}
     sure |= _sum_at_an_end(amounts, sure)
-    subtotals = {index for index in range(len(rows)) if index not in ends & sure and _sums_a_group(amounts, index)}
+    subtotals = {index for index in set(range(len(rows))) - (ends & sure) if _sums_a_group(amounts, index)}
     for end in ends:
-        rest = [row for index, row in enumerate(amounts) if index != end and index not in sure | subtotals]
+        sums = sure | subtotals | {end}
+        rest = [row for index, row in enumerate(amounts) if index not in sums]
         if len(rest) >= _MIN_SUMMED_ROWS and _is_sum(amounts[end], rest):
             sure |= subtotals | {end}
     largest = {end for end in ends if not sure and _stands_out(amounts, end)}
